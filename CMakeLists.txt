@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(Quadrille VERSION 0.1.0 LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# A layer may link only those before it.
+set(layers core gpu_utils hardware nbnxm listed dynamics fileio simulation cli)
+foreach(layer IN LISTS layers)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+        add_subdirectory(src/${layer})
+    endif()
+endforeach()
+
+option(QUADRILLE_TESTS "Build the tests, if GoogleTest is found" ON)
+if(QUADRILLE_TESTS AND GTest_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,3 @@
+find_package(OpenMP REQUIRED)
+find_package(fmt REQUIRED)
+find_package(GTest)

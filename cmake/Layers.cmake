@@ -1,0 +1,15 @@
+option(QUADRILLE_WERROR "Treat compiler warnings as errors" OFF)
+
+add_library(quadrille_options INTERFACE)
+target_include_directories(quadrille_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+# Nothing reads errno or traps after arithmetic; saying so lets sqrt and rint be single instructions.
+target_compile_options(quadrille_options INTERFACE
+    -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math
+    $<$<BOOL:${QUADRILLE_WERROR}>:-Werror>)
+
+# quadrille_layer(NAME SOURCES files... [LINKS layers-and-libraries...]) makes the target quadrille_NAME.
+function(quadrille_layer name)
+    cmake_parse_arguments(layer "" "" "SOURCES;LINKS" ${ARGN})
+    add_library(quadrille_${name} STATIC ${layer_SOURCES})
+    target_link_libraries(quadrille_${name} PUBLIC quadrille_options ${layer_LINKS})
+endfunction()

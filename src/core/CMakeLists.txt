@@ -1,0 +1,1 @@
+quadrille_layer(core SOURCES box.cpp topology.cpp LINKS fmt::fmt)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/vectors.h"
+
+namespace quadrille {
+
+/// A periodic cell in GROMACS's reduced form: `a` lies along x, `b` in the xy plane, and no vector
+/// leans by more than half of an earlier one. In nm.
+struct Box {
+    Vec3 a, b, c;
+
+    bool operator==(const Box&) const = default;
+    [[nodiscard]] double volume() const { return a.x * b.y * c.z; }
+
+    /// The shortest periodic image of `d`, provided that one is shorter than `longestCutoff()`.
+    [[nodiscard]] Vec3 minimumImage(Vec3 d) const;
+
+    /// The longest cut-off within which an atom meets at most one image of any other.
+    [[nodiscard]] double longestCutoff() const;
+
+    /// Throws InputError unless the box is in reduced form and holds this cut-off.
+    void check(double cutoff) const;
+};
+
+} // namespace quadrille

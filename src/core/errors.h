@@ -1,0 +1,45 @@
+// Every message names the cause and, where there is one, the remedy. Each takes fmt::format's arguments.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace quadrille {
+
+class Error : public std::runtime_error {
+public:
+    template <typename... Args>
+    explicit Error(fmt::format_string<Args...> format, Args&&... args)
+        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...))
+    {
+    }
+};
+
+/// An input or option that is missing, damaged or inconsistent.
+struct InputError : Error {
+    using Error::Error;
+};
+
+/// A valid input that uses features Quadrille lacks.
+struct UnsupportedError : Error {
+    using Error::Error;
+};
+
+/// An output that can't be written.
+struct OutputError : Error {
+    using Error::Error;
+};
+
+/// A device, its driver or its compiler failed.
+struct DeviceError : Error {
+    using Error::Error;
+};
+
+/// The system blew up.
+struct SimulationError : Error {
+    using Error::Error;
+};
+
+} // namespace quadrille

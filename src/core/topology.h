@@ -1,0 +1,72 @@
+// What a system is made of. Atoms are numbered from 0 through the whole system.
+#pragma once
+
+#include "core/interactions.h"
+
+#include <string>
+
+namespace quadrille {
+
+struct Atom {
+    double mass = 0;   ///< u; zero for a virtual site
+    double charge = 0; ///< e
+    int type = 0;      ///< its row in the LennardJonesTable
+};
+
+/// V(r) = c12/r^12 - c6/r^6
+struct LennardJones {
+    double c6 = 0;  ///< kJ/mol nm^6
+    double c12 = 0; ///< kJ/mol nm^12
+};
+
+struct LennardJonesTable {
+    int typeCount = 0;
+    std::vector<LennardJones> pairs; ///< typeCount x typeCount, symmetric
+
+    [[nodiscard]] const LennardJones& operator()(int a, int b) const
+    {
+        return pairs[static_cast<size_t>(a) * typeCount + b];
+    }
+};
+
+/// For each atom, the other atoms that it has no nonbonded interaction with. Symmetric, without repeats.
+struct Exclusions {
+    std::vector<int> starts{0}; ///< where each atom's partners begin, then where the last one's end
+    std::vector<int> partners;
+
+    [[nodiscard]] std::span<const int> of(int atom) const
+    {
+        return std::span(partners).subspan(starts[atom], starts[atom + 1] - starts[atom]);
+    }
+
+    /// From pairs in any order. Repeats, and pairs of an atom with itself, are dropped.
+    static Exclusions fromPairs(int atomCount, std::span<const std::array<int, 2>> pairs);
+};
+
+/// How files and messages name an atom.
+struct AtomLabel {
+    int name = 0, residueName = 0; ///< indices into Topology::names
+    int residueNumber = 1;
+};
+
+struct Topology {
+    std::string title;
+    std::vector<Atom> atoms;
+    LennardJonesTable lennardJones;
+    Exclusions exclusions;
+    std::vector<InteractionList> interactions; ///< at most one list of each kind, none of them empty
+    double coulomb14Scale = 1;                 ///< fudgeQQ
+    bool periodicMolecules = false;            ///< whether a molecule may be bonded to its own image
+    std::vector<AtomLabel> labels;
+    std::vector<std::string> names;
+
+    [[nodiscard]] int atomCount() const { return static_cast<int>(atoms.size()); }
+
+    /// The list of this kind, or null.
+    [[nodiscard]] const InteractionList* find(Interaction kind) const;
+
+    /// Such as "atom 17 (OW of SOL 6)", counting from 1 as users do.
+    [[nodiscard]] std::string describe(int atom) const;
+};
+
+} // namespace quadrille

@@ -1,0 +1,92 @@
+// One interface over a CUDA device, an OpenCL device and the host's own threads.
+#pragma once
+
+#include "gpu_utils/kernel_times.h"
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace quadrille {
+
+enum class Backend { Host, Cuda, OpenCL };
+
+/// How the lanes of a team pass values to each other.
+enum class LaneExchange { CudaIntrinsics, InlinePtx, LocalMemory };
+
+/// What kernels have to know about a device.
+struct DeviceTraits {
+    Backend backend = Backend::Host;
+    std::string name;
+    int clusterSize = 4; ///< atoms in a cluster of the pair list: 4 or 8
+    int laneCount = 1;   ///< threads in a team, such as a warp: 16, 32 or 64 on a GPU
+    LaneExchange laneExchange = LaneExchange::LocalMemory;
+};
+
+/// Preprocessor definitions that choose a variant of a kernel file.
+using Defines = std::map<std::string, int>;
+
+/// The bytes of one argument of a kernel.
+using KernelArgument = std::span<const std::byte>;
+
+/// A kernel file compiled for a GPU.
+class Module {
+public:
+    virtual ~Module() = default;
+    virtual void launch(const char* kernel, int groupCount, int groupSize,
+                        std::span<const KernelArgument> arguments) = 0;
+};
+
+/// Work runs in the order it is given. Only `read`, `wait` and `kernelTimes` wait for it.
+/// Clients use Buffer and Program rather than the untyped calls. Failures throw DeviceError.
+class Device {
+public:
+    explicit Device(DeviceTraits traits) : traits_(std::move(traits)) {}
+    virtual ~Device() = default;
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+
+    [[nodiscard]] const DeviceTraits& traits() const { return traits_; }
+
+    /// A handle to uninitialised memory, as kernels take it. Only on the host is it an address.
+    virtual void* allocate(size_t bytes) = 0;
+    /// Work already given may still use the memory.
+    virtual void release(void* memory) noexcept = 0;
+    /// The caller may reuse `from` at once.
+    virtual void write(void* to, const void* from, size_t bytes) = 0;
+    virtual void read(void* to, const void* from, size_t bytes) = 0;
+    virtual void copy(void* to, const void* from, size_t bytes) = 0;
+    virtual void zero(void* memory, size_t bytes) = 0;
+    virtual void wait() = 0;
+
+    /// `file` is a path under src/. The host returns null: its kernels are linked in.
+    virtual std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) = 0;
+
+    /// Has the effect of `work()`, which may only launch kernels, copy and zero. Under CUDA it is
+    /// recorded once for each key and then replayed, so equal keys must mean equal calls with equal
+    /// arguments. Releasing any memory forgets the recordings.
+    virtual void replay(std::string_view /*key*/, const std::function<void()>& work) { work(); }
+
+    /// The time spent in each kernel, which GPUs estimate from a sample of the launches. The caller may reset
+    /// it.
+    virtual KernelTimes& kernelTimes() { return kernelTimes_; }
+
+    /// The most memory that buffers have held at once.
+    [[nodiscard]] size_t peakBytes() const { return peakBytes_; }
+
+protected:
+    KernelTimes kernelTimes_;
+
+private:
+    template <typename T>
+    friend class Buffer;
+
+    DeviceTraits traits_;
+    size_t heldBytes_ = 0, peakBytes_ = 0;
+};
+
+} // namespace quadrille

@@ -1,0 +1,92 @@
+#include "gpu_utils/host_device.h"
+
+#include "core/errors.h"
+
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+
+namespace quadrille {
+namespace {
+
+class HostDevice final : public Device {
+public:
+    explicit HostDevice(int threadCount) : Device({.name = "CPU"}), threadCount_(threadCount) {}
+
+    void* allocate(size_t bytes) override
+    {
+        constexpr size_t cacheLine = 64;
+        void* memory = std::aligned_alloc(cacheLine, (bytes + cacheLine - 1) / cacheLine * cacheLine);
+        if (memory == nullptr)
+            throw DeviceError("The host is out of memory: {} more bytes were needed.", bytes);
+        return memory;
+    }
+
+    void release(void* memory) noexcept override { std::free(memory); }
+    void write(void* to, const void* from, size_t bytes) override { copy(to, from, bytes); }
+    void read(void* to, const void* from, size_t bytes) override { copy(to, from, bytes); }
+    void copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+    void zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
+    void wait() override {}
+    std::unique_ptr<Module> compile(std::string_view /*file*/, const Defines& /*defines*/) override
+    {
+        return nullptr;
+    }
+
+    [[nodiscard]] int threadCount() const { return threadCount_; }
+
+private:
+    int threadCount_;
+};
+
+/// The threads that OpenMP really gives, which its own variables may limit.
+int threadsGranted(int wanted)
+{
+    int granted = 1;
+    omp_set_dynamic(0);
+#pragma omp parallel num_threads(wanted)
+#pragma omp single
+    granted = omp_get_num_threads();
+    return granted;
+}
+
+void runOnThreads(Device& host, const char* name, int threadCount, const std::function<void(int)>& work)
+{
+    const auto start = std::chrono::steady_clock::now();
+    if (threadCount == 1) {
+        work(0);
+    } else {
+#pragma omp parallel num_threads(threadCount)
+        work(omp_get_thread_num());
+    }
+    KernelTime& time = host.kernelTimes()[name];
+    ++time.launches;
+    ++time.timedLaunches;
+    time.timedSeconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+} // namespace
+
+std::unique_ptr<Device> makeHostDevice(int threadCount)
+{
+    return std::make_unique<HostDevice>(threadsGranted(threadCount));
+}
+
+int hostThreadCount(const Device& host)
+{
+    return dynamic_cast<const HostDevice&>(host).threadCount();
+}
+
+void onEveryThread(Device& host, const char* name, const std::function<void(int)>& work)
+{
+    runOnThreads(host, name, hostThreadCount(host), work);
+}
+
+void shareOutItems(Device& host, const char* name, int count, const std::function<void(Items)>& work)
+{
+    constexpr int fewestWorthSharing = 32;
+    const int threadCount = count < fewestWorthSharing ? 1 : hostThreadCount(host);
+    runOnThreads(host, name, threadCount, [&](int thread) { work(shareOf(count, thread, threadCount)); });
+}
+
+} // namespace quadrille

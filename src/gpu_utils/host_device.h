@@ -1,0 +1,28 @@
+// The host's OpenMP threads as a Device.
+#pragma once
+
+#include "gpu_utils/device.h"
+#include "gpu_utils/kernels/dialect.h"
+
+namespace quadrille {
+
+/// `traits().laneCount` is unused, and `hostThreadCount` gives its threads.
+std::unique_ptr<Device> makeHostDevice(int threadCount);
+
+int hostThreadCount(const Device& host);
+
+/// Calls `work(thread)` on each of the host's threads at once, and counts the time under `name`.
+/// `work` must not throw. It may use `#pragma omp barrier`.
+void onEveryThread(Device& host, const char* name, const std::function<void(int thread)>& work);
+
+/// One of `shareCount` even, contiguous shares of `count` items.
+inline Items shareOf(int count, int share, int shareCount)
+{
+    return {static_cast<int>(Int64{count} * share / shareCount),
+            static_cast<int>(Int64{count} * (share + 1) / shareCount)};
+}
+
+/// Gives each of the host's threads its share of `count` items.
+void shareOutItems(Device& host, const char* name, int count, const std::function<void(Items)>& work);
+
+} // namespace quadrille

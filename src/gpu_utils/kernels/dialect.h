@@ -1,0 +1,75 @@
+// Kernel files are written in the subset common to C++, CUDA and OpenCL C 1.2, and start by including
+// this header. It is the host's dialect; a device compiler gets dialect_cuda.h or dialect_opencl.h in
+// its place. docs/architecture.md gives the rules.
+#pragma once
+
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+#define BEGIN_KERNELS namespace quadrille {
+#define END_KERNELS }
+#define STRUCT(name) struct name
+#define GLOBAL
+#define RESTRICT __restrict__
+#define FUNCTION [[gnu::always_inline]] inline
+#define UNROLL _Pragma("GCC unroll 8")
+
+// Baseline x86-64 has no rounding or fused instructions, so each kernel is also built for AVX2.
+#if defined(__x86_64__) && !defined(__clang__)
+#define KERNEL [[maybe_unused, gnu::target_clones("arch=x86-64-v3", "default")]] static
+#else
+#define KERNEL [[maybe_unused]] static
+#endif
+
+/// The body of a per-item kernel, whose first parameter is `Items items`. Leave it by `continue`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a variable
+#define FOR_EACH_ITEM(item) for (int item = items.begin; item < items.end; ++item)
+
+#include "gpu_utils/kernels/cxx_vectors.h"
+
+namespace quadrille {
+
+using Int64 = std::int64_t;
+using UInt = std::uint32_t;
+
+using std::abs, std::min, std::max, std::fabs, std::fmin, std::fmax, std::floor, std::rint, std::sqrt;
+using std::acos, std::atan2, std::cos, std::exp, std::sin;
+
+FUNCTION float inverseSqrt(float x)
+{
+    return 1.0F / sqrt(x);
+}
+
+FUNCTION int countBits(UInt bits)
+{
+    return std::popcount(bits);
+}
+
+FUNCTION Int64 roundToInt64(float x)
+{
+    return static_cast<Int64>(rint(x));
+}
+
+/// Returns the value from before.
+FUNCTION int atomicAddInt(int* sum, int x)
+{
+    return std::atomic_ref(*sum).fetch_add(x, std::memory_order_relaxed);
+}
+
+FUNCTION Int64 atomicAddInt64(Int64* sum, Int64 x)
+{
+    return std::atomic_ref(*sum).fetch_add(x, std::memory_order_relaxed);
+}
+
+/// A number that differs between threads that run at once.
+FUNCTION int threadNumber()
+{
+    return omp_get_thread_num();
+}
+
+} // namespace quadrille

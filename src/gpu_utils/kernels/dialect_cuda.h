@@ -1,0 +1,26 @@
+// The CUDA dialect. dialect.h describes each name.
+#pragma once
+
+#define BEGIN_KERNELS
+#define END_KERNELS
+#define STRUCT(name) struct name
+#define GLOBAL
+#define RESTRICT __restrict__
+#define FUNCTION __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#define KERNEL extern "C" __global__
+#define FOR_EACH_ITEM(item) for (int item = items.begin + threadNumber(); item < items.end; item = items.end)
+
+#include "gpu_utils/kernels/cxx_vectors.h"
+
+using Int64 = long long;
+using UInt = unsigned int;
+
+// clang-format off
+FUNCTION float inverseSqrt(float x) { return rsqrtf(x); }
+FUNCTION int countBits(UInt bits) { return __popc(bits); }
+FUNCTION Int64 roundToInt64(float x) { return __float2ll_rn(x); }
+FUNCTION int atomicAddInt(int* sum, int x) { return atomicAdd(sum, x); }
+FUNCTION Int64 atomicAddInt64(Int64* sum, Int64 x) { return atomicAdd((unsigned long long*)sum, (unsigned long long)x); }
+FUNCTION int threadNumber() { return blockIdx.x * blockDim.x + threadIdx.x; }
+// clang-format on

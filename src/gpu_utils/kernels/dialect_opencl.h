@@ -1,0 +1,37 @@
+// The OpenCL C 1.2 dialect. dialect.h describes each name.
+#pragma once
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+// clang-format off
+#define BEGIN_KERNELS
+#define END_KERNELS
+#define STRUCT(name) typedef struct name name; struct name
+#define GLOBAL __global
+#define RESTRICT restrict
+#define FUNCTION static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define KERNEL __kernel
+#define FOR_EACH_ITEM(item) for (int item = items.begin + threadNumber(); item < items.end; item = items.end)
+
+typedef long Int64;
+typedef uint UInt;
+typedef float2 Float2;
+typedef float3 Float3;
+typedef float4 Float4;
+typedef int4 Int4;
+STRUCT(Items) { int begin, end; };
+
+FUNCTION Float2 makeFloat2(float x, float y) { return (float2)(x, y); }
+FUNCTION Float3 makeFloat3(float x, float y, float z) { return (float3)(x, y, z); }
+FUNCTION Float4 makeFloat4(float x, float y, float z, float w) { return (float4)(x, y, z, w); }
+FUNCTION Int4 makeInt4(int x, int y, int z, int w) { return (int4)(x, y, z, w); }
+FUNCTION Float3 xyz(Float4 a) { return a.xyz; }
+FUNCTION Float4 withW(Float3 a, float w) { return (float4)(a, w); }
+
+FUNCTION float inverseSqrt(float x) { return rsqrt(x); }
+FUNCTION int countBits(UInt bits) { return (int)popcount(bits); }
+FUNCTION Int64 roundToInt64(float x) { return convert_long_rte(x); }
+FUNCTION int atomicAddInt(GLOBAL int* sum, int x) { return atomic_add(sum, x); }
+FUNCTION Int64 atomicAddInt64(GLOBAL Int64* sum, Int64 x) { return atom_add(sum, x); }
+FUNCTION int threadNumber(void) { return (int)get_global_id(0); }
+// clang-format on

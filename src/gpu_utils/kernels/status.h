@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gpu_utils/kernels/dialect.h"
+
+BEGIN_KERNELS
+
+enum { noFault, forceFault, positionFault, constraintFault };
+
+/// How the run is going, kept on the device. The host reads it whenever it waits anyway.
+STRUCT(Status)
+{
+    Int64 step;     ///< advanced by the integrator, which proves that kernels ran; it stops at a fault
+    int faultCount; ///< never falls
+    int fault;      ///< the first one
+    int faultyAtom;
+    int padding;
+};
+
+FUNCTION void raiseFault(GLOBAL Status* status, int fault, int atom)
+{
+    // The test keeps the count from wrapping around.
+    if (status->faultCount == 0 && atomicAddInt(&status->faultCount, 1) == 0) {
+        status->fault = fault;
+        status->faultyAtom = atom;
+    }
+}
+
+END_KERNELS

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "gpu_utils/buffer.h"
+#include "gpu_utils/host_device.h"
+#include "gpu_utils/kernels/dialect.h"
+
+#include <array>
+
+/// The first two arguments of Program::launch.
+#define NAMED(kernel) #kernel, kernel
+
+namespace quadrille {
+
+/// A kernel file, ready to run on one device.
+class Program {
+    /// What a caller passes for a kernel's parameter of type P: a Buffer for a pointer, or else a P.
+    template <typename P>
+    struct Passed {
+        using Type = const P&;
+    };
+    template <typename T>
+    struct Passed<T*> {
+        using Type =
+            std::conditional_t<std::is_const_v<T>, const Buffer<std::remove_const_t<T>>&, Buffer<T>&>;
+    };
+
+public:
+    /// `file` is a path under src/. Defines reach GPUs only, so per-item kernels take flags instead.
+    Program(Device& device, std::string_view file, const Defines& defines = {})
+        : device_(&device), module_(device.compile(file, defines))
+    {
+    }
+
+    /// Runs a per-item kernel on items 0 to count - 1. Its C++ signature checks the arguments for every back
+    /// end.
+    template <typename... Parameters>
+    void launch(const char* name, void (*kernel)(Items, Parameters...), int count,
+                typename Passed<Parameters>::Type... arguments) const
+    {
+        constexpr int groupSize = 64;
+        if (count == 0) return;
+        if (module_)
+            launchGroups(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count}, arguments...);
+        else
+            shareOutItems(*device_, name, count, [&](Items items) { kernel(items, raw(arguments)...); });
+    }
+
+    /// Runs a kernel whose threads work together. For GPUs only.
+    template <typename... Arguments>
+    void launchGroups(const char* name, int groupCount, int groupSize, const Arguments&... arguments) const
+    {
+        const auto launchRaw = [&](const auto&... values) {
+            module_->launch(name, groupCount, groupSize,
+                            std::array{KernelArgument(std::as_bytes(std::span(&values, 1)))...});
+        };
+        launchRaw(raw(arguments)...);
+    }
+
+private:
+    template <typename Argument>
+    static auto raw(Argument& argument)
+    {
+        if constexpr (requires { argument.handle(); })
+            return argument.handle();
+        else
+            return argument;
+    }
+
+    Device* device_;
+    std::unique_ptr<Module> module_;
+};
+
+} // namespace quadrille

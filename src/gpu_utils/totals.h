@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/vectors.h"
+#include "gpu_utils/buffer.h"
+
+#include <cstdint>
+
+namespace quadrille {
+
+/// The values of a Totals, by slot.
+struct TotalValues {
+    std::vector<double> values;
+
+    double operator[](int slot) const { return values[slot]; }
+    /// What kernels added with addTensorToTotal.
+    [[nodiscard]] Tensor tensor(int firstSlot) const;
+};
+
+/// Energies, virials and the like, which kernels sum with addToTotal from kernels/totals.h.
+class Totals {
+public:
+    /// `what` names them in an error, as in "the bonded energy".
+    Totals(Device& device, int slotCount, std::string what);
+
+    [[nodiscard]] Buffer<std::int64_t>& buffer() { return stripes_; }
+    void zero() { stripes_.zero(); }
+
+    /// Waits for the device. Throws SimulationError if a term was too large or not a number.
+    [[nodiscard]] TotalValues read() const;
+
+private:
+    int slotCount_;
+    std::string what_;
+    Buffer<std::int64_t> stripes_;
+};
+
+} // namespace quadrille

@@ -1,0 +1,72 @@
+// The pair list as every back end sees it.
+//
+// Atoms sit in slots, a cluster to every `clusterSize` of them. Each cluster has a row, which lists what
+// its atoms (the i-atoms) meet. The outer list names whole clusters. Pruning packs it into the inner
+// list, of single j-atoms. Each pair of atoms is in one row only.
+#pragma once
+
+#include "gpu_utils/kernels/totals.h"
+
+BEGIN_KERNELS
+
+// A shift is one of the periodic images in range: up to 3 box vectors a, 2 of b and 1 of c, either way.
+enum { shiftsAlongA = 7, shiftsAlongB = 5, shiftCount = 105, centralShift = 52 };
+
+// An entry is a j-atom's slot, below the shift that is added to its position.
+enum { slotBits = 25, slotLimit = 1 << slotBits };
+
+// clang-format off
+FUNCTION UInt makeEntry(int slot, int shift) { return (UInt)shift << slotBits | (UInt)slot; }
+FUNCTION int slotOf(UInt entry) { return (int)(entry & (slotLimit - 1)); }
+FUNCTION int shiftOf(UInt entry) { return (int)(entry >> slotBits); }
+// clang-format on
+
+/// Unused slots hold no charge and no LJ, at this distance along each axis. They are never listed as j-atoms.
+#define FAR_AWAY 1e6F
+
+/// Bit k of each set stands for the j-atom `firstEntry + k`.
+STRUCT(ClusterPair)
+{
+    UInt firstEntry;
+    unsigned char withLj, withoutLj; ///< the j-atoms that pruning chooses from
+    unsigned char masked;            ///< those that the search has already put in the inner list
+    unsigned char padding;
+};
+
+// In the mask of a j-atom, bit i says that it interacts with i-atom i. Bit `countedBit + i` says that this
+// row counts the pair: one that is counted and does not interact is an exclusion.
+enum { countedBit = 8 };
+
+/// A row's part of the inner list starts at `entryBegin`, and is laid out as
+///
+///     masks | masked j-atoms | j-atoms with LJ | room | j-atoms without LJ | room
+///
+/// There is one mask for each masked j-atom. The search writes both, and pruning writes the rest.
+STRUCT(Row)
+{
+    Int64 pairBegin, entryBegin;
+    int pairCount;
+    int maskedCount;
+    int ljRoom;                      ///< the length of "j-atoms with LJ | room"
+    int ljAtoms;                     ///< the first this many i-atoms have LJ, and the others have none
+    int withLjCount, withoutLjCount; ///< set by pruning
+};
+
+/// The slots of the Totals that pair kernels add to. The virial's hold the sum over pairs of r (x) F.
+/// A shift's three hold the force on the j-atoms that were listed with it; the central one's are left alone.
+enum {
+    ljEnergySlot,
+    coulombEnergySlot,
+    pairVirialSlot,
+    shiftForceSlot = pairVirialSlot + symmetricTensorSlots,
+    pairSlotCount = shiftForceSlot + 3 * shiftCount
+};
+
+// Forces are summed in fixed point, so that their order does not matter. A contribution below
+// SMALL_FORCE goes to a 32-bit sum, which has room for 32 of the largest, and the rare others to a
+// 64-bit sum. One that is not below LARGEST_FORCE is a fault. In kJ/mol/nm.
+#define FORCE_SCALE 0x1p14F
+#define SMALL_FORCE 0x1p12F
+#define LARGEST_FORCE 0x1p40F
+
+END_KERNELS

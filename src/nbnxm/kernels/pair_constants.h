@@ -1,0 +1,35 @@
+#pragma once
+
+#include "gpu_utils/kernels/dialect.h"
+
+BEGIN_KERNELS
+
+/// How Lennard-Jones ends at the cut-off. A potential shift, or none, is `ljCutOff`.
+enum { ljCutOff, ljForceSwitch, ljPotentialSwitch };
+
+/// Where a pair's 6 C6 and 12 C12 come from.
+enum { ljGeometric, ljLorentzBerthelot, ljTabulated };
+
+/// Added to every squared distance, in nm^2. It is lost to rounding at any physical distance, and keeps
+/// 1/r^6 finite for atoms that coincide and don't interact.
+#define SMALLEST_R2 1e-12F
+
+/// How 1/r^n is changed, divided by n: the force gains a s^2 + b s^3 at s beyond the switch radius.
+STRUCT(ModifiedPower)
+{
+    float a, b;
+    float shift; ///< added to the potential
+};
+
+/// The numbers of the pair potential. A plain cut-off is a reaction field with kRf = 0.
+STRUCT(PairConstants)
+{
+    float coulombCutoff2, ljCutoff2; ///< nm^2
+    float kRf;                       ///< 1/nm^3
+    float cRf;                       ///< 1/nm
+    float switchRadius;              ///< nm
+    float inverseSwitchWidth;        ///< 1/nm
+    ModifiedPower dispersion, repulsion;
+};
+
+END_KERNELS

@@ -1,0 +1,20 @@
+// From a tolerance to the radii and intervals of the pair list.
+#pragma once
+
+#include "core/run_input.h"
+#include "gpu_utils/device.h"
+
+namespace quadrille {
+
+/// A list made from the positions of step n serves steps n to n + interval - 1.
+struct ListPlan {
+    int searchInterval = 1; ///< steps; a divisor of 1000 and a multiple of `pruneInterval`
+    double outerRadius = 0; ///< nm; below the box's smallest height
+    int pruneInterval = 1;  ///< steps
+    double innerRadius = 0; ///< nm; from the cut-off to `outerRadius`
+};
+
+/// The cheapest plan for this kind of device that is as accurate as the input asks. No clock is read.
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device);
+
+} // namespace quadrille

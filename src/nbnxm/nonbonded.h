@@ -1,0 +1,59 @@
+// Short-range nonbonded forces on any device: the one class that the rest of Quadrille uses.
+#pragma once
+
+#include "gpu_utils/particles.h"
+
+#include <memory>
+
+namespace quadrille {
+
+/// Each includes those before it.
+enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces };
+
+struct PairEnergies {
+    double lennardJones = 0; ///< kJ/mol
+    double coulomb = 0;      ///< kJ/mol, with the terms of excluded pairs and of each charge with itself
+    Tensor virial;           ///< -1/2 the sum over pairs of r (x) F, in kJ/mol
+};
+
+/// The force on all the atoms that acted from one periodic image. With x the atoms' positions in the brick
+/// [0, a.x) x [0, b.y) x [0, c.z) as of the last search, the virial is -1/2 (sum x (x) F + sum shift (x)
+/// force).
+struct ShiftForce {
+    Vec3 shift; ///< nm
+    Vec3 force; ///< kJ/mol/nm
+};
+
+class Nonbonded {
+public:
+    /// `start` gives the box, and the density that the grid is sized for.
+    Nonbonded(Device& device, const Topology& topology, const NonbondedSettings& settings,
+              const Frame& start);
+    ~Nonbonded();
+
+    /// Forms clusters, and lists the pairs of them within `radius`. Waits for the device, and grows
+    /// the list as needed. Call it again if an atom is moved by a box vector. `prune` must follow.
+    void search(Particles& particles, double radius);
+
+    /// Takes in this step's positions, for `prune` and `compute`.
+    void follow(const Particles& particles);
+
+    /// Keeps, of the pairs that the search found, those now within `radius`.
+    void prune(double radius);
+
+    /// Overwrites every atom's force.
+    void compute(Particles& particles, PairOutputs outputs);
+
+    /// Of the last `compute`, which must have asked for them. They wait for the device.
+    [[nodiscard]] PairEnergies energies() const;
+    [[nodiscard]] std::vector<ShiftForce> shiftForces() const;
+
+    /// The pairs that `compute` evaluates, in range or not. Waits for the device.
+    [[nodiscard]] std::int64_t listedPairCount() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace quadrille

@@ -1,0 +1,55 @@
+// The two hot loops, which each kind of device has its own version of, and the data that they work on.
+#pragma once
+
+#include "gpu_utils/totals.h"
+#include "nbnxm/kernels/list_layout.h"
+#include "nbnxm/nonbonded.h"
+#include "nbnxm/pair_model.h"
+
+namespace quadrille {
+
+/// The active atoms, in the order of the last search.
+struct Clusters {
+    int clusterSize;
+    int capacity; ///< the clusters that there is room for; those beyond the ones in use have empty rows
+
+    // By slot. One more cluster follows `capacity`, at -FAR_AWAY, to fill up the lanes at the end of a row.
+    Buffer<Float4> positionsAndCharges;
+    Buffer<Float2> ljParameters;
+    Buffer<int> types;
+    Buffer<int> atomInSlot; ///< -1 if unused
+
+    Buffer<int> slotOfAtom; ///< -1 for an atom that is not active
+    Buffer<Float4> shifts;  ///< nm, `shiftCount` of them
+
+    [[nodiscard]] int fillerSlot() const { return capacity * clusterSize; }
+    [[nodiscard]] int slotCount() const { return fillerSlot() + clusterSize; }
+};
+
+/// See kernels/list_layout.h.
+struct PairList {
+    Buffer<Row> rows; ///< by cluster
+    Buffer<ClusterPair> clusterPairs;
+    Buffer<UInt> entries; ///< with 64 words to spare after the last row
+};
+
+/// A search may change `Clusters::capacity`, and move any buffer.
+class PairKernels {
+public:
+    virtual ~PairKernels() = default;
+
+    /// Called after each search, to size whatever follows the clusters.
+    virtual void prepare(const Clusters& clusters, const PairList& list) = 0;
+
+    /// Fills the inner list with the j-atoms within `radius` of any i-atom, in the outer list's order.
+    virtual void prune(const Clusters& clusters, PairList& list, float radius) = 0;
+
+    /// Overwrites every atom's force, and adds the other outputs to `totals`.
+    virtual void compute(const Clusters& clusters, const PairList& list, PairOutputs outputs,
+                         Particles& particles, Totals& totals) = 0;
+};
+
+std::unique_ptr<PairKernels> makeSimdKernels(Device& host, const PairModel& model);
+std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model);
+
+} // namespace quadrille

@@ -1,0 +1,43 @@
+// A topology's nonbonded parameters, in the form that kernels use.
+#pragma once
+
+#include "core/settings.h"
+#include "core/topology.h"
+#include "nbnxm/kernels/pair_constants.h"
+
+namespace quadrille {
+
+/// The choices that select a compiled kernel.
+struct PairVariant {
+    bool hasCharges = true;
+    bool twinCutoffs = false; ///< only with charges; if false, `ljCutoff2` serves both terms
+    int ljEnding = ljCutOff;
+    int ljRule = ljGeometric;
+};
+
+PairConstants pairConstants(const NonbondedSettings& settings);
+
+/// The factor of q q / r, in kJ/mol nm/e^2.
+double coulombFactor(const NonbondedSettings& settings);
+
+struct PairModel {
+    PairModel(const Topology& topology, const NonbondedSettings& settings);
+
+    PairVariant variant;
+    PairConstants constants;
+    double selfEnergy = 0; ///< of each charge in its own reaction field, kJ/mol
+
+    /// The atoms with a charge or LJ. No others are put in clusters.
+    std::vector<int> activeAtoms;
+
+    // By atom.
+    std::vector<float> charges; ///< times the square root of `coulombFactor`
+    std::vector<int> types;     ///< among those in use; type 0 is all that have no LJ
+
+    // By type.
+    int typeCount = 0;
+    std::vector<Float2> ljOfType; ///< what `combineLj` takes, unless tabulated
+    std::vector<Float2> ljTable;  ///< typeCount x typeCount of 6 C6, 12 C12
+};
+
+} // namespace quadrille

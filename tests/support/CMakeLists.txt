@@ -1,0 +1,3 @@
+add_library(quadrille_test_support STATIC on_every_backend.cpp)
+target_include_directories(quadrille_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(quadrille_test_support PUBLIC quadrille_gpu_utils GTest::gtest_main)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gpu_utils/device.h"
+
+#include <gtest/gtest.h>
+
+namespace quadrille {
+
+/// A fixture whose tests run on each back end, and report themselves as skipped where it is absent:
+///
+///     using Bonds = OnEveryBackend;
+///     ON_EVERY_BACKEND(Bonds);
+///     TEST_P(Bonds, PullTogether) { Buffer<int> b(device(), 1); ... }
+class OnEveryBackend : public testing::TestWithParam<Backend> {
+public:
+    static std::string nameOf(const testing::TestParamInfo<Backend>& info);
+
+protected:
+    void SetUp() override;
+    Device& device() { return *device_; }
+
+private:
+    std::unique_ptr<Device> device_;
+};
+
+#define ON_EVERY_BACKEND(suite)                                                                              \
+    INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(Backend::Host, Backend::OpenCL, Backend::Cuda),        \
+                             OnEveryBackend::nameOf)
+
+} // namespace quadrille
