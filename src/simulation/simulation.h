@@ -1,0 +1,57 @@
+// A molecular dynamics run on one device. It does no I/O: the caller pulls reports from it.
+#pragma once
+
+#include "core/energies.h"
+#include "core/run_input.h"
+#include "nbnxm/list_plan.h"
+#include "nbnxm/nonbonded.h"
+
+#include <limits>
+#include <memory>
+#include <optional>
+
+namespace quadrille {
+
+/// The outputs that a step is due for, on GROMACS's schedule.
+struct DueOutputs {
+    bool positions = false, velocities = false, forces = false; ///< for the .trr
+    bool compressed = false;                                    ///< positions for the .xtc
+    bool energies = false; ///< for the .edr: every nstenergy steps, and the last
+    bool log = false;      ///< every nstlog steps, the first and the last
+    bool averages = false; ///< every nstcalcenergy steps: these energies, and no others, enter averages
+    bool last = false;     ///< the run's last step, whose frame has positions and velocities
+};
+
+/// What the last step of a call to Simulation::advance gave.
+struct Report {
+    std::int64_t step = 0;
+    DueOutputs due;
+    std::optional<Energies> energies; ///< if due for `energies`, `log` or `averages`
+    std::optional<Frame> frame;       ///< with what the other outputs need; atoms are in any periodic image
+};
+
+/// Runs steps `firstStep` to `firstStep + stepCount`, both included, as GROMACS does.
+class Simulation {
+public:
+    /// Both arguments must outlive it.
+    Simulation(Device& device, const RunInput& input);
+    ~Simulation();
+
+    /// Runs steps up to the first that is due for an output, but stops short of `untilStep`, and waits for
+    /// the device. Where the caller stops changes no bit of the trajectory. Needs `!finished()` and
+    /// `untilStep > nextStep()`. Throws SimulationError if the system blows up.
+    Report advance(std::int64_t untilStep = std::numeric_limits<std::int64_t>::max());
+
+    /// The first step that has not been run.
+    [[nodiscard]] std::int64_t nextStep() const;
+    [[nodiscard]] bool finished() const;
+
+    [[nodiscard]] const ListPlan& plan() const;
+    [[nodiscard]] const Nonbonded& nonbonded() const;
+
+private:
+    class Run;
+    std::unique_ptr<Run> run_;
+};
+
+} // namespace quadrille
