@@ -1,0 +1,37 @@
+// Bonds, angles, dihedrals and 1-4 pairs, on any device.
+#pragma once
+
+#include "core/energies.h"
+#include "gpu_utils/particles.h"
+
+#include <memory>
+
+namespace quadrille {
+
+struct BondedEnergies {
+    std::vector<EnergyTerm> terms; ///< those that the topology has, named and ordered as in an .edr file
+    Tensor virial;                 ///< -1/2 the sum over interactions of r (x) F, in kJ/mol
+};
+
+/// Launches nothing for a topology without bonded terms.
+class Bonded {
+public:
+    /// Of `settings`, only epsilon-r matters: 1-4 pairs have no cut-off, reaction field or modifier.
+    Bonded(Device& device, const Topology& topology, const NonbondedSettings& settings);
+    ~Bonded();
+
+    /// Evaluates every term. It leaves `particles.forces` alone, so it may overlap the pair kernel.
+    void compute(const Particles& particles, bool wantEnergies);
+
+    /// Adds the forces of the last `compute`.
+    void addForces(Particles& particles);
+
+    /// Of the last `compute` that asked for them. Waits for the device.
+    [[nodiscard]] BondedEnergies energies() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace quadrille

@@ -1,0 +1,32 @@
+// Massless particles whose positions follow from those of others, on any device.
+#pragma once
+
+#include "gpu_utils/particles.h"
+
+#include <memory>
+
+namespace quadrille {
+
+/// A site may be built on other sites. Launches nothing for a topology without any.
+class VirtualSites {
+public:
+    /// Throws InputError if a site is defined twice, or depends on itself.
+    VirtualSites(Device& device, const Topology& topology);
+    ~VirtualSites();
+
+    /// Places each site, in the periodic image of the first atom that it is built on.
+    void construct(Particles& particles);
+
+    /// Hands the force on each site to the atoms that it is built on, and leaves it zero.
+    void spread(Particles& particles, bool wantVirial);
+
+    /// What the last `spread` that asked for it added to the virial, in kJ/mol: the other virials are
+    /// taken with the forces still on the sites. Zero for the linear kinds. Waits for the device.
+    [[nodiscard]] Tensor virial() const;
+
+private:
+    struct Parts;
+    std::unique_ptr<Parts> parts_;
+};
+
+} // namespace quadrille
