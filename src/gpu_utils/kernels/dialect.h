@@ -61,6 +61,11 @@ FUNCTION int atomicAddInt(int* sum, int x)
     return std::atomic_ref(*sum).fetch_add(x, std::memory_order_relaxed);
 }
 
+FUNCTION void atomicOrInt(int* bits, int x)
+{
+    std::atomic_ref(*bits).fetch_or(x, std::memory_order_relaxed);
+}
+
 FUNCTION Int64 atomicAddInt64(Int64* sum, Int64 x)
 {
     return std::atomic_ref(*sum).fetch_add(x, std::memory_order_relaxed);

@@ -32,6 +32,7 @@ FUNCTION float inverseSqrt(float x) { return rsqrt(x); }
 FUNCTION int countBits(UInt bits) { return (int)popcount(bits); }
 FUNCTION Int64 roundToInt64(float x) { return convert_long_rte(x); }
 FUNCTION int atomicAddInt(GLOBAL int* sum, int x) { return atomic_add(sum, x); }
+FUNCTION void atomicOrInt(GLOBAL int* bits, int x) { atomic_or(bits, x); }
 FUNCTION Int64 atomicAddInt64(GLOBAL Int64* sum, Int64 x) { return atom_add(sum, x); }
 FUNCTION int threadNumber(void) { return (int)get_global_id(0); }
 // clang-format on

@@ -1,0 +1,19 @@
+// How a team of lanes works together under CUDA, where it is a warp. kernels/team.h describes each name.
+#pragma once
+
+#define TEAM_KERNEL(groupsPerCore) extern "C" __global__ __launch_bounds__(TEAMS* LANES, groupsPerCore)
+#define SHARED __shared__
+#define LOCAL
+
+// clang-format off
+FUNCTION int placeInGroup() { return threadIdx.x; }
+FUNCTION int roundToInt(float x) { return __float2int_rn(x); }
+FUNCTION void syncLanes() { __syncwarp(); }
+FUNCTION void forgetSharedValues() { __syncwarp(); }
+// clang-format on
+
+FUNCTION Votes countVotes(int lane, int* /*scratch*/, int vote)
+{
+    const UInt votes = __ballot_sync(~0U, vote);
+    return {countBits(votes & ((1U << lane) - 1)), countBits(votes)};
+}

@@ -1,0 +1,110 @@
+#include "nbnxm/gpu_kernels.h"
+
+#include "gpu_utils/program.h"
+#include "nbnxm/kernels/force_sums.h"
+
+#include <optional>
+
+namespace quadrille {
+namespace {
+
+/// A team that meets at barriers has to be a group of its own.
+int teamsPerGroup(const DeviceTraits& device)
+{
+    return device.laneExchange == LaneExchange::LocalMemory ? 1 : 2;
+}
+
+class GpuKernels final : public PairKernels {
+public:
+    GpuKernels(Device& device, const PairModel& model)
+        : device_(device), variant_(model.variant), constants_(model.constants), typeCount_(model.typeCount),
+          ljTable_(device, model.ljTable), smallForces_(device, 0), largeForces_(device, 0),
+          prune_(device, pruneFile, pruneDefines(device.traits())),
+          collect_(device, "nbnxm/kernels/force_sums.h")
+    {
+    }
+
+    void prepare(const Clusters& clusters, const PairList& /*list*/) override
+    {
+        const size_t slots = clusters.slotCount();
+        if (largeForces_.size() == 3 * slots) return;
+        smallForces_.reset(forcePlanes * slots);
+        largeForces_.reset(3 * slots);
+    }
+
+    void prune(const Clusters& clusters, PairList& list, float radius) override
+    {
+        launchRows(prune_, "prunePairs", clusters, radius * radius, clusters.positionsAndCharges,
+                   clusters.shifts, list.clusterPairs, list.rows, list.entries);
+    }
+
+    void compute(const Clusters& clusters, const PairList& list, PairOutputs outputs, Particles& particles,
+                 Totals& totals) override
+    {
+        const int slots = clusters.slotCount();
+        launchRows(forceProgram(outputs), "pairForces", clusters, constants_, slots, typeCount_, list.rows,
+                   list.entries, clusters.positionsAndCharges, clusters.ljParameters, clusters.types,
+                   ljTable_, clusters.shifts, smallForces_, largeForces_, totals.buffer());
+        collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
+                        particles.count(), clusters.atomInSlot, clusters.slotOfAtom, smallForces_,
+                        largeForces_, particles.forces, particles.status);
+    }
+
+private:
+    template <typename... Arguments>
+    void launchRows(const Program& program, const char* name, const Clusters& clusters,
+                    const Arguments&... arguments)
+    {
+        const int teams = teamsPerGroup(device_.traits());
+        program.launchGroups(name, clusters.capacity / teams, teams * device_.traits().laneCount,
+                             arguments...);
+    }
+
+    /// Each variant is compiled when it is first used.
+    const Program& forceProgram(PairOutputs outputs)
+    {
+        std::optional<Program>& program = forces_[static_cast<int>(outputs)];
+        if (!program)
+            program.emplace(device_, pairForceFile, pairForceDefines(device_.traits(), variant_, outputs));
+        return *program;
+    }
+
+    Device& device_;
+    PairVariant variant_;
+    PairConstants constants_;
+    int typeCount_;
+    Buffer<Float2> ljTable_;
+    Buffer<int> smallForces_;
+    Buffer<Int64> largeForces_;
+    Program prune_, collect_;
+    std::array<std::optional<Program>, 3> forces_;
+};
+
+} // namespace
+
+Defines pruneDefines(const DeviceTraits& device)
+{
+    return {{"CLUSTER_SIZE", device.clusterSize},
+            {"LANES", device.laneCount},
+            {"TEAMS", teamsPerGroup(device)},
+            {"INLINE_PTX", device.laneExchange == LaneExchange::InlinePtx}};
+}
+
+Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOutputs outputs)
+{
+    Defines defines = pruneDefines(device);
+    defines.insert({{"HAS_CHARGES", variant.hasCharges},
+                    {"TWIN_CUTOFFS", variant.twinCutoffs},
+                    {"LJ_ENDING", variant.ljEnding},
+                    {"LJ_RULE", variant.ljRule},
+                    {"WANT_ENERGIES", outputs != PairOutputs::Forces},
+                    {"WANT_SHIFT_FORCES", outputs == PairOutputs::ShiftForces}});
+    return defines;
+}
+
+std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model)
+{
+    return std::make_unique<GpuKernels>(device, model);
+}
+
+} // namespace quadrille

@@ -1,0 +1,185 @@
+// Sorts the active atoms into clusters. The kernels run in the order in which they stand.
+#pragma once
+
+#include "gpu_utils/kernels/status.h"
+#include "nbnxm/kernels/grid.h"
+#include "nbnxm/kernels/list_layout.h"
+
+BEGIN_KERNELS
+
+/// An atom on its way through the sort.
+STRUCT(SortedAtom)
+{
+    int atom;
+    float z; ///< in the brick
+    int cell;
+    int arrival; ///< its place in the cell, in the order that threads got there
+};
+
+/// Leaves in `cellStarts` the number of atoms in each cell.
+KERNEL void countAtomsInCells(Items items, Grid grid, GLOBAL const PeriodicBox* RESTRICT periodicBox,
+                              GLOBAL const int* RESTRICT activeAtoms, GLOBAL const Float4* RESTRICT positions,
+                              GLOBAL int* cellStarts, GLOBAL SortedAtom* RESTRICT unsorted,
+                              GLOBAL Status* status)
+{
+    const PeriodicBox box = *periodicBox;
+    FOR_EACH_ITEM (active) {
+        const int atom = activeAtoms[active];
+        Float3 x = xyz(positions[atom]);
+        if (!(fabs(x.x) + fabs(x.y) + fabs(x.z) < 0.1F * FAR_AWAY)) {
+            raiseFault(status, positionFault, atom);
+            x = makeFloat3(0, 0, 0);
+        }
+        x = translate(box, x, imagesIntoBrick(box, x));
+        const int column = cellAt(x.x * box.a.w, grid.nx) * grid.ny + cellAt(x.y * box.b.w, grid.ny);
+        const int cell = firstCellOf(grid, column) + cellAt(x.z * box.c.w, grid.nz);
+        const SortedAtom counted = {atom, x.z, cell, atomicAddInt(cellStarts + cell, 1)};
+        unsorted[active] = counted;
+    }
+}
+
+/// `clustersAtX` gets the clusters in each sheet of columns, and after them their total.
+KERNEL void sumColumns(Items items, Grid grid, GLOBAL int* RESTRICT cellStarts, GLOBAL int* clustersAtX)
+{
+    FOR_EACH_ITEM (column) {
+        GLOBAL int* starts = cellStarts + firstCellOf(grid, column);
+        int below = 0;
+        for (int z = 0; z <= grid.nz; ++z) {
+            const int inCell = starts[z];
+            starts[z] = below;
+            below += inCell;
+        }
+        if (below == 0) continue;
+        atomicAddInt(clustersAtX + column / grid.ny, clustersFor(grid, below));
+        atomicAddInt(clustersAtX + grid.nx, clustersFor(grid, below));
+    }
+}
+
+/// Finds the first slot of each column that has atoms.
+KERNEL void placeColumns(Items items, Grid grid, GLOBAL const int* RESTRICT cellStarts,
+                         GLOBAL const int* RESTRICT clustersAtX, GLOBAL int* RESTRICT columnStarts)
+{
+    FOR_EACH_ITEM (column) {
+        if (cellStarts[firstCellOf(grid, column) + grid.nz] == 0) continue;
+        int before = 0;
+        for (int x = 0; x < column / grid.ny; ++x)
+            before += clustersAtX[x];
+        for (int other = column - column % grid.ny; other < column; ++other)
+            before += clustersFor(grid, cellStarts[firstCellOf(grid, other) + grid.nz]);
+        columnStarts[column] = before * grid.clusterSize;
+    }
+}
+
+FUNCTION int firstSlotOfCell(Grid grid, GLOBAL const int* columnStarts, GLOBAL const int* cellStarts,
+                             int cell)
+{
+    return columnStarts[cell / (grid.nz + 1)] + cellStarts[cell];
+}
+
+KERNEL void groupByCell(Items items, Grid grid, GLOBAL const int* RESTRICT columnStarts,
+                        GLOBAL const int* RESTRICT cellStarts, GLOBAL const SortedAtom* RESTRICT unsorted,
+                        GLOBAL SortedAtom* RESTRICT byCell)
+{
+    FOR_EACH_ITEM (active) {
+        const SortedAtom own = unsorted[active];
+        byCell[firstSlotOfCell(grid, columnStarts, cellStarts, own.cell) + own.arrival] = own;
+    }
+}
+
+/// Ties go by atom number, so no trace is left of the order of arrival. `byHeight` gets atom + 1.
+KERNEL void sortWithinCells(Items items, Grid grid, GLOBAL const int* RESTRICT columnStarts,
+                            GLOBAL const int* RESTRICT cellStarts, GLOBAL const SortedAtom* RESTRICT unsorted,
+                            GLOBAL const SortedAtom* RESTRICT byCell, GLOBAL int* RESTRICT byHeight)
+{
+    FOR_EACH_ITEM (active) {
+        const SortedAtom own = unsorted[active];
+        const int begin = firstSlotOfCell(grid, columnStarts, cellStarts, own.cell);
+        const int end = begin + cellStarts[own.cell + 1] - cellStarts[own.cell];
+        int slot = begin;
+        for (int other = begin; other < end; ++other)
+            slot += (int)(byCell[other].z < own.z) |
+                    ((int)(byCell[other].z == own.z) & (int)(byCell[other].atom < own.atom));
+        byHeight[slot] = own.atom + 1;
+    }
+}
+
+/// Moves each atom to its slot, those with LJ first in their cluster, and leaves the other slots unused.
+KERNEL void fillSlots(Items items, int clusterSize, int fillerSlot,
+                      GLOBAL const PeriodicBox* RESTRICT periodicBox, GLOBAL const int* RESTRICT byHeight,
+                      GLOBAL const Float4* RESTRICT positions, GLOBAL const float* RESTRICT chargeOfAtom,
+                      GLOBAL const int* RESTRICT typeOfAtom, GLOBAL const Float2* RESTRICT ljOfType,
+                      GLOBAL int* RESTRICT atomInSlot, GLOBAL int* RESTRICT slotOfAtom,
+                      GLOBAL int* RESTRICT types, GLOBAL Float2* RESTRICT ljParameters,
+                      GLOBAL Float4* RESTRICT imagesAndCharges, GLOBAL Float4* RESTRICT positionsAndCharges)
+{
+    FOR_EACH_ITEM (place) {
+        const int atom = byHeight[place] - 1;
+        const int type = atom < 0 ? 0 : typeOfAtom[atom];
+        int slot = place;
+        if (atom < 0) {
+            const float far = slot < fillerSlot ? FAR_AWAY : -FAR_AWAY;
+            positionsAndCharges[slot] = makeFloat4(far, far, far, 0);
+        } else {
+            const int first = place & -clusterSize;
+            for (int other = first; other < first + clusterSize && byHeight[other] != 0; ++other) {
+                const int otherHasLj = (int)(typeOfAtom[byHeight[other] - 1] != 0);
+                slot +=
+                    type == 0 ? otherHasLj * (int)(other > place) : (otherHasLj - 1) * (int)(other < place);
+            }
+            slotOfAtom[atom] = slot;
+            imagesAndCharges[slot] =
+                withW(imagesIntoBrick(*periodicBox, xyz(positions[atom])), chargeOfAtom[atom]);
+        }
+        atomInSlot[slot] = atom;
+        types[slot] = type;
+        ljParameters[slot] = ljOfType[type];
+    }
+}
+
+/// Runs at every step. An atom stays in the image that it was sorted in; its own position is never changed.
+KERNEL void followAtoms(Items items, GLOBAL const PeriodicBox* RESTRICT periodicBox,
+                        GLOBAL const Float4* RESTRICT positions, GLOBAL const int* RESTRICT atomInSlot,
+                        GLOBAL const Float4* RESTRICT imagesAndCharges,
+                        GLOBAL Float4* RESTRICT positionsAndCharges)
+{
+    const PeriodicBox box = *periodicBox;
+    FOR_EACH_ITEM (slot) {
+        const int atom = atomInSlot[slot];
+        const Float4 own = imagesAndCharges[slot];
+        if (atom >= 0)
+            positionsAndCharges[slot] = withW(translate(box, xyz(positions[atom]), xyz(own)), own.w);
+    }
+}
+
+KERNEL void boundClusters(Items items, int clusterSize, GLOBAL const int* RESTRICT atomInSlot,
+                          GLOBAL const int* RESTRICT types, GLOBAL const Float4* RESTRICT positionsAndCharges,
+                          GLOBAL ClusterBounds* RESTRICT bounds)
+{
+    FOR_EACH_ITEM (cluster) {
+        Float4 low = makeFloat4(FAR_AWAY, FAR_AWAY, FAR_AWAY, 0);
+        Float4 high = makeFloat4(-FAR_AWAY, -FAR_AWAY, -FAR_AWAY, 0);
+        for (int slot = cluster * clusterSize; slot < (cluster + 1) * clusterSize && atomInSlot[slot] >= 0;
+             ++slot) {
+            const Float4 x = positionsAndCharges[slot];
+            low = makeFloat4(lesser(low.x, x.x), lesser(low.y, x.y), lesser(low.z, x.z),
+                             low.w + (types[slot] != 0 ? 1.0F : 0.0F));
+            high = makeFloat4(greater(high.x, x.x), greater(high.y, x.y), greater(high.z, x.z), high.w + 1);
+        }
+        bounds[cluster].low = low;
+        bounds[cluster].high = high;
+    }
+}
+
+KERNEL void tabulateShifts(Items items, GLOBAL const PeriodicBox* RESTRICT periodicBox,
+                           GLOBAL Float4* RESTRICT shifts)
+{
+    FOR_EACH_ITEM (shift) {
+        const int a = shift % shiftsAlongA - shiftsAlongA / 2;
+        const int b = shift / shiftsAlongA % shiftsAlongB - shiftsAlongB / 2;
+        const int c = shift / (shiftsAlongA * shiftsAlongB) - 1;
+        shifts[shift] =
+            withW(translate(*periodicBox, makeFloat3(0, 0, 0), makeFloat3((float)a, (float)b, (float)c)), 0);
+    }
+}
+
+END_KERNELS

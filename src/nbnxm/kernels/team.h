@@ -1,0 +1,23 @@
+// On a GPU, a team of LANES threads works on one row of the pair list, and a group holds TEAMS of them.
+// Each back end supplies:
+//
+//   TEAM_KERNEL(n)          starts a kernel, of which n groups should fit on one core
+//   SHARED, LOCAL           mark a variable in the group's fast memory, and a pointer to one
+//   syncLanes()             waits for the team, and makes its writes to that memory visible
+//   forgetSharedValues()    keeps the compiler from holding that memory in registers
+//   countVotes(...)         counts the lanes that vote yes; it may use LANES ints of scratch
+#pragma once
+
+#include "gpu_utils/kernels/dialect.h"
+
+STRUCT(Votes)
+{
+    int below; ///< among the lanes before this one
+    int all;
+};
+
+#ifdef __OPENCL_VERSION__
+#include "nbnxm/opencl/lanes.h"
+#else
+#include "nbnxm/cuda/lanes.h"
+#endif
