@@ -13,8 +13,6 @@ namespace quadrille {
 /// An array in a device's memory.
 template <typename T>
 class Buffer {
-    static_assert(std::is_trivially_copyable_v<T>);
-
 public:
     /// Filled with zeros.
     Buffer(Device& device, size_t size) : device_(&device) { reset(size); }
@@ -38,6 +36,7 @@ public:
     /// Becomes `size` zeros. The old memory is released first, so the two are never held together.
     void reset(size_t size)
     {
+        static_assert(std::is_trivially_copyable_v<T>); // here, so that a header may leave T incomplete
         release();
         // Devices refuse an empty allocation.
         memory_ = static_cast<T*>(device_->allocate(std::max<size_t>(size, 1) * sizeof(T)));
