@@ -28,7 +28,7 @@ public:
     {
         const size_t slots = clusters.slotCount();
         if (largeForces_.size() == 3 * slots) return;
-        smallForces_.reset(forcePlanes * slots);
+        smallForces_.reset(linesInBlock * (slots + slotsInBlock));
         largeForces_.reset(3 * slots);
     }
 
@@ -42,9 +42,9 @@ public:
                  Totals& totals) override
     {
         const int slots = clusters.slotCount();
-        launchRows(forceProgram(outputs), "pairForces", clusters, constants_, slots, typeCount_, list.rows,
-                   list.entries, clusters.positionsAndCharges, clusters.ljParameters, clusters.types,
-                   ljTable_, clusters.shifts, smallForces_, largeForces_, totals.buffer());
+        launchRows(forceProgram(outputs), "pairForces", clusters, constants_, clusters.fillerSlot(),
+                   typeCount_, list.rows, list.entries, clusters.positionsAndCharges, clusters.ljParameters,
+                   clusters.types, ljTable_, clusters.shifts, smallForces_, largeForces_, totals.buffer());
         collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
                         particles.count(), clusters.atomInSlot, clusters.slotOfAtom, smallForces_,
                         largeForces_, particles.forces, particles.status);

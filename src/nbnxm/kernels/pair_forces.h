@@ -53,7 +53,6 @@ FUNCTION Float3 meetCluster(PairConstants c, LOCAL const TeamMemory* team, GLOBA
     Float3 jForce = makeFloat3(0, 0, 0);
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; ++i) {
-        if (!HAS_CHARGES && i >= ljAtoms) break;
         const Float4 iAtom = team->positionsAndCharges[i];
         const Float3 d = xyz(iAtom) - xyz(j.positionAndCharge);
         const float r2 = SMALLEST_R2 + d.x * d.x + d.y * d.y + d.z * d.z;
@@ -107,25 +106,84 @@ FUNCTION float sumOfLine(LOCAL const TeamMemory* team, int line)
     return sum;
 }
 
-/// The row's n-th j-atom, counting through its three parts; beyond its end, the filler.
-FUNCTION UInt entryAt(Row row, GLOBAL const UInt* jAtoms, int n, int fillerSlot)
+/// Where a lane has got to in its row, and what it reads and writes on the way.
+STRUCT(Walk)
 {
-    const int ljEnd = row.maskedCount + row.withLjCount;
-    if (n >= ljEnd + row.withoutLjCount) return makeEntry(fillerSlot, centralShift);
-    return jAtoms[n < ljEnd ? n : n + (row.ljRoom - row.withLjCount)];
+    int lane;
+    int first;  ///< the number in the row of lane 0's next j-atom
+    UInt entry; ///< this lane's next j-atom, fetched a turn ahead
+    int maskedCount, ljEnd, end, ljGap;
+    UInt filler;
+    GLOBAL const UInt* jAtoms;
+    GLOBAL const Float4* positionsAndCharges;
+    GLOBAL const Float4* shifts;
+    GLOBAL const Float2* ljParameters;
+    GLOBAL const Float2* ljTable;
+    GLOBAL const int* types;
+    GLOBAL int* small;
+    GLOBAL Int64* large;
+    GLOBAL Int64* totals;
+};
+
+/// The row's n-th j-atom, counting through its three parts; beyond its end, the filler.
+FUNCTION UInt entryAt(const Walk* w, int n)
+{
+    if (n >= w->end) return w->filler;
+    return w->jAtoms[n < w->ljEnd ? n : n + w->ljGap];
+}
+
+FUNCTION void addJForce(const Walk* w, UInt entry, Float3 force)
+{
+    const int slot = slotOf(entry), shift = shiftOf(entry);
+    const float size = fabs(force.x) + fabs(force.y) + fabs(force.z);
+    if (!(size < SMALL_FORCE)) {
+        addLargeForce(w->small, w->large, slot, 0, force.x);
+        addLargeForce(w->small, w->large, slot, 1, force.y);
+        addLargeForce(w->small, w->large, slot, 2, force.z);
+    } else if (size != 0) {
+        GLOBAL int* sum = w->small + sumIndex(slot);
+        atomicAddInt(sum, roundToInt(force.x * FORCE_SCALE));
+        atomicAddInt(sum + slotsInBlock, roundToInt(force.y * FORCE_SCALE));
+        atomicAddInt(sum + 2 * slotsInBlock, roundToInt(force.z * FORCE_SCALE));
+    }
+    if (WANT_SHIFT_FORCES && shift != centralShift) {
+        addToTotal(w->totals, shiftForceSlot + 3 * shift, force.x);
+        addToTotal(w->totals, shiftForceSlot + 3 * shift + 1, force.y);
+        addToTotal(w->totals, shiftForceSlot + 3 * shift + 2, force.z);
+    }
+}
+
+/// Walks on to j-atom `end` or a little beyond, which is harmless: the parts that need most come first.
+FUNCTION void walkTo(int end, int masked, int ljAtoms, PairConstants c, LOCAL const TeamMemory* team, Walk* w,
+                     LaneSums* sums)
+{
+    NO_UNROLL
+    for (; w->first < end; w->first += LANES) {
+        const int n = w->first + w->lane;
+        const UInt entry = w->entry;
+        w->entry = entryAt(w, n + LANES);
+        const Float4 unshifted = w->positionsAndCharges[slotOf(entry)];
+        JAtom j = {withW(xyz(unshifted) + xyz(w->shifts[shiftOf(entry)]), unshifted.w), makeFloat2(0, 0), 0,
+                   ~0U};
+        if (ljAtoms > 0 && LJ_RULE == ljTabulated) j.type = w->types[slotOf(entry)];
+        if (ljAtoms > 0 && LJ_RULE != ljTabulated) j.lj = w->ljParameters[slotOf(entry)];
+        if (masked && n < w->maskedCount) j.mask = w->jAtoms[n - w->maskedCount];
+        forgetSharedValues();
+        addJForce(w, entry, meetCluster(c, team, w->ljTable, j, masked, ljAtoms, sums));
+    }
 }
 
 TEAM_KERNEL((WANT_ENERGIES ? 24 : 32) / TEAMS)
-void pairForces(PairConstants c, int slotCount, int typeCount, GLOBAL const Row* RESTRICT rows,
+void pairForces(PairConstants c, int fillerSlot, int typeCount, GLOBAL const Row* RESTRICT rows,
                 GLOBAL const UInt* RESTRICT entries, GLOBAL const Float4* RESTRICT positionsAndCharges,
                 GLOBAL const Float2* RESTRICT ljParameters, GLOBAL const int* RESTRICT types,
                 GLOBAL const Float2* RESTRICT ljTable, GLOBAL const Float4* RESTRICT shifts,
                 GLOBAL int* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals)
 {
     SHARED TeamMemory teams[TEAMS];
-    LOCAL TeamMemory* team = teams + placeInGroup() / LANES;
-    const int lane = placeInGroup() % LANES, cluster = threadNumber() / LANES;
-    const int firstSlot = cluster * CLUSTER_SIZE, fillerSlot = slotCount - CLUSTER_SIZE;
+    const int lane = placeInGroup() % LANES, cluster = sameInTeam(threadNumber() / LANES);
+    LOCAL TeamMemory* team = teams + cluster % TEAMS;
+    const int firstSlot = cluster * CLUSTER_SIZE;
     const Row row = rows[cluster];
     if (lane < CLUSTER_SIZE) {
         team->positionsAndCharges[lane] = positionsAndCharges[firstSlot + lane];
@@ -143,50 +201,30 @@ void pairForces(PairConstants c, int slotCount, int typeCount, GLOBAL const Row*
     sums.ljEnergy = sums.coulombEnergy = 0;
     sums.virial = zeroTensor();
 
-    GLOBAL const UInt* masks = entries + row.entryBegin;
-    GLOBAL const UInt* jAtoms = masks + row.maskedCount;
-    const int ljEnd = row.ljAtoms == 0 ? 0 : row.maskedCount + row.withLjCount;
-    UInt next = entryAt(row, jAtoms, lane, fillerSlot);
-    for (int first = 0; first < row.maskedCount + row.withLjCount + row.withoutLjCount; first += LANES) {
-        const int slot = slotOf(next), shift = shiftOf(next);
-        next = entryAt(row, jAtoms, first + LANES + lane, fillerSlot);
-        const Float4 unshifted = positionsAndCharges[slot];
-        JAtom j = {withW(xyz(unshifted) + xyz(shifts[shift]), unshifted.w), makeFloat2(0, 0), 0, ~0U};
-        forgetSharedValues();
-
-        Float3 force;
-        if (HAS_CHARGES && first >= ljEnd && first >= row.maskedCount) {
-            force = meetCluster(c, team, ljTable, j, 0, 0, &sums);
-        } else {
-            if (LJ_RULE == ljTabulated)
-                j.type = types[slot];
-            else
-                j.lj = ljParameters[slot];
-            if (first < row.maskedCount) {
-                if (first + lane < row.maskedCount) j.mask = masks[first + lane];
-                force = meetCluster(c, team, ljTable, j, 1, CLUSTER_SIZE, &sums);
-            } else if (HAS_CHARGES && row.ljAtoms <= CLUSTER_SIZE / 2) {
-                force = meetCluster(c, team, ljTable, j, 0, CLUSTER_SIZE / 2, &sums);
-            } else {
-                force = meetCluster(c, team, ljTable, j, 0, CLUSTER_SIZE, &sums);
-            }
-        }
-
-        const float size = fabs(force.x) + fabs(force.y) + fabs(force.z);
-        if (!(size < SMALL_FORCE)) {
-            addLargeForce(small, large, slotCount, slot, 0, force.x);
-            addLargeForce(small, large, slotCount, slot, 1, force.y);
-            addLargeForce(small, large, slotCount, slot, 2, force.z);
-        } else if (size != 0) {
-            atomicAddInt(small + slot, roundToInt(force.x * FORCE_SCALE));
-            atomicAddInt(small + slotCount + slot, roundToInt(force.y * FORCE_SCALE));
-            atomicAddInt(small + 2 * slotCount + slot, roundToInt(force.z * FORCE_SCALE));
-        }
-        if (WANT_SHIFT_FORCES && shift != centralShift) {
-            addToTotal(totals, shiftForceSlot + 3 * shift, force.x);
-            addToTotal(totals, shiftForceSlot + 3 * shift + 1, force.y);
-            addToTotal(totals, shiftForceSlot + 3 * shift + 2, force.z);
-        }
+    const int ljEnd = row.maskedCount + row.withLjCount;
+    Walk w = {lane,
+              0,
+              0,
+              row.maskedCount,
+              ljEnd,
+              ljEnd + row.withoutLjCount,
+              row.ljRoom - row.withLjCount,
+              makeEntry(fillerSlot, centralShift),
+              entries + row.entryBegin + row.maskedCount,
+              positionsAndCharges,
+              shifts,
+              ljParameters,
+              ljTable,
+              types,
+              small,
+              large,
+              totals};
+    w.entry = entryAt(&w, lane);
+    walkTo(row.maskedCount, 1, CLUSTER_SIZE, c, team, &w, &sums);
+    walkTo(!HAS_CHARGES || row.ljAtoms > CLUSTER_SIZE / 2 ? ljEnd : 0, 0, CLUSTER_SIZE, c, team, &w, &sums);
+    if (HAS_CHARGES) {
+        walkTo(row.ljAtoms > 0 ? ljEnd : 0, 0, CLUSTER_SIZE / 2, c, team, &w, &sums);
+        walkTo(w.end, 0, 0, c, team, &w, &sums);
     }
 
     UNROLL
@@ -200,9 +238,9 @@ void pairForces(PairConstants c, int slotCount, int typeCount, GLOBAL const Row*
         const int axis = line / CLUSTER_SIZE, slot = firstSlot + line % CLUSTER_SIZE;
         const float force = sumOfLine(team, line);
         if (fabs(force) < SMALL_FORCE)
-            atomicAddInt(small + axis * slotCount + slot, roundToInt(force * FORCE_SCALE));
+            atomicAddInt(small + sumIndex(slot) + axis * slotsInBlock, roundToInt(force * FORCE_SCALE));
         else
-            addLargeForce(small, large, slotCount, slot, axis, force);
+            addLargeForce(small, large, slot, axis, force);
     }
 
 #if WANT_ENERGIES

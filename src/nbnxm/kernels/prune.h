@@ -10,7 +10,7 @@ void prunePairs(float radius2, GLOBAL const Float4* RESTRICT positions, GLOBAL c
                 GLOBAL UInt* RESTRICT entries)
 {
     SHARED int scratch[LANES];
-    const int lane = placeInGroup() % LANES, cluster = threadNumber() / LANES;
+    const int lane = placeInGroup() % LANES, cluster = sameInTeam(threadNumber() / LANES);
     const Row row = rows[cluster];
 
     // About an origin in the cluster, |i - j|^2 = (|i|^2 - 2 i.j) + |j|^2 takes three operations for each

@@ -3,12 +3,15 @@
 //
 //   TEAM_KERNEL(n)          starts a kernel, of which n groups should fit on one core
 //   SHARED, LOCAL           mark a variable in the group's fast memory, and a pointer to one
+//   sameInTeam(x)           is x, and tells the compiler that every lane has the same
 //   syncLanes()             waits for the team, and makes its writes to that memory visible
 //   forgetSharedValues()    keeps the compiler from holding that memory in registers
 //   countVotes(...)         counts the lanes that vote yes; it may use LANES ints of scratch
 #pragma once
 
 #include "gpu_utils/kernels/dialect.h"
+
+#define NO_UNROLL _Pragma("unroll 1")
 
 STRUCT(Votes)
 {

@@ -8,6 +8,7 @@
 #define LOCAL __local
 
 FUNCTION int placeInGroup(void) { return (int)get_local_id(0); }
+FUNCTION int sameInTeam(int x) { return x; }
 FUNCTION int roundToInt(float x) { return convert_int_rte(x); }
 
 #if INLINE_PTX
