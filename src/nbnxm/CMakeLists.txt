@@ -2,4 +2,8 @@ quadrille_layer(nbnxm
     SOURCES
         cluster_grid.cpp density.cpp gpu_kernels.cpp nonbonded.cpp pair_model.cpp pair_search.cpp
         dispersion_correction.cpp reference/all_pairs.cpp
-    LINKS quadrille_gpu_utils)
+        simd/compute_rows.cpp simd/force_sums.cpp simd/patch.cpp simd/prune_rows.cpp simd/simd_kernels.cpp
+    LINKS quadrille_gpu_utils hwy::hwy)
+
+# The pair potential is plain arithmetic, which the compiler is to fuse into multiply-adds.
+set_source_files_properties(simd/compute_rows.cpp simd/prune_rows.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)

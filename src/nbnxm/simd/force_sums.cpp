@@ -1,0 +1,107 @@
+#include "nbnxm/simd/force_sums.h"
+
+#include "gpu_utils/host_device.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace quadrille::simd {
+
+void ForceSums::prepare(const Clusters& clusters, std::span<const Patch> patches)
+{
+    const size_t blockCount = (clusters.slotCount() + blockSize - 1) / blockSize;
+    hasLarge_.resize(blockCount);
+    large_.resize(blockCount * blockSize);
+    forces_.resize(blockCount * blockSize);
+
+    // A counting sort, which fills each block's stretch from its end.
+    firstCopy_.assign(blockCount + 1, 0);
+    for (const Patch& patch : patches)
+        for (const UInt block : std::span(patch.blocks).subspan(1))
+            ++firstCopy_[slotOf(block) / blockSize];
+    std::partial_sum(firstCopy_.begin(), firstCopy_.end(), firstCopy_.begin());
+    copies_.resize(firstCopy_.back());
+    for (const Patch& patch : patches)
+        for (size_t k = 1; k < patch.blocks.size(); ++k)
+            copies_[--firstCopy_[slotOf(patch.blocks[k]) / blockSize]] = &patch.forceSums[k * blockSize];
+}
+
+bool ForceSums::addLarge(int slot, Float3 force)
+{
+    const std::array components{force.x, force.y, force.z};
+    if (!std::ranges::all_of(components, [](float f) { return fabs(f) < LARGEST_FORCE; })) return false;
+    for (int axis = 0; axis < 3; ++axis)
+        atomicAddInt64(&large_[slot][axis], roundToInt64(components[axis] * FORCE_SCALE));
+    std::atomic_ref(hasLarge_[slot / blockSize]).store(1, std::memory_order_relaxed);
+    return true;
+}
+
+void ForceSums::collectBlock(int block, const Clusters& clusters, Status* status)
+{
+    // Unsigned, as a part of a sum may wrap around.
+    std::array<UInt, 4 * size_t{blockSize}> sums{};
+    for (int copy = firstCopy_[block]; copy < firstCopy_[block + 1]; ++copy) {
+        decltype(sums) part;
+        std::memcpy(part.data(), copies_[copy], sizeof(part));
+        std::ranges::transform(sums, part, sums.begin(), std::plus());
+    }
+
+    const int firstSlot = block * blockSize;
+    const auto inOuterHalf = [](UInt sum) { return (sum + (1U << 30)) >> 31; };
+    std::array<float, sums.size()> forces;
+    UInt anyInOuterHalf = 0;
+    for (size_t k = 0; k < sums.size(); ++k) {
+        forces[k] = static_cast<float>(static_cast<int>(sums[k])) / FORCE_SCALE;
+        anyInOuterHalf |= inOuterHalf(sums[k]);
+    }
+    std::memcpy(&forces_[firstSlot], forces.data(), sizeof(forces));
+
+    if (anyInOuterHalf != 0) {
+        const auto atomInBlock = static_cast<int>(std::ranges::find_if(sums, inOuterHalf) - sums.begin()) / 4;
+        raiseFault(status, forceFault, clusters.atomInSlot.handle()[firstSlot + atomInBlock]);
+    }
+    if (std::exchange(hasLarge_[block], 0) == 0) return;
+    for (int k = 0; k < blockSize; ++k) {
+        const std::array<Int64, 3> large = std::exchange(large_[firstSlot + k], {});
+        const auto total = [&](int axis) {
+            return static_cast<float>(large[axis] + static_cast<int>(sums[4 * k + axis])) / FORCE_SCALE;
+        };
+        forces_[firstSlot + k] = {total(0), total(1), total(2), 0};
+    }
+}
+
+void ForceSums::collect(const Clusters& clusters, std::span<const Patch> patches, Particles& particles,
+                        int thread)
+{
+    const auto threadCount = static_cast<int>(patches.size());
+#pragma omp barrier
+    const Items blocks = shareOf(static_cast<int>(hasLarge_.size()), thread, threadCount);
+    for (int block = blocks.begin; block < blocks.end; ++block)
+        collectBlock(block, clusters, particles.status.handle());
+
+        // A pass of its own, so that no two threads write to one cache line of the atoms' forces.
+#pragma omp barrier
+    const Items atoms = shareOf(particles.count(), thread, threadCount);
+    const int* slotOfAtom = clusters.slotOfAtom.handle();
+    const int slotWithoutForce = clusters.fillerSlot();
+    const Float4* from = forces_.data();
+    Float4* to = particles.forces.handle();
+    for (int atom = atoms.begin; atom < atoms.end; ++atom)
+        to[atom] = from[slotOfAtom[atom] < 0 ? slotWithoutForce : slotOfAtom[atom]];
+}
+
+void addShiftForces(const Patch& patch, Int64* totals)
+{
+    constexpr auto toTotalScale = static_cast<Int64>(TOTAL_SCALE / FORCE_SCALE);
+    for (size_t atom = blockSize; atom < patch.forceSums.size(); ++atom) {
+        const int shift = shiftOf(patch.blocks[atom / blockSize]);
+        if (shift == centralShift) continue;
+        const Int4 sum = patch.forceSums[atom];
+        int slot = shiftForceSlot + 3 * shift;
+        for (const int component : {sum.x, sum.y, sum.z})
+            atomicAddInt64(totals + totalIndex(slot++, threadNumber() % totalStripes),
+                           component * toTotalScale);
+    }
+}
+
+} // namespace quadrille::simd

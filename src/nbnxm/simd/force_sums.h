@@ -1,0 +1,35 @@
+// The fixed-point sums of the forces, as kernels/list_layout.h describes them.
+#pragma once
+
+#include "nbnxm/simd/patch.h"
+
+namespace quadrille::simd {
+
+/// Holds the large contributions, and joins them with the small ones that each patch holds.
+class ForceSums {
+public:
+    /// Finds each block's copies.
+    void prepare(const Clusters& clusters, std::span<const Patch> patches);
+
+    /// Any thread may call it. Returns false, and adds nothing, if the force is a fault. In kJ/mol/nm.
+    [[nodiscard]] bool addLarge(int slot, Float3 force);
+
+    /// Overwrites every atom's force. All the threads call it together, each when it has filled its patch.
+    void collect(const Clusters& clusters, std::span<const Patch> patches, Particles& particles, int thread);
+
+private:
+    void collectBlock(int block, const Clusters& clusters, Status* status);
+
+    std::vector<const Int4*> copies_; ///< the patches' sums, block after block
+    std::vector<int> firstCopy_;      ///< by block, then the end
+    std::vector<int> hasLarge_;       ///< by block
+
+    // By slot.
+    std::vector<std::array<Int64, 3>> large_;
+    std::vector<Float4> forces_; ///< kJ/mol/nm
+};
+
+/// Adds the small contributions that a patch holds to the shift forces.
+void addShiftForces(const Patch& patch, Int64* totals);
+
+} // namespace quadrille::simd

@@ -1,0 +1,28 @@
+// The loops over a patch's rows. Each runs at the best SIMD level that the CPU has.
+#pragma once
+
+#include "nbnxm/simd/force_sums.h"
+
+namespace quadrille::simd {
+
+/// Fills the patch's rows of the inner list. It uses up the patch's positions.
+void pruneRows(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj);
+
+/// What the force loop reads and writes, beside the patch.
+struct ForceTask {
+    PairVariant variant;
+    PairConstants constants;
+    int typeCount;
+    const Float2* ljTable; ///< with one more entry after it, for wide loads
+    const Clusters& clusters;
+    const PairList& list;
+    PairOutputs outputs;
+    ForceSums& sums;
+    Status* status;
+    Int64* totals;
+};
+
+/// Adds to the patch's force sums, and to the task's sums and totals.
+void computeRows(Patch& patch, const ForceTask& task);
+
+} // namespace quadrille::simd

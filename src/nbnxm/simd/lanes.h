@@ -1,0 +1,165 @@
+// Arithmetic on a vector of floats, and the ways that atoms get into its lanes and out again.
+//
+// There is no include guard, as each SIMD level includes this in its own namespace. A quad is four lanes.
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Ints = hn::RebindToSigned<Floats>;
+using Mask = hn::Mask<Floats>;
+using IntLanes = hn::Vec<Ints>;
+
+constexpr int laneCount = hn::MaxLanes(Floats());
+constexpr int quadCount = laneCount / 4;
+static_assert(quadCount >= 1 && laneCount <= mostLanes);
+
+/// One float in each lane.
+struct Real {
+    Real() = default;
+    HWY_INLINE Real(hn::Vec<Floats> values) : lanes(values) {}
+    HWY_INLINE Real(float value) : lanes(hn::Set(Floats(), value)) {}
+
+    hn::Vec<Floats> lanes;
+};
+
+struct Real3 {
+    Real x, y, z;
+};
+
+struct Real4 {
+    Real x, y, z, w;
+};
+
+// The compiler fuses products with the sums that they enter.
+// clang-format off
+FUNCTION Real operator+(Real a, Real b) { return hn::Add(a.lanes, b.lanes); }
+FUNCTION Real operator-(Real a, Real b) { return hn::Sub(a.lanes, b.lanes); }
+FUNCTION Real operator*(Real a, Real b) { return hn::Mul(a.lanes, b.lanes); }
+FUNCTION Real operator/(Real a, Real b) { return hn::Div(a.lanes, b.lanes); }
+FUNCTION Mask operator<(Real a, Real b) { return hn::Lt(a.lanes, b.lanes); }
+FUNCTION Real smaller(Real a, Real b) { return hn::Min(a.lanes, b.lanes); }
+FUNCTION Real positivePart(Real a) { return hn::Max(a.lanes, hn::Zero(Floats())); }
+FUNCTION Real onlyWhere(Mask mask, Real a) { return hn::IfThenElseZero(mask, a.lanes); }
+FUNCTION float sumOfLanes(Real a) { return hn::GetLane(hn::SumOfLanes(Floats(), a.lanes)); }
+
+FUNCTION Real3 operator+(const Real3& a, const Real3& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+FUNCTION Real3 operator-(const Real3& a, const Real3& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+FUNCTION Real3 operator*(Real s, const Real3& a) { return {s * a.x, s * a.y, s * a.z}; }
+FUNCTION Real squaredDistance(const Real3& d) { return SMALLEST_R2 + d.x * d.x + d.y * d.y + d.z * d.z; }
+// clang-format on
+
+/// Good to about 2e-7.
+FUNCTION Real inverseSqrt(Real x)
+{
+    // Each of Newton's steps doubles the good bits: 12 or more at first on x86, and 8 on Arm.
+    Real y = hn::ApproximateReciprocalSqrt(x.lanes);
+    for (int step = 0; step < (HWY_ARCH_X86 ? 1 : 2); ++step)
+        y = (0.5F * y) * (3.0F - (x * y) * y);
+    return y;
+}
+
+/// For values that fit.
+FUNCTION IntLanes nearestInt(Real x)
+{
+    // Highway's spends four more instructions on those that don't.
+#if HWY_TARGET == HWY_AVX2
+    return {_mm256_cvtps_epi32(x.lanes.raw)};
+#else
+    return hn::NearestInt(x.lanes);
+#endif
+}
+
+/// Bit k is lane k.
+FUNCTION UInt bitsOf(Mask mask)
+{
+    std::array<std::uint8_t, 8> bytes{};
+    hn::StoreMaskBits(Floats(), mask, bytes.data());
+    return bytes[0] | bytes[1] << 8;
+}
+
+/// Transposes the 4 x 4 matrix that each quad of the four vectors forms.
+FUNCTION Real4 transposeQuads(const Real4& m)
+{
+    const Ints singles;
+    const hn::Repartition<std::uint64_t, Floats> pairs;
+    const auto x = hn::BitCast(singles, m.x.lanes), y = hn::BitCast(singles, m.y.lanes);
+    const auto z = hn::BitCast(singles, m.z.lanes), w = hn::BitCast(singles, m.w.lanes);
+    const auto xy01 = hn::BitCast(pairs, hn::InterleaveLower(singles, x, y));
+    const auto zw01 = hn::BitCast(pairs, hn::InterleaveLower(singles, z, w));
+    const auto xy23 = hn::BitCast(pairs, hn::InterleaveUpper(singles, x, y));
+    const auto zw23 = hn::BitCast(pairs, hn::InterleaveUpper(singles, z, w));
+    return {hn::BitCast(Floats(), hn::InterleaveLower(pairs, xy01, zw01)),
+            hn::BitCast(Floats(), hn::InterleaveUpper(pairs, xy01, zw01)),
+            hn::BitCast(Floats(), hn::InterleaveLower(pairs, xy23, zw23)),
+            hn::BitCast(Floats(), hn::InterleaveUpper(pairs, xy23, zw23))};
+}
+
+/// Fills quad q with the four floats at `addressOf(q)`.
+template <typename Tag = Floats, typename AddressOf>
+FUNCTION hn::Vec<Tag> loadQuads(const AddressOf& addressOf, int firstQuad = 0)
+{
+    constexpr int quads = hn::MaxLanes(Tag()) / 4;
+    if constexpr (quads == 1)
+        return hn::LoadU(Tag(), addressOf(firstQuad));
+    else
+        return hn::Combine(Tag(), loadQuads<hn::Half<Tag>>(addressOf, firstQuad + quads / 2),
+                           loadQuads<hn::Half<Tag>>(addressOf, firstQuad));
+}
+
+/// Fills lane k of x, y, z and w with the four floats at `addressOf(k)`.
+template <typename AddressOf>
+FUNCTION Real4 loadTransposed(const AddressOf& addressOf)
+{
+    return transposeQuads({loadQuads([&](int quad) { return addressOf(4 * quad); }),
+                           loadQuads([&](int quad) { return addressOf(4 * quad + 1); }),
+                           loadQuads([&](int quad) { return addressOf(4 * quad + 2); }),
+                           loadQuads([&](int quad) { return addressOf(4 * quad + 3); })});
+}
+
+/// Adds quad q to the sum at `places[4 q]`.
+template <typename Tag = Ints>
+FUNCTION void addQuads(hn::Vec<Tag> quads, Int4* sums, const UInt* places)
+{
+    constexpr size_t lanes = hn::MaxLanes(Tag());
+    if constexpr (lanes == 4) {
+        int* sum = reinterpret_cast<int*>(sums) + size_t{*places} * (4 / placesPerAtom);
+        hn::Store(hn::Add(quads, hn::Load(Tag(), sum)), Tag(), sum);
+    } else {
+        using Half = hn::Half<Tag>;
+        addQuads<Half>(hn::LowerHalf(Half(), quads), sums, places);
+        addQuads<Half>(hn::UpperHalf(Half(), quads), sums, places + lanes / 2);
+    }
+}
+
+/// Rounds lane k of the vector, and adds it to the sum at `places[k]`.
+FUNCTION void addTransposed(const Real3& v, Int4* sums, const UInt* places)
+{
+    const Real4 rows =
+        transposeQuads({hn::BitCast(Floats(), nearestInt(v.x)), hn::BitCast(Floats(), nearestInt(v.y)),
+                        hn::BitCast(Floats(), nearestInt(v.z)), 0.0F});
+    addQuads(hn::BitCast(Ints(), rows.x.lanes), sums, places);
+    addQuads(hn::BitCast(Ints(), rows.y.lanes), sums, places + 1);
+    addQuads(hn::BitCast(Ints(), rows.z.lanes), sums, places + 2);
+    addQuads(hn::BitCast(Ints(), rows.w.lanes), sums, places + 3);
+}
+
+/// The sum over the quads.
+template <typename Tag = Floats>
+FUNCTION hn::Vec<hn::Full128<float>> sumOfQuads(hn::Vec<Tag> v)
+{
+    if constexpr (hn::MaxLanes(Tag()) == 4) {
+        return v;
+    } else {
+        using Half = hn::Half<Tag>;
+        return sumOfQuads<Half>(hn::Add(hn::LowerHalf(Half(), v), hn::UpperHalf(Half(), v)));
+    }
+}
+
+/// In lane k of the first quad, the sum of the lanes of the kth vector. Zero in the other quads.
+FUNCTION Real sumsOfLanes(const Real4& vectors)
+{
+    const Real4 m = transposeQuads(vectors);
+    HWY_ALIGN std::array<float, 4> sums;
+    hn::Store(sumOfQuads(((m.x + m.y) + (m.z + m.w)).lanes), hn::Full128<float>(), sums.data());
+    return onlyWhere(hn::FirstN(Floats(), 4), hn::LoadDup128(Floats(), sums.data()));
+}

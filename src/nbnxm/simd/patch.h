@@ -1,0 +1,69 @@
+// One thread's share of the pair list, with its own copy of the atoms that those rows meet.
+//
+// The copy is made in blocks of slots, one for each periodic image that is met, with the shift already
+// added. So the hot loops know nothing of shifts, threads write to no common memory, and a thread's cost
+// follows the size of its share rather than that of the system.
+#pragma once
+
+#include "nbnxm/pair_kernels.h"
+
+namespace quadrille::simd {
+
+constexpr int clusterSize = 4;
+constexpr int blockSize = 16; ///< slots
+constexpr int mostLanes = 16;
+
+/// An atom of a patch is named by its place: twice its index, as x86 scales an index by 8 bytes at most.
+constexpr UInt placesPerAtom = 2;
+
+/// A pair of the outer list, as the j-cluster's index in the patch above the sets `withoutLj` and `withLj`.
+using Candidate = UInt;
+constexpr int candidateSetBits = 2 * clusterSize;
+
+/// Pruning takes this many candidates at once, at most.
+constexpr int candidateBatch = mostLanes / clusterSize;
+
+/// Pruning turns a row's room in the inner list into places, without gaps:
+///
+///     masks | masked j-atoms | j-atoms with LJ | j-atoms without LJ
+struct alignas(64) Patch {
+    /// Finds the blocks that these rows meet, in a list fresh from the search.
+    void adopt(const Clusters& clusters, const PairList& list, Items share);
+
+    /// Takes in the present positions.
+    void follow(const Clusters& clusters);
+
+    /// The slot and shift that a place stands for.
+    [[nodiscard]] UInt entryAt(UInt place) const
+    {
+        const UInt index = place / placesPerAtom;
+        return blocks[index / blockSize] + index % blockSize;
+    }
+
+    Items rows{};
+
+    /// The entry of each block's first slot. Block 0 stands for no slots: it fills up the lanes at the end
+    /// of a row.
+    std::vector<UInt> blocks;
+
+    // By atom of the patch.
+    std::vector<Float4> positionsAndCharges;
+    std::vector<Float2> ljParameters; ///< one more follows, for wide loads
+    std::vector<int> types;
+    std::vector<Int4> forceSums; ///< fixed-point; w is unused
+
+    // Row after row.
+    std::vector<UInt> iPlaces; ///< of the first i-atom
+    std::vector<UInt> maskedPlaces;
+    std::vector<Candidate> candidates; ///< each row's are filled up to whole batches with empty ones
+
+    /// For pruning, whose wide stores would run over the end of a row.
+    std::vector<UInt> keptWithLj, keptWithoutLj;
+};
+
+inline int inWholeBatches(int candidateCount)
+{
+    return (candidateCount + candidateBatch - 1) / candidateBatch * candidateBatch;
+}
+
+} // namespace quadrille::simd

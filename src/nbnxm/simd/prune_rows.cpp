@@ -1,0 +1,115 @@
+#include "nbnxm/simd/hot_loops.h"
+#include "nbnxm/simd/levels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nbnxm/simd/prune_rows.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace quadrille::simd::HWY_NAMESPACE {
+namespace {
+
+#include "nbnxm/simd/lanes.h"
+
+using Places = hn::Full128<UInt>;
+
+/// For each set of a cluster's atoms, their places relative to the cluster's, packed to the front.
+alignas(16) constexpr auto placesOfSet = [] {
+    std::array<std::array<UInt, clusterSize>, 1 << clusterSize> places{};
+    for (UInt set = 0; set < places.size(); ++set)
+        for (UInt atom = 0, count = 0; atom < clusterSize; ++atom)
+            if ((set >> atom & 1) != 0) places[set][count++] = atom * placesPerAtom;
+    return places;
+}();
+
+/// Returns the new end. It writes a whole cluster's worth, whatever the set.
+FUNCTION UInt* append(UInt* end, hn::Vec<Places> clusterPlace, UInt set)
+{
+    hn::StoreU(hn::Add(clusterPlace, hn::Load(Places(), placesOfSet[set].data())), Places(), end);
+    return end + countBits(set);
+}
+
+/// Turns each cluster into four x, four y, four z and four charges.
+void transposeClusters(std::span<Float4> atoms)
+{
+    for (size_t first = 0; first < atoms.size(); first += laneCount) {
+        const Real4 columns = loadTransposed([&](int lane) { return &atoms[first + lane].x; });
+        HWY_ALIGN Float4 quads[3][quadCount];
+        hn::Store(columns.x.lanes, Floats(), &quads[0][0].x);
+        hn::Store(columns.y.lanes, Floats(), &quads[1][0].x);
+        hn::Store(columns.z.lanes, Floats(), &quads[2][0].x);
+        for (size_t quad = 0; quad < quadCount; ++quad)
+            for (size_t axis = 0; axis < 3; ++axis)
+                atoms[first + quad * clusterSize + axis] = quads[axis][quad];
+    }
+}
+
+/// Fills the patch's `keptWithLj` and `keptWithoutLj`, and counts them in the row.
+template <bool hasAtomsWithoutLj>
+void pruneRow(Patch& patch, Row& row, UInt iPlace, const Candidate* candidates, float radius)
+{
+    const Float4* columns = patch.positionsAndCharges.data();
+    const auto* own = reinterpret_cast<const float*>(columns + iPlace / placesPerAtom);
+    Real3 xi[clusterSize];
+    for (int i = 0; i < clusterSize; ++i)
+        xi[i] = {own[i], own[clusterSize + i], own[2 * clusterSize + i]};
+
+    UInt* withLj = patch.keptWithLj.data();
+    UInt* withoutLj = patch.keptWithoutLj.data();
+    for (const Candidate* end = candidates + row.pairCount; candidates < end; candidates += quadCount) {
+        const auto firstAtomOf = [&](int quad) {
+            return (candidates[quad] >> candidateSetBits) * clusterSize;
+        };
+        const Real3 xj = {loadQuads([&](int quad) { return &(columns + firstAtomOf(quad))[0].x; }),
+                          loadQuads([&](int quad) { return &(columns + firstAtomOf(quad))[1].x; }),
+                          loadQuads([&](int quad) { return &(columns + firstAtomOf(quad))[2].x; })};
+        const Real nearest = smaller(smaller(squaredDistance(xi[0] - xj), squaredDistance(xi[1] - xj)),
+                                     smaller(squaredDistance(xi[2] - xj), squaredDistance(xi[3] - xj)));
+        const UInt inRange = bitsOf(nearest < radius * radius);
+        UNROLL
+        for (int quad = 0; quad < quadCount; ++quad) {
+            const Candidate candidate = candidates[quad];
+            const UInt near = inRange >> clusterSize * quad & ((1 << clusterSize) - 1);
+            const auto place = hn::Set(Places(), firstAtomOf(quad) * placesPerAtom);
+            withLj = append(withLj, place, near & candidate);
+            if (hasAtomsWithoutLj) withoutLj = append(withoutLj, place, near & candidate >> clusterSize);
+        }
+    }
+    row.withLjCount = static_cast<int>(withLj - patch.keptWithLj.data());
+    row.withoutLjCount = static_cast<int>(withoutLj - patch.keptWithoutLj.data());
+}
+
+void prunePatch(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj)
+{
+    transposeClusters(patch.positionsAndCharges);
+    const UInt* iPlace = patch.iPlaces.data();
+    const UInt* masked = patch.maskedPlaces.data();
+    const Candidate* candidates = patch.candidates.data();
+    for (Row& row : std::span(list.rows.handle() + patch.rows.begin, patch.iPlaces.size())) {
+        (hasAtomsWithoutLj ? pruneRow<true> : pruneRow<false>)(patch, row, *iPlace++, candidates, radius);
+        UInt* places = list.entries.handle() + row.entryBegin + row.maskedCount;
+        places = std::copy_n(masked, row.maskedCount, places);
+        places = std::copy_n(patch.keptWithLj.data(), row.withLjCount, places);
+        std::copy_n(patch.keptWithoutLj.data(), row.withoutLjCount, places);
+        masked += row.maskedCount;
+        candidates += inWholeBatches(row.pairCount);
+    }
+}
+
+} // namespace
+} // namespace quadrille::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace quadrille::simd {
+
+HWY_EXPORT(prunePatch);
+
+void pruneRows(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj)
+{
+    HWY_DYNAMIC_DISPATCH(prunePatch)(patch, list, radius, hasAtomsWithoutLj);
+}
+
+} // namespace quadrille::simd
+#endif
