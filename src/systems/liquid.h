@@ -1,0 +1,27 @@
+// What the built-in systems have in common.
+#pragma once
+
+#include "core/run_input.h"
+
+#include <initializer_list>
+
+namespace quadrille {
+
+struct LjType {
+    double sigma = 0;   ///< nm
+    double epsilon = 0; ///< kJ/mol
+};
+
+/// With the geometric combination rule.
+LennardJonesTable combineLjTypes(const std::vector<LjType>& types);
+
+/// Appends an interaction to a list that has a single parameter set.
+void addInteraction(InteractionList& list, std::initializer_list<int> atoms);
+
+/// Wraps the positions into a rectangular box with these edges.
+void putInBox(Frame& frame, Vec3 edges);
+
+/// Sets both cut-offs and the time step, draws velocities, and couples the system to a thermostat.
+void setUpLiquid(RunInput& input, double cutoff, double timeStep, double temperature, int constraintCount);
+
+} // namespace quadrille

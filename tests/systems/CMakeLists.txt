@@ -1,0 +1,1 @@
+quadrille_test(systems SOURCES systems.cpp LINKS quadrille_systems)
