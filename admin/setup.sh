@@ -1,0 +1,50 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts share: the lists of packages, and how to install them and build.
+# All that it prints goes to standard error, so that a program's own output can be piped.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+
+# Their names are the same on Debian 12 and Ubuntu 24.04.
+build_packages=(g++ cmake ninja-build pkgconf libboost-program-options-dev libfmt-dev libhwloc-dev libhwy-dev
+    librandom123-dev nlohmann-json3-dev ocl-icd-opencl-dev)
+test_packages=(libgtest-dev libgmock-dev gromacs pocl-opencl-icd oclgrind python3)
+lint_packages=(clang-format-14 clang-tidy libomp-dev shellcheck python3-venv)
+
+apt_get() { # ARGUMENT...
+    local command=(env DEBIAN_FRONTEND=noninteractive apt-get -q -y "$@")
+    if [ "$(id -u)" -ne 0 ]; then
+        command -v sudo >/dev/null || return 1
+        command=(sudo "${command[@]}")
+    fi
+    "${command[@]}" >&2
+}
+
+install_missing() { # PACKAGE...
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt here. This needs your system's equivalents of: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '<${db:Status-Status}>' "$package" 2>/dev/null) == *'<installed>'* ]] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Missing packages: ${missing[*]}" >&2
+    # An unrelated repository that is down fails the update, but need not fail the installation.
+    apt_get update || true
+    if ! apt_get install --no-install-recommends "${missing[@]}"; then
+        echo "They could not be installed. As root, run: apt-get install ${missing[*]}" >&2
+        exit 1
+    fi
+}
+
+configure() { # FOLDER [CMAKE-OPTION...]
+    # Unlike -G, the variable leaves alone a folder that was configured with another generator.
+    CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$@" >/dev/null
+}
+
+build() { # TARGET
+    configure "$root/build"
+    cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+}
