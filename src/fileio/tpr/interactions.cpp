@@ -1,0 +1,196 @@
+#include "fileio/tpr/interactions.h"
+
+#include <numbers>
+
+namespace quadrille::tpr {
+namespace {
+
+constexpr int lennardJonesFunction = 37, buckinghamFunction = 38;
+
+/// Most layouts hold a second copy of the parameters, for the end state of a free-energy run.
+std::vector<Function> functionsOf(int version)
+{
+    using enum Interaction;
+    std::vector<Function> functions;
+    const auto have = [&](Interaction kind, std::string_view layout) { functions.push_back({kind, layout}); };
+    const auto lack = [&](std::string_view layout, std::string_view name) {
+        functions.push_back({std::nullopt, layout, name});
+    };
+    const auto energyTerms = [&](int count) { functions.resize(functions.size() + count); };
+    const bool martiniB = version >= since::martiniStateB;
+
+    have(Bond, "rr rr");
+    have(G96Bond, "rr rr");
+    lack("rrr rrr", "[ bonds ] function 3 (Morse)");
+    lack("rrr", "[ bonds ] function 4 (cubic)");
+    have(Connection, "");
+    have(HarmonicPotential, "rr rr");
+    lack("rr", "[ bonds ] function 7 (FENE)");
+    lack("rir", "[ bonds ] function 8 (tabulated)");
+    lack("rir", "[ bonds ] function 9 (tabulated)");
+    lack("rrrr rrrr", "[ bonds ] function 10 (restraint potential)");
+    have(Angle, "rr rr");
+    have(G96Angle, "rr rr");
+    lack(martiniB ? "rr rr" : "rr", "[ angles ] function 10 (restricted bending)");
+    lack("rr rr", "[ angles ] function 9 (linear)");
+    lack("rrr", "[ angles ] function 3 (bond-bond cross term)");
+    lack("rrrr", "[ angles ] function 4 (bond-angle cross term)");
+    have(UreyBradley, "rrrr rrrr");
+    lack("rrrrrr", "[ angles ] function 6 (quartic)");
+    lack("rir", "[ angles ] function 8 (tabulated)");
+    have(ProperDihedral, "rr rr i");
+    have(RyckaertBellemans, "rrrrrr rrrrrr");
+    lack(martiniB ? "rr rr" : "rr", "[ dihedrals ] function 10 (restricted)");
+    lack(martiniB ? "rrrrrr rrrrrr" : "rrrrrr", "[ dihedrals ] function 11 (combined bending-torsion)");
+    have(FourierDihedral, "rrrrrr rrrrrr");
+    have(Improper, "rr rr");
+    have(PeriodicImproper, "rr rr i");
+    lack("rir", "[ dihedrals ] function 8 (tabulated)");
+    lack("ii", "[ cmap ] (CMAP corrections)");
+    energyTerms(5);
+    have(Pair14, "rr rr");
+    energyTerms(1);
+    lack("rrrrr", "[ pairs ] function 2 (with their own charges)");
+    lack("rrrr", "[ pairs_nb ]");
+    functions.push_back({std::nullopt, "rr"});  // lennardJonesFunction
+    functions.push_back({std::nullopt, "rrr"}); // buckinghamFunction
+    energyTerms(9);
+    lack("r", "[ polarization ]");
+    lack("rrrrrr", "[ water_polarization ]");
+    lack(version >= since::shortThole ? "rrr" : "rrrr", "[ thole_polarization ]");
+    lack("rrr", "[ polarization ] function 2 (anharmonic)");
+    lack("rrrrrr rrrrrr", "[ position_restraints ] (position restraints)");
+    lack("irrrrr", "[ position_restraints ] function 2 (flat-bottomed position restraints)");
+    lack("iirrrr", "[ distance_restraints ] (distance restraints)");
+    energyTerms(1);
+    lack("iiirrr", "[ orientation_restraints ] (orientation restraints)");
+    energyTerms(1);
+    lack("rr rr i", "[ angle_restraints ] (angle restraints)");
+    lack("rr rr i", "[ angle_restraints_z ] (angle restraints)");
+    lack("rrr rrr", "[ dihedral_restraints ] (dihedral restraints)");
+    energyTerms(1);
+    have(Constraint, "r r");
+    have(Constraint, "r r"); // function 2 differs only in the exclusions that grompp derives
+    have(Settle, "rr");
+    if (version >= since::virtualSite1) have(VirtualSite1, "");
+    have(VirtualSite2, "r");
+    if (version >= since::virtualSite2fd) have(VirtualSite2fd, "r");
+    have(VirtualSite3, "rr");
+    have(VirtualSite3fd, "rr");
+    have(VirtualSite3fad, "rr");
+    have(VirtualSite3out, "rrr");
+    lack("rrr", "[ virtual_sites4 ] function 1 (4fd; function 2 replaces it)");
+    have(VirtualSite4fdn, "rrr");
+    lack("ir", "[ virtual_sitesn ]");
+    energyTerms(18);
+    if (version >= since::internalParameters) energyTerms(1); // density fitting
+    if (version >= since::neuralNetworks) energyTerms(1);
+    return functions;
+}
+
+/// grompp has already squared the G96 length, taken the G96 cosine, turned Fourier coefficients into
+/// Ryckaert-Bellemans ones and resolved the 3fad site's distance. Angles are still in degrees.
+InteractionParameters readParameters(Cursor& in, const Function& function)
+{
+    std::array<double, 12> p{};
+    int count = 0;
+    for (const char field : function.layout)
+        if (field != ' ') p[count++] = field == 'i' ? in.integer() : in.real();
+    if (!function.kind) return {p[0], p[1]};
+
+    using enum Interaction;
+    const double angle = p[0] * (std::numbers::pi / 180);
+    switch (*function.kind) {
+    case Angle:
+    case Improper: return {angle, p[1]};
+    case UreyBradley: return {angle, p[1], p[2], p[3]};
+    case ProperDihedral:
+    case PeriodicImproper: return {angle, p[1], p[4]};
+    case RyckaertBellemans:
+    case FourierDihedral: return {p[0], p[1], p[2], p[3], p[4], p[5]};
+    case Constraint: return {p[0]};
+    case VirtualSite3out:
+    case VirtualSite4fdn: return {p[0], p[1], p[2]};
+    default: return {p[0], p[1]};
+    }
+}
+
+/// The first types are those of the nonbonded pairs, row by row.
+LennardJonesTable lennardJonesOf(const Cursor& in, std::span<const ForceField::Type> types, int atomTypeCount,
+                                 Refusals& refusals)
+{
+    const size_t width = atomTypeCount;
+    in.require(atomTypeCount > 0 && width * width <= types.size(), "nonbonded parameters are missing");
+    LennardJonesTable table{.typeCount = atomTypeCount};
+    for (size_t pair = 0; pair < width * width; ++pair) {
+        const auto& [function, parameters] = types[pair];
+        in.require(function == lennardJonesFunction || function == buckinghamFunction,
+                   "nonbonded parameters are missing");
+        in.require(parameters == types[pair % width * width + pair / width].parameters,
+                   "the nonbonded parameters are not symmetric");
+        if (function == buckinghamFunction) refusals.add("[ defaults ] nbfunc 2 (Buckingham)");
+        table.pairs.push_back({parameters[0], parameters[1]});
+    }
+    return table;
+}
+
+void checkGeometry(const Cursor& in, Interaction kind, const InteractionParameters& p, Refusals& refusals)
+{
+    if (kind == Interaction::Settle)
+        in.require(p[1] > 0 && p[1] < 2 * p[0], "the lengths in [ settles ] make no triangle");
+    if (kind == Interaction::Constraint) {
+        in.require(p[0] >= 0, "a constraint has a negative length");
+        if (p[0] == 0) refusals.add("[ constraints ] of length 0 (flexible constraints)");
+    }
+}
+
+} // namespace
+
+ForceField readForceField(Cursor& in, Refusals& refusals)
+{
+    ForceField forceField{.functions = functionsOf(in.version)};
+    const int atomTypeCount = in.integer();
+    forceField.types.resize(in.count("i"));
+    for (ForceField::Type& type : forceField.types)
+        type.function = in.index(forceField.functions.size(), "an interaction function");
+    refusals.addIf(in.floating(8) != 12, "[ defaults ] with a repulsion power other than 12");
+    forceField.coulomb14Scale = in.real();
+    for (ForceField::Type& type : forceField.types)
+        type.parameters = readParameters(in, forceField.functions[type.function]);
+    forceField.lennardJones = lennardJonesOf(in, forceField.types, atomTypeCount, refusals);
+    return forceField;
+}
+
+Interactions readInteractions(Cursor& in, const ForceField& forceField, int atomCount)
+{
+    Interactions interactions;
+    for (int number = 0; number < std::ssize(forceField.functions); ++number) {
+        const Function& function = forceField.functions[number];
+        const int length = in.count("i");
+        if (length == 0) continue;
+        if (!function.kind) {
+            in.require(!function.name.empty(), "an energy term has a list of atoms");
+            interactions.refusals.add(std::string(function.name));
+            in.skip("i", length);
+            continue;
+        }
+        InteractionList& list = interactions.lists.emplace_back(InteractionList{.kind = *function.kind});
+        const int width = atomsIn(list.kind);
+        in.require(length % (width + 1) == 0, "a list of interactions has a wrong length");
+        for (int n = 0; n < length / (width + 1); ++n) {
+            const int type = in.index(forceField.types.size(), "an interaction type");
+            in.require(forceField.types[type].function == number, "an interaction has another's parameters");
+            checkGeometry(in, list.kind, forceField.types[type].parameters, interactions.refusals);
+            list.parameterSet.push_back(type);
+            for (int earlier = 0; earlier < width; ++earlier) {
+                const int atom = in.index(atomCount, "an atom of an interaction");
+                in.require(std::count(list.atoms.end() - earlier, list.atoms.end(), atom) == 0,
+                           "an interaction names an atom twice");
+                list.atoms.push_back(atom);
+            }
+        }
+    }
+    return interactions;
+}
+
+} // namespace quadrille::tpr

@@ -1,0 +1,113 @@
+// The sections of methods that Quadrille lacks. They are stepped through, so that what follows is read too.
+#include "fileio/tpr/parts.h"
+
+namespace quadrille::tpr {
+
+void readFreeEnergy(Cursor& in, Refusals& refusals)
+{
+    refusals.addIf(in.choice({"no", "yes", "static", "slow-growth", "expanded"}, "free-energy") != "no",
+                   "free-energy (free energy perturbation)");
+    in.skip("idd"); // init-lambda-state, init-lambda, delta-lambda
+    const int lambdaCount = in.count("d");
+    constexpr int componentCount = 7;
+    for (int component = 0; component < componentCount && lambdaCount > 0; ++component) {
+        in.skip("d", lambdaCount);
+        in.skip("b", componentCount);
+    }
+    in.skip("rirrb iiiidi"); // the soft core, and the output of dH/dlambda
+    if (in.version >= since::gapsysSoftCore) in.skip("irrr");
+    in.skip("i"); // calc-lambda-neighbors
+
+    if (in.boolean()) {
+        refusals.add("simulated-tempering");
+        in.skip("irr");
+        in.skip("r", lambdaCount);
+    }
+    if (in.boolean()) {
+        refusals.add("nstexpanded (expanded ensemble)");
+        in.skip("r", lambdaCount);
+        if (lambdaCount > 0 && in.version < since::histogramCounts) in.skip("b");
+        in.skip("iiiiiii rb iii rrrb iiii rr");
+        if (in.version >= since::histogramCounts) in.skip("rr", lambdaCount);
+    }
+}
+
+void readPulling(Cursor& in, Refusals& refusals)
+{
+    if (!in.boolean()) return;
+    refusals.add("pull");
+    const int groupCount = in.count("iii"), coordinateCount = in.count("iii");
+    in.skip("rr bbb ii b");
+    for (int group = 0; group < groupCount; ++group) {
+        in.skipList("i"); // atoms
+        in.skipList("r"); // weights
+        in.skip("i");
+    }
+    constexpr int externalPotential = 5;
+    for (int coordinate = 0; coordinate < coordinateCount; ++coordinate) {
+        if (in.integer() == externalPotential) in.skip("s"); // its provider
+        in.skip("i");                                        // geometry
+        in.skipList("i");                                    // groups
+        in.skip(in.version >= since::pullExpression ? "iii s" : "iii");
+        in.skip("rrr rrr b rrrr");
+    }
+    in.skip("bb");
+}
+
+void readAwh(Cursor& in, Refusals& refusals)
+{
+    if (!in.boolean()) return;
+    refusals.add("awh");
+    const int biasCount = in.count("idd");
+    in.skip("iliiib");
+    for (int bias = 0; bias < biasCount; ++bias) {
+        in.skip(in.version >= since::awhGrowthFactor ? "iddi d i" : "iddi i");
+        in.skip(in.version >= since::awhMetricScaling ? "bd d" : "d");
+        const int dimensionCount = in.integer();
+        in.skip(in.version >= since::awhHistogramTolerance ? "ib d" : "ib");
+        in.skip("ii ddddddd", dimensionCount);
+    }
+}
+
+void readRotation(Cursor& in, Refusals& refusals)
+{
+    if (!in.boolean()) return;
+    refusals.add("rotation (enforced rotation)");
+    const int groupCount = in.count("iii");
+    in.skip("ii");
+    for (int group = 0; group < groupCount; ++group) {
+        in.skip("ii");
+        in.skipList("i rrr"); // atoms and their reference positions
+        in.skip("rrr rrr rrrrr iir");
+    }
+}
+
+void readInteractiveMd(Cursor& in, Refusals& refusals)
+{
+    if (!in.boolean()) return;
+    refusals.add("IMD-group (interactive MD)");
+    in.skipList("i");
+}
+
+void readSwapping(Cursor& in, Refusals& refusals)
+{
+    if (in.choice({"no", "X", "Y", "Z"}, "swapcoords") == "no") return;
+    refusals.add("swapcoords (computational electrophysiology)");
+    for (int left = in.count("s iii"); left > 0; --left) {
+        in.skip("s");
+        in.skipList("i");
+        in.skip("ii");
+    }
+    in.skip("bb ii r rrr rrr rr");
+}
+
+void readQmmm(Cursor& in, Refusals& refusals)
+{
+    const bool active = in.boolean();
+    refusals.addIf(active, "QMMM");
+    in.skip("ir");
+    const int groupCount = in.integer();
+    if (active) in.skip("iiii b ii rr iii", groupCount);
+}
+
+} // namespace quadrille::tpr

@@ -1,0 +1,60 @@
+// The parts of a .tpr file. Each reader takes its part from the cursor and notes the features in it that
+// Quadrille lacks, so that one error can list them all.
+#pragma once
+
+#include "core/settings.h"
+#include "core/topology.h"
+#include "fileio/tpr/cursor.h"
+
+namespace quadrille::tpr {
+
+/// Unsupported features, by the names that users know, in the order found.
+struct Refusals {
+    std::vector<std::string> features;
+
+    void add(const std::string& feature)
+    {
+        if (std::ranges::find(features, feature) == features.end()) features.push_back(feature);
+    }
+    void addIf(bool used, const std::string& feature)
+    {
+        if (used) add(feature);
+    }
+};
+
+/// A division of the atoms into named groups, such as tc-grps.
+struct Grouping {
+    std::vector<std::string> names;
+    std::vector<int> groupOfAtom; ///< empty if every atom is in the first group; may be one past the last
+};
+
+struct Groupings {
+    Grouping temperature, energy, comRemoval, compressedOutput;
+};
+
+struct System {
+    Topology topology;
+    Groupings groupings;
+};
+
+System readSystem(Cursor& in, int atomCount, Refusals& refusals);
+
+/// Also sets the topology's `periodicMolecules`, which the file keeps among the run options.
+RunSettings readSettings(Cursor& in, System& system, Refusals& refusals);
+
+/// Throws InputError for values that no run can use. Only for an input without refusals.
+void checkSettings(const RunSettings& settings);
+
+// Methods that Quadrille lacks. Their sections are present, if only as a flag, in every file.
+void readFreeEnergy(Cursor& in, Refusals& refusals);
+void readPulling(Cursor& in, Refusals& refusals);
+void readAwh(Cursor& in, Refusals& refusals);
+void readRotation(Cursor& in, Refusals& refusals);
+void readInteractiveMd(Cursor& in, Refusals& refusals);
+void readSwapping(Cursor& in, Refusals& refusals);
+void readQmmm(Cursor& in, Refusals& refusals);
+
+/// The key-value trees in which GROMACS's newer modules keep their options.
+void readModules(Cursor& in, Refusals& refusals);
+
+} // namespace quadrille::tpr

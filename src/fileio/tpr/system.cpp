@@ -1,0 +1,295 @@
+// The file describes each type of molecule once, then how many of which follow each other.
+#include "fileio/tpr/interactions.h"
+
+#include <limits>
+
+namespace quadrille::tpr {
+namespace {
+
+struct Molecule {
+    std::vector<Atom> atoms;
+    std::vector<AtomLabel> labels;
+    int residueCount = 0;
+    Interactions interactions;
+    Exclusions exclusions;
+};
+
+struct Block {
+    const Molecule* molecule = nullptr;
+    int copies = 0;
+};
+
+Exclusions readExclusions(Cursor& in, int atomCount)
+{
+    in.require(in.integer() == atomCount, "the exclusions are for another number of atoms");
+    const int length = in.count("i");
+    const std::vector<int> starts = in.integers(static_cast<size_t>(atomCount) + 1);
+    in.require(starts.front() == 0 && starts.back() == length && std::ranges::is_sorted(starts),
+               "the exclusions are out of order");
+
+    Exclusions exclusions;
+    std::vector<int> row;
+    for (int atom = 0; atom < atomCount; ++atom) {
+        row.resize(starts[atom + 1] - starts[atom]);
+        for (int& partner : row)
+            partner = in.index(atomCount, "an excluded atom");
+        std::erase(row, atom);
+        std::ranges::sort(row);
+        exclusions.partners.insert(exclusions.partners.end(), row.begin(),
+                                   std::unique(row.begin(), row.end()));
+        exclusions.starts.push_back(static_cast<int>(exclusions.partners.size()));
+    }
+    for (int atom = 0; atom < atomCount; ++atom)
+        for (const int partner : exclusions.of(atom))
+            in.require(std::ranges::binary_search(exclusions.of(partner), atom), "an exclusion is one-sided");
+    return exclusions;
+}
+
+Molecule readMolecule(Cursor& in, const ForceField& forceField, size_t nameCount)
+{
+    constexpr int shellParticle = 2, particleTypeCount = 5;
+    in.skip("i"); // its name
+    const int atomCount = in.count("rrrr hh iii");
+    Molecule molecule{.atoms = std::vector<Atom>(atomCount),
+                      .labels = std::vector<AtomLabel>(atomCount),
+                      .residueCount = in.count("iib")};
+    std::vector<int> residueOfAtom;
+    bool hasShells = false;
+    for (Atom& atom : molecule.atoms) {
+        atom.mass = in.real();
+        atom.charge = in.real();
+        in.skip("rr"); // state B
+        atom.type = in.checkIndex(in.uint16(), forceField.lennardJones.typeCount, "an atom type");
+        in.skip("h");
+        hasShells |= in.index(particleTypeCount, "a particle type") == shellParticle;
+        residueOfAtom.push_back(in.index(molecule.residueCount, "a residue"));
+        in.skip("i"); // atomic number
+        in.require(atom.mass >= 0, "a mass is negative");
+    }
+    for (AtomLabel& label : molecule.labels)
+        label.name = in.index(nameCount, "a name");
+    in.skip("ii", atomCount); // the names of the atom types
+
+    std::vector<AtomLabel> residues(molecule.residueCount);
+    for (AtomLabel& residue : residues) {
+        residue.residueName = in.index(nameCount, "a name");
+        residue.residueNumber = in.integer();
+        in.skip("b"); // insertion code
+    }
+    for (int atom = 0; atom < atomCount; ++atom) {
+        molecule.labels[atom].residueName = residues[residueOfAtom[atom]].residueName;
+        molecule.labels[atom].residueNumber = residues[residueOfAtom[atom]].residueNumber;
+    }
+
+    molecule.interactions = readInteractions(in, forceField, atomCount);
+    molecule.interactions.refusals.addIf(hasShells, "[ atomtypes ] of ptype S (shell particles)");
+    in.skip("i", in.count("i") + std::int64_t{1}); // charge groups
+    molecule.exclusions = readExclusions(in, atomCount);
+    return molecule;
+}
+
+std::vector<Block> readBlocks(Cursor& in, std::span<const Molecule> molecules, int atomCount)
+{
+    std::vector<Block> blocks(in.count("iiiii"));
+    std::int64_t atomsLeft = atomCount;
+    for (Block& block : blocks) {
+        block.molecule = &molecules[in.index(molecules.size(), "a molecule type")];
+        block.copies = in.index(static_cast<size_t>(atomCount) + 1, "a number of molecules");
+        in.skip("i");       // atoms in each
+        in.skipList("rrr"); // the reference positions of restraints, in state A
+        in.skipList("rrr"); // and in state B
+        atomsLeft -= block.copies * std::ssize(block.molecule->atoms);
+        in.require(atomsLeft >= 0, "the molecules have more atoms than the system");
+    }
+    in.require(atomsLeft == 0 && in.integer() == atomCount, "the system has more atoms than its molecules");
+    std::erase_if(blocks, [](const Block& block) { return block.copies == 0; });
+    return blocks;
+}
+
+/// As in GROMACS, molecules of one residue are numbered in turn, after the highest number in any larger
+/// molecule. Larger molecules, and a molecule that is alone in the system, keep their topology's numbers.
+std::vector<AtomLabel> labelAtoms(std::span<const Molecule> molecules, std::span<const Block> blocks)
+{
+    if (blocks.size() == 1 && blocks[0].copies == 1) return blocks[0].molecule->labels;
+    std::int64_t lastNumber = 0;
+    for (const Molecule& molecule : molecules)
+        if (molecule.residueCount > 1)
+            for (const AtomLabel& label : molecule.labels)
+                lastNumber = std::max<std::int64_t>(lastNumber, label.residueNumber);
+
+    std::vector<AtomLabel> labels;
+    for (const auto& [molecule, copies] : blocks)
+        for (int copy = 0; copy < copies; ++copy) {
+            if (molecule->residueCount == 1) ++lastNumber;
+            for (AtomLabel label : molecule->labels) {
+                if (molecule->residueCount == 1) label.residueNumber = static_cast<int>(lastNumber);
+                labels.push_back(label);
+            }
+        }
+    return labels;
+}
+
+/// Lays molecules end to end in a topology.
+class Assembler {
+public:
+    Assembler(const Cursor& in, const ForceField& forceField, Topology& topology, Refusals& refusals)
+        : in_(in), forceField_(forceField), topology_(topology), refusals_(refusals),
+          setOfType_(forceField.types.size(), -1)
+    {
+    }
+
+    void add(const Block& block)
+    {
+        const Molecule& molecule = *block.molecule;
+        const int first = topology_.atomCount(), size = static_cast<int>(molecule.atoms.size());
+        Exclusions& exclusions = topology_.exclusions;
+        const int firstPartner = exclusions.starts.back();
+        repeat(topology_.atoms, molecule.atoms, block.copies);
+        repeat(exclusions.partners, molecule.exclusions.partners, block.copies, first, size);
+        repeat(exclusions.starts, std::span(molecule.exclusions.starts).subspan(1), block.copies,
+               firstPartner, molecule.exclusions.starts.back());
+        add(molecule.interactions, block.copies, first, size);
+    }
+
+    void add(const Interactions& interactions, int copies = 1, int firstAtom = 0, int atomsPerCopy = 0)
+    {
+        for (const std::string& feature : interactions.refusals.features)
+            refusals_.add(feature);
+        for (const InteractionList& source : interactions.lists) {
+            InteractionList& list = listOf(source.kind);
+            std::vector<int> sets;
+            for (const int type : source.parameterSet) {
+                if (setOfType_[type] < 0) {
+                    setOfType_[type] = static_cast<int>(list.parameterSets.size());
+                    list.parameterSets.push_back(forceField_.types[type].parameters);
+                }
+                sets.push_back(setOfType_[type]);
+            }
+            repeat(list.parameterSet, sets, copies, 0, 0);
+            repeat(list.atoms, source.atoms, copies, firstAtom, atomsPerCopy);
+        }
+    }
+
+private:
+    InteractionList& listOf(Interaction kind)
+    {
+        std::vector<InteractionList>& lists = topology_.interactions;
+        const auto place = std::ranges::lower_bound(lists, kind, {}, &InteractionList::kind);
+        return place != lists.end() && place->kind == kind ? *place : *lists.insert(place, {.kind = kind});
+    }
+
+    static void repeat(std::vector<Atom>& all, std::span<const Atom> atoms, int copies)
+    {
+        for (int copy = 0; copy < copies; ++copy)
+            all.insert(all.end(), atoms.begin(), atoms.end());
+    }
+
+    /// Appends the indices `copies` times, raised by `offset` the first time and by `stride` more each next.
+    void repeat(std::vector<int>& all, std::span<const int> indices, int copies, int offset, int stride) const
+    {
+        size_t next = all.size();
+        const size_t size = next + indices.size() * copies;
+        in_.require(size <= std::numeric_limits<int>::max(), "a list has over 2^31 entries");
+        all.resize(size);
+        for (int copy = 0; copy < copies; ++copy)
+            for (const int index : indices)
+                all[next++] = index + offset + copy * stride;
+    }
+
+    const Cursor& in_;
+    const ForceField& forceField_;
+    Topology& topology_;
+    Refusals& refusals_;
+    std::vector<int> setOfType_; ///< each type's place among the parameter sets of its list, or -1
+};
+
+void checkVirtualSites(const Cursor& in, const Topology& topology, Refusals& refusals)
+{
+    std::vector<bool> isSite(topology.atoms.size());
+    for (const InteractionList& list : topology.interactions)
+        for (int n = 0; isVirtualSite(list.kind) && n < list.size(); ++n) {
+            const int site = list.atomsOf(n)[0];
+            in.require(topology.atoms[site].mass == 0, "a virtual site has mass");
+            if (isSite[site]) refusals.add("a virtual site with two constructions");
+            isSite[site] = true;
+        }
+    // Shells and sites of an unsupported kind are massless too, and have been named already.
+    for (int atom = 0; atom < topology.atomCount() && refusals.features.empty(); ++atom)
+        if (topology.atoms[atom].mass == 0 && !isSite[atom])
+            refusals.add("a massless particle that no [ virtual_sites ] entry constructs: " +
+                         topology.describe(atom));
+}
+
+Groupings readGroupings(Cursor& in, std::span<const std::string> names, int atomCount)
+{
+    enum { Temperature = 0, Energy = 1, ComRemoval = 6, CompressedOutput = 7, Count = 10 };
+    std::array<std::vector<int>, Count> members;
+    for (std::vector<int>& groups : members)
+        groups = in.integers(in.count("i"));
+    const std::vector<int> nameOfGroup = in.integers(in.count("i"));
+
+    std::array<Grouping, Count> all;
+    for (int kind = 0; kind < Count; ++kind) {
+        Grouping& grouping = all[kind];
+        for (const int group : members[kind]) {
+            const int name = nameOfGroup[in.checkIndex(group, nameOfGroup.size(), "a group")];
+            grouping.names.push_back(names[in.checkIndex(name, names.size(), "a name")]);
+        }
+        const int length = in.count("b");
+        in.require(length == 0 || length == atomCount, "a group is for another number of atoms");
+        grouping.groupOfAtom.resize(length);
+        for (int& group : grouping.groupOfAtom)
+            group =
+                in.checkIndex(in.byte(), grouping.names.size() + (kind == Temperature ? 0 : 1), "a group");
+        if (std::ranges::count(grouping.groupOfAtom, 0) == length) grouping.groupOfAtom = {};
+    }
+    return {std::move(all[Temperature]), std::move(all[Energy]), std::move(all[ComRemoval]),
+            std::move(all[CompressedOutput])};
+}
+
+void skipCmapGrids(Cursor& in)
+{
+    const int gridCount = in.count("");
+    const std::int64_t width = in.count("");
+    for (int grid = 0; grid < gridCount && width > 0; ++grid)
+        in.skip("rrrr", width * width);
+}
+
+} // namespace
+
+System readSystem(Cursor& in, int atomCount, Refusals& refusals)
+{
+    Topology topology;
+    topology.names.resize(in.count("s"));
+    for (std::string& name : topology.names)
+        name = in.string();
+    topology.title = topology.names[in.index(topology.names.size(), "a name")];
+
+    ForceField forceField = readForceField(in, refusals);
+    std::vector<Molecule> molecules;
+    for (int left = in.count("iii"); left > 0; --left)
+        molecules.push_back(readMolecule(in, forceField, topology.names.size()));
+    const std::vector<Block> blocks = readBlocks(in, molecules, atomCount);
+
+    topology.atoms.reserve(atomCount);
+    topology.labels = labelAtoms(molecules, blocks);
+    Assembler assembler(in, forceField, topology, refusals);
+    for (const Block& block : blocks)
+        assembler.add(block);
+    if (in.boolean()) assembler.add(readInteractions(in, forceField, atomCount)); // between molecules
+    checkVirtualSites(in, topology, refusals);
+    topology.lennardJones = std::move(forceField.lennardJones);
+    topology.coulomb14Scale = forceField.coulomb14Scale;
+
+    if (in.version < since::noAtomicNumbers) in.skipList("i");
+    skipCmapGrids(in);
+    Groupings groupings = readGroupings(in, topology.names, atomCount);
+    if (in.version >= since::exclusionGroup) {
+        const std::int64_t size = in.integer64();
+        in.skip("i", size);
+        refusals.addIf(size > 0, "a group of atoms whose nonbonded interactions another method supplies");
+    }
+    return {std::move(topology), std::move(groupings)};
+}
+
+} // namespace quadrille::tpr
