@@ -1,1 +1,34 @@
-quadrille_layer(gpu_utils SOURCES host_device.cpp totals.cpp LINKS quadrille_core OpenMP::OpenMP_CXX)
+set(source_root ${PROJECT_SOURCE_DIR}/src)
+file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${source_root}
+    ${source_root}/*/kernels/*.h ${source_root}/nbnxm/cuda/*.h ${source_root}/nbnxm/opencl/*.h)
+list(TRANSFORM kernel_files PREPEND ${source_root}/ OUTPUT_VARIABLE kernel_paths)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.cpp)
+set(embedder ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
+add_custom_command(OUTPUT ${embedded}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${source_root} "-DFILES=${kernel_files}" -DOUTPUT=${embedded} -P ${embedder}
+    DEPENDS ${kernel_paths} ${embedder}
+    COMMENT "Embedding the kernel sources"
+    VERBATIM)
+
+quadrille_layer(gpu_utils
+    SOURCES gpu_device.cpp gpus.cpp host_device.cpp kernel_cache.cpp kernel_source.cpp totals.cpp ${embedded}
+    LINKS quadrille_core OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+if(QUADRILLE_HAS_CUDA)
+    # Only the headers are used here: the libraries are loaded at run time.
+    target_sources(quadrille_gpu_utils PRIVATE cuda/device.cpp cuda/driver.cpp cuda/nvrtc.cpp cuda/stream.cpp)
+    target_include_directories(quadrille_gpu_utils SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    get_filename_component(nvrtc_folder ${CUDA_nvrtc_LIBRARY} DIRECTORY)
+    set_source_files_properties(cuda/nvrtc.cpp PROPERTIES
+        COMPILE_DEFINITIONS QUADRILLE_NVRTC_FOLDER="${nvrtc_folder}")
+else()
+    target_sources(quadrille_gpu_utils PRIVATE cuda/absent.cpp)
+endif()
+
+if(QUADRILLE_HAS_OPENCL)
+    target_sources(quadrille_gpu_utils PRIVATE
+        opencl/api.cpp opencl/compiler.cpp opencl/device.cpp opencl/search.cpp)
+    target_link_libraries(quadrille_gpu_utils PRIVATE OpenCL::OpenCL)
+else()
+    target_sources(quadrille_gpu_utils PRIVATE opencl/absent.cpp)
+endif()

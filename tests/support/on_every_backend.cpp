@@ -1,8 +1,18 @@
 #include "support/on_every_backend.h"
 
+#include "gpu_utils/gpus.h"
 #include "gpu_utils/host_device.h"
 
 namespace quadrille {
+
+std::unique_ptr<Device> openTestDevice(Backend backend, int clusterSize, int laneCount)
+{
+    if (backend == Backend::Host) return makeHostDevice(2);
+    GpuSearch search = backend == Backend::Cuda ? findCudaGpus() : findOpenCLGpus();
+    if (backend == Backend::OpenCL && search.gpus.empty()) search = findOpenCLGpus(/*cpusInstead=*/true);
+    if (search.gpus.empty()) return nullptr;
+    return openGpu(search.gpus.front(), {clusterSize, laneCount, TEST_KERNEL_CACHE});
+}
 
 std::string OnEveryBackend::nameOf(const testing::TestParamInfo<Backend>& info)
 {
@@ -11,8 +21,8 @@ std::string OnEveryBackend::nameOf(const testing::TestParamInfo<Backend>& info)
 
 void OnEveryBackend::SetUp()
 {
-    if (GetParam() != Backend::Host) GTEST_SKIP() << "no device for this back end";
-    device_ = makeHostDevice(2);
+    device_ = openTestDevice(GetParam());
+    if (!device_) GTEST_SKIP() << "no device for this back end";
 }
 
 } // namespace quadrille

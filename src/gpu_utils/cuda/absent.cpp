@@ -1,0 +1,26 @@
+// Takes the place of this folder in a build without CUDA.
+#include "gpu_utils/gpu_device.h"
+
+namespace quadrille {
+
+GpuSearch findCudaGpus()
+{
+    return {GpuSearch::Outcome::NotBuilt};
+}
+
+CudaCompiler findCudaCompiler(int /*computeCapability*/)
+{
+    return {};
+}
+
+std::string compileForCuda(std::string_view file, const Defines& /*defines*/, int /*computeCapability*/)
+{
+    throw DeviceError("{} can't be compiled: this build has no CUDA back end.", file);
+}
+
+std::unique_ptr<Device> openCudaDevice(const GpuDescription& gpu, const GpuOptions& /*options*/)
+{
+    throw DeviceError("{} can't be opened: this build has no CUDA back end.", gpu.name);
+}
+
+} // namespace quadrille

@@ -1,0 +1,211 @@
+#include "gpu_utils/cuda/nvrtc.h"
+#include "gpu_utils/cuda/stream.h"
+#include "gpu_utils/gpu_device.h"
+#include "gpu_utils/kernel_cache.h"
+#include "gpu_utils/kernel_source.h"
+
+#include <algorithm>
+#include <bit>
+#include <list>
+#include <utility>
+
+namespace quadrille {
+namespace {
+
+CUdeviceptr addressOf(const void* handle)
+{
+    return std::bit_cast<CUdeviceptr>(handle);
+}
+
+class CudaDevice final : public GpuDevice {
+public:
+    CudaDevice(const GpuDescription& gpu, const GpuOptions& options)
+        : GpuDevice(traitsOf(gpu, options)), gpu_(gpu), cache_(options.cacheFolder),
+          nvrtc_(Nvrtc::suiting(gpu.computeCapability, gpu.cudaDriverVersion)), stream_(driver_, gpu.ordinal)
+    {
+        void* pinned = nullptr;
+        driver_.allocatePinned(&pinned, stagingBytes);
+        staging_ = {pinned, driver_.releasePinned.function};
+    }
+
+    ~CudaDevice() override { driver_.synchronize.function(stream_.enter()); }
+
+    void* allocate(size_t bytes) override
+    {
+        refuseInReplay("allocate");
+        stream_.enter();
+        CUdeviceptr address = 0;
+        const CUresult result = driver_.allocate.attempt(&address, bytes);
+        if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+            size_t free = 0, total = 0;
+            driver_.getFreeMemory(&free, &total);
+            throw outOfMemory(bytes, fmt::format("{} of {} are free", free, total));
+        }
+        driver_.allocate.check(result);
+        return std::bit_cast<void*>(address);
+    }
+
+    void release(void* memory) noexcept override
+    {
+        // A kernel's fault is sticky, so the next call that can throw reports it.
+        driver_.synchronize.function(stream_.enter());
+        driver_.release.function(addressOf(memory));
+        recordingsAreStale_ = true;
+    }
+
+    void copy(void* to, const void* from, size_t bytes) override
+    {
+        driver_.copy(addressOf(to), addressOf(from), bytes, stream_.enter());
+    }
+
+    void zero(void* memory, size_t bytes) override
+    {
+        if (bytes % 4 == 0)
+            driver_.fillWords(addressOf(memory), 0, bytes / 4, stream_.enter());
+        else
+            driver_.fillBytes(addressOf(memory), 0, bytes, stream_.enter());
+    }
+
+private:
+    struct Kernel {
+        CUfunction function;
+        KernelTime* time;
+    };
+
+    struct CudaModule final : Module {
+        CudaModule(CudaDevice& owner, CUmodule loaded)
+            : device(owner), module(loaded, owner.driver_.unloadModule.function)
+        {
+        }
+
+        void launch(const char* kernel, int groupCount, int groupSize,
+                    std::span<const KernelArgument> arguments) override
+        {
+            device.launch(*this, kernel, groupCount, groupSize, arguments);
+        }
+
+        CudaDevice& device;
+        CudaOwned<CUmodule> module;
+        std::map<std::string, Kernel, std::less<>> kernels;
+    };
+
+    /// The work of one key.
+    struct Recording {
+        CudaOwned<CUgraphExec> graph{nullptr, nullptr};
+        std::vector<KernelTime*> launches;
+        std::int64_t uses = 0;
+    };
+
+    std::byte* staging() override { return static_cast<std::byte*>(staging_.get()); }
+
+    void enqueueWrite(void* to, const void* from, size_t bytes) override
+    {
+        driver_.write(addressOf(to), from, bytes, stream_.enter());
+    }
+
+    void enqueueRead(void* to, const void* from, size_t bytes) override
+    {
+        driver_.read(to, addressOf(from), bytes, stream_.enter());
+    }
+
+    void finish() override { stream_.finish(); }
+
+    Module& build(std::string_view file, const Defines& defines) override
+    {
+        const std::string source = kernelSource(file, Backend::Cuda);
+        const std::vector<std::string> options = nvrtc_.optionsFor(gpu_.computeCapability, defines);
+        const std::string key = fmt::format("{}, driver {}, NVRTC {}\n{}\n{}", gpu_.name, gpu_.driverVersion,
+                                            gpu_.compiler.version, joined(options), source);
+        stream_.enter();
+        CUmodule module = nullptr;
+        const std::optional<std::string> cached = cache_.find(key);
+        if (!cached || driver_.loadModule.attempt(&module, cached->data()) != CUDA_SUCCESS) {
+            const std::string binary = nvrtc_.compile(file, source, options);
+            driver_.loadModule(&module, binary.data());
+            cache_.store(key, binary);
+        }
+        return loadedModules_.emplace_back(*this, module);
+    }
+
+    void launch(CudaModule& module, const char* name, int groupCount, int groupSize,
+                std::span<const KernelArgument> arguments)
+    {
+        CUstream stream = stream_.enter();
+        auto found = module.kernels.find(name);
+        if (found == module.kernels.end()) {
+            CUfunction function = nullptr;
+            driver_.getFunction(&function, module.module.get(), name);
+            found = module.kernels.emplace(name, Kernel{function, &kernelTimes_[name]}).first;
+        }
+        const Kernel& kernel = found->second;
+
+        argumentAddresses_.clear();
+        for (const KernelArgument& argument : arguments)
+            argumentAddresses_.push_back(const_cast<std::byte*>(argument.data()));
+
+        const bool timed = !capturing_ && (running_ != nullptr || isDueForTiming(*kernel.time)) &&
+                           stream_.pendingTimings() < mostPendingTimings;
+        if (timed) stream_.startTiming();
+        driver_.launch(kernel.function, groupCount, 1, 1, groupSize, 1, 1, 0, stream,
+                       argumentAddresses_.data(), nullptr);
+        if (timed) stream_.stopTiming(*kernel.time);
+        if (running_ != nullptr) running_->launches.push_back(kernel.time);
+        if (!capturing_) ++kernel.time->launches;
+    }
+
+    void replayOutermost(std::string_view key, const std::function<void()>& work) override
+    {
+        Recording& recording = recordingOf(key);
+        const auto run = [&] {
+            const ScopedValue running(running_, &recording);
+            recording.launches.clear();
+            work();
+        };
+
+        // Kernels in a graph can't be timed, so now and then the work runs directly. It does so the first
+        // time, which spares a graph for work that never recurs, and after the times have been reset.
+        const auto wasReset = [](const KernelTime* time) { return time->launches == 0; };
+        if (recording.uses++ % timingPeriod == 0 || std::ranges::any_of(recording.launches, wasReset))
+            return run();
+
+        if (!recording.graph) {
+            const ScopedValue capturing(capturing_, true);
+            recording.graph = stream_.record(run);
+        }
+        driver_.launchGraph(recording.graph.get(), stream_.enter());
+        for (KernelTime* time : recording.launches)
+            ++time->launches;
+    }
+
+    Recording& recordingOf(std::string_view key)
+    {
+        constexpr size_t mostRecordings = 128;
+        if (std::exchange(recordingsAreStale_, false) || recordings_.size() > mostRecordings) {
+            stream_.enter();
+            recordings_.clear(); // the driver lets a running graph finish
+        }
+        const auto found = recordings_.find(key);
+        return found != recordings_.end() ? found->second : recordings_[std::string(key)];
+    }
+
+    GpuDescription gpu_;
+    KernelCache cache_;
+    Nvrtc nvrtc_;
+    CudaDriver driver_;
+    CudaStream stream_; // holds the context, and so must outlive what follows
+    CudaOwned<void*> staging_{nullptr, nullptr};
+    std::list<CudaModule> loadedModules_;
+    std::map<std::string, Recording, std::less<>> recordings_;
+    std::vector<void*> argumentAddresses_;
+    Recording* running_ = nullptr; ///< the one whose work is being called
+    bool capturing_ = false, recordingsAreStale_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Device> openCudaDevice(const GpuDescription& gpu, const GpuOptions& options)
+{
+    return std::make_unique<CudaDevice>(gpu, options);
+}
+
+} // namespace quadrille

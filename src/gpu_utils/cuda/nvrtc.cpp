@@ -1,0 +1,100 @@
+#include "gpu_utils/cuda/nvrtc.h"
+
+#include "gpu_utils/kernel_source.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace quadrille {
+
+std::string Nvrtc::describe(void* library, nvrtcResult result)
+{
+    return reinterpret_cast<decltype(&nvrtcGetErrorString)>(dlsym(library, "nvrtcGetErrorString"))(result);
+}
+
+Nvrtc Nvrtc::suiting(int capability, int driverVersion)
+{
+    Nvrtc found(nullptr);
+    for (const int major : {13, 12}) {
+        // The loader's own path comes first, then the toolkit that we were built with.
+        for (const char* folder : {"", QUADRILLE_NVRTC_FOLDER "/"}) {
+            void* library = loadLibrary(fmt::format("{}libnvrtc.so.{}", folder, major));
+            if (library == nullptr) continue;
+            found = Nvrtc(library);
+            const CudaCompiler compiler = found.release();
+            // NVRTC would look for this part of itself on the loader's path alone.
+            loadLibrary(fmt::format("{}libnvrtc-builtins.so.{}", folder, cudaVersionName(compiler.version)));
+            if (compiler.targetFor(capability) && compiler.driverNeededFor(capability) <= driverVersion)
+                return found;
+            break;
+        }
+    }
+    return found;
+}
+
+CudaCompiler Nvrtc::release() const
+{
+    if (library == nullptr) return {};
+    int major = 0, minor = 0, count = 0;
+    getVersion(&major, &minor);
+    countCapabilities(&count);
+    CudaCompiler compiler{1000 * major + 10 * minor, std::vector<int>(count)};
+    getCapabilities(compiler.capabilities.data());
+    std::ranges::sort(compiler.capabilities);
+    return compiler;
+}
+
+std::vector<std::string> Nvrtc::optionsFor(int capability, const Defines& defines) const
+{
+    const std::optional<int> target = release().targetFor(capability);
+    if (!target)
+        throw DeviceError("No installed NVRTC (libnvrtc.so.12 or .13) compiles for compute capability {}.{}.",
+                          capability / 10, capability % 10);
+    std::vector<std::string> options = asOptions(defines);
+    options.push_back(
+        fmt::format("--gpu-architecture={}_{}", target == capability ? "sm" : "compute", *target));
+    options.insert(options.end(), {"--std=c++17", "--ftz=true", "--prec-div=true", "--prec-sqrt=true",
+                                   "--generate-line-info"});
+    return options;
+}
+
+std::string Nvrtc::compile(std::string_view file, const std::string& source,
+                           std::span<const std::string> options) const
+{
+    nvrtcProgram program = nullptr;
+    createProgram(&program, source.c_str(), std::string(file).c_str(), 0, nullptr, nullptr);
+    const std::unique_ptr<nvrtcProgram, decltype(destroyProgram.function)> owner(&program,
+                                                                                 destroyProgram.function);
+    const auto fetch = [&](const auto& getSize, const auto& get) {
+        size_t size = 0;
+        getSize(program, &size);
+        std::string bytes(size, '\0');
+        if (size > 0) get(program, bytes.data());
+        return bytes;
+    };
+
+    std::vector<const char*> words(options.size());
+    std::ranges::transform(options, words.begin(), [](const std::string& option) { return option.c_str(); });
+    const nvrtcResult result = compileProgram.attempt(program, static_cast<int>(words.size()), words.data());
+    if (result != NVRTC_SUCCESS)
+        throw DeviceError("{} on {} ({}):\n{}", compileProgram.failure(result), file, joined(options),
+                          fetch(getLogSize, getLog).c_str());
+
+    // The cubin of a virtual architecture is empty.
+    const std::string cubin = fetch(getCubinSize, getCubin);
+    return cubin.empty() ? fetch(getPtxSize, getPtx) : cubin;
+}
+
+CudaCompiler findCudaCompiler(int computeCapability)
+{
+    return Nvrtc::suiting(computeCapability, std::numeric_limits<int>::max()).release();
+}
+
+std::string compileForCuda(std::string_view file, const Defines& defines, int computeCapability)
+{
+    const Nvrtc nvrtc = Nvrtc::suiting(computeCapability, std::numeric_limits<int>::max());
+    return nvrtc.compile(file, kernelSource(file, Backend::Cuda),
+                         nvrtc.optionsFor(computeCapability, defines));
+}
+
+} // namespace quadrille

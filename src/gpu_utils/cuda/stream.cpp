@@ -1,0 +1,84 @@
+#include "gpu_utils/cuda/stream.h"
+
+#include <utility>
+
+namespace quadrille {
+
+CudaStream::CudaStream(const CudaDriver& driver, int ordinal) : driver_(driver)
+{
+    CUdevice card = 0;
+    driver.init(0);
+    driver.getDevice(&card, ordinal);
+    // Waking a sleeping thread takes as long as a small step. If this is refused, waits are only slower.
+    driver.setContextFlags.attempt(card, CU_CTX_SCHED_SPIN);
+
+    CUcontext context = nullptr;
+    const CUresult result = driver.retainContext.attempt(&context, card);
+    // A card in exclusive mode gives either, depending on the driver.
+    if (result == CUDA_ERROR_DEVICE_UNAVAILABLE || result == CUDA_ERROR_INVALID_DEVICE)
+        throw DeviceUnavailableError("{}.", driver.retainContext.failure(result));
+    driver.retainContext.check(result);
+    context_ = {context, [release = driver.releaseContext.function, card](CUcontext) { release(card); }};
+
+    driver.setCurrent(context);
+    CUstream stream = nullptr;
+    driver.createStream(&stream, CU_STREAM_NON_BLOCKING);
+    stream_ = {stream, driver.destroyStream.function};
+}
+
+CUstream CudaStream::enter() const
+{
+    // A failure here is reported by the next call.
+    driver_.setCurrent.function(context_.get());
+    return stream_.get();
+}
+
+CudaOwned<CUevent> CudaStream::makeEvent() const
+{
+    CUevent event = nullptr;
+    driver_.createEvent(&event, CU_EVENT_DEFAULT);
+    return {event, driver_.destroyEvent.function};
+}
+
+void CudaStream::startTiming()
+{
+    if (pendingCount_ == timings_.size()) timings_.push_back({makeEvent(), makeEvent()});
+    driver_.recordEvent(timings_[pendingCount_].start.get(), stream_.get());
+}
+
+void CudaStream::stopTiming(KernelTime& time)
+{
+    driver_.recordEvent(timings_[pendingCount_].stop.get(), stream_.get());
+    timings_[pendingCount_++].time = &time;
+}
+
+void CudaStream::finish()
+{
+    driver_.synchronize(enter());
+    for (const Timing& timing : std::span(timings_).first(std::exchange(pendingCount_, 0))) {
+        float milliseconds = 0;
+        driver_.elapsedTime(&milliseconds, timing.start.get(), timing.stop.get());
+        ++timing.time->timedLaunches;
+        timing.time->timedSeconds += 1e-3 * milliseconds;
+    }
+}
+
+CudaOwned<CUgraphExec> CudaStream::record(const std::function<void()>& work) const
+{
+    CUgraph graph = nullptr;
+    driver_.beginCapture(enter(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+    try {
+        work();
+    } catch (...) {
+        if (driver_.endCapture.attempt(enter(), &graph) == CUDA_SUCCESS) driver_.destroyGraph.attempt(graph);
+        throw;
+    }
+    driver_.endCapture(enter(), &graph);
+    const CudaOwned<CUgraph> owner(graph, driver_.destroyGraph.function);
+
+    CUgraphExec instance = nullptr;
+    driver_.instantiate(&instance, graph, 0);
+    return {instance, driver_.destroyInstance.function};
+}
+
+} // namespace quadrille

@@ -1,0 +1,102 @@
+#include "gpu_utils/gpu_device.h"
+
+#include <cstring>
+
+namespace quadrille {
+namespace {
+
+/// A client's handle to a module that the device keeps.
+class SharedModule final : public Module {
+public:
+    explicit SharedModule(Module& module) : module_(module) {}
+
+    void launch(const char* kernel, int groupCount, int groupSize,
+                std::span<const KernelArgument> arguments) override
+    {
+        if (groupCount == 0) return; // drivers refuse an empty launch
+        try {
+            module_.launch(kernel, groupCount, groupSize, arguments);
+        } catch (const DeviceError& error) {
+            throw DeviceError("In launching {} on {} groups of {}: {}", kernel, groupCount, groupSize,
+                              error.what());
+        }
+    }
+
+private:
+    Module& module_;
+};
+
+} // namespace
+
+std::byte* GpuDevice::stage(size_t bytes)
+{
+    constexpr size_t alignment = 256;
+    if (bytes > stagingBytes / 4) return nullptr;
+    if (stagedBytes_ + bytes > stagingBytes) wait();
+    std::byte* place = staging() + stagedBytes_;
+    stagedBytes_ += (bytes + alignment - 1) / alignment * alignment;
+    return place;
+}
+
+void GpuDevice::write(void* to, const void* from, size_t bytes)
+{
+    refuseInReplay("write");
+    if (std::byte* staged = stage(bytes)) {
+        std::memcpy(staged, from, bytes);
+        enqueueWrite(to, staged, bytes);
+    } else {
+        enqueueWrite(to, from, bytes);
+        wait();
+    }
+}
+
+void GpuDevice::read(void* to, const void* from, size_t bytes)
+{
+    refuseInReplay("read");
+    std::byte* staged = stage(bytes);
+    enqueueRead(staged != nullptr ? staged : to, from, bytes);
+    wait();
+    if (staged != nullptr) std::memcpy(to, staged, bytes);
+}
+
+void GpuDevice::wait()
+{
+    refuseInReplay("wait");
+    finish();
+    stagedBytes_ = 0;
+}
+
+std::unique_ptr<Module> GpuDevice::compile(std::string_view file, const Defines& defines)
+{
+    Module*& module = modules_[{std::string(file), defines}];
+    if (module == nullptr) module = &build(file, defines);
+    return std::make_unique<SharedModule>(*module);
+}
+
+void GpuDevice::replay(std::string_view key, const std::function<void()>& work)
+{
+    if (inReplay_) return work();
+    const ScopedValue replaying(inReplay_, true);
+    replayOutermost(key, work);
+}
+
+KernelTimes& GpuDevice::kernelTimes()
+{
+    wait();
+    return kernelTimes_;
+}
+
+void GpuDevice::refuseInReplay(const char* call) const
+{
+    if (inReplay_) throw DeviceError("Replayed work may only launch, copy and zero, but it called {}.", call);
+}
+
+DeviceError GpuDevice::outOfMemory(size_t bytes, std::string_view detail) const
+{
+    return DeviceError(
+        "{} is out of memory: {} more bytes were needed ({}). Use a GPU with more free memory, "
+        "a smaller system, or the CPU.",
+        traits().name, bytes, detail);
+}
+
+} // namespace quadrille

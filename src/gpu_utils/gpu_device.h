@@ -1,0 +1,75 @@
+// What the CUDA and OpenCL devices have in common. Internal to gpu_utils.
+#pragma once
+
+#include "gpu_utils/gpus.h"
+
+namespace quadrille {
+
+class GpuDevice : public Device {
+public:
+    using Device::Device;
+
+    void write(void* to, const void* from, size_t bytes) final;
+    void read(void* to, const void* from, size_t bytes) final;
+    void wait() final;
+    std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) final;
+    void replay(std::string_view key, const std::function<void()>& work) final;
+    KernelTimes& kernelTimes() final;
+
+protected:
+    /// Timing a launch costs about as much as the launch, so one in this many is timed. It is prime, so that
+    /// the sample does not keep in step with searches or outputs.
+    static constexpr int timingPeriod = 101;
+    /// Launches go untimed while this many timings have yet to be collected.
+    static constexpr size_t mostPendingTimings = 1024;
+    static constexpr size_t stagingBytes = 1 << 20;
+
+    /// Asked before the launch is counted. The first few are all timed, for the sake of rare kernels.
+    static bool isDueForTiming(const KernelTime& time)
+    {
+        return time.launches < 4 || time.launches % timingPeriod == 0;
+    }
+
+    /// A graph can't hold such a call. OpenCL refuses it too, so that the mistake shows without a GPU.
+    void refuseInReplay(const char* call) const;
+
+    [[nodiscard]] DeviceError outOfMemory(size_t bytes, std::string_view detail) const;
+
+    /// `stagingBytes` of pinned host memory.
+    virtual std::byte* staging() = 0;
+    /// Host memory stays in use until `finish`.
+    virtual void enqueueWrite(void* to, const void* from, size_t bytes) = 0;
+    virtual void enqueueRead(void* to, const void* from, size_t bytes) = 0;
+    /// Waits for all work, and collects its timings.
+    virtual void finish() = 0;
+    /// The module lives as long as the device.
+    virtual Module& build(std::string_view file, const Defines& defines) = 0;
+    virtual void replayOutermost(std::string_view key, const std::function<void()>& work) = 0;
+
+private:
+    /// Staging memory that is the caller's until the next wait; null if the transfer is too large to gain.
+    std::byte* stage(size_t bytes);
+
+    std::map<std::pair<std::string, Defines>, Module*> modules_;
+    size_t stagedBytes_ = 0;
+    bool inReplay_ = false;
+};
+
+/// Gives a variable a value until the end of the scope.
+template <typename T>
+class [[nodiscard]] ScopedValue {
+public:
+    ScopedValue(T& variable, T value) : variable_(variable), earlier_(variable) { variable = value; }
+    ~ScopedValue() { variable_ = earlier_; }
+    ScopedValue(const ScopedValue&) = delete;
+    ScopedValue& operator=(const ScopedValue&) = delete;
+
+private:
+    T& variable_;
+    T earlier_;
+};
+
+std::unique_ptr<Device> openCudaDevice(const GpuDescription& gpu, const GpuOptions& options);
+std::unique_ptr<Device> openOpenCLDevice(const GpuDescription& gpu, const GpuOptions& options);
+
+} // namespace quadrille

@@ -1,0 +1,218 @@
+#include "gpu_utils/gpu_device.h"
+#include "gpu_utils/opencl/compiler.h"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+namespace quadrille {
+namespace {
+
+cl_mem memoryOf(const void* handle)
+{
+    return static_cast<cl_mem>(const_cast<void*>(handle));
+}
+
+OpenCLOwned<cl_context> makeContext(cl_device_id device)
+{
+    cl_int status = CL_SUCCESS;
+    OpenCLOwned<cl_context> context(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
+    // The second is how NVIDIA reports a card in exclusive mode.
+    if (status == CL_DEVICE_NOT_AVAILABLE || status == CL_INVALID_DEVICE)
+        throw DeviceUnavailableError("{}.", failureOf("clCreateContext", status));
+    check("clCreateContext", status);
+    return context;
+}
+
+class OpenCLDevice final : public GpuDevice {
+public:
+    OpenCLDevice(const GpuDescription& gpu, const GpuOptions& options)
+        : GpuDevice(traitsOf(gpu, options)), gpu_(gpu),
+          // PoCL has a cache of its own, and would compile each kernel once more to give us a binary.
+          cache_(gpu.vendor == Vendor::Other ? "" : options.cacheFolder), context_(makeContext(id()))
+    {
+        queue_ = CREATED(clCreateCommandQueue, context_.get(), id(), CL_QUEUE_PROFILING_ENABLE);
+        // A mapped buffer is OpenCL's way to pinned memory.
+        stagingBuffer_ =
+            CREATED(clCreateBuffer, context_.get(), CL_MEM_ALLOC_HOST_PTR, stagingBytes, nullptr);
+        cl_int status = CL_SUCCESS;
+        staging_ = clEnqueueMapBuffer(queue_.get(), stagingBuffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                      0, stagingBytes, 0, nullptr, nullptr, &status);
+        check("clEnqueueMapBuffer", status);
+    }
+
+    ~OpenCLDevice() override
+    {
+        clEnqueueUnmapMemObject(queue_.get(), stagingBuffer_.get(), staging_, 0, nullptr, nullptr);
+        clFinish(queue_.get());
+    }
+
+    void* allocate(size_t bytes) override
+    {
+        refuseInReplay("allocate");
+        cl_int status = CL_SUCCESS;
+        cl_mem memory = clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
+        checkForMemory("clCreateBuffer", status, bytes);
+        return memory;
+    }
+
+    void release(void* memory) noexcept override
+    {
+        clReleaseMemObject(memoryOf(memory));
+        // A new buffer may get the same handle, which would pass for an unchanged argument.
+        for (OpenCLModule& module : builtModules_)
+            for (auto& [name, kernel] : module.kernels)
+                kernel.arguments.clear();
+    }
+
+    void copy(void* to, const void* from, size_t bytes) override
+    {
+        CHECKED(clEnqueueCopyBuffer, queue_.get(), memoryOf(from), memoryOf(to), 0, 0, bytes, 0, nullptr,
+                nullptr);
+    }
+
+    void zero(void* memory, size_t bytes) override
+    {
+        const cl_uint pattern = 0;
+        const cl_int status = clEnqueueFillBuffer(queue_.get(), memoryOf(memory), &pattern,
+                                                  bytes % 4 == 0 ? 4 : 1, 0, bytes, 0, nullptr, nullptr);
+        // Drivers put off allocating until a buffer's first use, which is this.
+        checkForMemory("clEnqueueFillBuffer", status, bytes);
+    }
+
+private:
+    struct Kernel {
+        OpenCLOwned<cl_kernel> handle;
+        KernelTime* time;
+        std::vector<std::vector<std::byte>> arguments; ///< as the driver has them
+
+        void setArguments(std::span<const KernelArgument> wanted)
+        {
+            arguments.resize(wanted.size());
+            for (size_t n = 0; n < wanted.size(); ++n) {
+                if (std::ranges::equal(wanted[n], arguments[n])) continue;
+                CHECKED(clSetKernelArg, handle.get(), n, wanted[n].size(), wanted[n].data());
+                arguments[n].assign(wanted[n].begin(), wanted[n].end());
+            }
+        }
+    };
+
+    struct OpenCLModule final : Module {
+        OpenCLModule(OpenCLDevice& owner, OpenCLOwned<cl_program> built)
+            : device(owner), program(std::move(built))
+        {
+        }
+
+        void launch(const char* name, int groupCount, int groupSize,
+                    std::span<const KernelArgument> arguments) override
+        {
+            auto found = kernels.find(name);
+            if (found == kernels.end()) {
+                Kernel kernel{CREATED(clCreateKernel, program.get(), name), &device.kernelTimes_[name]};
+                found = kernels.emplace(name, std::move(kernel)).first;
+            }
+            found->second.setArguments(arguments);
+            device.launch(found->second, groupCount, groupSize);
+        }
+
+        OpenCLDevice& device;
+        OpenCLOwned<cl_program> program;
+        std::map<std::string, Kernel, std::less<>> kernels;
+    };
+
+    struct Timing {
+        OpenCLOwned<cl_event> event;
+        KernelTime* time;
+    };
+
+    [[nodiscard]] cl_device_id id() const { return static_cast<cl_device_id>(gpu_.openclId); }
+    std::byte* staging() override { return static_cast<std::byte*>(staging_); }
+
+    void checkForMemory(const char* call, cl_int status, size_t bytes) const
+    {
+        if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_INVALID_BUFFER_SIZE)
+            throw outOfMemory(bytes, fmt::format("{}; it has {}, and allows {} in one buffer",
+                                                 failureOf(call, status), gpu_.memoryBytes,
+                                                 queryDevice<cl_ulong>(id(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)));
+        check(call, status);
+    }
+
+    void enqueueWrite(void* to, const void* from, size_t bytes) override
+    {
+        CHECKED(clEnqueueWriteBuffer, queue_.get(), memoryOf(to), CL_FALSE, 0, bytes, from, 0, nullptr,
+                nullptr);
+    }
+
+    void enqueueRead(void* to, const void* from, size_t bytes) override
+    {
+        CHECKED(clEnqueueReadBuffer, queue_.get(), memoryOf(from), CL_FALSE, 0, bytes, to, 0, nullptr,
+                nullptr);
+    }
+
+    void finish() override
+    {
+        CHECKED(clFinish, queue_.get());
+        unflushedLaunches_ = 0;
+        for (const Timing& timing : std::exchange(timings_, {})) {
+            cl_ulong start = 0, end = 0; // ns
+            const auto query = [&](cl_profiling_info what, cl_ulong& value) {
+                return clGetEventProfilingInfo(timing.event.get(), what, sizeof value, &value, nullptr) ==
+                       CL_SUCCESS;
+            };
+            // A missing time is no reason to stop a run.
+            if (!query(CL_PROFILING_COMMAND_START, start) || !query(CL_PROFILING_COMMAND_END, end)) continue;
+            ++timing.time->timedLaunches;
+            timing.time->timedSeconds += 1e-9 * static_cast<double>(end - start);
+        }
+    }
+
+    Module& build(std::string_view file, const Defines& defines) override
+    {
+        return builtModules_.emplace_back(*this, buildProgram(context_.get(), gpu_, cache_, file, defines));
+    }
+
+    void launch(const Kernel& kernel, size_t groupCount, size_t groupSize)
+    {
+        const bool timed = isDueForTiming(*kernel.time) && timings_.size() < mostPendingTimings;
+        const size_t threadCount = groupCount * groupSize;
+        cl_event event = nullptr;
+        CHECKED(clEnqueueNDRangeKernel, queue_.get(), kernel.handle.get(), 1, nullptr, &threadCount,
+                &groupSize, 0, nullptr, timed ? &event : nullptr);
+        if (event != nullptr) timings_.push_back({OpenCLOwned<cl_event>(event), kernel.time});
+        ++kernel.time->launches;
+
+        // A driver may sit on work until it is flushed, and a flush costs about as much as a launch.
+        constexpr int launchesPerFlush = 8;
+        if (++unflushedLaunches_ == launchesPerFlush) flush();
+    }
+
+    void replayOutermost(std::string_view /*key*/, const std::function<void()>& work) override
+    {
+        work();
+        flush();
+    }
+
+    void flush()
+    {
+        if (std::exchange(unflushedLaunches_, 0) > 0) CHECKED(clFlush, queue_.get());
+    }
+
+    GpuDescription gpu_;
+    KernelCache cache_;
+    OpenCLOwned<cl_context> context_;
+    OpenCLOwned<cl_command_queue> queue_;
+    OpenCLOwned<cl_mem> stagingBuffer_;
+    void* staging_ = nullptr;
+    std::list<OpenCLModule> builtModules_;
+    std::vector<Timing> timings_;
+    int unflushedLaunches_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Device> openOpenCLDevice(const GpuDescription& gpu, const GpuOptions& options)
+{
+    return std::make_unique<OpenCLDevice>(gpu, options);
+}
+
+} // namespace quadrille

@@ -1,0 +1,32 @@
+// Every environment variable that Quadrille reads or sets. docs/environment.md describes them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace quadrille {
+
+/// The defaults are those of an empty environment. A switch is on if its variable is set, to anything.
+struct Environment {
+    bool liftVetoes = false;                           ///< GMX_GPU_DISABLE_COMPATIBILITY_CHECK
+    bool liftVetoesByOldName = false;                  ///< GMX_OCL_DISABLE_COMPATIBILITY_CHECK
+    bool openclOnCpus = false;                         ///< GMX_OCL_FORCE_CPU
+    bool skipGpuDetection = false;                     ///< GMX_DISABLE_GPU_DETECTION
+    std::string gpuIds;                                ///< GMX_GPU_ID
+    std::optional<std::string> cudaVisibleDevices;     ///< CUDA_VISIBLE_DEVICES, which the driver applies
+    std::string openclVendors = "/etc/OpenCL/vendors"; ///< OCL_ICD_VENDORS, which the ICD loader applies
+
+    int openMpThreadCount = 0; ///< OMP_NUM_THREADS; 0 if unset
+    bool openMpPins = false;   ///< OMP_PROC_BIND, OMP_PLACES or GOMP_CPU_AFFINITY
+
+    int mostBackups = 99;          ///< GMX_MAXBACKUP; -1 means that outputs are overwritten
+    std::string kernelCacheFolder; ///< under XDG_CACHE_HOME or HOME; empty if there is none
+};
+
+/// Throws InputError for a value that makes no sense.
+Environment readEnvironment();
+
+/// Sets CUDA_CACHE_DISABLE=1 unless the user has set it. Call it before NVIDIA's OpenCL driver is loaded.
+void disableNvidiaKernelCache();
+
+} // namespace quadrille

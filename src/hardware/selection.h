@@ -1,0 +1,36 @@
+// From what the user asked for to a device that is ready to run.
+#pragma once
+
+#include "gpu_utils/device.h"
+#include "hardware/environment.h"
+
+#include <vector>
+
+namespace quadrille {
+
+enum class Processor { Auto, Cpu, Gpu };
+enum class Pinning { Auto, On, Off };
+
+/// Zero and empty mean "not given".
+struct DeviceRequest {
+    Processor processor = Processor::Auto; ///< -nb
+    std::optional<Backend> backend;        ///< -backend: Cuda or OpenCL
+    std::string gpuIds;                    ///< -gpu_id: "1", "01" or "0,1"
+    int clusterSize = 0;                   ///< -cluster-size
+    int threadCount = 0;                   ///< -nt
+    int openMpThreadCount = 0;             ///< -ntomp
+    Pinning pinning = Pinning::Auto;       ///< -pin
+};
+
+struct Selection {
+    std::unique_ptr<Device> device;
+    std::string report;  ///< for the head of the log: the hardware, the notes, then `summary`; whole lines
+    std::string summary; ///< one sentence, without a newline: what runs the simulation, and why if not a GPU
+    std::vector<std::string> warnings; ///< those of the report's notes that the terminal should show too
+};
+
+/// Opens the best device that the request allows, and pins the threads if that is the CPU. Throws InputError
+/// if the request contradicts itself, and DeviceError, with the report, if it can't be met.
+Selection selectDevice(const DeviceRequest& request, const Environment& environment);
+
+} // namespace quadrille

@@ -1,0 +1,139 @@
+#include "gpu_utils/gpus.h"
+#include "gpu_utils/program.h"
+#include "hardware/kernels/probe.h"
+#include "support/on_every_backend.h"
+
+#include <gmock/gmock.h>
+
+namespace quadrille {
+namespace {
+
+using testing::HasSubstr, testing::ThrowsMessage;
+
+/// Each run adds 5 times its scale to the sum, for each of 100 vectors.
+struct Lengths {
+    explicit Lengths(Device& device)
+        : program(device, "hardware/kernels/probe.h"), vectors(device, std::vector(100, Float4{3, 0, 4, 0})),
+          sum(device, 1)
+    {
+    }
+
+    void run(float scale) { program.launch(NAMED(probe), 100, vectors, sum, scale); }
+
+    Program program;
+    Buffer<Float4> vectors;
+    Buffer<Int64> sum;
+};
+
+using Devices = OnEveryBackend;
+ON_EVERY_BACKEND(Devices);
+
+TEST_P(Devices, MoveDataOfAnySize)
+{
+    // From one byte to more than the staging memory holds.
+    for (const size_t size : {1, 7, 4096, 262'144, 262'145, 3'000'001}) {
+        std::vector<std::uint8_t> values(size);
+        for (size_t n = 0; n < size; ++n)
+            values[n] = 1 + n % 251;
+        Buffer<std::uint8_t> first(device(), values), second(device(), size);
+        second.copyFrom(first);
+        first.zero();
+        EXPECT_TRUE(second.read() == values) << size;
+        EXPECT_TRUE(first.read() == std::vector<std::uint8_t>(size)) << size;
+    }
+}
+
+TEST_P(Devices, TakeTheirOwnCopyOfWhatIsWritten)
+{
+    constexpr int bufferCount = 40;
+    std::vector<int> values(20'000);
+    std::vector<Buffer<int>> buffers;
+    for (int n = 0; n < bufferCount; ++n) {
+        std::ranges::fill(values, n);
+        buffers.emplace_back(device(), values);
+    }
+    for (int n = 0; n < bufferCount; ++n)
+        EXPECT_EQ(std::ranges::count(buffers[n].read(), n), values.size());
+}
+
+TEST_P(Devices, SeeEachChangeOfArguments)
+{
+    Lengths lengths(device());
+    for (const float scale : {1.0F, 1.0F, 0x1p40F})
+        lengths.run(scale);
+    EXPECT_EQ(lengths.sum.read()[0], 500 * (2 + (Int64{1} << 40)));
+    EXPECT_EQ(lengths.vectors.read().back().w, 5);
+
+    // A new buffer is likely to get the handle of the one just released.
+    for (int round = 0; round < 3; ++round) {
+        lengths.sum.reset(1);
+        lengths.run(1);
+        EXPECT_EQ(lengths.sum.read()[0], 500);
+    }
+}
+
+TEST_P(Devices, ReplayWorkAndCountEveryLaunch)
+{
+    Lengths lengths(device());
+    Buffer<Int64> copy(device(), 1);
+    for (int step = 0; step < 300; ++step) {
+        const bool odd = step % 2 == 1;
+        device().replay(odd ? "odd" : "even", [&] {
+            lengths.run(odd ? 2 : 1);
+            if (odd) copy.copyFrom(lengths.sum);
+        });
+    }
+    EXPECT_EQ(copy.read()[0], 150 * 1500);
+    const KernelTime time = device().kernelTimes()["probe"];
+    EXPECT_EQ(time.launches, 300);
+    EXPECT_GT(time.seconds(), 0);
+    EXPECT_TRUE(GetParam() == Backend::Host || time.timedLaunches < 10) << time.timedLaunches;
+
+    device().kernelTimes().reset();
+    device().replay("even", [&] { lengths.run(1); });
+    EXPECT_EQ(device().kernelTimes()["probe"].launches, 1);
+    EXPECT_EQ(device().kernelTimes()["probe"].timedLaunches, 1);
+}
+
+TEST_P(Devices, ForgetRecordingsWhenMemoryIsReleased)
+{
+    Lengths lengths(device());
+    for (int round = 0; round < 3; ++round) {
+        lengths.sum = Buffer<Int64>(device(), 1);
+        for (int step = 0; step < 4; ++step)
+            device().replay("step", [&] { lengths.run(1); });
+        EXPECT_EQ(lengths.sum.read()[0], 2000);
+    }
+}
+
+TEST_P(Devices, SayHowMuchMemoryWasNeeded)
+{
+    EXPECT_THAT([&] { Buffer<char>(device(), size_t{1} << 50); },
+                ThrowsMessage<DeviceError>(HasSubstr("out of memory: 1125899906842624 more bytes")));
+}
+
+using Gpus = OnEveryBackend;
+INSTANTIATE_TEST_SUITE_P(, Gpus, testing::Values(Backend::OpenCL, Backend::Cuda), OnEveryBackend::nameOf);
+
+TEST_P(Gpus, NameWhatFailed)
+{
+    EXPECT_THAT([&] { Program(device(), "no/such.h"); },
+                ThrowsMessage<DeviceError>(HasSubstr("no/such.h is not a kernel file")));
+    const Lengths lengths(device());
+    EXPECT_THAT(
+        [&] { lengths.program.launchGroups("absent", 1, 32, 0); },
+        ThrowsMessage<DeviceError>(testing::ContainsRegex(
+            "absent.*(clCreateKernel.*CL_INVALID_KERNEL_NAME|cuModuleGetFunction.*CUDA_ERROR_NOT_FOUND)")));
+}
+
+TEST_P(Gpus, RefuseToWaitInReplayedWork)
+{
+    Lengths lengths(device());
+    EXPECT_THAT([&] { device().replay("bad", [&] { std::ignore = lengths.sum.read(); }); },
+                ThrowsMessage<DeviceError>(HasSubstr("called read")));
+    lengths.run(1);
+    EXPECT_EQ(lengths.sum.read()[0], 500);
+}
+
+} // namespace
+} // namespace quadrille
