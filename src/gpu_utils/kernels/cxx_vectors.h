@@ -36,6 +36,7 @@ FUNCTION void operator+=(Float3& a, Float3 b) { a = a + b; }
 FUNCTION void operator-=(Float3& a, Float3 b) { a = a - b; }
 FUNCTION float dot(Float3 a, Float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 FUNCTION Float3 cross(Float3 a, Float3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
+FUNCTION Float4 operator+(Float4 a, Float4 b) { return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w}; }
 // clang-format on
 
 /// The items that one call of a kernel is to work on.

@@ -18,6 +18,7 @@
 #define RESTRICT __restrict__
 #define FUNCTION [[gnu::always_inline]] inline
 #define UNROLL _Pragma("GCC unroll 8")
+#define ON_HOST 1
 
 // Baseline x86-64 has no rounding or fused instructions, so each kernel is also built for AVX2.
 #if defined(__x86_64__) && !defined(__clang__)

@@ -10,6 +10,7 @@
 #define RESTRICT restrict
 #define FUNCTION static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define ON_HOST 0
 #define KERNEL __kernel
 #define FOR_EACH_ITEM(item) for (int item = items.begin + threadNumber(); item < items.end; item = items.end)
 

@@ -1,0 +1,3 @@
+quadrille_layer(listed
+    SOURCES bonded.cpp bonded_chains.cpp chain_batches.cpp force_slots.cpp virtual_sites.cpp
+    LINKS quadrille_gpu_utils)

@@ -1,0 +1,165 @@
+#include "listed/bonded_chains.h"
+
+#include "core/errors.h"
+#include "core/units.h"
+
+#include <numbers>
+
+namespace quadrille {
+namespace {
+
+using enum Interaction;
+
+struct NamedKind {
+    Interaction kind;
+    const char* name;
+};
+
+constexpr const char* coulomb14Name = "Coulomb-14"; ///< follows LJ-14
+constexpr std::array<NamedKind, 13> bondedKinds{{{Bond, "Bond"},
+                                                 {G96Bond, "G96Bond"},
+                                                 {Connection, "Connect Bonds"},
+                                                 {HarmonicPotential, "Harmonic Pot."},
+                                                 {Angle, "Angle"},
+                                                 {G96Angle, "G96Angle"},
+                                                 {UreyBradley, "U-B"},
+                                                 {ProperDihedral, "Proper Dih."},
+                                                 {RyckaertBellemans, "Ryckaert-Bell."},
+                                                 {FourierDihedral, "Fourier Dih."},
+                                                 {Improper, "Improper Dih."},
+                                                 {PeriodicImproper, "Per. Imp. Dih."},
+                                                 {Pair14, "LJ-14"}}};
+
+/// k (1 + cos(n phi - phi0)) as the parameters of fourierSeriesForm.
+std::vector<double> fourierCoefficients(double phase, double k, double multiplicity)
+{
+    constexpr double greatestMultiplicity = 1000;
+    if (!(std::abs(multiplicity) <= greatestMultiplicity))
+        throw UnsupportedError("A dihedral has the multiplicity {:g}. Quadrille takes up to {:g}.",
+                               multiplicity, greatestMultiplicity);
+    const auto n = static_cast<size_t>(std::abs(multiplicity));
+    const size_t order =
+        n <= lowFourierOrder ? size_t{lowFourierOrder} : std::max(n, size_t{highFourierOrder});
+    std::vector<double> coefficients(2 * order + 1);
+    coefficients[0] = n == 0 ? k * (1 + std::cos(phase)) : k;
+    if (n > 0) {
+        coefficients[2 * n - 1] = k * std::cos(phase);
+        coefficients[2 * n] = k * std::sin(multiplicity > 0 ? phase : -phase);
+    }
+    return coefficients;
+}
+
+/// Gives each term to a chain that already has its atoms, or else to a new one. Longer terms must come first.
+class ChainBuilder {
+public:
+    explicit ChainBuilder(const Topology& topology)
+        : chainsFrom_(topology.atoms.size()), pairsMayJoin_(!topology.periodicMolecules)
+    {
+    }
+
+    void add(std::span<const int> atoms, BondedForm form, const std::vector<double>& parameters, int slot)
+    {
+        // Such a term is zero wherever its atoms are, even on top of each other.
+        if (std::ranges::all_of(parameters, [](double p) { return p == 0; })) return;
+
+        ChainTerm term{form, {parameters.begin(), parameters.end()}, slot};
+        std::vector<ChainTerm>& terms = chainFor(atoms, form).terms;
+        const auto series = std::ranges::find(terms, slot, &ChainTerm::energySlot);
+        if (form != fourierSeriesForm || series == terms.end()) {
+            terms.push_back(std::move(term));
+            return;
+        }
+        series->parameters.resize(std::max(series->parameters.size(), term.parameters.size()));
+        for (size_t n = 0; n < term.parameters.size(); ++n)
+            series->parameters[n] += term.parameters[n];
+    }
+
+    std::vector<ListedChain> take() { return std::move(chains_); }
+
+private:
+    [[nodiscard]] bool fits(const std::vector<int>& chain, std::span<const int> atoms, BondedForm form) const
+    {
+        const bool onEnds =
+            form == harmonicEndsForm || form == lennardJonesEndsForm || form == coulombEndsForm;
+        // In a periodic molecule, the way along a chain need not lead to the nearest image of its end.
+        if (onEnds) return chain.back() == atoms.back() && (pairsMayJoin_ || chain.size() == 2);
+        return chain.size() >= atoms.size() && std::equal(atoms.begin(), atoms.end(), chain.begin());
+    }
+
+    ListedChain& chainFor(std::span<const int> atoms, BondedForm form)
+    {
+        // Every term reads the same from either end.
+        const std::vector<int> reversed(atoms.rbegin(), atoms.rend());
+        for (const std::span<const int> way : {atoms, std::span<const int>(reversed)})
+            for (const int chain : chainsFrom_[way.front()])
+                if (fits(chains_[chain].atoms, way, form)) return chains_[chain];
+
+        chainsFrom_[atoms.front()].push_back(static_cast<int>(chains_.size()));
+        return chains_.emplace_back(ListedChain{{atoms.begin(), atoms.end()}});
+    }
+
+    std::vector<ListedChain> chains_;
+    std::vector<std::vector<int>> chainsFrom_; ///< for each atom, the chains that start at it
+    bool pairsMayJoin_;
+};
+
+/// `coulombScale` turns a product of charges into the strength of a 1-4 pair.
+void addList(ChainBuilder& builder, const InteractionList& list, int slot, const Topology& topology,
+             double coulombScale)
+{
+    for (int n = 0; n < list.size(); ++n) {
+        const std::span<const int> atoms = list.atomsOf(n);
+        const InteractionParameters& p = list.parametersOf(n);
+        switch (list.kind) {
+        case Bond:
+        case HarmonicPotential: builder.add(atoms, harmonicBondForm, {p[0], p[1]}, slot); break;
+        case G96Bond: builder.add(atoms, quarticBondForm, {p[0], p[1]}, slot); break;
+        case UreyBradley:
+            builder.add(atoms, harmonicAngleForm, {std::numbers::pi - p[0], p[1]}, slot);
+            if (p[3] != 0) builder.add(std::array{atoms[0], atoms[2]}, harmonicEndsForm, {p[2], p[3]}, slot);
+            break;
+        case Angle: builder.add(atoms, harmonicAngleForm, {std::numbers::pi - p[0], p[1]}, slot); break;
+        case G96Angle: builder.add(atoms, cosineAngleForm, {p[0], p[1]}, slot); break;
+        case ProperDihedral:
+        case PeriodicImproper:
+            builder.add(atoms, fourierSeriesForm, fourierCoefficients(p[0], p[1], p[2]), slot);
+            break;
+        case RyckaertBellemans:
+        case FourierDihedral: builder.add(atoms, cosinePowersForm, {p.begin(), p.end()}, slot); break;
+        case Improper: builder.add(atoms, harmonicDihedralForm, {p[0], p[1]}, slot); break;
+        case Pair14:
+            builder.add(atoms, lennardJonesEndsForm, {p[0], p[1]}, slot);
+            builder.add(atoms, coulombEndsForm,
+                        {coulombScale * topology.atoms[atoms[0]].charge * topology.atoms[atoms[1]].charge},
+                        slot + 1);
+            break;
+        default: break; // a Connection has no potential
+        }
+    }
+}
+
+} // namespace
+
+BondedChains chainBondedTerms(const Topology& topology, const NonbondedSettings& settings)
+{
+    BondedChains result;
+    std::vector<std::pair<const InteractionList*, int>> listsAndSlots;
+    for (const auto& [kind, name] : bondedKinds) {
+        const InteractionList* list = topology.find(kind);
+        if (list == nullptr) continue;
+        listsAndSlots.emplace_back(list, static_cast<int>(result.energyNames.size()));
+        result.energyNames.emplace_back(name);
+        if (kind == Pair14) result.energyNames.emplace_back(coulomb14Name);
+    }
+
+    const double coulombScale =
+        settings.epsilonR == 0 ? 0 : topology.coulomb14Scale * coulombConstant / settings.epsilonR;
+    ChainBuilder builder(topology);
+    for (int length = longestChain; length >= 2; --length)
+        for (const auto& [list, slot] : listsAndSlots)
+            if (atomsIn(list->kind) == length) addList(builder, *list, slot, topology, coulombScale);
+    result.chains = builder.take();
+    return result;
+}
+
+} // namespace quadrille

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gpu_utils/program.h"
+
+namespace quadrille {
+
+/// Sums forces without atomics, and so in a fixed order: a kernel writes each contribution to a slot of its
+/// own, and `addTo` adds up each atom's slots, which lie side by side.
+class ForceSlots {
+public:
+    static constexpr int noAtom = -1;
+
+    /// `owners` has, for each contribution, the atom that it acts on or `noAtom`.
+    ForceSlots(Device& device, std::span<const int> owners);
+
+    /// The slot of each contribution.
+    [[nodiscard]] const Buffer<int>& places() const { return places_; }
+    [[nodiscard]] Buffer<Float4>& slots() { return slots_; }
+
+    /// Whether some atom has more than one contribution.
+    [[nodiscard]] bool atomsAreShared() const { return slots_.size() > atoms_.size(); }
+
+    void addTo(Buffer<Float4>& forces) const;
+
+private:
+    struct Layout;
+    ForceSlots(Device& device, const Layout& layout);
+
+    Program program_;
+    Buffer<int> places_, atoms_, starts_;
+    Buffer<Float4> slots_;
+};
+
+} // namespace quadrille

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "listed/kernels/bonded_potentials.h"
+
+BEGIN_KERNELS
+
+enum { firstBondedEnergySlot = symmetricTensorSlots };
+
+/// Adds a term's forces to `chains`, and writes its energies.
+FUNCTION void evaluateTerm(BatchTerm term, GLOBAL const float* parameters, ChainLanes* chains,
+                           float* energies)
+{
+#define IN_EACH_LANE(potential)                                                                              \
+    FOR_EACH_LANE(lane)                                                                                      \
+    {                                                                                                        \
+        Chain chain = chainIn(chains, lane);                                                                 \
+        GLOBAL const float* p = parameters + lane;                                                           \
+        energies[lane] = (potential);                                                                        \
+        setLinkForces(chains, lane, chain);                                                                  \
+    }                                                                                                        \
+    break
+
+    switch (term.form) {
+    case harmonicBondForm: IN_EACH_LANE(harmonicBond(&chain, p));
+    case quarticBondForm: IN_EACH_LANE(quarticBond(&chain, p));
+    case harmonicAngleForm: IN_EACH_LANE(harmonicAngle(&chain, p));
+    case cosineAngleForm: IN_EACH_LANE(cosineAngle(&chain, p));
+    case harmonicEndsForm: IN_EACH_LANE(harmonicEnds(&chain, p));
+    case cosinePowersForm: IN_EACH_LANE(cosinePowers(&chain, p));
+    case harmonicDihedralForm: IN_EACH_LANE(harmonicDihedral(&chain, p));
+    case lennardJonesEndsForm: IN_EACH_LANE(lennardJonesEnds(&chain, p));
+    case coulombEndsForm: IN_EACH_LANE(coulombEnds(&chain, p));
+    default:
+        switch (term.parameterCount / 2) {
+        case lowFourierOrder: IN_EACH_LANE(fourierSeries(&chain, p, lowFourierOrder));
+        case highFourierOrder: IN_EACH_LANE(fourierSeries(&chain, p, highFourierOrder));
+        default: IN_EACH_LANE(fourierSeries(&chain, p, term.parameterCount / 2));
+        }
+    }
+#undef IN_EACH_LANE
+}
+
+KERNEL void bondedForces(Items items, GLOBAL const Batch* RESTRICT batches,
+                         GLOBAL const BatchTerm* RESTRICT terms, GLOBAL const float* RESTRICT parameters,
+                         GLOBAL const int* RESTRICT atoms, GLOBAL const Float4* RESTRICT positions,
+                         GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT places,
+                         GLOBAL Float4* RESTRICT slots, int wantEnergies, GLOBAL Int64* RESTRICT totals)
+{
+    FOR_EACH_ITEM (item) {
+        const Share share = shareOfItem(batches, item);
+        if (share.size <= 0) continue;
+        ChainLanes chains;
+        loadChains(&chains, share, atoms, positions, *box);
+
+        for (int n = share.firstTerm; n < share.endTerm; ++n) {
+            const BatchTerm term = terms[n];
+            float energies[lanesPerItem];
+            evaluateTerm(term, parameters + term.firstParameter + share.column, &chains, energies);
+            if (!wantEnergies) continue;
+            float energy = 0;
+            for (int lane = 0; lane < share.size; ++lane)
+                energy += energies[lane];
+            addToTotal(totals, firstBondedEnergySlot + term.energySlot, energy);
+        }
+        storeForces(&chains, share, places, slots, 0);
+
+        if (!wantEnergies) continue;
+        SymmetricTensor virial = zeroTensor();
+        for (int lane = 0; lane < share.size; ++lane)
+            virial = addLinkVirial(virial, chainIn(&chains, lane));
+        addTensorToTotal(totals, chainVirialSlot, virial);
+    }
+}
+
+END_KERNELS

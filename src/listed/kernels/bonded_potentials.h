@@ -1,0 +1,199 @@
+// Each potential adds its forces to the links of a chain and returns its energy. Bonds act on the first
+// link, angles on the first two, and the "ends" potentials between the first atom and the last. Each
+// comment starts with the parameters. Where the geometry leaves a direction undefined, there is no force.
+#pragma once
+
+#include "listed/kernels/arctangent.h"
+#include "listed/kernels/chains.h"
+
+BEGIN_KERNELS
+
+FUNCTION float inverseLength(Float3 v)
+{
+    return inverseSqrt(max(dot(v, v), NEXT_TO_NOTHING));
+}
+
+FUNCTION Float3 endToEnd(const Chain* chain)
+{
+    return chain->b1 + chain->b2 + chain->b3;
+}
+
+FUNCTION void addEndForce(Chain* chain, Float3 force)
+{
+    chain->f1 += force;
+    chain->f2 += force;
+    chain->f3 += force;
+}
+
+/// r0, k: k/2 (r - r0)^2
+FUNCTION float spring(Float3 r, GLOBAL const float* p, Float3* force)
+{
+    const float inverse = inverseLength(r);
+    const float stretch = dot(r, r) * inverse - parameter(p, 0);
+    const float tension = parameter(p, 1) * stretch;
+    *force = (-tension * inverse) * r;
+    return 0.5F * tension * stretch;
+}
+
+FUNCTION float harmonicBond(Chain* chain, GLOBAL const float* p)
+{
+    Float3 force;
+    const float energy = spring(chain->b1, p, &force);
+    chain->f1 += force;
+    return energy;
+}
+
+FUNCTION float harmonicEnds(Chain* chain, GLOBAL const float* p)
+{
+    Float3 force;
+    const float energy = spring(endToEnd(chain), p, &force);
+    addEndForce(chain, force);
+    return energy;
+}
+
+/// r0^2, k: k/4 (r^2 - r0^2)^2
+FUNCTION float quarticBond(Chain* chain, GLOBAL const float* p)
+{
+    const float excess = dot(chain->b1, chain->b1) - parameter(p, 0);
+    const float stiffness = parameter(p, 1) * excess;
+    chain->f1 -= stiffness * chain->b1;
+    return 0.25F * stiffness * excess;
+}
+
+/// c6, c12: c12/r^12 - c6/r^6
+FUNCTION float lennardJonesEnds(Chain* chain, GLOBAL const float* p)
+{
+    const Float3 r = endToEnd(chain);
+    const float inverse2 = 1 / dot(r, r);
+    const float inverse6 = inverse2 * inverse2 * inverse2;
+    const float dispersion = parameter(p, 0) * inverse6;
+    const float repulsion = parameter(p, 1) * inverse6 * inverse6;
+    addEndForce(chain, ((12 * repulsion - 6 * dispersion) * inverse2) * r);
+    return repulsion - dispersion;
+}
+
+/// c: c/r
+FUNCTION float coulombEnds(Chain* chain, GLOBAL const float* p)
+{
+    const Float3 r = endToEnd(chain);
+    const float inverse = inverseSqrt(dot(r, r));
+    const float energy = parameter(p, 0) * inverse;
+    addEndForce(chain, (energy * inverse * inverse) * r);
+    return energy;
+}
+
+/// pi - theta0, k: k/2 (theta - theta0)^2. It works with the bend pi - theta between the links, taken from
+/// its sine and its cosine, which stays accurate as the angle straightens.
+FUNCTION float harmonicAngle(Chain* chain, GLOBAL const float* p)
+{
+    const Float3 b1 = chain->b1, b2 = chain->b2;
+    const Float3 normal = cross(b1, b2);
+    const float inverse = inverseLength(normal);
+    const float excess = arctangent(dot(normal, normal) * inverse, dot(b1, b2)) - parameter(p, 0);
+    const float slope = parameter(p, 1) * excess;
+    const Float3 torque = (slope * inverse) * normal;
+    chain->f1 += (1 / max(dot(b1, b1), NEXT_TO_NOTHING)) * cross(torque, b1);
+    chain->f2 += (1 / max(dot(b2, b2), NEXT_TO_NOTHING)) * cross(b2, torque);
+    return 0.5F * slope * excess;
+}
+
+/// cos theta0, k: k/2 (cos theta - cos theta0)^2
+FUNCTION float cosineAngle(Chain* chain, GLOBAL const float* p)
+{
+    const float inverse1 = inverseLength(chain->b1), inverse2 = inverseLength(chain->b2);
+    const Float3 along1 = inverse1 * chain->b1, along2 = inverse2 * chain->b2;
+    const float cosine = -dot(along1, along2);
+    const float excess = cosine - parameter(p, 0);
+    const float slope = parameter(p, 1) * excess;
+    const float acting = max(inverse1, inverse2) < 0.5F * inverseSqrt(NEXT_TO_NOTHING) ? slope : 0;
+    chain->f1 += (acting * inverse1) * (along2 + cosine * along1);
+    chain->f2 += (acting * inverse2) * (along1 + cosine * along2);
+    return 0.5F * slope * excess;
+}
+
+/// The dihedral angle phi of a chain, in the IUPAC convention: cis is zero.
+STRUCT(Dihedral)
+{
+    float cosine, sine;
+    Float3 gradient1, gradient2, gradient3; ///< of phi, by each link
+};
+
+/// Blondel and Karplus, J. Comput. Chem. 17, 1132 (1996), whose gradient does not divide by sin phi.
+FUNCTION Dihedral dihedralOf(const Chain* chain)
+{
+    const Float3 b1 = chain->b1, b2 = chain->b2, b3 = chain->b3;
+    const Float3 m = cross(b1, b2), n = cross(b2, b3);
+    const float inverseM = inverseLength(m), inverseN = inverseLength(n), inverseAxis = inverseLength(b2);
+    const float axis = dot(b2, b2) * inverseAxis;
+    const float lesserArea2 = min(dot(m, m), dot(n, n));
+
+    // The gradient diverges as an end atom nears the axis. As in GROMACS, it is dropped once the square of
+    // that distance is within float's epsilon, in nm^2, of zero.
+    const float lever = lesserArea2 > 0x1p-23F * dot(b2, b2) ? axis : 0;
+    const Float3 gradient1 = (lever * inverseM * inverseM) * m;
+    const Float3 gradient3 = (lever * inverseN * inverseN) * n;
+    const float inverseAxis2 = inverseAxis * inverseAxis;
+    const Float3 gradient2 =
+        (-dot(b1, b2) * inverseAxis2) * gradient1 - (dot(b3, b2) * inverseAxis2) * gradient3;
+
+    const float cosine = dot(m, n) * inverseM * inverseN;
+    const float sine = axis * dot(b1, n) * inverseM * inverseN;
+    const Dihedral dihedral = {lesserArea2 > NEXT_TO_NOTHING ? cosine : 1,
+                               lesserArea2 > NEXT_TO_NOTHING ? sine : 0, gradient1, gradient2, gradient3};
+    return dihedral;
+}
+
+/// `slope` is dV/dphi.
+FUNCTION void addDihedralForces(Chain* chain, Dihedral phi, float slope)
+{
+    chain->f1 -= slope * phi.gradient1;
+    chain->f2 -= slope * phi.gradient2;
+    chain->f3 -= slope * phi.gradient3;
+}
+
+/// C0 to C5: the sum of Cn cos^n(phi - pi)
+FUNCTION float cosinePowers(Chain* chain, GLOBAL const float* p)
+{
+    const Dihedral phi = dihedralOf(chain);
+    const float x = -phi.cosine;
+    float energy = parameter(p, 5) * x + parameter(p, 4);
+    float derivative = parameter(p, 5);
+    UNROLL
+    for (int n = 3; n >= 0; --n) {
+        derivative = derivative * x + energy;
+        energy = energy * x + parameter(p, n);
+    }
+    addDihedralForces(chain, phi, derivative * phi.sine);
+    return energy;
+}
+
+/// A0, A1, B1, A2, B2 and so on to `order`: the sum of An cos(n phi) + Bn sin(n phi)
+FUNCTION float fourierSeries(Chain* chain, GLOBAL const float* p, int order)
+{
+    const Dihedral phi = dihedralOf(chain);
+    float energy = parameter(p, 0), slope = 0;
+    float cosine = phi.cosine, sine = phi.sine;
+    for (int n = 1; n <= order; ++n) {
+        const float a = parameter(p, 2 * n - 1), b = parameter(p, 2 * n);
+        energy += a * cosine + b * sine;
+        slope += (float)n * (b * cosine - a * sine);
+        const float nextCosine = cosine * phi.cosine - sine * phi.sine;
+        sine = sine * phi.cosine + cosine * phi.sine;
+        cosine = nextCosine;
+    }
+    addDihedralForces(chain, phi, slope);
+    return energy;
+}
+
+/// phi0, k: k/2 (phi - phi0)^2, with the difference taken the short way round
+FUNCTION float harmonicDihedral(Chain* chain, GLOBAL const float* p)
+{
+    const Dihedral phi = dihedralOf(chain);
+    const float difference = arctangent(phi.sine, phi.cosine) - parameter(p, 0);
+    const float excess = difference - 2 * HALF_TURN * rint(difference * (0.5F / HALF_TURN));
+    const float slope = parameter(p, 1) * excess;
+    addDihedralForces(chain, phi, slope);
+    return 0.5F * slope * excess;
+}
+
+END_KERNELS

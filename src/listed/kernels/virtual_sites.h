@@ -1,0 +1,91 @@
+// Each launch works on one level of sites, none of which is built on another.
+#pragma once
+
+#include "listed/kernels/site_geometry.h"
+
+BEGIN_KERNELS
+
+/// Sets the forces on the links of `chains`, and writes each site's offset from its chain's origin.
+FUNCTION void evaluateSites(int form, GLOBAL const float* parameters, ChainLanes* chains,
+                            VectorLanes* offsets)
+{
+#define IN_EACH_LANE(site)                                                                                   \
+    FOR_EACH_LANE(lane)                                                                                      \
+    {                                                                                                        \
+        Chain chain = chainIn(chains, lane);                                                                 \
+        setVector(offsets, lane, site(&chain, parameters + lane));                                           \
+        setLinkForces(chains, lane, chain);                                                                  \
+    }                                                                                                        \
+    break
+
+    switch (form) {
+    case site2fdForm: IN_EACH_LANE(site2fd);
+    case site3fdForm: IN_EACH_LANE(site3fd);
+    case site3fadForm: IN_EACH_LANE(site3fad);
+    case site3outForm: IN_EACH_LANE(site3out);
+    case site4fdnForm: IN_EACH_LANE(site4fdn);
+    default: IN_EACH_LANE(linearSite);
+    }
+#undef IN_EACH_LANE
+}
+
+KERNEL void constructSites(Items items, GLOBAL const Batch* RESTRICT batches,
+                           GLOBAL const BatchTerm* RESTRICT terms, GLOBAL const float* RESTRICT parameters,
+                           GLOBAL const int* RESTRICT atoms, GLOBAL Float4* RESTRICT positions,
+                           GLOBAL const PeriodicBox* RESTRICT box)
+{
+    FOR_EACH_ITEM (item) {
+        const Share share = shareOfItem(batches, item);
+        if (share.size <= 0) continue;
+        const BatchTerm term = terms[share.firstTerm];
+        ChainLanes chains;
+        VectorLanes offsets;
+        loadChains(&chains, share, atoms, positions, *box);
+        evaluateSites(term.form, parameters + term.firstParameter + share.column, &chains, &offsets);
+
+        Float4 placed[lanesPerItem];
+        FOR_EACH_LANE(lane)
+        placed[lane] = withW(vectorIn(&chains.origins, lane) + vectorIn(&offsets, lane), 0);
+        storeVectors(placed, share, atoms + rowStart(share, share.atomCount), positions, 0);
+    }
+}
+
+/// If `direct`, no two sites share an atom, and their forces are added to `forces` rather than put in slots.
+KERNEL void spreadSiteForces(Items items, GLOBAL const Batch* RESTRICT batches,
+                             GLOBAL const BatchTerm* RESTRICT terms, GLOBAL const float* RESTRICT parameters,
+                             GLOBAL const int* RESTRICT atoms, GLOBAL const Float4* RESTRICT positions,
+                             GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT places,
+                             GLOBAL Float4* RESTRICT slots, int direct, GLOBAL Float4* RESTRICT forces,
+                             int wantVirial, GLOBAL Int64* RESTRICT totals)
+{
+    FOR_EACH_ITEM (item) {
+        const Share share = shareOfItem(batches, item);
+        if (share.size <= 0) continue;
+        const BatchTerm term = terms[share.firstTerm];
+        GLOBAL const int* sites = atoms + rowStart(share, share.atomCount);
+        ChainLanes chains;
+        VectorLanes offsets;
+        loadChains(&chains, share, atoms, positions, *box);
+        loadVectors(&chains.forces[0], forces, sites);
+        evaluateSites(term.form, parameters + term.firstParameter + share.column, &chains, &offsets);
+
+        UNROLL
+        for (int lane = 0; lane < share.size; ++lane)
+            forces[sites[lane]] = makeFloat4(0, 0, 0, 0);
+        if (direct)
+            storeForces(&chains, share, atoms, forces, 1);
+        else
+            storeForces(&chains, share, places, slots, 0);
+
+        // The virial of the spread forces takes the place of that of the force on the site.
+        if (!wantVirial || term.form == linearSiteForm) continue;
+        SymmetricTensor virial = zeroTensor();
+        for (int lane = 0; lane < share.size; ++lane) {
+            const Chain chain = chainIn(&chains, lane);
+            virial = addOuter(addLinkVirial(virial, chain), 0.5F * vectorIn(&offsets, lane), chain.f0);
+        }
+        addTensorToTotal(totals, chainVirialSlot, virial);
+    }
+}
+
+END_KERNELS
