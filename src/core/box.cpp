@@ -13,9 +13,14 @@ Vec3 Box::minimumImage(Vec3 d) const
     return d - std::rint(d.x / a.x) * a;
 }
 
+double Box::smallestHeight() const
+{
+    return std::min({a.x, b.y, c.z});
+}
+
 double Box::longestCutoff() const
 {
-    return 0.5 * std::min({a.x, b.y, c.z});
+    return std::min({norm(a) / 2, norm(b) / 2, norm(c) / 2, smallestHeight()});
 }
 
 void Box::check(double cutoff) const
@@ -30,9 +35,9 @@ void Box::check(double cutoff) const
             "The box ({} {} {}) ({} {} {}) ({} {} {}) is not in GROMACS's reduced triclinic form.", a.x, a.y,
             a.z, b.x, b.y, b.z, c.x, c.y, c.z);
     if (!(cutoff <= longestCutoff()))
-        throw InputError("The cut-off of {:g} nm is more than half the box's smallest height, {:g} nm. "
+        throw InputError("The cut-off of {:g} nm is too long for the box, which holds at most {:g} nm. "
                          "Use a larger box or a shorter cut-off.",
-                         cutoff, 2 * longestCutoff());
+                         cutoff, longestCutoff());
 }
 
 } // namespace quadrille

@@ -12,10 +12,12 @@ struct Box {
     bool operator==(const Box&) const = default;
     [[nodiscard]] double volume() const { return a.x * b.y * c.z; }
 
-    /// The shortest periodic image of `d`, provided that one is shorter than `longestCutoff()`.
+    /// The shortest periodic image of `d`, provided that one is shorter than half of `smallestHeight()`.
     [[nodiscard]] Vec3 minimumImage(Vec3 d) const;
 
-    /// The longest cut-off within which an atom meets at most one image of any other.
+    [[nodiscard]] double smallestHeight() const;
+
+    /// Half the shortest box vector, which in a dodecahedron is more than half the smallest height.
     [[nodiscard]] double longestCutoff() const;
 
     /// Throws InputError unless the box is in reduced form and holds this cut-off.

@@ -7,7 +7,7 @@ namespace quadrille {
 
 struct Nonbonded::Parts {
     Parts(Device& device, const Topology& topology, const PairModel& model, const Frame& start, double cutoff)
-        : selfEnergy(model.selfEnergy), longestRadius(2 * start.box.longestCutoff()),
+        : selfEnergy(model.selfEnergy), longestRadius(start.box.smallestHeight()),
           grid(device, model, start, cutoff),
           search(device, topology.exclusions, model), list{{device, 0}, {device, 0}, {device, 0}},
           kernels(device.traits().backend == Backend::Host ? makeSimdKernels(device, model)
