@@ -38,12 +38,6 @@ ModifiedPower modifiedPower(const NonbondedSettings& s, int n)
     return {static_cast<float>(a), static_cast<float>(b), static_cast<float>(shift)};
 }
 
-int ljEndingOf(VdwModifier modifier)
-{
-    if (modifier == VdwModifier::ForceSwitch) return ljForceSwitch;
-    return modifier == VdwModifier::PotentialSwitch ? ljPotentialSwitch : ljCutOff;
-}
-
 /// The topology's types that have LJ with any type in use.
 std::vector<int> typesWithLj(const Topology& topology)
 {
@@ -99,6 +93,12 @@ bool fitRule(PairModel& model, int rule)
 }
 
 } // namespace
+
+int ljEndingOf(VdwModifier modifier)
+{
+    if (modifier == VdwModifier::ForceSwitch) return ljForceSwitch;
+    return modifier == VdwModifier::PotentialSwitch ? ljPotentialSwitch : ljCutOff;
+}
 
 double coulombFactor(const NonbondedSettings& settings)
 {

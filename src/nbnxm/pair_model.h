@@ -15,6 +15,8 @@ struct PairVariant {
     int ljRule = ljGeometric;
 };
 
+int ljEndingOf(VdwModifier modifier);
+
 PairConstants pairConstants(const NonbondedSettings& settings);
 
 /// The factor of q q / r, in kJ/mol nm/e^2.

@@ -1,0 +1,29 @@
+// What cutting off and modifying the r^-6 attraction takes from the energy and pressure of a uniform fluid.
+#pragma once
+
+#include "core/settings.h"
+#include "core/topology.h"
+#include "core/vectors.h"
+
+namespace quadrille {
+
+class DispersionTail {
+public:
+    /// Everything is zero for DispersionCorrection::None, and all but the energy for ::Energy.
+    DispersionTail(const Topology& topology, const NonbondedSettings& settings, DispersionCorrection kind);
+
+    /// "Disper. corr.", in kJ/mol, for a volume in nm^3.
+    [[nodiscard]] double energy(double volume) const { return energyTimesVolume_ / volume + selfEnergy_; }
+
+    /// To be added to the system's virial, which brings the pressure with it. In kJ/mol.
+    [[nodiscard]] Tensor virial(double volume) const { return isotropic(virialTimesVolume_ / volume); }
+
+    /// "Pres. DC": the part of the pressure that is due to `virial`, in bar.
+    [[nodiscard]] double pressure(double volume) const;
+
+private:
+    double energyTimesVolume_ = 0, virialTimesVolume_ = 0;
+    double selfEnergy_ = 0;
+};
+
+} // namespace quadrille

@@ -1,0 +1,176 @@
+#include "nbnxm/list_plan.h"
+
+#include "nbnxm/kernels/list_layout.h"
+#include "nbnxm/missed_pairs.h"
+
+#include <limits>
+#include <numbers>
+
+namespace quadrille {
+namespace {
+
+/// The time of one pass over a list, in ns.
+struct PassCost {
+    double perAtom; ///< in water, with an inner radius of 1.02 nm and an outer one of 1.15 nm
+    double fixed;
+};
+
+struct Costs {
+    PassCost forces, prune, search;
+};
+
+// Only the ratios within a row matter.
+constexpr Costs gpuCosts{.forces{0.5, 0}, .prune{0.35, 4e3}, .search{1.2, 200e3}};
+constexpr Costs cpuCosts{.forces{250, 0}, .prune{100, 0}, .search{750, 0}};
+
+constexpr double mostBytesPerAtom = 1300;
+
+/// GROMACS holds the gross drift to the tolerance, and its users see a real one of about this share of that.
+constexpr double netDriftShare = 0.05;
+
+/// A wider outer list costs little, so it gets a small share of each tolerance.
+constexpr double outerShare = 0.1;
+
+constexpr std::array intervals{1, 2, 4, 5, 8, 10, 20, 25, 40, 50, 100, 125, 200, 250, 500, 1000};
+constexpr double unusable = std::numeric_limits<double>::infinity();
+
+class Planner {
+public:
+    Planner(const RunInput& input, const DeviceTraits& device)
+        : missed_(input), accuracy_(input.settings.listAccuracy),
+          timeStep_(std::abs(input.settings.timeStep)), cutoff_(input.settings.nonbonded.cutoff()),
+          longestRadius_(0.98 * input.start.box.smallestHeight()), atomCount_(input.topology.atomCount()),
+          clusterSize_(device.clusterSize), costs_(device.backend == Backend::Host ? cpuCosts : gpuCosts),
+          inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.boxesNearBox(clusterSize_))
+    {
+    }
+
+    [[nodiscard]] ListPlan cheapest() const
+    {
+        ListPlan best{1, cutoff_, 1, cutoff_};
+        for (const ListPlan& plan :
+             accuracy_.driftTolerance > 0 ? plansWithinTolerance() : plansLikeTheUsers())
+            if (fits(plan) && costPerStep(plan) < costPerStep(best)) best = plan;
+        return best;
+    }
+
+private:
+    /// Of a list at the last step that it serves, in ps.
+    [[nodiscard]] double ageAfter(int interval) const { return (interval - 1) * timeStep_; }
+
+    /// The least radius from `low` on, to 0.0001 nm, that is `enough`.
+    template <typename Predicate>
+    [[nodiscard]] double leastRadius(double low, const Predicate& enough) const
+    {
+        double high = longestRadius_;
+        if (!(low <= high) || !enough(high)) return unusable;
+        if (enough(low)) return low;
+        while (high - low > 1e-4) {
+            const double middle = (low + high) / 2;
+            (enough(middle) ? high : low) = middle;
+        }
+        return high;
+    }
+
+    [[nodiscard]] double radiusFor(const ListShape& shape, int interval, double share) const
+    {
+        const double age = ageAfter(interval),
+                     energy = share * accuracy_.driftTolerance * interval * timeStep_;
+        const double pressure =
+            accuracy_.pressureTolerance > 0 ? share * accuracy_.pressureTolerance : unusable;
+        return leastRadius(missed_.leastRadius(age), [&](double radius) {
+            const Losses last = missed_.losses(shape, radius, age);
+            // Losses grow from nothing at least in proportion to age, so their mean is at most half the last.
+            return last.grossEnergy <= energy && last.netEnergy <= netDriftShare * energy &&
+                   last.pressure / 2 <= pressure;
+        });
+    }
+
+    [[nodiscard]] std::vector<ListPlan> plansWithinTolerance() const
+    {
+        std::vector<ListPlan> plans;
+        std::map<int, double> innerRadii;
+        for (const int search : intervals) {
+            const double outer = radiusFor(outer_, search, outerShare);
+            if (outer == unusable) break;
+            innerRadii[search] = radiusFor(inner_, search, 1 - outerShare);
+            for (const auto& [prune, inner] : innerRadii)
+                if (search % prune == 0) plans.push_back({search, std::max(outer, inner), prune, inner});
+        }
+        return plans;
+    }
+
+    /// Whoever sets rlist may know of motion that is not thermal, so no list is older or shorter than theirs.
+    /// It is longer by what makes up for GROMACS's tiles, taken at their widest.
+    [[nodiscard]] std::vector<ListPlan> plansLikeTheUsers() const
+    {
+        constexpr int largestTile = 8;
+        const double given = std::max(accuracy_.radius, cutoff_), age = ageAfter(accuracy_.interval);
+        const double allowed = missed_.losses(missed_.boxesNearBox(largestTile), given, age).pairs;
+        std::vector<ListPlan> plans;
+        for (const int interval : intervals) {
+            if (interval > accuracy_.interval) break;
+            // A list that is too long for the box may still do at a shorter life.
+            for (const double life : {age, ageAfter(interval)}) {
+                const double radius = leastRadius(
+                    given, [&](double r) { return missed_.losses(inner_, r, life).pairs <= allowed; });
+                if (radius == unusable) continue;
+                plans.push_back({interval, radius, interval, radius});
+                break;
+            }
+        }
+        return plans;
+    }
+
+    /// The atoms in a row of a list. Each pair is in one row only.
+    [[nodiscard]] static double rowLength(const ListShape& shape, double radius, double density)
+    {
+        return 2 * std::numbers::pi / 3 * std::pow(radius + shape.reach, 3) * density;
+    }
+
+    [[nodiscard]] bool fits(const ListPlan& plan) const
+    {
+        constexpr double headroom = 1.1;
+        const double bytesPerJAtom = sizeof(UInt) + static_cast<double>(sizeof(ClusterPair)) / clusterSize_;
+        const auto bytes = [&](double radius) {
+            return headroom * bytesPerJAtom * rowLength(outer_, radius, missed_.density()) *
+                   missed_.activeAtomCount() / clusterSize_;
+        };
+        // Where the cut-off alone takes nearly all, a search at every step would save little memory.
+        constexpr double fixedBase = 16e6, leastGrowth = 1.25;
+        const double limit =
+            std::max(fixedBase + mostBytesPerAtom * atomCount_, leastGrowth * bytes(cutoff_));
+        return plan.outerRadius <= longestRadius_ && bytes(plan.outerRadius) <= limit;
+    }
+
+    [[nodiscard]] double costPerStep(const ListPlan& plan) const
+    {
+        constexpr double waterDensity = 100;
+        const auto cost = [&](PassCost pass, const ListShape& shape, double radius, double radiusInWater) {
+            const ListShape inWater{shape.reach * std::cbrt(missed_.density() / waterDensity)};
+            return pass.fixed + pass.perAtom * missed_.activeAtomCount() *
+                                    rowLength(shape, radius, missed_.density()) /
+                                    rowLength(inWater, radiusInWater, waterDensity);
+        };
+        return cost(costs_.forces, inner_, plan.innerRadius, 1.02) +
+               cost(costs_.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
+               cost(costs_.search, outer_, plan.outerRadius, 1.15) / plan.searchInterval;
+    }
+
+    MissedPairs missed_;
+    ListAccuracy accuracy_;
+    double timeStep_, cutoff_, longestRadius_;
+    int atomCount_, clusterSize_;
+    Costs costs_;
+    ListShape inner_, outer_;
+};
+
+} // namespace
+
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device)
+{
+    input.start.box.check(input.settings.nonbonded.cutoff());
+    return Planner(input, device).cheapest();
+}
+
+} // namespace quadrille

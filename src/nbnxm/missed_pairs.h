@@ -1,0 +1,70 @@
+// What is lost with the pairs that are outside a list when it is made, and inside the cut-off when it is
+// used. docs/pair-list.md gives the model.
+#pragma once
+
+#include "nbnxm/kernels/pair_constants.h"
+#include "nbnxm/mobility.h"
+
+namespace quadrille {
+
+/// What a list holds beyond its radius, because it is made of clusters.
+struct ListShape {
+    double reach = 0; ///< nm; an atom has as many partners as in a sphere this much larger than the radius
+
+    /// Of the pairs x nm beyond the radius, the share that the list lacks: these times 1, x and x^2.
+    std::array<double, 3> absent{1, 0, 0};
+};
+
+/// At one moment. All but the pressure are per atom of the system.
+struct Losses {
+    double pairs = 0;
+    double netEnergy = 0;   ///< kJ/mol, with attractions and repulsions cancelling
+    double grossEnergy = 0; ///< kJ/mol, without that
+    double pressure = 0;    ///< bar
+};
+
+class MissedPairs {
+public:
+    explicit MissedPairs(const RunInput& input);
+
+    /// Of the atoms with a charge or LJ. The density is that where they are, in 1/nm^3.
+    [[nodiscard]] int activeAtomCount() const { return activeAtomCount_; }
+    [[nodiscard]] double density() const { return density_; }
+
+    /// The shape of the inner list, which holds the atoms within its radius of any atom of a cluster.
+    [[nodiscard]] ListShape atomsNearCluster(int clusterSize) const;
+
+    /// The shape of the outer list, which holds the clusters whose bounding boxes are within its radius.
+    [[nodiscard]] ListShape boxesNearBox(int clusterSize) const;
+
+    /// For a list made `age` ps ago. `radius` is at least the cut-off.
+    [[nodiscard]] Losses losses(const ListShape& shape, double radius, double age) const;
+
+    /// The least radius at which no missed pair comes near contact. `losses` holds only from there on.
+    [[nodiscard]] double leastRadius(double age) const;
+
+private:
+    /// Sums over every atom of one class with every atom of another. A class's atoms move alike.
+    struct ClassPair {
+        Mobility first, second;
+        double count = 0, c6 = 0, c12 = 0;
+        double netCharges = 0, grossCharges = 0; ///< q q and |q q|, with the Coulomb factor
+
+        /// The standard deviation of the change in their distance, nm.
+        [[nodiscard]] double spread(double age) const
+        {
+            return std::sqrt(first.variance(age) + second.variance(age));
+        }
+    };
+
+    [[nodiscard]] double clusterWidth(int clusterSize) const;
+    [[nodiscard]] double unshelteredShare(int clusterSize) const;
+
+    NonbondedSettings settings_;
+    PairConstants constants_;
+    int atomCount_, activeAtomCount_ = 0;
+    double density_ = 0;
+    std::vector<ClassPair> classPairs_;
+};
+
+} // namespace quadrille

@@ -1,0 +1,166 @@
+#include "nbnxm/reference/all_pairs.h"
+
+#include "core/units.h"
+
+#include <numeric>
+
+namespace quadrille {
+namespace {
+
+/// A function of the distance r.
+struct Radial {
+    double energy = 0;
+    double force = 0; ///< -dV/dr: positive if it repels
+};
+
+/// qq/(4 pi eps0 epsR) (1/r + k r^2 - c). An excluded pair lacks the 1/r.
+class Coulomb {
+public:
+    explicit Coulomb(const NonbondedSettings& s)
+        : cutoff_(s.coulombCutoff), factor_(s.epsilonR == 0 ? 0 : coulombConstant / s.epsilonR)
+    {
+        if (s.coulomb == CoulombForm::ReactionField)
+            k_ = (s.epsilonRf == 0 ? 0.5 : (s.epsilonRf - s.epsilonR) / (2 * s.epsilonRf + s.epsilonR)) /
+                 std::pow(cutoff_, 3);
+        if (s.coulomb != CoulombForm::PlainCutoff) c_ = 1 / cutoff_ + k_ * cutoff_ * cutoff_;
+    }
+
+    [[nodiscard]] Radial direct(double r) const
+    {
+        return r < cutoff_ ? Radial{factor_ / r, factor_ / (r * r)} : Radial{};
+    }
+
+    [[nodiscard]] Radial field(double r) const
+    {
+        return r < cutoff_ ? Radial{factor_ * (k_ * r * r - c_), -2 * factor_ * k_ * r} : Radial{};
+    }
+
+private:
+    double cutoff_, factor_, k_ = 0, c_ = 0;
+};
+
+/// 1/r^n as the modifier leaves it, by the formulas of the GROMACS manual.
+Radial modifiedPower(const NonbondedSettings& settings, int n, double r)
+{
+    const double rc = settings.vdwCutoff, r1 = settings.vdwSwitch, width = rc - r1;
+    if (r >= rc) return {};
+    const Radial plain{std::pow(r, -n), n * std::pow(r, -n - 1)};
+    const double s = std::max(r - r1, 0.0);
+    switch (settings.vdwModifier) {
+    case VdwModifier::None: break;
+    case VdwModifier::PotentialShift: return {plain.energy - std::pow(rc, -n), plain.force};
+    case VdwModifier::ForceSwitch: {
+        const double a = -n * ((n + 4) * rc - (n + 1) * r1) / (std::pow(rc, n + 2) * std::pow(width, 2));
+        const double b = n * ((n + 3) * rc - (n + 1) * r1) / (std::pow(rc, n + 2) * std::pow(width, 3));
+        const auto work = [&](double x) { return a / 3 * std::pow(x, 3) + b / 4 * std::pow(x, 4); };
+        return {plain.energy - work(s) - (std::pow(rc, -n) - work(width)),
+                plain.force + a * s * s + b * s * s * s};
+    }
+    case VdwModifier::PotentialSwitch: {
+        const double t = s / width;
+        const double kept = 1 - 10 * std::pow(t, 3) + 15 * std::pow(t, 4) - 6 * std::pow(t, 5);
+        const double slope = (-30 * t * t + 60 * std::pow(t, 3) - 30 * std::pow(t, 4)) / width;
+        return {plain.energy * kept, plain.force * kept - plain.energy * slope};
+    }
+    }
+    return plain;
+}
+
+/// A sum of terms of one pair, and the most that rounding can change it.
+struct Uncertain {
+    Radial value, error;
+
+    template <typename Function>
+    void add(double coefficient, const Function& function, double r, const Rounding& rounding)
+    {
+        if (coefficient == 0) return;
+        const Radial at = function(r);
+        const bool exact = rounding.distance == 0;
+        const Radial nearer = exact ? at : function(r - rounding.distance);
+        const Radial farther = exact ? at : function(r + rounding.distance);
+        for (double Radial::*part : {&Radial::energy, &Radial::force}) {
+            const double change =
+                std::max(std::abs(nearer.*part - at.*part), std::abs(farther.*part - at.*part));
+            value.*part += coefficient * at.*part;
+            error.*part += std::abs(coefficient) * (change + rounding.relative * std::abs(at.*part));
+        }
+    }
+};
+
+/// Calls `visit` with every periodic image of `d` that is shorter than `radius`.
+template <typename Visit>
+void forEachImage(const Box& box, Vec3 d, double radius, const Visit& visit)
+{
+    const auto lowest = [&](Vec3 v, Vec3 edge, int axis) {
+        return v + std::ceil((-radius - v[axis]) / edge[axis]) * edge;
+    };
+    for (Vec3 inZ = lowest(d, box.c, 2); inZ.z < radius; inZ += box.c)
+        for (Vec3 inY = lowest(inZ, box.b, 1); inY.y < radius; inY += box.b)
+            for (Vec3 image = lowest(inY, box.a, 0); image.x < radius; image += box.a)
+                if (dot(image, image) < radius * radius) visit(image);
+}
+
+} // namespace
+
+ReferenceSums sumPairsOf(std::span<const int> atoms, const Topology& topology,
+                         const NonbondedSettings& settings, const Frame& frame, const Rounding& rounding)
+{
+    const Coulomb coulombForm(settings);
+    const auto direct = [&](double r) { return coulombForm.direct(r); };
+    const auto field = [&](double r) { return coulombForm.field(r); };
+    const auto repulsion = [&](double r) { return modifiedPower(settings, 12, r); };
+    const auto dispersion = [&](double r) { return modifiedPower(settings, 6, r); };
+
+    ReferenceSums sums;
+    std::vector<bool> excluded(topology.atoms.size());
+    for (const int i : atoms) {
+        Vec3& force = sums.forces.emplace_back();
+        double& forceUncertainty = sums.uncertainty.forces.emplace_back();
+        for (const int j : topology.exclusions.of(i))
+            excluded[j] = true;
+
+        for (int j = 0; j < topology.atomCount(); ++j) {
+            const auto addPair = [&](Vec3 d) {
+                const double r = norm(d), qq = topology.atoms[i].charge * topology.atoms[j].charge;
+                Uncertain lj, coulomb;
+                // An atom meets itself as an excluded pair, which gives the self term.
+                coulomb.add(qq, field, r, rounding);
+                if (!excluded[j] && j != i) {
+                    const LennardJones c =
+                        topology.lennardJones(topology.atoms[i].type, topology.atoms[j].type);
+                    coulomb.add(qq, direct, r, rounding);
+                    lj.add(c.c12, repulsion, r, rounding);
+                    lj.add(-c.c6, dispersion, r, rounding);
+                }
+                const double size = lj.value.force + coulomb.value.force;
+                const Vec3 pairForce = size == 0 ? Vec3{} : size / r * d;
+                force += pairForce;
+                sums.lennardJones += lj.value.energy / 2;
+                sums.coulomb += coulomb.value.energy / 2;
+                sums.virial += -0.25 * outer(d, pairForce);
+
+                const double turn = size == 0 ? 0 : std::abs(size) * rounding.distance / r;
+                const double forceError = lj.error.force + coulomb.error.force + turn + rounding.force;
+                forceUncertainty += forceError;
+                sums.uncertainty.lennardJones += lj.error.energy / 2;
+                sums.uncertainty.coulomb += coulomb.error.energy / 2;
+                sums.uncertainty.virial += 0.25 * r * (forceError + turn);
+            };
+            forEachImage(frame.box, frame.positions[i] - frame.positions[j],
+                         settings.cutoff() + rounding.distance, addPair);
+        }
+        for (const int j : topology.exclusions.of(i))
+            excluded[j] = false;
+    }
+    return sums;
+}
+
+ReferenceSums sumAllPairs(const Topology& topology, const NonbondedSettings& settings, const Frame& frame,
+                          const Rounding& rounding)
+{
+    std::vector<int> atoms(topology.atoms.size());
+    std::iota(atoms.begin(), atoms.end(), 0);
+    return sumPairsOf(atoms, topology, settings, frame, rounding);
+}
+
+} // namespace quadrille
