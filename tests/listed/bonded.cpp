@@ -1,0 +1,311 @@
+#include "listed/bonded.h"
+
+#include "core/errors.h"
+#include "core/units.h"
+#include "listed/fixtures.h"
+
+#include <numeric>
+
+namespace quadrille {
+namespace {
+
+using enum Interaction;
+
+/// In the order of their energies.
+constexpr std::array allKinds{Bond,     G96Bond,          Connection,     HarmonicPotential, Angle,
+                              G96Angle, UreyBradley,      ProperDihedral, RyckaertBellemans, FourierDihedral,
+                              Improper, PeriodicImproper, Pair14};
+
+struct System {
+    Topology topology;
+    Frame frame;
+    NonbondedSettings settings;
+};
+
+struct Result {
+    BondedEnergies energies;
+    std::vector<Vec3> forces;
+};
+
+Result compute(Device& device, const System& system, bool wantEnergies = true)
+{
+    Particles particles(device, system.frame);
+    Bonded bonded(device, system.topology, system.settings);
+    bonded.compute(particles, wantEnergies);
+    bonded.addForces(particles);
+    return {bonded.energies(), toVec3s(particles.forces.read())};
+}
+
+double angleBetween(Vec3 a, Vec3 b)
+{
+    return std::atan2(norm(cross(a, b)), dot(a, b));
+}
+
+/// The formulas of core/interactions.h, apart from the Coulomb term of a pair.
+double potential(Interaction kind, const InteractionParameters& p, std::span<const int> atoms,
+                 const Frame& frame)
+{
+    const auto r = [&](int from, int to) {
+        return frame.box.minimumImage(frame.positions[atoms[to]] - frame.positions[atoms[from]]);
+    };
+    const auto harmonic = [](double k, double excess) { return 0.5 * k * excess * excess; };
+    const double length = norm(r(0, 1));
+    const double theta = atoms.size() == 3 ? angleBetween(r(1, 0), r(1, 2)) : 0;
+    double phi = 0;
+    if (atoms.size() == 4) {
+        const Vec3 normal = cross(r(1, 2), r(2, 3));
+        phi = std::copysign(angleBetween(cross(r(0, 1), r(1, 2)), normal), dot(r(0, 1), normal));
+    }
+    switch (kind) {
+    case Bond:
+    case HarmonicPotential: return harmonic(p[1], length - p[0]);
+    case G96Bond: return harmonic(p[1] / 2, length * length - p[0]);
+    case Angle: return harmonic(p[1], theta - p[0]);
+    case G96Angle: return harmonic(p[1], std::cos(theta) - p[0]);
+    case UreyBradley: return harmonic(p[1], theta - p[0]) + harmonic(p[3], norm(r(0, 2)) - p[2]);
+    case ProperDihedral:
+    case PeriodicImproper: return p[1] * (1 + std::cos(p[2] * phi - p[0]));
+    case RyckaertBellemans:
+    case FourierDihedral:
+        return std::accumulate(p.rbegin(), p.rend(), 0.0,
+                               [&](double sum, double c) { return sum * std::cos(phi - pi) + c; });
+    case Improper: return harmonic(p[1], std::remainder(phi - p[0], 2 * pi));
+    case Pair14: return p[1] / std::pow(length, 12) - p[0] / std::pow(length, 6);
+    default: return 0;
+    }
+}
+
+/// For each list, its energy and the sum of the magnitudes in it. Coulomb-14 comes last.
+std::vector<std::pair<double, double>> referenceEnergies(const System& system, const Frame& frame)
+{
+    std::vector<std::pair<double, double>> sums;
+    const auto addSum = [&](const InteractionList& list, const auto& energyOf) {
+        sums.emplace_back();
+        for (int n = 0; n < list.size(); ++n) {
+            const double energy = energyOf(list.parametersOf(n), list.atomsOf(n));
+            sums.back().first += energy;
+            sums.back().second += std::abs(energy);
+        }
+    };
+    const Topology& topology = system.topology;
+    for (const Interaction kind : allKinds)
+        if (const InteractionList* list = topology.find(kind))
+            addSum(*list, [&](const auto& p, auto atoms) { return potential(kind, p, atoms, frame); });
+    if (const InteractionList* pairs = topology.find(Pair14))
+        addSum(*pairs, [&](const auto& /*p*/, auto atoms) {
+            return topology.coulomb14Scale * coulombConstant / system.settings.epsilonR *
+                   topology.atoms[atoms[0]].charge * topology.atoms[atoms[1]].charge /
+                   norm(frame.box.minimumImage(frame.positions[atoms[0]] - frame.positions[atoms[1]]));
+        });
+    return sums;
+}
+
+void expectReferenceValues(Device& device, const System& system)
+{
+    const Result result = compute(device, system);
+    const auto energies = referenceEnergies(system, system.frame);
+    ASSERT_EQ(result.energies.terms.size(), energies.size());
+    for (size_t n = 0; n < energies.size(); ++n)
+        EXPECT_NEAR(result.energies.terms[n].value, energies[n].first, 1e-5 * energies[n].second)
+            << result.energies.terms[n].name;
+
+    const auto energyOf = [&](const Frame& frame) {
+        double total = 0;
+        for (const auto& [energy, magnitude] : referenceEnergies(system, frame))
+            total += energy;
+        return total;
+    };
+    const std::vector<Vec3> forces = forcesFrom(energyOf, system.frame);
+    const double tolerance = 2e-5 * rootMeanSquare(forces);
+    expectNear(result.forces, forces, tolerance);
+    // Each force's error acts on a lever of about one bond.
+    expectNear(result.energies.virial.rows, virialFrom(energyOf, system.frame).rows,
+               0.15 * tolerance * std::sqrt(forces.size()));
+    EXPECT_EQ(compute(device, system, false).forces, result.forces);
+}
+
+/// Of a strength that gives every kind forces of the same size.
+InteractionParameters randomParameters(Interaction kind, Dice& dice)
+{
+    const double k = dice.between(5, 10);
+    switch (kind) {
+    case Bond:
+    case HarmonicPotential: return {dice.between(0.1, 0.2), 500 * k};
+    case G96Bond: return {dice.between(0.01, 0.04), 1e4 * k};
+    case Angle:
+    case UreyBradley: return {dice.between(1, pi), 3 * k, dice.between(0.2, 0.3), 300 * k};
+    case G96Angle: return {dice.between(-1, 0.5), 5 * k};
+    case ProperDihedral:
+    case PeriodicImproper: return {dice.between(-pi, pi), k / 2, dice.below(12) - 2.0};
+    case Improper: return {dice.between(-2 * pi, 2 * pi), k};
+    case Pair14: return {1e-4 * k, 1e-8 * k};
+    default: return {k, dice.between(-9, 9), dice.between(-9, 9), dice.between(-9, 9), -k / 2, k / 3};
+    }
+}
+
+/// Along a polymer, each kind is on any run of atoms zero to two times, in either direction.
+System randomSystem(std::span<const Interaction> kinds, int atomCount, unsigned seed)
+{
+    Dice dice(seed);
+    System system{.frame = {.box = skewedBox, .positions = dice.polymer(atomCount)},
+                  .settings = {.epsilonR = 1.5}};
+    system.topology.coulomb14Scale = 0.8;
+    for (int atom = 0; atom < atomCount; ++atom)
+        system.topology.atoms.push_back({.mass = 12, .charge = dice.below(4) * dice.between(-0.3, 0.3)});
+    for (int first = 0; first + 3 < atomCount; ++first)
+        for (const Interaction kind : kinds)
+            for (int copies = dice.below(3); copies > 0; --copies) {
+                std::vector<int> atoms(atomsIn(kind));
+                std::iota(atoms.begin(), atoms.end(), first);
+                if (kind == Pair14) atoms.back() = first + 3;
+                if (dice.below(2) == 0) std::ranges::reverse(atoms);
+                addInteraction(system.topology, kind, atoms, randomParameters(kind, dice));
+            }
+    return system;
+}
+
+/// One interaction on these positions, in order.
+System single(Interaction kind, const InteractionParameters& parameters, const std::vector<Vec3>& positions)
+{
+    System system{.frame = {.box = skewedBox, .positions = positions}};
+    system.topology.atoms.resize(positions.size());
+    std::vector<int> atoms(atomsIn(kind));
+    std::iota(atoms.begin(), atoms.end(), 0);
+    addInteraction(system.topology, kind, atoms, parameters);
+    return system;
+}
+
+using BondedTerms = OnEveryBackend;
+ON_EVERY_BACKEND(BondedTerms);
+
+TEST_P(BondedTerms, EachKindMatchesItsFormula)
+{
+    for (const Interaction kind : allKinds) {
+        SCOPED_TRACE(static_cast<int>(kind));
+        expectReferenceValues(device(), randomSystem(std::array{kind}, 80, 1));
+    }
+}
+
+TEST_P(BondedTerms, KindsThatShareAtomsAddUp)
+{
+    for (unsigned seed = 0; seed < 4; ++seed) {
+        System system = randomSystem(allKinds, 30, seed);
+        system.topology.periodicMolecules = seed == 0;
+        expectReferenceValues(device(), system);
+    }
+}
+
+TEST_P(BondedTerms, APairInAPeriodicMoleculeTakesTheNearestImage)
+{
+    System system =
+        single(ProperDihedral, {0, 5, 3}, {{0, 0, 0}, {0.5, 0.25, 0}, {1.25, 0, 0}, {2.125, 0, 0.25}});
+    system.topology.periodicMolecules = true;
+    addInteraction(system.topology, Pair14, {0, 3}, {0.1, 1e-4});
+    expectReferenceValues(device(), system);
+}
+
+TEST_P(BondedTerms, EnergiesAreNamedAndOrderedAsInGromacs)
+{
+    System system = randomSystem(allKinds, 30, 5);
+    std::ranges::reverse(system.topology.interactions);
+    std::string names;
+    for (const EnergyTerm& term : compute(device(), system).energies.terms)
+        names += term.name + "|";
+    EXPECT_EQ(names, "Bond|G96Bond|Connect Bonds|Harmonic Pot.|Angle|G96Angle|U-B|Proper Dih.|Ryckaert-Bell.|"
+                     "Fourier Dih.|Improper Dih.|Per. Imp. Dih.|LJ-14|Coulomb-14|");
+}
+
+TEST_P(BondedTerms, PairsIgnoreTheCutoffAndItsModifiers)
+{
+    System system = randomSystem(std::array{Pair14}, 30, 6);
+    system.settings = {CoulombForm::ReactionField, 0.3, 2, 80, VdwModifier::ForceSwitch, 0.3, 0.1};
+    expectReferenceValues(device(), system);
+    system.settings.epsilonR = 0;
+    EXPECT_EQ(compute(device(), system).energies.terms.at(1).value, 0);
+}
+
+TEST_P(BondedTerms, ComputeLeavesForcesAloneAndAddForcesAdds)
+{
+    const System system = randomSystem(allKinds, 30, 7);
+    const Result once = compute(device(), system);
+    Particles particles(device(), system.frame);
+    Bonded bonded(device(), system.topology, system.settings);
+    bonded.compute(particles, true);
+    bonded.addForces(particles);
+    bonded.compute(particles, true);
+    EXPECT_EQ(toVec3s(particles.forces.read()), once.forces);
+    EXPECT_EQ(bonded.energies().virial, once.energies.virial);
+
+    bonded.addForces(particles);
+    std::vector<Vec3> doubled = once.forces;
+    for (Vec3& force : doubled)
+        force = 2 * force;
+    expectNear(toVec3s(particles.forces.read()), doubled, 1e-5 * rootMeanSquare(doubled));
+}
+
+TEST_P(BondedTerms, UndefinedDirectionsGiveNoForce)
+{
+    const Vec3 x{0.125, 0, 0}, y{0, 0.125, 0}, slanted{0.07, 0.11, 0.05};
+    const std::vector<System> systems{
+        single(Bond, {0.1, 1e5}, {x, x}),
+        single(G96Bond, {0.01, 1e7}, {x, x}),
+        single(Angle, {2, 400}, {-x, {}, x}),
+        single(Angle, {2, 400}, {x, {}, 2 * x}),
+        single(Angle, {2, 400}, {x, x, y}),
+        single(G96Angle, {-0.5, 400}, {x, y, y}),
+        single(UreyBradley, {2, 400, 0.2, 1e4}, {x, x, x}),
+        single(ProperDihedral, {1, 5, 3}, {-x, {}, x, x + y}),
+        single(ProperDihedral, {1, 5, 3}, {y, slanted, 2 * slanted, 3 * slanted}),
+        single(RyckaertBellemans, {1, 2, 3, 4, 5, 6}, {{}, slanted, 2 * slanted, 3 * slanted}),
+        single(Improper, {1, 40}, {y, x, x, -y}),
+        single(Improper, {1, 40}, {x, x, x, x}),
+        single(Pair14, {0, 0}, {x, x})};
+    for (size_t n = 0; n < systems.size(); ++n) {
+        const Result result = compute(device(), systems[n]);
+        EXPECT_EQ(result.forces, std::vector<Vec3>(result.forces.size())) << "case " << n;
+    }
+}
+
+TEST_P(BondedTerms, StayAccurateNearHalfATurn)
+{
+    for (const double offset : {0x1p-6, 0x1p-10, 0x1p-14}) {
+        SCOPED_TRACE(offset);
+        const std::vector<Vec3> straight{{-0.125, 0, 0}, {}, {0.125, offset, 0}};
+        const double force = 400 * std::atan(offset / 0.125) / 0.125;
+        EXPECT_NEAR(compute(device(), single(Angle, {pi, 400}, straight)).forces[0].y, -force, 1e-6 * force);
+        expectReferenceValues(device(),
+                              single(Angle, {2, 400}, {{-0.125, 0, 0}, {}, {0.125, 4 * offset, 0}}));
+
+        for (const double side : {-offset, offset}) {
+            const std::vector<Vec3> trans{{0, 0.125, 0}, {}, {0.125, 0, 0}, {0.125, -0.125, side}};
+            expectReferenceValues(device(), single(Improper, {-3, 40}, trans));
+            expectReferenceValues(device(), single(RyckaertBellemans, {9, 12, -13, -3, 26, -30}, trans));
+        }
+    }
+}
+
+TEST_P(BondedTerms, APairWithoutDistanceIsAnError)
+{
+    EXPECT_THROW(compute(device(), single(Pair14, {1e-3, 1e-6}, {{1, 1, 1}, {1, 1, 1}})), SimulationError);
+}
+
+TEST_P(BondedTerms, TakeTwoLaunchesOrNone)
+{
+    compute(device(), randomSystem(std::array{Connection}, 30, 8));
+    EXPECT_EQ(launchCount(device()), 0);
+    compute(device(), randomSystem(allKinds, 30, 8));
+    EXPECT_EQ(launchCount(device()), 2);
+}
+
+TEST(BondedTermsOnThreads, GiveTheSameBits)
+{
+    const System system = randomSystem(allKinds, 500, 9);
+    const Result one = compute(*makeHostDevice(1), system), three = compute(*makeHostDevice(3), system);
+    EXPECT_EQ(one.forces, three.forces);
+    EXPECT_EQ(one.energies.virial, three.energies.virial);
+    for (size_t n = 0; n < one.energies.terms.size(); ++n)
+        EXPECT_EQ(one.energies.terms[n].value, three.energies.terms[n].value);
+}
+
+} // namespace
+} // namespace quadrille

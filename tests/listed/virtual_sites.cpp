@@ -1,0 +1,226 @@
+#include "listed/virtual_sites.h"
+
+#include "core/errors.h"
+#include "listed/fixtures.h"
+
+namespace quadrille {
+namespace {
+
+using enum Interaction;
+
+constexpr std::array allKinds{VirtualSite1,   VirtualSite2,    VirtualSite2fd,  VirtualSite3,
+                              VirtualSite3fd, VirtualSite3fad, VirtualSite3out, VirtualSite4fdn};
+
+struct Site {
+    Interaction kind;
+    std::vector<int> atoms; ///< the site first
+    InteractionParameters p;
+};
+
+struct System {
+    Frame frame;             ///< with forces on sites and atoms
+    std::vector<Site> sites; ///< each after those that it is built on
+
+    void addSite(Interaction kind, std::vector<int> atoms, Dice& dice)
+    {
+        const double a = dice.between(0.3, 0.7), b = dice.between(0.3, 0.7),
+                     distance = dice.between(0.05, 0.1);
+        InteractionParameters p{a, b, dice.between(-5, 5)};
+        if (kind == VirtualSite2fd || kind == VirtualSite3fad) p = {-distance, b / 5};
+        if (kind == VirtualSite3fd) p = {a, distance};
+        if (kind == VirtualSite4fdn) p = {a + 0.5, b + 0.5, distance};
+        atoms.resize(atomsIn(kind) - 1);
+        atoms.insert(atoms.begin(), static_cast<int>(frame.positions.size()));
+        sites.push_back({kind, atoms, p});
+        frame.positions.push_back(dice.vector(1));
+        while (frame.forces.size() < frame.positions.size())
+            frame.forces.push_back(dice.vector(100));
+    }
+
+    /// Lists the sites backwards, as their order must not matter.
+    [[nodiscard]] Topology topology() const
+    {
+        Topology topology{.atoms = std::vector<Atom>(frame.positions.size())};
+        for (auto site = sites.rbegin(); site != sites.rend(); ++site)
+            addInteraction(topology, site->kind, site->atoms, site->p);
+        return topology;
+    }
+};
+
+/// Sites of each kind on every `stride`-th run of atoms of a polymer.
+System sitesOnPolymer(std::span<const Interaction> kinds, int atomCount, int stride)
+{
+    Dice dice(stride);
+    System system{{.box = skewedBox, .positions = dice.polymer(atomCount)}};
+    for (int i = 0; i + 3 < atomCount; i += stride)
+        for (const Interaction kind : kinds)
+            system.addSite(kind, {i + 1, i, i + 2, i + 3}, dice);
+    return system;
+}
+
+/// Three levels of sites, each kind on each level.
+System nestedSites(int groupCount)
+{
+    Dice dice(2);
+    System system{{.box = skewedBox, .positions = dice.polymer(groupCount + 3)}};
+    for (int i = 0; i < groupCount; ++i) {
+        const int first = static_cast<int>(system.frame.positions.size());
+        system.addSite(allKinds[i % 8], {i + 1, i, i + 2, i + 3}, dice);
+        system.addSite(allKinds[(i + 3) % 8], {first, i + 3, i, i + 2}, dice);
+        system.addSite(allKinds[(i + 6) % 8], {i + 2, first + 1, i, i + 1}, dice);
+    }
+    return system;
+}
+
+/// The formulas of the GROMACS manual.
+std::vector<Vec3> referencePositions(const std::vector<Site>& sites, const Frame& frame)
+{
+    std::vector<Vec3> x = frame.positions;
+    for (const Site& site : sites) {
+        const auto r = [&](int to) { return frame.box.minimumImage(x[site.atoms[to]] - x[site.atoms[1]]); };
+        const auto unit = [](Vec3 v) { return 1 / norm(v) * v; };
+        const double a = site.p[0], b = site.p[1], c = site.p[2];
+        Vec3 offset;
+        switch (site.kind) {
+        case VirtualSite2: offset = a * r(2); break;
+        case VirtualSite2fd: offset = a * unit(r(2)); break;
+        case VirtualSite3: offset = a * r(2) + b * r(3); break;
+        case VirtualSite3fd: offset = b * unit((1 - a) * r(2) + a * r(3)); break;
+        case VirtualSite3fad: offset = a * unit(r(2)) + b * unit(cross(cross(r(2), r(3)), r(2))); break;
+        case VirtualSite3out: offset = a * r(2) + b * r(3) + c * cross(r(2), r(3)); break;
+        case VirtualSite4fdn: offset = c * unit(cross(a * r(3) - r(2), b * r(4) - r(2))); break;
+        default: break;
+        }
+        x[site.atoms[0]] = x[site.atoms[1]] + offset;
+    }
+    return x;
+}
+
+struct Result {
+    std::vector<Vec3> positions, forces;
+    Tensor virial;
+    bool operator==(const Result&) const = default;
+};
+
+Result constructAndSpread(Device& device, const System& system)
+{
+    Particles particles(device, system.frame);
+    VirtualSites sites(device, system.topology());
+    sites.construct(particles);
+    // The second round shows that nothing is left over from the first.
+    for (int round = 0; round < 2; ++round) {
+        particles.forces.write(toFloat4s(system.frame.forces));
+        sites.spread(particles, true);
+    }
+    return {toVec3s(particles.positions.read()), toVec3s(particles.forces.read()), sites.virial()};
+}
+
+void expectReferenceValues(Device& device, const System& system, double relativeTolerance)
+{
+    const Result result = constructAndSpread(device, system);
+    const Frame placed{.box = skewedBox, .positions = referencePositions(system.sites, system.frame)};
+    expectNear(result.positions, placed.positions, 0.1 * relativeTolerance);
+
+    // The potential whose gradient is the constant force on each particle
+    const auto energyAsPlaced = [&](const Frame& frame) {
+        double energy = 0;
+        for (size_t n = 0; n < frame.positions.size(); ++n)
+            energy -= dot(system.frame.forces[n], frame.positions[n] - placed.positions[n]);
+        return energy;
+    };
+    const auto energy = [&](const Frame& frame) {
+        return energyAsPlaced({.positions = referencePositions(system.sites, frame)});
+    };
+    const std::vector<Vec3> forces = forcesFrom(energy, placed);
+    const double tolerance = relativeTolerance * rootMeanSquare(forces);
+    expectNear(result.forces, forces, tolerance);
+    for (const Site& site : system.sites)
+        EXPECT_EQ(result.forces[site.atoms[0]], Vec3{});
+    expectNear(result.virial.rows, (virialFrom(energy, placed) - virialFrom(energyAsPlaced, placed)).rows,
+               0.15 * tolerance * std::sqrt(forces.size()));
+}
+
+// A site that others are built on is rounded to 2.4e-7 nm, and may lie 0.02 nm from an atom.
+constexpr double onAtoms = 1e-5, onSites = 1e-4;
+
+using Sites = OnEveryBackend;
+ON_EVERY_BACKEND(Sites);
+
+TEST_P(Sites, EachKindMatchesItsFormula)
+{
+    for (const Interaction kind : allKinds) {
+        SCOPED_TRACE(static_cast<int>(kind));
+        expectReferenceValues(device(), sitesOnPolymer(std::array{kind}, 40, 1), onAtoms);
+        expectReferenceValues(device(), sitesOnPolymer(std::array{kind}, 140, 4), onAtoms);
+    }
+}
+
+TEST_P(Sites, KindsThatShareAtomsAddUp)
+{
+    expectReferenceValues(device(), sitesOnPolymer(allKinds, 15, 1), onAtoms);
+}
+
+TEST_P(Sites, MayBeBuiltOnOtherSites)
+{
+    expectReferenceValues(device(), nestedSites(24), onSites);
+}
+
+TEST_P(Sites, SpreadingConservesForceAndTorque)
+{
+    System system = nestedSites(16);
+    std::vector<Vec3>& x = system.frame.positions;
+    for (size_t n = 1; n < x.size(); ++n)
+        x[n] = x[n - 1] + skewedBox.minimumImage(x[n] - x[n - 1]);
+    const Result result = constructAndSpread(device(), system);
+    Vec3 force, torque;
+    for (size_t n = 0; n < x.size(); ++n) {
+        const Vec3 change = result.forces[n] - system.frame.forces[n];
+        force += change;
+        torque += cross(result.positions[n] - x[0], change);
+    }
+    const double tolerance = onAtoms * rootMeanSquare(system.frame.forces);
+    EXPECT_LT(norm(force), tolerance);
+    EXPECT_LT(norm(torque), tolerance);
+}
+
+TEST_P(Sites, TakeFewLaunches)
+{
+    const auto launchesFor = [&](const System& system) {
+        device().kernelTimes().reset();
+        Particles particles(device(), system.frame);
+        VirtualSites sites(device(), system.topology());
+        sites.construct(particles);
+        sites.spread(particles, false);
+        return launchCount(device());
+    };
+    EXPECT_EQ(launchesFor(sitesOnPolymer({}, 20, 1)), 0);
+    EXPECT_EQ(launchesFor(sitesOnPolymer(std::array{VirtualSite3}, 20, 4)), 2);
+    EXPECT_EQ(launchesFor(sitesOnPolymer(allKinds, 20, 1)), 3);
+}
+
+TEST(SitesOnThreads, GiveTheSameBits)
+{
+    const System system = nestedSites(2000);
+    EXPECT_EQ(constructAndSpread(*makeHostDevice(1), system), constructAndSpread(*makeHostDevice(3), system));
+}
+
+TEST(SiteDefinitions, AreRefusedIfCircularOrRepeated)
+{
+    const auto errorFrom = [](const std::vector<int>& first, const std::vector<int>& second) -> std::string {
+        Topology topology{.atoms = std::vector<Atom>(4)};
+        addInteraction(topology, VirtualSite2, first, {0.5});
+        addInteraction(topology, VirtualSite2fd, second, {0.1});
+        const auto host = makeHostDevice(1);
+        try {
+            const VirtualSites sites(*host, topology);
+        } catch (const InputError& error) {
+            return error.what();
+        }
+        return "no error";
+    };
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "atom 3 can't be constructed", errorFrom({2, 0, 3}, {3, 1, 2}));
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "atom 3 twice", errorFrom({2, 0, 1}, {2, 1, 0}));
+}
+
+} // namespace
+} // namespace quadrille
