@@ -1,0 +1,35 @@
+// The processes that a launcher started together.
+#pragma once
+
+#include "comm/communicator.h"
+
+#include <functional>
+#include <optional>
+
+namespace quadrille {
+
+/// Starts MPI, and ends it. A process may make only one.
+class Job {
+public:
+    /// `launchedCount` is the number of processes that the launcher says it started. For fewer than two, MPI
+    /// is left alone. Throws UnsupportedError if MPI is not built in, or does not join them up.
+    explicit Job(int launchedCount);
+    ~Job();
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+
+    /// What the library says when asked whether it takes CUDA's memory; nothing if it can't say.
+    [[nodiscard]] std::optional<bool> isCudaAware() const;
+
+    /// For a rank that has met an error. However many do, one of them calls `report`. It returns if all ranks
+    /// have failed, and otherwise ends every process within seconds.
+    void fail(const std::function<void()>& report) const;
+
+private:
+    Communicator ranks_;
+    Communicator failures_; ///< the same ranks, whose messages can't be taken for those of the run
+};
+
+} // namespace quadrille

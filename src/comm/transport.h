@@ -1,0 +1,50 @@
+// What a group of several ranks needs from the message-passing library. Internal to comm.
+#pragma once
+
+#include "comm/communicator.h"
+
+namespace quadrille {
+
+/// Bytes for, or from, another rank. They may be in a GPU's memory if the library can reach it.
+struct Message {
+    int rank = 0;
+    std::byte* bytes = nullptr;
+    size_t size = 0;
+};
+
+/// Messages that have been posted.
+class MessagesInFlight {
+public:
+    virtual ~MessagesInFlight() = default;
+    virtual void wait() = 0;
+};
+
+/// See Communicator for most of these.
+class Transport {
+public:
+    virtual ~Transport() = default;
+
+    [[nodiscard]] virtual int rank() const = 0;
+    [[nodiscard]] virtual int size() const = 0;
+
+    virtual void sum(std::span<std::int64_t> values) = 0;
+    virtual void maximise(std::span<double> values) = 0;
+    virtual void broadcast(std::span<std::byte> bytes, int from) = 0;
+    virtual void allGather(std::span<const std::byte> own, std::span<std::byte> all) = 0;
+    virtual ByRank<std::byte> exchange(const std::map<int, std::span<const std::byte>>& outgoing) = 0;
+    virtual std::shared_ptr<Transport> split(int group) = 0;
+    virtual std::shared_ptr<Transport> onThisNode() = 0;
+
+    /// Between two ranks, messages meet their receives in the order in which both were posted.
+    virtual std::unique_ptr<MessagesInFlight> post(std::span<const Message> sends,
+                                                   std::span<const Message> receives) = 0;
+
+    double waitedSeconds = 0;
+
+    /// Whether the library may be given addresses in a CUDA device's memory.
+    bool takesCudaMemory = false;
+    /// Between a GPU and other ranks, either way.
+    std::int64_t directBytes = 0, stagedBytes = 0;
+};
+
+} // namespace quadrille

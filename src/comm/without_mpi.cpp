@@ -1,0 +1,26 @@
+#include "comm/job.h"
+#include "core/errors.h"
+
+namespace quadrille {
+
+Job::Job(int launchedCount)
+{
+    if (launchedCount > 1)
+        throw UnsupportedError("The launcher started {} processes, but this Quadrille was built without MPI. "
+                               "Install Open MPI and build it again, or start one process.",
+                               launchedCount);
+}
+
+Job::~Job() = default;
+
+std::optional<bool> Job::isCudaAware() const
+{
+    return std::nullopt;
+}
+
+void Job::fail(const std::function<void()>& report) const
+{
+    report();
+}
+
+} // namespace quadrille
