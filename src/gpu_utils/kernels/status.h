@@ -5,15 +5,16 @@
 BEGIN_KERNELS
 
 enum { noFault, forceFault, positionFault, constraintFault };
+enum { noAtom = -1 };
 
 /// How the run is going, kept on the device. The host reads it whenever it waits anyway.
 STRUCT(Status)
 {
-    Int64 step;     ///< advanced by the integrator, which proves that kernels ran; it stops at a fault
-    int faultCount; ///< never falls
-    int fault;      ///< the first one
-    int faultyAtom;
-    int padding;
+    Int64 step;       ///< advanced by the integrator, which proves that kernels ran; it stops at a fault
+    int faultCount;   ///< never falls
+    int fault;        ///< the first one
+    int faultyAtom;   ///< or noAtom
+    int faultStepTag; ///< set by a fault in the very launch that advances `step`: see stepOfFault
 };
 
 FUNCTION void raiseFault(GLOBAL Status* status, int fault, int atom)

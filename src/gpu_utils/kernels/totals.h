@@ -70,4 +70,15 @@ FUNCTION Int64 fixedTotal(GLOBAL const Int64* totals, int slot)
     return sum;
 }
 
+FUNCTION void clearTotal(GLOBAL Int64* totals, int slot)
+{
+    for (int stripe = 0; stripe < totalStripes; ++stripe)
+        totals[totalIndex(slot, stripe)] = 0;
+}
+
+FUNCTION int hasRefusedTerm(GLOBAL const Int64* totals)
+{
+    return totals[0] != 0;
+}
+
 END_KERNELS

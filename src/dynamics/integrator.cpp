@@ -1,0 +1,104 @@
+#include "dynamics/integrator.h"
+
+#include "core/errors.h"
+
+namespace quadrille {
+namespace {
+
+Stride strideOf(const RunSettings& settings)
+{
+    // An atom that crosses the whole range of its interactions in one step has not been integrated.
+    const double topSpeed = settings.nonbonded.cutoff() / settings.timeStep;
+    return {.dt = static_cast<float>(settings.timeStep),
+            .inverseDt = static_cast<float>(1 / settings.timeStep),
+            .topSpeed2 = static_cast<float>(topSpeed * topSpeed),
+            .lincsOrder = settings.lincsOrder,
+            .lincsIterations = settings.lincsIterations};
+}
+
+std::vector<Float4> startingVelocities(const RunInput& input)
+{
+    // In nm. Out there, floats are further apart than atoms are.
+    constexpr double farthest = 1e6;
+    std::vector<Float4> velocities(input.topology.atomCount());
+    for (int atom = 0; atom < input.topology.atomCount(); ++atom) {
+        const Vec3 v = input.start.velocities[atom];
+        if (!(norm(input.start.positions[atom]) < farthest && std::isfinite(norm(v))))
+            throw InputError("The starting position or velocity of {} is too large or not a number.",
+                             input.topology.describe(atom));
+        const double mass = input.topology.atoms[atom].mass;
+        if (mass > 0) velocities[atom] = toFloat4(v, 1 / mass);
+    }
+    return velocities;
+}
+
+} // namespace
+
+Integrator::Integrator(Device& device, const RunInput& input, Particles& particles)
+    : stride_(strideOf(input.settings)), comRemovalInterval_(input.settings.comRemovalInterval),
+      velocities_(device, startingVelocities(input)), leapFrog_(device, input.topology),
+      kinetics_(device, input)
+{
+    if (input.settings.thermostat.kind == ThermostatKind::VelocityRescale)
+        thermostat_.emplace(device, input.settings);
+    if (!input.settings.continuation && leapFrog_.hasConstraints()) constrainStart(particles);
+    if (!input.settings.continuation && comRemovalInterval_ > 0) {
+        kinetics_.measure(particles, velocities_);
+        kinetics_.removeComMotion(particles, velocities_);
+    }
+    kinetics_.measure(particles, velocities_);
+
+    // None of that counts as a step, but its faults stand.
+    std::vector<Status> status = particles.status.read();
+    status[0].step = input.settings.firstStep;
+    status[0].faultStepTag = 0;
+    particles.status.write(status);
+}
+
+void Integrator::constrainStart(Particles& particles)
+{
+    particles.forces.zero();
+
+    // A step from rest, without forces, only puts the atoms on their constraints.
+    std::vector<Float4> atRest = velocities_.read();
+    for (Float4& velocity : atRest)
+        velocity = {0, 0, 0, velocity.w};
+    Buffer<Float4> scratch(velocities_.device(), atRest);
+    leapFrog_.advance(particles, scratch, kinetics_.totals(), stride_, false);
+
+    // A step back in time finds the velocities that lead from constrained positions to these.
+    Stride back = stride_;
+    back.dt = -stride_.dt;
+    back.inverseDt = -stride_.inverseDt;
+    scratch.copyFrom(particles.positions);
+    leapFrog_.advance(particles, velocities_, kinetics_.totals(), back, false);
+    particles.positions.copyFrom(scratch);
+}
+
+IntegratorWork Integrator::workAt(std::int64_t step, bool wantEnergies, bool wantEnergiesNext) const
+{
+    const bool removeCom = comRemovalInterval_ > 0 && step % comRemovalInterval_ == 0;
+    const bool rescaleNext = thermostat_ && thermostat_->actsAt(step + 1);
+    return {.rescale = thermostat_ && thermostat_->actsAt(step),
+            .virial = wantEnergies,
+            .measure = wantEnergies || wantEnergiesNext || rescaleNext || removeCom,
+            .removeCom = removeCom,
+            .isOddStep = step % 2 != 0};
+}
+
+void Integrator::prepare(std::int64_t first, std::int64_t end)
+{
+    if (thermostat_) thermostat_->prepare(first, end);
+}
+
+void Integrator::advance(Particles& particles, const IntegratorWork& work)
+{
+    Stride stride = stride_;
+    stride.wantsVirial = work.virial;
+    if (work.rescale) thermostat_->rescale(particles, velocities_, kinetics_);
+    leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, work.isOddStep);
+    if (work.measure) kinetics_.measure(particles, velocities_);
+    if (work.removeCom) kinetics_.removeComMotion(particles, velocities_);
+}
+
+} // namespace quadrille

@@ -1,0 +1,56 @@
+// Leap-frog dynamics with constraints, a thermostat and the removal of centre-of-mass motion, on any device.
+#pragma once
+
+#include "dynamics/leap_frog.h"
+#include "dynamics/thermostat.h"
+
+namespace quadrille {
+
+/// What a step does besides moving the atoms. Steps with equal work launch the same kernels with the same
+/// arguments.
+struct IntegratorWork {
+    bool rescale = false;   ///< the thermostat acts, before the atoms move
+    bool virial = false;    ///< of the constraints
+    bool measure = false;   ///< kinetic energy and momentum, after they have moved
+    bool removeCom = false; ///< after that
+    bool isOddStep = false;
+};
+
+class Integrator {
+public:
+    /// Unless the run is a continuation, this constrains the positions and velocities, and removes
+    /// centre-of-mass motion. Throws InputError for a start that is not finite.
+    Integrator(Device& device, const RunInput& input, Particles& particles);
+
+    /// Kinetic energies at a step take a measurement in the step before, too.
+    [[nodiscard]] IntegratorWork workAt(std::int64_t step, bool wantEnergies, bool wantEnergiesNext) const;
+
+    /// Must precede the steps from `first` up to `end`, at most Thermostat::lookAhead of them, and is not
+    /// for replay.
+    void prepare(std::int64_t first, std::int64_t end);
+
+    /// From x(t), v(t - dt/2) and the forces to x(t + dt) and v(t + dt/2). Advances Status::step. After a
+    /// fault it changes nothing.
+    void advance(Particles& particles, const IntegratorWork& work);
+
+    /// Puts every atom in the box, which invalidates a pair list.
+    void wrap(Particles& particles) const { leapFrog_.wrap(particles); }
+
+    /// Of the last step, which must have wanted them. Waits for the device.
+    [[nodiscard]] KineticEnergies energies() const { return kinetics_.read(); }
+
+    /// In nm/ps; zero for a particle without mass. Waits for the device.
+    [[nodiscard]] std::vector<Vec3> velocities() const { return toVec3s(velocities_.read()); }
+
+private:
+    void constrainStart(Particles& particles);
+
+    Stride stride_;
+    int comRemovalInterval_;
+    Buffer<Float4> velocities_;
+    LeapFrog leapFrog_;
+    Kinetics kinetics_;
+    std::optional<Thermostat> thermostat_;
+};
+
+} // namespace quadrille

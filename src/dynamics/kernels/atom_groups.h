@@ -1,0 +1,30 @@
+// How the atoms that move together are described to kernels.
+#pragma once
+
+#include "gpu_utils/kernels/dialect.h"
+
+BEGIN_KERNELS
+
+/// Where each kind of group ends among the items of `leapFrog`. The slowest come first.
+STRUCT(GroupRanges)
+{
+    int starsEnd, watersEnd, looseEnd;
+};
+
+/// A constraint of a network.
+STRUCT(Link)
+{
+    int from, to;      ///< atoms
+    float length;      ///< nm
+    float reducedMass; ///< u
+};
+
+/// One entry of a row of LINCS's matrix.
+STRUCT(LinkCoupling)
+{
+    int other;      ///< a link that shares an atom with the row's
+    float factor;   ///< A_ij
+    int inTriangle; ///< whether a third link joins their other ends
+};
+
+END_KERNELS

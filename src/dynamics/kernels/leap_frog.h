@@ -1,0 +1,132 @@
+// The step of every atom outside a constraint network, in one launch that reads each array once.
+#pragma once
+
+#include "dynamics/kernels/atom_groups.h"
+#include "dynamics/kernels/lincs.h"
+#include "dynamics/kernels/settle.h"
+#include "gpu_utils/kernels/periodic_box.h"
+
+BEGIN_KERNELS
+
+/// The arrays that a step works on.
+STRUCT(StepArrays)
+{
+    GLOBAL Float4* positions;
+    GLOBAL Float4* velocities;
+    GLOBAL const Float4* forces;
+    GLOBAL const PeriodicBox* box;
+    GLOBAL Int64* totals;
+};
+
+STRUCT(Outcome)
+{
+    int fault, atom;
+};
+
+FUNCTION Outcome makeOutcome(int fault, int atom)
+{
+    const Outcome outcome = {fault, atom};
+    return outcome;
+}
+
+FUNCTION Outcome advanceLooseAtom(StepArrays arrays, Stride stride, int atom)
+{
+    const Float3 x = xyz(arrays.positions[atom]);
+    const Float4 v = kick(stride, arrays.velocities[atom], arrays.forces[atom]);
+    if (!isPlausible(stride, v)) return makeOutcome(causeOfSpeed(stride, v, arrays.forces[atom]), atom);
+    arrays.velocities[atom] = v;
+    arrays.positions[atom] = drift(stride, x, v);
+    return makeOutcome(noFault, atom);
+}
+
+/// A water if `isWater`, or else a star: only that kind's shape is read. `members` holds the centre and then
+/// the tips, with the centre again for each that is absent.
+FUNCTION Outcome advanceGroup(StepArrays arrays, Stride stride, Int4 members, int isWater,
+                              GLOBAL const WaterShape* water, GLOBAL const StarShape* star)
+{
+    const int arms = isWater ? 2 : starArms;
+    const int atoms[1 + starArms] = {members.x, members.y, members.z, members.w};
+    Float3 x[1 + starArms];
+    Float4 v[1 + starArms];
+    UNROLL
+    for (int i = 0; i <= arms; ++i) {
+        x[i] = xyz(arrays.positions[atoms[i]]);
+        v[i] = kick(stride, arrays.velocities[atoms[i]], arrays.forces[atoms[i]]);
+    }
+    UNROLL
+    for (int i = 0; i <= arms; ++i)
+        if (!isPlausible(stride, v[i]))
+            return makeOutcome(causeOfSpeed(stride, v[i], arrays.forces[atoms[i]]), atoms[i]);
+
+    Float3 before[starArms], after[starArms], pulls[starArms];
+    UNROLL
+    for (int i = 0; i < arms; ++i) {
+        before[i] = separation(*arrays.box, x[0], x[1 + i]);
+        after[i] = separationAfter(stride, before[i], v[0], v[1 + i]);
+    }
+    if (!(isWater ? settle(*water, before, after, pulls) : lincsStar(*star, stride, v, before, after, pulls)))
+        return makeOutcome(constraintFault, atoms[0]);
+
+    Float3 centrePull = makeFloat3(0, 0, 0);
+    UNROLL
+    for (int i = 0; i < arms; ++i) {
+        v[1 + i] = applyPull(stride, v[1 + i], pulls[i]);
+        centrePull -= pulls[i];
+    }
+    v[0] = applyPull(stride, v[0], centrePull);
+    // The centre goes last, over what absent tips wrote in its place.
+    UNROLL
+    for (int i = arms; i >= 0; --i) {
+        arrays.velocities[atoms[i]] = v[i];
+        arrays.positions[atoms[i]] = drift(stride, x[i], v[i]);
+    }
+
+    if (stride.wantsVirial) {
+        SymmetricTensor virial = zeroTensor();
+        UNROLL
+        for (int i = 0; i < arms; ++i)
+            virial = addPullVirial(virial, stride, before[i], pulls[i]);
+        addTensorToTotal(arrays.totals, constraintVirialSlot, virial);
+    }
+    return makeOutcome(noFault, atoms[0]);
+}
+
+/// `members` and `shapeOf` are by star and then by water. One more item, the last, counts the step. As that
+/// one may run before or after another that meets a fault, the fault is marked with `stepTag`.
+KERNEL void leapFrog(Items items, GroupRanges ranges, Stride stride, int stepTag,
+                     GLOBAL const Int4* RESTRICT members, GLOBAL const int* RESTRICT shapeOf,
+                     GLOBAL const StarShape* RESTRICT starShapes,
+                     GLOBAL const WaterShape* RESTRICT waterShapes, GLOBAL const int* RESTRICT looseAtoms,
+                     GLOBAL Float4* RESTRICT positions, GLOBAL Float4* RESTRICT velocities,
+                     GLOBAL const Float4* RESTRICT forces, GLOBAL const PeriodicBox* RESTRICT box,
+                     GLOBAL Int64* totals, GLOBAL Status* status)
+{
+    const StepArrays arrays = {positions, velocities, forces, box, totals};
+    if (status->faultCount != 0) return;
+    FOR_EACH_ITEM (item) {
+        Outcome outcome = makeOutcome(noFault, 0);
+        if (item < ranges.starsEnd)
+            outcome = advanceGroup(arrays, stride, members[item], 0, waterShapes, starShapes + shapeOf[item]);
+        else if (item < ranges.watersEnd)
+            outcome = advanceGroup(arrays, stride, members[item], 1, waterShapes + shapeOf[item], starShapes);
+        else if (item < ranges.looseEnd)
+            outcome = advanceLooseAtom(arrays, stride, looseAtoms[item - ranges.watersEnd]);
+        else
+            status->step += 1;
+        if (outcome.fault != noFault) {
+            raiseFault(status, outcome.fault, outcome.atom);
+            status->faultStepTag = stepTag;
+        }
+    }
+}
+
+KERNEL void wrapIntoBox(Items items, GLOBAL Float4* RESTRICT positions,
+                        GLOBAL const PeriodicBox* RESTRICT box)
+{
+    FOR_EACH_ITEM (atom) {
+        const Float3 x = xyz(positions[atom]);
+        positions[atom] = withW(translate(*box, x, imagesIntoBrick(*box, x)), 0);
+    }
+}
+
+END_KERNELS

@@ -1,0 +1,88 @@
+// LINCS: Hess, Bekker, Berendsen and Fraaije, J. Comput. Chem. 18, 1463 (1997).
+//
+// Constraint i pulls its far atom by g_i u_i and its near atom by the opposite, where u_i is its direction
+// before the step. A pass lengthens each constraint along u_i by its `lincsShortfall`, for which
+//   g_i = mu_i shortfall_i + the sum over the constraints j that share an atom with it of A_ij u_i.u_j g_j.
+// This is solved by a series of `lincs-order` terms beyond the first. There are 1 + `lincs-iter` passes.
+#pragma once
+
+#include "dynamics/kernels/stride.h"
+
+BEGIN_KERNELS
+
+/// mu, from the inverse masses of a constraint's atoms.
+FUNCTION float reducedMass(float inverseMassA, float inverseMassB)
+{
+    return 1 / (inverseMassA + inverseMassB);
+}
+
+/// A_ij, where the shared atom is the near end of both constraints or the far end of both; otherwise negate
+/// it.
+FUNCTION float lincsCoupling(float reducedMassOfI, float sharedInverseMass)
+{
+    return -reducedMassOfI * sharedInverseMass;
+}
+
+/// The first pass restores the projection of `bond` on the old direction. Later ones undo the lengthening
+/// that rotation has left. NaN if the bond has turned so far that no pull along `direction` restores it.
+FUNCTION float lincsShortfall(int pass, float length, Float3 direction, Float3 bond)
+{
+    return pass == 0 ? length - dot(direction, bond) : sqrt(2 * length * length - dot(bond, bond)) - length;
+}
+
+enum { starArms = 3 };
+
+/// The constraints from one atom to up to three others that have no more, such as its hydrogens.
+STRUCT(StarShape)
+{
+    float lengths[starArms]; ///< nm; zero for an absent arm
+};
+
+/// Takes and gives what `settle` does, for each arm. `velocities` serves for the inverse masses of the
+/// centre and then the tips. An absent arm has separations of zero, and gets no pull.
+FUNCTION int lincsStar(StarShape shape, Stride stride, const Float4* velocities, const Float3* before,
+                       const Float3* after, Float3* pulls)
+{
+    const float centreInverseMass = velocities[0].w;
+    Float3 directions[starArms];
+    float reducedMasses[starArms];
+    UNROLL
+    for (int i = 0; i < starArms; ++i) {
+        directions[i] = (shape.lengths[i] > 0 ? inverseSqrt(dot(before[i], before[i])) : 0) * before[i];
+        reducedMasses[i] = reducedMass(centreInverseMass, velocities[1 + i].w);
+        pulls[i] = makeFloat3(0, 0, 0);
+    }
+    // Entry i is u_j.u_k of the other two arms.
+    const float cosines[starArms] = {dot(directions[1], directions[2]), dot(directions[2], directions[0]),
+                                     dot(directions[0], directions[1])};
+
+    for (int pass = 0; pass <= stride.lincsIterations; ++pass) {
+        const Float3 centreShift = -centreInverseMass * (pulls[0] + pulls[1] + pulls[2]);
+        float terms[starArms], sums[starArms];
+        UNROLL
+        for (int i = 0; i < starArms; ++i) {
+            const Float3 tipShift = velocities[1 + i].w * pulls[i] - centreShift;
+            const Float3 bond = after[i] + (shape.lengths[i] > 0 ? 1.0F : 0.0F) * tipShift;
+            terms[i] = reducedMasses[i] * lincsShortfall(pass, shape.lengths[i], directions[i], bond);
+            sums[i] = terms[i];
+        }
+        for (int order = 0; order < stride.lincsOrder; ++order) {
+            const float last[starArms] = {terms[0], terms[1], terms[2]};
+            UNROLL
+            for (int i = 0; i < starArms; ++i) {
+                const int j = (i + 1) % starArms, k = (i + 2) % starArms;
+                terms[i] = lincsCoupling(reducedMasses[i], centreInverseMass) *
+                           (cosines[k] * last[j] + cosines[j] * last[k]);
+                sums[i] += terms[i];
+            }
+        }
+        UNROLL
+        for (int i = 0; i < starArms; ++i)
+            pulls[i] += sums[i] * directions[i];
+    }
+    // A NaN in any arm has spread to the sum.
+    const Float3 total = pulls[0] + pulls[1] + pulls[2];
+    return dot(total, total) >= 0;
+}
+
+END_KERNELS

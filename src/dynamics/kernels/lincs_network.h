@@ -1,0 +1,96 @@
+// The step of atoms in constraint networks of any size and shape, with a launch for each stage of LINCS.
+// A term holds its g_i u_i, so that the next term needs one load for each coupling.
+#pragma once
+
+#include "dynamics/kernels/atom_groups.h"
+#include "dynamics/kernels/lincs.h"
+#include "gpu_utils/kernels/periodic_box.h"
+
+BEGIN_KERNELS
+
+KERNEL void kickNetwork(Items items, Stride stride, GLOBAL const int* RESTRICT atoms,
+                        GLOBAL Float4* RESTRICT velocities, GLOBAL const Float4* RESTRICT forces,
+                        GLOBAL Status* status)
+{
+    if (status->faultCount != 0) return;
+    FOR_EACH_ITEM (item) {
+        const int atom = atoms[item];
+        const Float4 v = kick(stride, velocities[atom], forces[atom]);
+        if (isPlausible(stride, v))
+            velocities[atom] = v;
+        else
+            raiseFault(status, causeOfSpeed(stride, v, forces[atom]), atom);
+    }
+}
+
+/// The first term of a pass. `axes` gets each link's direction before the step, with its length in w.
+KERNEL void lincsBeginPass(Items items, Stride stride, int pass, GLOBAL const Link* RESTRICT links,
+                           GLOBAL const Float4* RESTRICT positions, GLOBAL const Float4* RESTRICT velocities,
+                           GLOBAL const PeriodicBox* RESTRICT box, GLOBAL Float4* RESTRICT axes,
+                           GLOBAL Float4* RESTRICT terms, GLOBAL float* RESTRICT sums, GLOBAL Status* status)
+{
+    FOR_EACH_ITEM (i) {
+        const Link link = links[i];
+        const Float3 before = separation(*box, xyz(positions[link.from]), xyz(positions[link.to]));
+        const Float3 after = separationAfter(stride, before, velocities[link.from], velocities[link.to]);
+        const Float3 direction = inverseSqrt(dot(before, before)) * before;
+        const float g = link.reducedMass * lincsShortfall(pass, link.length, direction, after);
+        if (!(g * g >= 0)) raiseFault(status, constraintFault, link.from);
+        axes[i] = withW(direction, dot(direction, before));
+        terms[i] = withW(g * direction, 0);
+        sums[i] = g;
+    }
+}
+
+/// The next term of the series.
+KERNEL void lincsExpand(Items items, int trianglesOnly, GLOBAL const int* RESTRICT couplingStarts,
+                        GLOBAL const LinkCoupling* RESTRICT couplings, GLOBAL const Float4* RESTRICT axes,
+                        GLOBAL const Float4* RESTRICT lastTerms, GLOBAL Float4* RESTRICT terms,
+                        GLOBAL float* RESTRICT sums)
+{
+    FOR_EACH_ITEM (i) {
+        Float3 coupled = makeFloat3(0, 0, 0);
+        for (int n = couplingStarts[i]; n < couplingStarts[i + 1]; ++n)
+            if (!trianglesOnly || couplings[n].inTriangle)
+                coupled += couplings[n].factor * xyz(lastTerms[couplings[n].other]);
+        const float g = dot(xyz(axes[i]), coupled);
+        terms[i] = withW(g * xyz(axes[i]), 0);
+        sums[i] += g;
+    }
+}
+
+/// Each atom gathers the pulls of its links. After the last pass it drifts.
+KERNEL void lincsEndPass(Items items, Stride stride, int pass, GLOBAL const int* RESTRICT atoms,
+                         GLOBAL const int* RESTRICT linkStarts, GLOBAL const int* RESTRICT linksOfAtom,
+                         GLOBAL const Link* RESTRICT links, GLOBAL const Float4* RESTRICT axes,
+                         GLOBAL const float* RESTRICT sums, GLOBAL Float4* RESTRICT positions,
+                         GLOBAL Float4* RESTRICT velocities, GLOBAL Int64* totals, GLOBAL Status* status)
+{
+    if (status->faultCount != 0) return;
+    FOR_EACH_ITEM (item) {
+        const int atom = atoms[item];
+        Float3 total = makeFloat3(0, 0, 0);
+        SymmetricTensor virial = zeroTensor();
+        for (int n = linkStarts[item]; n < linkStarts[item + 1]; ++n) {
+            const int i = linksOfAtom[n];
+            const Float3 pull = sums[i] * xyz(axes[i]);
+            if (links[i].to == atom) {
+                total += pull;
+                if (stride.wantsVirial)
+                    virial = addPullVirial(virial, stride, axes[i].w * xyz(axes[i]), pull);
+            } else {
+                total -= pull;
+            }
+        }
+        const Float4 v = applyPull(stride, velocities[atom], total);
+        if (!isPlausible(stride, v)) {
+            raiseFault(status, constraintFault, atom);
+            continue;
+        }
+        velocities[atom] = v;
+        if (pass == stride.lincsIterations) positions[atom] = drift(stride, xyz(positions[atom]), v);
+        if (stride.wantsVirial) addTensorToTotal(totals, constraintVirialSlot, virial);
+    }
+}
+
+END_KERNELS

@@ -1,0 +1,104 @@
+#include "dynamics/leap_frog.h"
+
+#include "dynamics/kernels/leap_frog.h"
+
+namespace quadrille {
+namespace {
+
+int stepTag(bool isOddStep)
+{
+    return isOddStep ? 1 : 2;
+}
+
+WaterShape waterShape(double ohLength, double hhLength, double oxygenMass, double hydrogenMass)
+{
+    const double share = hydrogenMass / (oxygenMass + 2 * hydrogenMass);
+    const double rc = hhLength / 2;
+    const double height = std::sqrt(ohLength * ohLength - rc * rc);
+    const double ra = 2 * share * height;
+    return {float(ra),           float(height - ra),  float(rc),   float(1 / ra),
+            float(1 / hhLength), float(hydrogenMass), float(share)};
+}
+
+/// Shapes without repeats, so that kernels find them in their caches.
+template <typename Shape>
+struct ShapeTable {
+    std::vector<Shape> shapes;
+    std::map<std::array<char, sizeof(Shape)>, int> indices;
+
+    int indexOf(const Shape& shape)
+    {
+        const auto bytes = std::bit_cast<std::array<char, sizeof(Shape)>>(shape);
+        const auto [entry, isNew] = indices.try_emplace(bytes, static_cast<int>(shapes.size()));
+        if (isNew) shapes.push_back(shape);
+        return entry->second;
+    }
+};
+
+} // namespace
+
+struct LeapFrog::Tables {
+    ConstraintGroups groups;
+    GroupRanges ranges{};
+    std::vector<Int4> members;
+    std::vector<int> shapeOf;
+    ShapeTable<StarShape> stars;
+    ShapeTable<WaterShape> waters;
+
+    explicit Tables(const Topology& topology) : groups(topology)
+    {
+        for (const std::vector<DistanceConstraint>& arms : groups.stars) {
+            const int centre = arms[0].from;
+            std::array<int, starArms> tips{centre, centre, centre};
+            StarShape shape{};
+            for (size_t i = 0; i < arms.size(); ++i) {
+                tips[i] = arms[i].to;
+                shape.lengths[i] = static_cast<float>(arms[i].length);
+            }
+            members.push_back({centre, tips[0], tips[1], tips[2]});
+            shapeOf.push_back(stars.indexOf(shape));
+        }
+        ranges.starsEnd = static_cast<int>(members.size());
+
+        for (const auto& [atoms, ohLength, hhLength] : groups.waters) {
+            members.push_back({atoms[0], atoms[1], atoms[2], atoms[0]});
+            shapeOf.push_back(waters.indexOf(waterShape(ohLength, hhLength, topology.atoms[atoms[0]].mass,
+                                                        topology.atoms[atoms[1]].mass)));
+        }
+        ranges.watersEnd = static_cast<int>(members.size());
+        ranges.looseEnd = ranges.watersEnd + static_cast<int>(groups.looseAtoms.size());
+    }
+};
+
+LeapFrog::LeapFrog(Device& device, const Topology& topology) : LeapFrog(device, topology, Tables(topology)) {}
+
+LeapFrog::LeapFrog(Device& device, const Topology& topology, const Tables& tables)
+    : program_(device, "dynamics/kernels/leap_frog.h"), ranges_(tables.ranges),
+      members_(device, tables.members), shapeOf_(device, tables.shapeOf),
+      starShapes_(device, tables.stars.shapes), waterShapes_(device, tables.waters.shapes),
+      looseAtoms_(device, tables.groups.looseAtoms)
+{
+    if (!tables.groups.network.empty()) network_.emplace(device, topology, tables.groups.network);
+}
+
+void LeapFrog::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride,
+                       bool isOddStep)
+{
+    if (network_) network_->advance(particles, velocities, totals, stride);
+    program_.launch(NAMED(leapFrog), ranges_.looseEnd + 1, ranges_, stride, stepTag(isOddStep), members_,
+                    shapeOf_, starShapes_, waterShapes_, looseAtoms_, particles.positions, velocities,
+                    particles.forces, particles.box, totals.buffer(), particles.status);
+}
+
+void LeapFrog::wrap(Particles& particles) const
+{
+    program_.launch(NAMED(wrapIntoBox), particles.count(), particles.positions, particles.box);
+}
+
+std::int64_t stepOfFault(const Status& status)
+{
+    const bool wasCounted = status.faultStepTag != 0 && status.faultStepTag != stepTag(status.step % 2 != 0);
+    return status.step - (wasCounted ? 1 : 0);
+}
+
+} // namespace quadrille

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "dynamics/kernels/lincs.h"
+#include "dynamics/kernels/settle.h"
+#include "dynamics/lincs_network.h"
+
+#include <optional>
+
+namespace quadrille {
+
+/// Moves atoms under their forces and constraints, and counts the step.
+class LeapFrog {
+public:
+    LeapFrog(Device& device, const Topology& topology);
+
+    /// The constraint virial goes into `totals`. `isOddStep` serves `stepOfFault`.
+    void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride,
+                 bool isOddStep);
+
+    /// Moves each atom by box vectors into the brick [0, a.x) x [0, b.y) x [0, c.z).
+    void wrap(Particles& particles) const;
+
+    [[nodiscard]] bool hasConstraints() const { return ranges_.watersEnd > 0 || network_; }
+
+private:
+    struct Tables;
+    LeapFrog(Device& device, const Topology& topology, const Tables& tables);
+
+    Program program_;
+    GroupRanges ranges_;
+    Buffer<Int4> members_;
+    Buffer<int> shapeOf_;
+    Buffer<StarShape> starShapes_;
+    Buffer<WaterShape> waterShapes_;
+    Buffer<int> looseAtoms_;
+    std::optional<LincsNetwork> network_;
+};
+
+/// The step during which the first fault was raised.
+std::int64_t stepOfFault(const Status& status);
+
+} // namespace quadrille

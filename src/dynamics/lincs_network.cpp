@@ -1,0 +1,85 @@
+#include "dynamics/lincs_network.h"
+
+#include "dynamics/kernels/lincs_network.h"
+
+namespace quadrille {
+
+struct LincsNetwork::Tables {
+    std::vector<Link> links;
+    std::vector<int> couplingStarts{0};
+    std::vector<LinkCoupling> couplings;
+    std::vector<int> atoms, linkStarts{0}, linksOfAtom;
+
+    Tables(const Topology& topology, std::span<const DistanceConstraint> constraints)
+    {
+        const std::vector<std::vector<int>> byAtom = constraintsByAtom(topology.atomCount(), constraints);
+        const auto inverseMass = [&](int atom) { return static_cast<float>(1 / topology.atoms[atom].mass); };
+        const auto areLinked = [&](int a, int b) {
+            return std::ranges::any_of(byAtom[a], [&](int n) { return partnerIn(constraints[n], a) == b; });
+        };
+
+        for (int i = 0; i < std::ssize(constraints); ++i) {
+            const DistanceConstraint& own = constraints[i];
+            const float mu = reducedMass(inverseMass(own.from), inverseMass(own.to));
+            links.push_back({own.from, own.to, static_cast<float>(own.length), mu});
+            for (const int shared : {own.from, own.to})
+                for (const int j : byAtom[shared]) {
+                    if (j == i) continue;
+                    const bool sameEnd = (own.from == shared) == (constraints[j].from == shared);
+                    couplings.push_back(
+                        {j, (sameEnd ? 1.0F : -1.0F) * lincsCoupling(mu, inverseMass(shared)),
+                         areLinked(partnerIn(own, shared), partnerIn(constraints[j], shared))});
+                }
+            couplingStarts.push_back(static_cast<int>(couplings.size()));
+        }
+
+        for (int atom = 0; atom < topology.atomCount(); ++atom) {
+            if (byAtom[atom].empty()) continue;
+            atoms.push_back(atom);
+            linksOfAtom.insert(linksOfAtom.end(), byAtom[atom].begin(), byAtom[atom].end());
+            linkStarts.push_back(static_cast<int>(linksOfAtom.size()));
+        }
+    }
+};
+
+LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
+                           std::span<const DistanceConstraint> constraints)
+    : LincsNetwork(device, Tables(topology, constraints))
+{
+}
+
+LincsNetwork::LincsNetwork(Device& device, const Tables& tables)
+    : program_(device, "dynamics/kernels/lincs_network.h"),
+      hasTriangles_(std::ranges::any_of(tables.couplings, &LinkCoupling::inTriangle)),
+      links_(device, tables.links), couplingStarts_(device, tables.couplingStarts),
+      couplings_(device, tables.couplings), atoms_(device, tables.atoms),
+      linkStarts_(device, tables.linkStarts), linksOfAtom_(device, tables.linksOfAtom),
+      axes_(device, links_.size()), terms_(device, links_.size()), otherTerms_(device, links_.size()),
+      sums_(device, links_.size())
+{
+}
+
+void LincsNetwork::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals,
+                           const Stride& stride)
+{
+    const int atomCount = static_cast<int>(atoms_.size()), linkCount = static_cast<int>(links_.size());
+    // The series converges half as fast within a triangle, whose links therefore get as many terms again:
+    // Hess, J. Chem. Theory Comput. 4, 116 (2008).
+    const int termCount = stride.lincsOrder * (hasTriangles_ ? 2 : 1);
+
+    program_.launch(NAMED(kickNetwork), atomCount, stride, atoms_, velocities, particles.forces,
+                    particles.status);
+    for (int pass = 0; pass <= stride.lincsIterations; ++pass) {
+        program_.launch(NAMED(lincsBeginPass), linkCount, stride, pass, links_, particles.positions,
+                        velocities, particles.box, axes_, terms_, sums_, particles.status);
+        for (int term = 0; term < termCount; ++term)
+            program_.launch(NAMED(lincsExpand), linkCount, term >= stride.lincsOrder, couplingStarts_,
+                            couplings_, axes_, term % 2 == 0 ? terms_ : otherTerms_,
+                            term % 2 == 0 ? otherTerms_ : terms_, sums_);
+        program_.launch(NAMED(lincsEndPass), atomCount, stride, pass, atoms_, linkStarts_, linksOfAtom_,
+                        links_, axes_, sums_, particles.positions, velocities, totals.buffer(),
+                        particles.status);
+    }
+}
+
+} // namespace quadrille

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "dynamics/constraint_groups.h"
+#include "dynamics/kernels/atom_groups.h"
+#include "dynamics/kernels/stride.h"
+#include "gpu_utils/particles.h"
+#include "gpu_utils/program.h"
+#include "gpu_utils/totals.h"
+
+namespace quadrille {
+
+/// Takes the leap-frog step of the atoms in ConstraintGroups::network.
+class LincsNetwork {
+public:
+    LincsNetwork(Device& device, const Topology& topology, std::span<const DistanceConstraint> constraints);
+
+    void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride);
+
+private:
+    struct Tables;
+    LincsNetwork(Device& device, const Tables& tables);
+
+    Program program_;
+    bool hasTriangles_;
+    Buffer<Link> links_;
+    Buffer<int> couplingStarts_;
+    Buffer<LinkCoupling> couplings_;
+    Buffer<int> atoms_, linkStarts_, linksOfAtom_;
+    Buffer<Float4> axes_, terms_, otherTerms_;
+    Buffer<float> sums_;
+};
+
+} // namespace quadrille

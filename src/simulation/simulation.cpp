@@ -1,0 +1,166 @@
+#include "simulation/simulation.h"
+
+#include "listed/virtual_sites.h"
+#include "simulation/health.h"
+#include "simulation/observables.h"
+#include "simulation/schedule.h"
+
+namespace quadrille {
+
+class Simulation::Run {
+public:
+    Run(Device& device, const RunInput& input)
+        : device_(device), input_(input), particles_(device, input.start),
+          integrator_(device, input, particles_), plan_(planPairList(input, device.traits())),
+          schedule_(input.settings, plan_, integrator_), virtualSites_(device, input.topology),
+          bonded_(device, input.topology, input.settings.nonbonded),
+          nonbonded_(device, input.topology, input.settings.nonbonded, input.start),
+          tail_(input.topology, input.settings.nonbonded, input.settings.dispersionCorrection),
+          nextStep_(input.settings.firstStep)
+    {
+        checkDevice();
+    }
+
+    Report advance(std::int64_t untilStep)
+    {
+        Report report;
+        StepWork last;
+        while (nextStep_ < untilStep && !last.energies && !last.frame) {
+            const std::vector<StepWork> batch = nextBatch(untilStep);
+            last = batch.back();
+            integrator_.prepare(nextStep_, nextStep_ + std::ssize(batch));
+            if (last.needsHost()) {
+                checkDevice();
+                step(last, report);
+            } else {
+                device_.replay(keyOf(batch), [&] {
+                    for (const StepWork& work : batch)
+                        step(work, report);
+                });
+            }
+            nextStep_ += std::ssize(batch);
+        }
+        checkDevice();
+        report.step = nextStep_ - 1;
+        report.due = schedule_.outputsAt(report.step);
+        if (last.energies) report.energies = readEnergies(report.step);
+        return report;
+    }
+
+private:
+    friend class Simulation;
+
+    void step(const StepWork& work, Report& report)
+    {
+        if (work.wrap) integrator_.wrap(particles_);
+        virtualSites_.construct(particles_);
+        if (work.search) nonbonded_.search(particles_, plan_.outerRadius);
+        nonbonded_.follow(particles_);
+        if (work.prune) nonbonded_.prune(plan_.innerRadius);
+        bonded_.compute(particles_, work.energies);
+        nonbonded_.compute(particles_, work.energies ? PairOutputs::EnergiesAndVirial : PairOutputs::Forces);
+        bonded_.addForces(particles_);
+        virtualSites_.spread(particles_, work.energies);
+        if (work.frame) report.frame = readFrame(nextStep_);
+        integrator_.advance(particles_, work.integrator);
+    }
+
+    /// One step that needs the host, or else steps that don't, up to the first with energies. Batches also
+    /// end at fixed step numbers, so that the same few keep coming back wherever the caller stops.
+    [[nodiscard]] std::vector<StepWork> nextBatch(std::int64_t untilStep) const
+    {
+        constexpr int longestBatch = 50;
+        static_assert(longestBatch <= Thermostat::lookAhead);
+        std::vector<StepWork> batch{schedule_.workAt(nextStep_)};
+        for (std::int64_t step = nextStep_ + 1; step < untilStep && step % longestBatch != 0; ++step) {
+            const StepWork work = schedule_.workAt(step);
+            if (batch.back().needsHost() || batch.back().energies || work.needsHost()) break;
+            batch.push_back(work);
+        }
+        return batch;
+    }
+
+    static std::string_view keyOf(std::span<const StepWork> batch)
+    {
+        static_assert(std::has_unique_object_representations_v<StepWork>);
+        return {reinterpret_cast<const char*>(batch.data()), batch.size_bytes()};
+    }
+
+    /// Waits for the device, unless no step has been given to it since the last check.
+    void checkDevice()
+    {
+        if (std::exchange(checkedStep_, nextStep_) != nextStep_)
+            checkHealth(particles_.status.read()[0], nextStep_, input_.topology);
+    }
+
+    [[nodiscard]] double timeAt(std::int64_t step) const
+    {
+        return input_.settings.timeAtStepZero + static_cast<double>(step) * input_.settings.timeStep;
+    }
+
+    [[nodiscard]] Frame readFrame(std::int64_t step) const
+    {
+        const DueOutputs due = schedule_.outputsAt(step);
+        Frame frame{.step = step, .time = timeAt(step), .box = input_.start.box};
+        if (due.positions || due.compressed || due.last)
+            frame.positions = toVec3s(particles_.positions.read());
+        if (due.velocities || due.last) frame.velocities = integrator_.velocities();
+        if (due.forces) frame.forces = toVec3s(particles_.forces.read());
+        return frame;
+    }
+
+    [[nodiscard]] Energies readEnergies(std::int64_t step) const
+    {
+        const StepSums sums{nonbonded_.energies(), bonded_.energies(), virtualSites_.virial(),
+                            integrator_.energies()};
+        Energies energies = observe(sums, input_.settings, tail_, input_.start.box.volume());
+        energies.step = step;
+        energies.time = timeAt(step);
+        return energies;
+    }
+
+    Device& device_;
+    const RunInput& input_;
+    Particles particles_;
+    Integrator integrator_;
+    ListPlan plan_;
+    Schedule schedule_;
+    VirtualSites virtualSites_;
+    Bonded bonded_;
+    Nonbonded nonbonded_;
+    DispersionTail tail_;
+    std::int64_t nextStep_;
+    std::optional<std::int64_t> checkedStep_;
+};
+
+Simulation::Simulation(Device& device, const RunInput& input) : run_(std::make_unique<Run>(device, input)) {}
+
+Simulation::~Simulation() = default;
+
+Report Simulation::advance(std::int64_t untilStep)
+{
+    assert(!finished() && untilStep > nextStep());
+    return run_->advance(untilStep);
+}
+
+std::int64_t Simulation::nextStep() const
+{
+    return run_->nextStep_;
+}
+
+bool Simulation::finished() const
+{
+    return run_->nextStep_ > run_->schedule_.lastStep();
+}
+
+const ListPlan& Simulation::plan() const
+{
+    return run_->plan_;
+}
+
+const Nonbonded& Simulation::nonbonded() const
+{
+    return run_->nonbonded_;
+}
+
+} // namespace quadrille

@@ -1,0 +1,1 @@
+quadrille_test(dynamics SOURCES integrator_test.cpp LINKS quadrille_dynamics)

@@ -1,0 +1,1 @@
+quadrille_test(simulation SOURCES simulation_test.cpp LINKS quadrille_simulation quadrille_systems)
