@@ -1,0 +1,11 @@
+quadrille_layer(cli
+    SOURCES
+        bench.cpp bench_result.cpp device_flags.cpp devices.cpp file_names.cpp mdrun.cpp options.cpp progress.cpp
+        run_outputs.cpp run_summary.cpp timing.cpp useful_pairs.cpp
+    LINKS
+        quadrille_simulation quadrille_systems quadrille_fileio quadrille_hardware
+        Boost::program_options nlohmann_json::nlohmann_json)
+target_compile_definitions(quadrille_cli PUBLIC QUADRILLE_VERSION="${PROJECT_VERSION}")
+
+add_executable(quadrille main.cpp)
+target_link_libraries(quadrille PRIVATE quadrille_cli)

@@ -1,0 +1,36 @@
+#include "cli/device_flags.h"
+
+#include <fmt/core.h>
+
+namespace quadrille::cli {
+
+void DeviceFlags::addTo(Options& options)
+{
+    constexpr int mostThreads = 4096;
+    options.choice("nb", processor_, {"auto", "cpu", "gpu"}, "Where the whole step runs");
+    options.choice("backend", backend_, {"auto", "cuda", "opencl"}, "How a GPU is driven");
+    options.text("gpu_id", gpuIds_, "IDS", "GPUs to choose from, as `quadrille devices` numbers them");
+    options.choice("cluster-size", clusterSize_, {"auto", "4", "8"}, "Atoms in a cluster of the pair list");
+    options.integer("nt", threadCount_, "CPU threads; 0 chooses (0)", 0, mostThreads);
+    options.integer("ntomp", openMpThreadCount_, "OpenMP threads: the same as -nt (0)", 0, mostThreads);
+    options.choice("pin", pinning_, {"auto", "on", "off"}, "Pin threads to cores");
+}
+
+Selection DeviceFlags::open(const Environment& environment) const
+{
+    DeviceRequest request{.gpuIds = gpuIds_,
+                          .threadCount = static_cast<int>(threadCount_.value_or(0)),
+                          .openMpThreadCount = static_cast<int>(openMpThreadCount_.value_or(0))};
+    if (processor_ != "auto") request.processor = processor_ == "cpu" ? Processor::Cpu : Processor::Gpu;
+    if (backend_ != "auto") request.backend = backend_ == "cuda" ? Backend::Cuda : Backend::OpenCL;
+    if (clusterSize_ != "auto") request.clusterSize = std::stoi(clusterSize_);
+    if (pinning_ != "auto") request.pinning = pinning_ == "on" ? Pinning::On : Pinning::Off;
+
+    Selection selection = selectDevice(request, environment);
+    for (const std::string& warning : selection.warnings)
+        fmt::print(stderr, "{}\n", warning);
+    fmt::print(stderr, "{}\n", selection.summary);
+    return selection;
+}
+
+} // namespace quadrille::cli

@@ -1,0 +1,178 @@
+#include "cli/options.h"
+
+#include "core/errors.h"
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/positional_options.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+namespace quadrille::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+std::string quotedForShell(const std::string& word)
+{
+    const auto plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("+,-./:=@_").find(c) != std::string_view::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+    std::string quoted = "'";
+    for (const char c : word)
+        quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
+}
+
+auto chooser(const std::string& what, std::string& target, const std::vector<std::string>& choices)
+{
+    return [=, &target](const std::string& value) {
+        if (std::ranges::find(choices, value) == choices.end())
+            throw InputError("{} must be one of {}, not '{}'.", what, fmt::join(choices, ", "), value);
+        target = value;
+    };
+}
+
+std::vector<po::option> splitIntoOptions(const CommandLine& line, const po::options_description& known)
+{
+    namespace style = po::command_line_style;
+    try {
+        return po::command_line_parser(CommandLine(line.begin() + 2, line.end()))
+            .options(known)
+            .style((style::default_style | style::allow_long_disguise) & ~style::allow_guessing)
+            .allow_unregistered()
+            .run()
+            .options;
+    } catch (po::invalid_command_line_syntax& error) {
+        error.set_prefix(style::allow_long_disguise);
+        const bool extra = error.kind() == po::invalid_syntax::extra_parameter;
+        throw InputError("{} {} value.", error.get_option_name(), extra ? "takes no" : "needs a");
+    }
+}
+
+} // namespace
+
+std::string asTyped(const CommandLine& line)
+{
+    CommandLine words(line.size());
+    std::ranges::transform(line, words.begin(), quotedForShell);
+    return fmt::format("{}", fmt::join(words, " "));
+}
+
+void Options::flag(const std::string& name, bool& target, const std::string& help)
+{
+    options_.push_back({name, "", fmt::format("{} ({})", help, target ? "yes" : "no"), Value::None,
+                        [&target](const std::string& value) { target = value == "yes"; }});
+}
+
+void Options::integer(const std::string& name, std::optional<std::int64_t>& target, const std::string& help,
+                      std::int64_t least, std::int64_t most)
+{
+    const auto set = [=, &target](const std::string& value) {
+        std::int64_t number = 0;
+        const char* end = value.data() + value.size();
+        const auto [stop, error] = std::from_chars(value.data(), end, number);
+        if (error != std::errc() || stop != end || number < least || number > most)
+            throw InputError("-{} must be a whole number from {} {}, not '{}'.", name, least,
+                             most == std::numeric_limits<std::int64_t>::max() ? std::string("up")
+                                                                              : fmt::format("to {}", most),
+                             value);
+        target = number;
+    };
+    options_.push_back({name, "N", help, Value::Required, set});
+}
+
+void Options::choice(const std::string& name, std::string& target, const std::vector<std::string>& choices,
+                     const std::string& help)
+{
+    options_.push_back({name, fmt::format("{}", fmt::join(choices, "|")),
+                        fmt::format("{} ({})", help, target), Value::Required,
+                        chooser("-" + name, target, choices)});
+}
+
+void Options::file(const std::string& name, std::string& target, const std::string& help)
+{
+    text(name, target, "[FILE]", help);
+    options_.back().value = Value::Optional;
+}
+
+void Options::text(const std::string& name, std::string& target, const std::string& placeholder,
+                   const std::string& help)
+{
+    const auto set = [name, &target](const std::string& value) {
+        if (value.empty()) throw InputError("-{} needs a value.", name);
+        target = value;
+    };
+    options_.push_back({name, placeholder, help, Value::Required, set});
+}
+
+void Options::operand(std::string& target, const std::vector<std::string>& choices)
+{
+    operand_ = {"", fmt::format("[{}] ", fmt::join(choices, "|")), "", Value::Required,
+                chooser("The argument", target, choices)};
+}
+
+bool Options::parse(const CommandLine& line) const
+{
+    po::options_description known;
+    for (const char* name : {"h", "help"})
+        known.add_options()(name, "");
+    for (const Option& option : options_) {
+        const char* name = option.name.c_str();
+        if (option.value == Value::None)
+            known.add_options()(name, "")(("no" + option.name).c_str(), "");
+        else if (option.value == Value::Optional)
+            known.add_options()(name, po::value<std::string>()->implicit_value(""));
+        else
+            known.add_options()(name, po::value<std::string>());
+    }
+
+    std::set<const Option*> seen;
+    for (const po::option& given : splitIntoOptions(line, known)) {
+        const std::string& key = given.string_key;
+        if (key == "h" || key == "help") {
+            printHelp(line[1]);
+            return false;
+        }
+        if (key.empty() && operand_ && seen.insert(&*operand_).second) {
+            operand_->set(given.value.front());
+            continue;
+        }
+        const auto option = std::ranges::find_if(options_, [&](const Option& candidate) {
+            return key == candidate.name || (candidate.value == Value::None && key == "no" + candidate.name);
+        });
+        if (option == options_.end())
+            throw InputError("Unknown {} '{}'. `quadrille {} -h` lists the flags.",
+                             key.empty() ? "argument" : "flag", given.original_tokens.front(), line[1]);
+        if (!seen.insert(&*option).second) throw InputError("-{} is given more than once.", option->name);
+
+        if (option->value == Value::None) {
+            option->set(key == option->name ? "yes" : "no");
+        } else if (!given.value.empty()) {
+            // Boost hands a flag over as the value of one that lacks its own.
+            const std::string& value = given.value.front();
+            if (value.starts_with('-') && std::isdigit(static_cast<unsigned char>(value[1])) == 0)
+                throw InputError("-{} needs a value.", option->name);
+            option->set(value);
+        }
+    }
+    return true;
+}
+
+void Options::printHelp(const std::string& command) const
+{
+    fmt::print("Usage: quadrille {} {}[FLAGS]\n\n{}\n\n", command, operand_ ? operand_->placeholder : "",
+               summary_);
+    for (const Option& option : options_) {
+        const std::string form = option.value == Value::None ? "-[no]" + option.name
+                                                             : "-" + option.name + " " + option.placeholder;
+        fmt::print("  {:<27} {}\n", form, option.help);
+    }
+    fmt::print("  {:<27} {}\n", "-h", "Print this help");
+}
+
+} // namespace quadrille::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/timing.h"
+
+namespace quadrille::cli {
+
+bool standardErrorIsTerminal();
+
+/// A line on standard error that follows a run. A terminal has it rewritten in place; a file gets a new one
+/// every ten seconds.
+class Progress {
+public:
+    /// Does nothing unless `shown`.
+    Progress(const RunSettings& settings, bool shown) : settings_(settings), shown_(shown) {}
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress();
+
+    /// `simulation.advance(untilStep)`, but it may stop sooner to bring the line up to date.
+    Report advance(Simulation& simulation, std::int64_t untilStep);
+
+private:
+    void show(std::int64_t step);
+
+    const RunSettings& settings_;
+    bool shown_, lineIsOpen_ = false;
+    bool onTerminal_ = standardErrorIsTerminal();
+    Stopwatch sinceStart_, sinceShown_;
+};
+
+} // namespace quadrille::cli

@@ -1,0 +1,18 @@
+#include "cli/run_summary.h"
+
+#include <fmt/core.h>
+
+namespace quadrille::cli {
+
+std::string describeRun(const RunInput& input, const ListPlan& plan, const DeviceTraits& device)
+{
+    return fmt::format("System: {}, {} atoms, time step {:g} ps\n"
+                       "Pair list: cut-off {:.3f} nm, clusters of {} atoms\n"
+                       "  searched every {:4} steps to {:.3f} nm\n"
+                       "  pruned every   {:4} steps to {:.3f} nm\n",
+                       input.topology.title, input.topology.atomCount(), input.settings.timeStep,
+                       input.settings.nonbonded.cutoff(), device.clusterSize, plan.searchInterval,
+                       plan.outerRadius, plan.pruneInterval, plan.innerRadius);
+}
+
+} // namespace quadrille::cli

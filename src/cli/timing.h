@@ -1,0 +1,68 @@
+// Where a run's time and memory went.
+#pragma once
+
+#include "simulation/simulation.h"
+
+#include <chrono>
+
+namespace quadrille::cli {
+
+class Stopwatch {
+public:
+    [[nodiscard]] double seconds() const
+    {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    }
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+struct KernelCost {
+    std::string name;
+    std::int64_t launches = 0;
+    double seconds = 0;
+};
+
+/// The cost of a stretch of steps.
+struct Timing {
+    std::int64_t firstStep = 0, stepCount = 0;
+    double wallSeconds = 0, outputSeconds = 0;
+    double nsPerDay = 0;
+    std::vector<KernelCost> kernels; ///< the costliest first
+
+    /// Rows for the kernels, output and the rest, which add up to the wall time.
+    [[nodiscard]] std::string table() const;
+};
+
+/// Times a simulation's steps from now on.
+class StepTimer {
+public:
+    StepTimer(Device& device, const Simulation& simulation, double timeStep);
+
+    void restart();
+    void countAsOutput(const Stopwatch& since) { outputSeconds_ += since.seconds(); }
+    [[nodiscard]] Timing read() const;
+
+private:
+    Device& device_;
+    const Simulation& simulation_;
+    double timeStep_;
+    std::int64_t firstStep_ = 0;
+    double outputSeconds_ = 0;
+    Stopwatch wall_;
+};
+
+double nsPerDay(std::int64_t stepCount, double timeStep, double wallSeconds);
+
+/// The most bytes held at once.
+struct MemoryUse {
+    explicit MemoryUse(const Device& device);
+
+    [[nodiscard]] std::string describe(int atomCount) const;
+
+    size_t buffers; ///< on the device, which may be the host
+    size_t process; ///< resident on the host, with libraries and drivers
+};
+
+} // namespace quadrille::cli

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace quadrille::cli {
+
+inline constexpr const char* version = QUADRILLE_VERSION;
+
+} // namespace quadrille::cli
