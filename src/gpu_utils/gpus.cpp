@@ -23,6 +23,11 @@ std::string cudaVersionName(int version)
     return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
+std::string capabilityName(int capability)
+{
+    return fmt::format("{}.{}", capability / 10, capability % 10);
+}
+
 bool GpuDescription::hasExtension(std::string_view extension) const
 {
     return fmt::format(" {} ", extensions).find(fmt::format(" {} ", extension)) != std::string::npos;

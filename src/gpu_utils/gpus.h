@@ -25,8 +25,9 @@ struct CudaCompiler {
     [[nodiscard]] int driverNeededFor(int capability) const;
 };
 
-/// Such as "12.4".
+/// Such as "12.4" and "9.0".
 std::string cudaVersionName(int version);
+std::string capabilityName(int capability);
 
 /// What a driver says of a device.
 struct GpuDescription {

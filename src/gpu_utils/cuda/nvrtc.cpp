@@ -48,8 +48,8 @@ std::vector<std::string> Nvrtc::optionsFor(int capability, const Defines& define
 {
     const std::optional<int> target = release().targetFor(capability);
     if (!target)
-        throw DeviceError("No installed NVRTC (libnvrtc.so.12 or .13) compiles for compute capability {}.{}.",
-                          capability / 10, capability % 10);
+        throw DeviceError("No installed NVRTC (libnvrtc.so.12 or .13) compiles for compute capability {}.",
+                          capabilityName(capability));
     std::vector<std::string> options = asOptions(defines);
     options.push_back(
         fmt::format("--gpu-architecture={}_{}", target == capability ? "sm" : "compute", *target));

@@ -1,0 +1,17 @@
+// Which of the listed GPUs a run may use, and in what order it tries them.
+#pragma once
+
+#include "hardware/inventory.h"
+#include "hardware/selection.h"
+
+namespace quadrille {
+
+/// The ids of -gpu_id or GMX_GPU_ID, sorted; empty if neither is given. Throws InputError.
+std::vector<int> wantedGpuIds(const DeviceRequest& request, const Environment& environment);
+
+/// The ids of the usable devices of this back end, the best first. If `wantedIds` is not empty, only those;
+/// then it throws DeviceError, with the report, for one that does not exist or is of the other back end.
+std::vector<int> rankCandidates(const Inventory& inventory, std::optional<Backend> backend,
+                                std::span<const int> wantedIds);
+
+} // namespace quadrille

@@ -1,0 +1,38 @@
+#include "hardware/threads.h"
+
+#include <algorithm>
+
+namespace quadrille {
+
+int threadCountFor(const CpuDescription& cpu, const DeviceRequest& request, const Environment& environment)
+{
+    for (const int asked : {request.threadCount, request.openMpThreadCount, environment.openMpThreadCount})
+        if (asked > 0) return asked;
+    const int allowed = std::max(1, cpu.allowedThreadCount());
+    return cpu.quota > 0 ? std::min(cpu.quota, allowed) : allowed;
+}
+
+std::vector<int> placesFor(const CpuDescription& cpu, int threadCount, Pinning pinning,
+                           const Environment& environment)
+{
+    const int allowed = cpu.allowedThreadCount();
+    if (pinning == Pinning::Off || environment.openMpPins || threadCount > allowed) return {};
+    // Two runs that each took the first few cores would fight over them and leave the rest idle.
+    if (pinning == Pinning::Auto && threadCount < allowed) return {};
+
+    // Every core gets one thread before any gets a second.
+    std::vector<size_t> taken(cpu.allowedCores.size());
+    for (size_t core = 0; threadCount > 0; core = (core + 1) % taken.size()) {
+        if (taken[core] == cpu.allowedCores[core].size()) continue;
+        ++taken[core];
+        --threadCount;
+    }
+
+    // Threads with neighbouring numbers work on neighbouring atoms, and so should share caches.
+    std::vector<int> places;
+    for (size_t core = 0; core < taken.size(); ++core)
+        std::copy_n(cpu.allowedCores[core].begin(), taken[core], std::back_inserter(places));
+    return places;
+}
+
+} // namespace quadrille

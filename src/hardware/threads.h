@@ -1,0 +1,16 @@
+// How many threads run on the CPU, and where.
+#pragma once
+
+#include "hardware/cpu.h"
+#include "hardware/selection.h"
+
+namespace quadrille {
+
+/// The count that was asked for, or else every hardware thread that we may use.
+int threadCountFor(const CpuDescription& cpu, const DeviceRequest& request, const Environment& environment);
+
+/// The hardware thread for each of our threads; empty if they are not to be pinned.
+std::vector<int> placesFor(const CpuDescription& cpu, int threadCount, Pinning pinning,
+                           const Environment& environment);
+
+} // namespace quadrille
