@@ -22,7 +22,7 @@ void identify(std::string_view start)
     if (start.size() >= 8 && start.substr(8).starts_with("VERSION") && start.starts_with('\0')) return;
 
     constexpr std::pair<std::string_view, std::string_view> magicNumbers[] = {
-        {"\x00\x02\x9f\x19"sv, "a checkpoint (.cpt)"},
+        {"\x00\x02\x9f\x29"sv, "a checkpoint (.cpt)"},
         {"\x00\x00\x07\xc9"sv, "a trajectory (.trr)"},
         {"\x00\x00\x07\xcb"sv, "a trajectory (.xtc)"},
         {"\xff\xff\x26\xfd"sv, "an energy file (.edr)"},
@@ -94,6 +94,8 @@ Header readHeader(Cursor& in)
         const std::int64_t bodySize = in.integer64();
         in.packed = true;
         in.expect("b", bodySize);
+        in.require(in.remaining() == static_cast<size_t>(bodySize + 3) / 4 * 4,
+                   "its size is not as its header says");
         in.endAfter(bodySize);
     }
     return header;

@@ -66,7 +66,7 @@ public:
 
     /// An integer from 0 to `limit` - 1.
     int index(size_t limit, std::string_view what) { return checkIndex(integer(), limit, what); }
-    [[nodiscard]] int checkIndex(int value, size_t limit, std::string_view what) const;
+    int checkIndex(int value, size_t limit, std::string_view what) const;
 
     /// The name of an enumerator.
     std::string_view choice(std::initializer_list<std::string_view> names, std::string_view option);

@@ -178,7 +178,12 @@ Interactions readInteractions(Cursor& in, const ForceField& forceField, int atom
         const int width = atomsIn(list.kind);
         in.require(length % (width + 1) == 0, "a list of interactions has a wrong length");
         for (int n = 0; n < length / (width + 1); ++n) {
-            const int type = in.index(forceField.types.size(), "an interaction type");
+            const int type = in.integer();
+            if (type == -1 && list.kind == Interaction::Connection) {
+                in.skip("ii"); // what is left of a bond that QM/MM or a neural network has taken over
+                continue;
+            }
+            in.checkIndex(type, forceField.types.size(), "an interaction type");
             in.require(forceField.types[type].function == number, "an interaction has another's parameters");
             checkGeometry(in, list.kind, forceField.types[type].parameters, interactions.refusals);
             list.parameterSet.push_back(type);
@@ -189,6 +194,7 @@ Interactions readInteractions(Cursor& in, const ForceField& forceField, int atom
                 list.atoms.push_back(atom);
             }
         }
+        if (list.size() == 0) interactions.lists.pop_back();
     }
     return interactions;
 }

@@ -287,7 +287,7 @@ System readSystem(Cursor& in, int atomCount, Refusals& refusals)
     if (in.version >= since::exclusionGroup) {
         const std::int64_t size = in.integer64();
         in.skip("i", size);
-        refusals.addIf(size > 0, "a group of atoms whose nonbonded interactions another method supplies");
+        refusals.addIf(size > 0, "atoms taken out of the force field, for QM/MM or a neural network");
     }
     return {std::move(topology), std::move(groupings)};
 }

@@ -1,0 +1,1 @@
+quadrille_test(fileio SOURCES tpr_test.cpp writers_test.cpp LINKS quadrille_fileio)
