@@ -1,6 +1,7 @@
 #include "simulation/simulation.h"
 
 #include "listed/virtual_sites.h"
+#include "simulation/first_forces.h"
 #include "simulation/health.h"
 #include "simulation/observables.h"
 #include "simulation/schedule.h"
@@ -19,6 +20,7 @@ public:
           nextStep_(input.settings.firstStep)
     {
         checkDevice();
+        if (device.traits().backend != Backend::Host) checkFirstForces();
     }
 
     Report advance(std::int64_t untilStep)
@@ -54,15 +56,33 @@ private:
     {
         if (work.wrap) integrator_.wrap(particles_);
         virtualSites_.construct(particles_);
+        computeForces(work);
+        virtualSites_.spread(particles_, work.energies);
+        if (work.frame) report.frame = readFrame(nextStep_);
+        integrator_.advance(particles_, work.integrator);
+    }
+
+    void computeForces(const StepWork& work)
+    {
         if (work.search) nonbonded_.search(particles_, plan_.outerRadius);
         nonbonded_.follow(particles_);
         if (work.prune) nonbonded_.prune(plan_.innerRadius);
         bonded_.compute(particles_, work.energies);
         nonbonded_.compute(particles_, work.energies ? PairOutputs::EnergiesAndVirial : PairOutputs::Forces);
         bonded_.addForces(particles_);
-        virtualSites_.spread(particles_, work.energies);
-        if (work.frame) report.frame = readFrame(nextStep_);
-        integrator_.advance(particles_, work.integrator);
+    }
+
+    /// The kernels with and without energies are compiled apart, so both are tried.
+    void checkFirstForces()
+    {
+        virtualSites_.construct(particles_);
+        const ForceSample sample(
+            input_, {.box = input_.start.box, .positions = toVec3s(particles_.positions.read())});
+        for (const bool energies : {false, true}) {
+            computeForces({.search = true, .prune = true, .energies = energies});
+            checkHealth(particles_.status.read()[0], nextStep_, input_.topology);
+            sample.check(particles_.forces.read(), device_);
+        }
     }
 
     /// One step that needs the host, or else steps that don't, up to the first with energies. Batches also

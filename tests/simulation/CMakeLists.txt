@@ -1,1 +1,1 @@
-quadrille_test(simulation SOURCES simulation_test.cpp LINKS quadrille_simulation quadrille_systems)
+quadrille_test(simulation SOURCES bad_driver_test.cpp simulation_test.cpp LINKS quadrille_simulation quadrille_systems)

@@ -1,0 +1,96 @@
+#include "simulation/first_forces.h"
+
+#include "core/errors.h"
+#include "gpu_utils/host_device.h"
+#include "listed/bonded.h"
+#include "nbnxm/reference/all_pairs.h"
+
+#include <numbers>
+#include <set>
+
+namespace quadrille {
+namespace {
+
+/// Each atom costs a pass over all the others, so a large system gets fewer. Steps of the golden ratio
+/// don't fall in with the period of a molecule.
+std::vector<int> chooseAtoms(int atomCount)
+{
+    const int wanted = std::clamp(10'000'000 / std::max(atomCount, 1), 8, 64);
+    std::set<int> atoms;
+    for (int n = 0; n < wanted && atomCount > 0; ++n)
+        atoms.insert(static_cast<int>(std::fmod(n * std::numbers::phi, 1.0) * atomCount));
+    return {atoms.begin(), atoms.end()};
+}
+
+/// Only the interactions that involve one of `atoms`, which are in ascending order.
+Topology around(std::span<const int> atoms, const Topology& whole)
+{
+    Topology part{.atoms = whole.atoms,
+                  .coulomb14Scale = whole.coulomb14Scale,
+                  .periodicMolecules = whole.periodicMolecules};
+    const auto isChosen = [&](int atom) { return std::ranges::binary_search(atoms, atom); };
+    for (const InteractionList& list : whole.interactions) {
+        InteractionList kept{.kind = list.kind, .parameterSets = list.parameterSets};
+        for (int n = 0; n < list.size(); ++n) {
+            const std::span<const int> members = list.atomsOf(n);
+            if (std::ranges::none_of(members, isChosen)) continue;
+            kept.atoms.insert(kept.atoms.end(), members.begin(), members.end());
+            kept.parameterSet.push_back(list.parameterSet[n]);
+        }
+        if (kept.size() > 0) part.interactions.push_back(std::move(kept));
+    }
+    return part;
+}
+
+std::vector<Float4> bondedOnHost(const Topology& topology, const NonbondedSettings& settings,
+                                 const Frame& frame)
+{
+    const std::unique_ptr<Device> host = makeHostDevice(1);
+    Particles particles(*host, frame);
+    Bonded bonded(*host, topology, settings);
+    bonded.compute(particles, false);
+    bonded.addForces(particles);
+    return particles.forces.read();
+}
+
+} // namespace
+
+ForceSample::ForceSample(const RunInput& input, const Frame& frame)
+    : topology_(input.topology), atoms_(chooseAtoms(input.topology.atomCount()))
+{
+    double extent = norm(frame.box.a) + norm(frame.box.b) + norm(frame.box.c);
+    for (const Vec3 position : frame.positions)
+        extent = std::max(extent, norm(position));
+    const Rounding rounding{.distance = 3e-7 * extent, .relative = 1e-5, .force = 1e-4};
+    const ReferenceSums pairs = sumPairsOf(atoms_, topology_, input.settings.nonbonded, frame, rounding);
+    const std::vector<Float4> bonded =
+        bondedOnHost(around(atoms_, topology_), input.settings.nonbonded, frame);
+    const bool hasBonded = std::ranges::any_of(bonded, [](Float4 f) { return dot(xyz(f), xyz(f)) != 0; });
+
+    for (size_t n = 0; n < atoms_.size(); ++n) {
+        const Float4 own = bonded[atoms_[n]];
+        const Vec3 bondedForce{own.x, own.y, own.z};
+        // Two compilers round a bond's length differently, and its spring, in kJ/mol/nm^2, magnifies that.
+        constexpr double stiffestSpring = 2e6;
+        const double bondedTolerance = 1e-3 * norm(bondedForce) + stiffestSpring * rounding.distance;
+        forces_.push_back(pairs.forces[n] + bondedForce);
+        tolerances_.push_back(pairs.uncertainty.forces[n] + (hasBonded ? bondedTolerance : 0));
+    }
+}
+
+void ForceSample::check(std::span<const Float4> forces, const Device& device) const
+{
+    for (size_t n = 0; n < atoms_.size(); ++n) {
+        const Float4 found = forces[atoms_[n]];
+        const Vec3 expected = forces_[n];
+        if (norm(Vec3{found.x, found.y, found.z} - expected) <= tolerances_[n]) continue;
+        throw DeviceError(
+            "{} can't be trusted: it gives {} a force of ({:g}, {:g}, {:g}) kJ/mol/nm, but the host "
+            "gives ({:g}, {:g}, {:g}). Its driver skips or miscompiles kernels. Update the driver, "
+            "or choose another back end.",
+            device.traits().name, topology_.describe(atoms_[n]), found.x, found.y, found.z, expected.x,
+            expected.y, expected.z);
+    }
+}
+
+} // namespace quadrille
