@@ -11,8 +11,7 @@ FUNCTION void evaluateTerm(BatchTerm term, GLOBAL const float* parameters, Chain
                            float* energies)
 {
 #define IN_EACH_LANE(potential)                                                                              \
-    FOR_EACH_LANE(lane)                                                                                      \
-    {                                                                                                        \
+    FOR_EACH_LANE (lane) {                                                                                   \
         Chain chain = chainIn(chains, lane);                                                                 \
         GLOBAL const float* p = parameters + lane;                                                           \
         energies[lane] = (potential);                                                                        \

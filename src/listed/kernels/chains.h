@@ -47,20 +47,17 @@ FUNCTION void setVector(VectorLanes* vectors, int lane, Float3 v)
     vectors->z[lane] = v.z;
 }
 
+/// With negative zeros: for plain ones g++ emits a string instruction, which is slow on so few bytes.
 FUNCTION void clearVectors(VectorLanes* vectors)
 {
-    FOR_EACH_LANE(lane)
-    setVector(vectors, lane, makeFloat3(0, 0, 0));
+    FOR_EACH_LANE (lane)
+        setVector(vectors, lane, makeFloat3(-0.0F, -0.0F, -0.0F));
 }
 
 FUNCTION void loadVectors(VectorLanes* vectors, GLOBAL const Float4* values, GLOBAL const int* indices)
 {
-    Float4 whole[lanesPerItem];
-    UNROLL
-    FOR_EACH_LANE(lane)
-    whole[lane] = values[indices[lane]];
-    FOR_EACH_LANE(lane)
-    setVector(vectors, lane, xyz(whole[lane]));
+    FOR_EACH_LANE (lane)
+        setVector(vectors, lane, xyz(values[indices[lane]]));
 }
 
 /// The part of a batch that one item works on.
@@ -89,12 +86,14 @@ FUNCTION int rowStart(Share share, int row)
 }
 
 /// Writes each of the share's `vectors` to `targets[indices[lane]]`, or adds it to what is there.
-FUNCTION void storeVectors(const Float4* vectors, Share share, GLOBAL const int* indices,
+FUNCTION void storeVectors(const VectorLanes* vectors, Share share, GLOBAL const int* indices,
                            GLOBAL Float4* targets, int add)
 {
     UNROLL
-    for (int lane = 0; lane < share.size; ++lane)
-        targets[indices[lane]] = add ? targets[indices[lane]] + vectors[lane] : vectors[lane];
+    for (int lane = 0; lane < share.size; ++lane) {
+        const Float4 vector = withW(vectorIn(vectors, lane), 0);
+        targets[indices[lane]] = add ? targets[indices[lane]] + vector : vector;
+    }
 }
 
 /// The chains of a share.
@@ -137,9 +136,9 @@ FUNCTION void loadChains(ChainLanes* chains, Share share, GLOBAL const int* atom
         }
         loadVectors(&later[link], positions, atoms + rowStart(share, link + 1));
         const VectorLanes* earlier = link == 0 ? &chains->origins : &later[link - 1];
-        FOR_EACH_LANE(lane)
-        setVector(&chains->links[link], lane,
-                  separation(box, vectorIn(earlier, lane), vectorIn(&later[link], lane)));
+        FOR_EACH_LANE (lane)
+            setVector(&chains->links[link], lane,
+                      separation(box, vectorIn(earlier, lane), vectorIn(&later[link], lane)));
     }
 }
 
@@ -150,15 +149,14 @@ FUNCTION void storeForces(const ChainLanes* chains, Share share, GLOBAL const in
     UNROLL
     for (int atom = 0; atom < longestChain; ++atom) {
         if (atom >= share.atomCount) continue;
-        Float4 forces[lanesPerItem];
-        FOR_EACH_LANE(lane)
-        {
+        VectorLanes forces;
+        FOR_EACH_LANE (lane) {
             // An atom ends one link and starts the next.
             const Float3 ending = vectorIn(&chains->forces[atom], lane);
             const Float3 starting = vectorIn(&chains->forces[(atom + 1) % longestChain], lane);
-            forces[lane] = withW(atom + 1 < share.atomCount ? ending - starting : ending, 0);
+            setVector(&forces, lane, atom + 1 < share.atomCount ? ending - starting : ending);
         }
-        storeVectors(forces, share, places + rowStart(share, atom), targets, add);
+        storeVectors(&forces, share, places + rowStart(share, atom), targets, add);
     }
 }
 

@@ -10,8 +10,7 @@ FUNCTION void evaluateSites(int form, GLOBAL const float* parameters, ChainLanes
                             VectorLanes* offsets)
 {
 #define IN_EACH_LANE(site)                                                                                   \
-    FOR_EACH_LANE(lane)                                                                                      \
-    {                                                                                                        \
+    FOR_EACH_LANE (lane) {                                                                                   \
         Chain chain = chainIn(chains, lane);                                                                 \
         setVector(offsets, lane, site(&chain, parameters + lane));                                           \
         setLinkForces(chains, lane, chain);                                                                  \
@@ -43,10 +42,10 @@ KERNEL void constructSites(Items items, GLOBAL const Batch* RESTRICT batches,
         loadChains(&chains, share, atoms, positions, *box);
         evaluateSites(term.form, parameters + term.firstParameter + share.column, &chains, &offsets);
 
-        Float4 placed[lanesPerItem];
-        FOR_EACH_LANE(lane)
-        placed[lane] = withW(vectorIn(&chains.origins, lane) + vectorIn(&offsets, lane), 0);
-        storeVectors(placed, share, atoms + rowStart(share, share.atomCount), positions, 0);
+        VectorLanes placed;
+        FOR_EACH_LANE (lane)
+            setVector(&placed, lane, vectorIn(&chains.origins, lane) + vectorIn(&offsets, lane));
+        storeVectors(&placed, share, atoms + rowStart(share, share.atomCount), positions, 0);
     }
 }
 
