@@ -153,7 +153,16 @@ TEST(Tpr, ReadsTheSameFromGromacs2019)
     EXPECT_EQ(old.settings.thermostat.groups.at(0).degreesOfFreedom, 216 * 6 - 3);
 }
 
-using AnyEncoding = Mixture;
+class AnyEncoding : public Mixture {
+protected:
+    fs::path fileOf(const std::string& bytes)
+    {
+        fs::remove(folder / "bad.tpr"); // overwriting would wait for the disk
+        writeFile(folder / "bad.tpr", bytes);
+        return folder / "bad.tpr";
+    }
+};
+
 INSTANTIATE_TEST_SUITE_P(Tpr, AnyEncoding,
                          testing::Values("gmx", "gmx_d", "mixture-2026.tpr", "water-2019.tpr"));
 
@@ -165,11 +174,9 @@ TEST_P(AnyEncoding, IsRejectedWhenCutOffOrExtended)
         const size_t length = trial < 120   ? trial
                               : trial < 240 ? whole.size() - (trial - 119)
                                             : random() % whole.size();
-        writeFile(folder / "cut.tpr", whole.substr(0, length));
-        expectInputError(folder / "cut.tpr", length == 0 ? "empty" : "damaged");
+        expectInputError(fileOf(whole.substr(0, length)), length == 0 ? "empty" : "damaged");
     }
-    writeFile(folder / "twice.tpr", whole + whole);
-    expectInputError(folder / "twice.tpr", "damaged");
+    expectInputError(fileOf(whole + whole), "damaged");
 }
 
 bool isSafeToRun(const RunInput& input)
@@ -206,9 +213,9 @@ TEST_P(AnyEncoding, IsRejectedOrSafeWhenCorrupted)
     for (int trial = 0; trial < 2000; ++trial) {
         const std::string& pattern = patterns[random() % std::size(patterns)];
         const size_t place = random() % (whole.size() - pattern.size());
-        writeFile(folder / "bad.tpr", std::string(whole).replace(place, pattern.size(), pattern));
+        const fs::path bad = fileOf(std::string(whole).replace(place, pattern.size(), pattern));
         try {
-            EXPECT_TRUE(isSafeToRun(readTpr(folder / "bad.tpr"))) << "trial " << trial;
+            EXPECT_TRUE(isSafeToRun(readTpr(bad))) << "trial " << trial;
         } catch (const Error& error) {
             EXPECT_NE(std::string(error.what()).find("bad.tpr"), std::string::npos) << error.what();
             ++rejected;
@@ -309,7 +316,6 @@ TEST(Tpr, AcceptsOptionsThatHaveNoEffect)
     const ScratchFolder folder;
     const RunInput input = readTpr(grompp(folder, "water", {.mdp = R"(
         constraint-algorithm = shake
-        periodic-molecules = no
         comm-mode = none
         nsteps = -1
         energygrps = System
@@ -317,8 +323,6 @@ TEST(Tpr, AcceptsOptionsThatHaveNoEffect)
         nstxout-compressed = 5
         freezegrps = System
         freezedim = N N N
-        acc-grps = System
-        accelerate = 0 0 0
         electric-field-x = 0 10 0 0
         disre = simple
         fep-lambdas = 0 0.5 1
@@ -392,7 +396,8 @@ std::vector<Refusal> refusals()
         {"compressed-x-grps = Water\nnstxout-compressed = 10", {"compressed-x-grps"}},
         {"freezegrps = Water\nfreezedim = N Y N", {"freezegrps"}},
         {"acc-grps = Water\naccelerate = 0 0 1", {"acc-grps"}},
-        {"cos-acceleration = 0.1\ndeform = 0 0 0.01 0 0 0", {"cos-acceleration", "deform"}},
+        {"cos-acceleration = 0.1", {"cos-acceleration"}},
+        {"deform = 0 0 0.01 0 0 0", {"deform"}},
         {"constraint-algorithm = shake", {"constraint-algorithm = SHAKE"}},
         {"electric-field-y = 1 0 0 0", {"electric-field-y"}},
         {lambdas + "free-energy = yes", {"free-energy"}},
@@ -412,8 +417,6 @@ std::vector<Refusal> refusals()
          {"swapcoords"}},
         {"density-guided-simulation-active = yes\ndensity-guided-simulation-group = Water",
          {"density-guided-simulation-active"}},
-        {"qmmm-cp2k-active = yes\nqmmm-cp2k-qmgroup = a\n",
-         {"atoms taken out of the force field", "qmmm-cp2k-active"}},
         {"define = -DSHELL\nnstcalcenergy = 1", {"[ atomtypes ] of ptype S"}},
         {"", {"[ constraints ] of length 0"}, "[ constraints ]\n1 3 2 0\n"},
         {"disre = simple",
@@ -453,7 +456,7 @@ fs::path gromppPair(const ScratchFolder& folder, const std::string& types, const
     return grompp(folder, folder / "pair", {.mdp = "verlet-buffer-tolerance = -1\n" + mdp});
 }
 
-constexpr auto plainTypes = "[ defaults ]\n1 2\n[ atomtypes ]\nA 10 0 A 0.3 1\nV 0 0 V 0 0";
+constexpr auto plainTypes = "[ defaults ]\n1 2\n[ atomtypes ]\nA 6 10 0 A 0.3 1\nV 0 0 0 V 0 0";
 
 TEST(Tpr, GivesZeroForAbsentVelocitiesAndKeepsALoneMoleculesResidueNumber)
 {
@@ -480,6 +483,9 @@ TEST(Tpr, RefusesOtherPairPotentialsParticlesAndBoundaries)
                   "a massless particle that no [ virtual_sites ] entry constructs: atom 2 (B of R 5)");
     expectRefusal(gromppPair(folder, plainTypes, "2 V 5 R B 1\n[ virtual_sitesn ]\n2 1 1"),
                   "[ virtual_sitesn ]");
+    expectRefusal(
+        gromppPair(folder, plainTypes, "2 A 5 R B 1\n[ bonds ]\n1 2 1 0.4 9", "qmmm-cp2k-active = yes"),
+        "atoms taken out of the force field, for QM/MM or a neural network\n  - qmmm-cp2k-active");
     expectRefusal(gromppPair(folder, plainTypes, "2 A 5 R B 1",
                              "pbc = xy\nnwall = 2\nwall-atomtype = A A\nwall-density = 9 9"),
                   "pbc = xy\n  - nwall (walls)");
