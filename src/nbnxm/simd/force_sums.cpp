@@ -2,10 +2,38 @@
 
 #include "gpu_utils/host_device.h"
 
-#include <cstring>
 #include <numeric>
 
 namespace quadrille::simd {
+
+namespace {
+
+/// A sum that has wrapped around has most likely landed there.
+bool inOuterHalf(UInt sum)
+{
+    return (sum + (1U << 30)) >> 31 != 0;
+}
+
+/// Adds up the copies, and converts the result to forces. Returns whether any sum is in the outer half.
+KERNEL bool addCopies(std::span<const BlockSums* const> copies, UInt* RESTRICT sums, float* RESTRICT forces)
+{
+    constexpr int size = 4 * blockSize;
+    std::fill_n(sums, size, 0);
+    for (const BlockSums* copy : copies) {
+#pragma omp simd
+        for (int k = 0; k < size; ++k)
+            sums[k] += copy->values[k];
+    }
+    UInt outer = 0;
+#pragma omp simd reduction(| : outer)
+    for (int k = 0; k < size; ++k) {
+        forces[k] = static_cast<float>(static_cast<int>(sums[k])) / FORCE_SCALE;
+        outer |= static_cast<UInt>(inOuterHalf(sums[k]));
+    }
+    return outer != 0;
+}
+
+} // namespace
 
 void ForceSums::prepare(const Clusters& clusters, std::span<const Patch> patches)
 {
@@ -23,7 +51,7 @@ void ForceSums::prepare(const Clusters& clusters, std::span<const Patch> patches
     copies_.resize(firstCopy_.back());
     for (const Patch& patch : patches)
         for (size_t k = 1; k < patch.blocks.size(); ++k)
-            copies_[--firstCopy_[slotOf(patch.blocks[k]) / blockSize]] = &patch.forceSums[k * blockSize];
+            copies_[--firstCopy_[slotOf(patch.blocks[k]) / blockSize]] = &patch.forceSums[k];
 }
 
 bool ForceSums::addLarge(int slot, Float3 force)
@@ -38,25 +66,10 @@ bool ForceSums::addLarge(int slot, Float3 force)
 
 void ForceSums::collectBlock(int block, const Clusters& clusters, Status* status)
 {
-    // Unsigned, as a part of a sum may wrap around.
-    std::array<UInt, 4 * size_t{blockSize}> sums{};
-    for (int copy = firstCopy_[block]; copy < firstCopy_[block + 1]; ++copy) {
-        decltype(sums) part;
-        std::memcpy(part.data(), copies_[copy], sizeof(part));
-        std::ranges::transform(sums, part, sums.begin(), std::plus());
-    }
-
     const int firstSlot = block * blockSize;
-    const auto inOuterHalf = [](UInt sum) { return (sum + (1U << 30)) >> 31; };
-    std::array<float, sums.size()> forces;
-    UInt anyInOuterHalf = 0;
-    for (size_t k = 0; k < sums.size(); ++k) {
-        forces[k] = static_cast<float>(static_cast<int>(sums[k])) / FORCE_SCALE;
-        anyInOuterHalf |= inOuterHalf(sums[k]);
-    }
-    std::memcpy(&forces_[firstSlot], forces.data(), sizeof(forces));
-
-    if (anyInOuterHalf != 0) {
+    const std::span copies(copies_.begin() + firstCopy_[block], copies_.begin() + firstCopy_[block + 1]);
+    alignas(BlockSums) decltype(BlockSums::values) sums;
+    if (addCopies(copies, sums.data(), &forces_[firstSlot].x)) {
         const auto atomInBlock = static_cast<int>(std::ranges::find_if(sums, inOuterHalf) - sums.begin()) / 4;
         raiseFault(status, forceFault, clusters.atomInSlot.handle()[firstSlot + atomInBlock]);
     }
@@ -93,14 +106,17 @@ void ForceSums::collect(const Clusters& clusters, std::span<const Patch> patches
 void addShiftForces(const Patch& patch, Int64* totals)
 {
     constexpr auto toTotalScale = static_cast<Int64>(TOTAL_SCALE / FORCE_SCALE);
-    for (size_t atom = blockSize; atom < patch.forceSums.size(); ++atom) {
-        const int shift = shiftOf(patch.blocks[atom / blockSize]);
+    for (size_t block = 1; block < patch.blocks.size(); ++block) {
+        const int shift = shiftOf(patch.blocks[block]);
         if (shift == centralShift) continue;
-        const Int4 sum = patch.forceSums[atom];
-        int slot = shiftForceSlot + 3 * shift;
-        for (const int component : {sum.x, sum.y, sum.z})
-            atomicAddInt64(totals + totalIndex(slot++, threadNumber() % totalStripes),
-                           component * toTotalScale);
+        for (int axis = 0; axis < 3; ++axis) {
+            Int64 sum = 0;
+            for (int k = 0; k < blockSize; ++k)
+                sum += static_cast<int>(patch.forceSums[block].values[4 * k + axis]);
+            atomicAddInt64(totals +
+                               totalIndex(shiftForceSlot + 3 * shift + axis, threadNumber() % totalStripes),
+                           sum * toTotalScale);
+        }
     }
 }
 

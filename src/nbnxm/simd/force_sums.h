@@ -20,9 +20,9 @@ public:
 private:
     void collectBlock(int block, const Clusters& clusters, Status* status);
 
-    std::vector<const Int4*> copies_; ///< the patches' sums, block after block
-    std::vector<int> firstCopy_;      ///< by block, then the end
-    std::vector<int> hasLarge_;       ///< by block
+    std::vector<const BlockSums*> copies_; ///< the patches' sums, block after block
+    std::vector<int> firstCopy_;           ///< by block, then the end
+    std::vector<int> hasLarge_;            ///< by block
 
     // By slot.
     std::vector<std::array<Int64, 3>> large_;

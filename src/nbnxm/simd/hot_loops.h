@@ -5,6 +5,8 @@
 
 namespace quadrille::simd {
 
+constexpr int wordsPerCacheLine = 16;
+
 /// Fills the patch's rows of the inner list. It uses up the patch's positions.
 void pruneRows(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj);
 
@@ -24,5 +26,9 @@ struct ForceTask {
 
 /// Adds to the patch's force sums, and to the task's sums and totals.
 void computeRows(Patch& patch, const ForceTask& task);
+
+/// For the force loop: takes the forces of these lanes, in fixed-point units, that are not small.
+void addLargeForces(const Patch& patch, const ForceTask& task, UInt lanes, const UInt* places, const float* x,
+                    const float* y, const float* z);
 
 } // namespace quadrille::simd

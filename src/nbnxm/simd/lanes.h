@@ -5,9 +5,9 @@
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::ScalableTag<float>;
-using Ints = hn::RebindToSigned<Floats>;
+using Words = hn::RebindToUnsigned<Floats>;
 using Mask = hn::Mask<Floats>;
-using IntLanes = hn::Vec<Ints>;
+using WordLanes = hn::Vec<Words>;
 
 constexpr int laneCount = hn::MaxLanes(Floats());
 constexpr int quadCount = laneCount / 4;
@@ -58,15 +58,28 @@ FUNCTION Real inverseSqrt(Real x)
     return y;
 }
 
-/// For values that fit.
-FUNCTION IntLanes nearestInt(Real x)
+/// The bits of the nearest integer, for values that fit.
+FUNCTION Real bitsOfNearestInt(Real x)
 {
-    // Highway's spends four more instructions on those that don't.
+    // Highway's conversion spends four more instructions on those that don't.
 #if HWY_TARGET == HWY_AVX2
-    return {_mm256_cvtps_epi32(x.lanes.raw)};
+    return hn::BitCast(Floats(), WordLanes{_mm256_cvtps_epi32(x.lanes.raw)});
+#elif HWY_TARGET == HWY_AVX3
+    return hn::BitCast(Floats(), WordLanes{_mm512_cvtps_epi32(x.lanes.raw)});
 #else
-    return hn::NearestInt(x.lanes);
+    return hn::BitCast(Floats(), hn::NearestInt(x.lanes));
 #endif
+}
+
+/// The first `count` words, and `others` in the lanes after them. It reads a whole vector.
+FUNCTION WordLanes loadFirst(int count, const UInt* words, WordLanes others)
+{
+    return hn::IfThenElse(hn::FirstN(Words(), std::min(count, laneCount)), hn::LoadU(Words(), words), others);
+}
+
+FUNCTION Mask hasBit(WordLanes words, int bit)
+{
+    return hn::RebindMask(Floats(), hn::TestBit(words, hn::Set(Words(), 1U << bit)));
 }
 
 /// Bit k is lane k.
@@ -80,7 +93,7 @@ FUNCTION UInt bitsOf(Mask mask)
 /// Transposes the 4 x 4 matrix that each quad of the four vectors forms.
 FUNCTION Real4 transposeQuads(const Real4& m)
 {
-    const Ints singles;
+    const Words singles;
     const hn::Repartition<std::uint64_t, Floats> pairs;
     const auto x = hn::BitCast(singles, m.x.lanes), y = hn::BitCast(singles, m.y.lanes);
     const auto z = hn::BitCast(singles, m.z.lanes), w = hn::BitCast(singles, m.w.lanes);
@@ -117,12 +130,12 @@ FUNCTION Real4 loadTransposed(const AddressOf& addressOf)
 }
 
 /// Adds quad q to the sum at `places[4 q]`.
-template <typename Tag = Ints>
-FUNCTION void addQuads(hn::Vec<Tag> quads, Int4* sums, const UInt* places)
+template <typename Tag = Words>
+FUNCTION void addQuads(hn::Vec<Tag> quads, UInt* sums, const UInt* places)
 {
     constexpr size_t lanes = hn::MaxLanes(Tag());
     if constexpr (lanes == 4) {
-        int* sum = reinterpret_cast<int*>(sums) + size_t{*places} * (4 / placesPerAtom);
+        UInt* sum = sums + size_t{*places} * (4 / placesPerAtom);
         hn::Store(hn::Add(quads, hn::Load(Tag(), sum)), Tag(), sum);
     } else {
         using Half = hn::Half<Tag>;
@@ -132,15 +145,14 @@ FUNCTION void addQuads(hn::Vec<Tag> quads, Int4* sums, const UInt* places)
 }
 
 /// Rounds lane k of the vector, and adds it to the sum at `places[k]`.
-FUNCTION void addTransposed(const Real3& v, Int4* sums, const UInt* places)
+FUNCTION void addTransposed(const Real3& v, UInt* sums, const UInt* places)
 {
     const Real4 rows =
-        transposeQuads({hn::BitCast(Floats(), nearestInt(v.x)), hn::BitCast(Floats(), nearestInt(v.y)),
-                        hn::BitCast(Floats(), nearestInt(v.z)), 0.0F});
-    addQuads(hn::BitCast(Ints(), rows.x.lanes), sums, places);
-    addQuads(hn::BitCast(Ints(), rows.y.lanes), sums, places + 1);
-    addQuads(hn::BitCast(Ints(), rows.z.lanes), sums, places + 2);
-    addQuads(hn::BitCast(Ints(), rows.w.lanes), sums, places + 3);
+        transposeQuads({bitsOfNearestInt(v.x), bitsOfNearestInt(v.y), bitsOfNearestInt(v.z), 0.0F});
+    addQuads(hn::BitCast(Words(), rows.x.lanes), sums, places);
+    addQuads(hn::BitCast(Words(), rows.y.lanes), sums, places + 1);
+    addQuads(hn::BitCast(Words(), rows.z.lanes), sums, places + 2);
+    addQuads(hn::BitCast(Words(), rows.w.lanes), sums, places + 3);
 }
 
 /// The sum over the quads.

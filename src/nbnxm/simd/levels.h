@@ -6,8 +6,10 @@
 
 #ifdef __x86_64__
 #define HWY_BASELINE_TARGETS HWY_SSSE3
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3))
+#else
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #endif
-#define HWY_DISABLED_TARGETS (HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 // Highway would fall back to one lane under g++ 12.2, for a fault in operations that we don't use.
 #define HWY_BROKEN_EMU128 0

@@ -55,6 +55,13 @@ int slotsInBlock(const Clusters& clusters, UInt block)
     return std::min(blockSize, clusters.slotCount() - slotOf(block));
 }
 
+/// The shift's w is zero.
+void copyShifted(const Float4* RESTRICT from, int count, Float4 shift, Float4* RESTRICT to)
+{
+    for (int k = 0; k < count; ++k)
+        to[k] = {from[k].x + shift.x, from[k].y + shift.y, from[k].z + shift.z, from[k].w + shift.w};
+}
+
 void translateRows(Patch& patch, const PairList& list)
 {
     const std::span rows(list.rows.handle() + patch.rows.begin, list.rows.handle() + patch.rows.end);
@@ -62,11 +69,12 @@ void translateRows(Patch& patch, const PairList& list)
     for (const Row& row : rows) {
         maskedCount += row.maskedCount;
         candidateCount += inWholeBatches(row.pairCount);
-        longestRow = std::max<size_t>(longestRow, row.pairCount);
+        longestRow = std::max<size_t>(longestRow, inWholeBatches(row.pairCount));
     }
     makeRoom(patch.iPlaces, rows.size());
     makeRoom(patch.maskedPlaces, maskedCount);
     makeRoom(patch.candidates, candidateCount);
+    makeRoom(patch.inRange, longestRow);
     makeRoom(patch.keptWithLj, (longestRow + 1) * clusterSize);
     makeRoom(patch.keptWithoutLj, (longestRow + 1) * clusterSize);
 
@@ -105,7 +113,7 @@ void Patch::adopt(const Clusters& clusters, const PairList& list, Items share)
     makeRoom(positionsAndCharges, atomCount);
     makeRoom(ljParameters, atomCount + 1);
     makeRoom(types, atomCount);
-    makeRoom(forceSums, atomCount);
+    makeRoom(forceSums, blocks.size());
     for (size_t block = 1; block < blocks.size(); ++block) {
         const int slot = slotOf(blocks[block]), count = slotsInBlock(clusters, blocks[block]);
         std::copy_n(clusters.ljParameters.handle() + slot, count, &ljParameters[block * blockSize]);
@@ -117,13 +125,10 @@ void Patch::follow(const Clusters& clusters)
 {
     std::fill_n(positionsAndCharges.begin(), blockSize, Float4{-FAR_AWAY, -FAR_AWAY, -FAR_AWAY, 0});
     for (size_t block = 1; block < blocks.size(); ++block) {
-        const Float4 shift = withW(xyz(clusters.shifts.handle()[shiftOf(blocks[block])]), 0);
         const Float4* from = clusters.positionsAndCharges.handle() + slotOf(blocks[block]);
-        std::transform(
-            from, from + slotsInBlock(clusters, blocks[block]), &positionsAndCharges[block * blockSize],
-            [shift](Float4 atom) {
-                return Float4{atom.x + shift.x, atom.y + shift.y, atom.z + shift.z, atom.w + shift.w};
-            });
+        copyShifted(from, slotsInBlock(clusters, blocks[block]),
+                    clusters.shifts.handle()[shiftOf(blocks[block])],
+                    &positionsAndCharges[block * blockSize]);
     }
 }
 

@@ -23,6 +23,12 @@ constexpr int candidateSetBits = 2 * clusterSize;
 /// Pruning takes this many candidates at once, at most.
 constexpr int candidateBatch = mostLanes / clusterSize;
 
+/// The 32-bit sums of the forces on a block: x, y, z and zero for each atom. They are unsigned, as a part of
+/// a sum may wrap around.
+struct alignas(64) BlockSums {
+    std::array<UInt, 4 * size_t{blockSize}> values{};
+};
+
 /// Pruning turns a row's room in the inner list into places, without gaps:
 ///
 ///     masks | masked j-atoms | j-atoms with LJ | j-atoms without LJ
@@ -50,15 +56,17 @@ struct alignas(64) Patch {
     std::vector<Float4> positionsAndCharges;
     std::vector<Float2> ljParameters; ///< one more follows, for wide loads
     std::vector<int> types;
-    std::vector<Int4> forceSums; ///< fixed-point; w is unused
+
+    std::vector<BlockSums> forceSums; ///< by block
 
     // Row after row.
     std::vector<UInt> iPlaces; ///< of the first i-atom
     std::vector<UInt> maskedPlaces;
-    std::vector<Candidate> candidates; ///< each row's are filled up to whole batches with empty ones
+    std::vector<Candidate> candidates; ///< empty ones fill each row up to whole batches
 
-    /// For pruning, whose wide stores would run over the end of a row.
-    std::vector<UInt> keptWithLj, keptWithoutLj;
+    // For pruning one row.
+    std::vector<UInt> inRange;                   ///< the set of j-atoms, by batch of candidates
+    std::vector<UInt> keptWithLj, keptWithoutLj; ///< wide stores would run over the end of the row itself
 };
 
 inline int inWholeBatches(int candidateCount)

@@ -6,6 +6,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <hwy/cache_control.h>
+
 HWY_BEFORE_NAMESPACE();
 namespace quadrille::simd::HWY_NAMESPACE {
 namespace {
@@ -45,33 +47,48 @@ void transposeClusters(std::span<Float4> atoms)
     }
 }
 
-/// Fills the patch's `keptWithLj` and `keptWithoutLj`, and counts them in the row.
-template <bool hasAtomsWithoutLj>
-void pruneRow(Patch& patch, Row& row, UInt iPlace, const Candidate* candidates, float radius)
+/// Fills the patch's `inRange`. Meanwhile it fetches the memory that the row will be written to.
+void findAtomsInRange(Patch& patch, UInt iPlace, std::span<const Candidate> candidates, float radius,
+                      const UInt* destination)
 {
     const Float4* columns = patch.positionsAndCharges.data();
-    const auto* own = reinterpret_cast<const float*>(columns + iPlace / placesPerAtom);
+    const float* own = &columns[iPlace / placesPerAtom].x;
     Real3 xi[clusterSize];
     for (int i = 0; i < clusterSize; ++i)
         xi[i] = {own[i], own[clusterSize + i], own[2 * clusterSize + i]};
 
-    UInt* withLj = patch.keptWithLj.data();
-    UInt* withoutLj = patch.keptWithoutLj.data();
-    for (const Candidate* end = candidates + row.pairCount; candidates < end; candidates += quadCount) {
-        const auto firstAtomOf = [&](int quad) {
-            return (candidates[quad] >> candidateSetBits) * clusterSize;
+    UInt* inRange = patch.inRange.data();
+    for (size_t first = 0; first < candidates.size(); first += quadCount) {
+        // About half of the j-atoms are kept.
+        hwy::Prefetch(destination + first * clusterSize / 2);
+        const auto clusterIn = [&](int quad) {
+            return columns + size_t{candidates[first + quad] >> candidateSetBits} * clusterSize;
         };
-        const Real3 xj = {loadQuads([&](int quad) { return &(columns + firstAtomOf(quad))[0].x; }),
-                          loadQuads([&](int quad) { return &(columns + firstAtomOf(quad))[1].x; }),
-                          loadQuads([&](int quad) { return &(columns + firstAtomOf(quad))[2].x; })};
+        const Real3 xj = {loadQuads([&](int quad) { return &clusterIn(quad)[0].x; }),
+                          loadQuads([&](int quad) { return &clusterIn(quad)[1].x; }),
+                          loadQuads([&](int quad) { return &clusterIn(quad)[2].x; })};
         const Real nearest = smaller(smaller(squaredDistance(xi[0] - xj), squaredDistance(xi[1] - xj)),
                                      smaller(squaredDistance(xi[2] - xj), squaredDistance(xi[3] - xj)));
-        const UInt inRange = bitsOf(nearest < radius * radius);
+        *inRange++ = bitsOf(nearest < radius * radius);
+    }
+}
+
+/// Fills the patch's `keptWithLj` and `keptWithoutLj`, and counts them in the row. As part of the loop above,
+/// it would hold up that loop's loads until it knew where it stores.
+template <bool hasAtomsWithoutLj>
+void keepAtomsInRange(Patch& patch, std::span<const Candidate> candidates, Row& row)
+{
+    const UInt* inRange = patch.inRange.data();
+    UInt* withLj = patch.keptWithLj.data();
+    UInt* withoutLj = patch.keptWithoutLj.data();
+    for (size_t first = 0; first < candidates.size(); first += quadCount) {
+        const UInt sets = *inRange++;
         UNROLL
         for (int quad = 0; quad < quadCount; ++quad) {
-            const Candidate candidate = candidates[quad];
-            const UInt near = inRange >> clusterSize * quad & ((1 << clusterSize) - 1);
-            const auto place = hn::Set(Places(), firstAtomOf(quad) * placesPerAtom);
+            const Candidate candidate = candidates[first + quad];
+            const UInt near = sets >> clusterSize * quad & ((1 << clusterSize) - 1);
+            const auto place =
+                hn::Set(Places(), (candidate >> candidateSetBits) * clusterSize * placesPerAtom);
             withLj = append(withLj, place, near & candidate);
             if (hasAtomsWithoutLj) withoutLj = append(withoutLj, place, near & candidate >> clusterSize);
         }
@@ -85,15 +102,17 @@ void prunePatch(Patch& patch, PairList& list, float radius, bool hasAtomsWithout
     transposeClusters(patch.positionsAndCharges);
     const UInt* iPlace = patch.iPlaces.data();
     const UInt* masked = patch.maskedPlaces.data();
-    const Candidate* candidates = patch.candidates.data();
+    const Candidate* firstCandidate = patch.candidates.data();
     for (Row& row : std::span(list.rows.handle() + patch.rows.begin, patch.iPlaces.size())) {
-        (hasAtomsWithoutLj ? pruneRow<true> : pruneRow<false>)(patch, row, *iPlace++, candidates, radius);
+        const std::span candidates(firstCandidate, inWholeBatches(row.pairCount));
         UInt* places = list.entries.handle() + row.entryBegin + row.maskedCount;
+        findAtomsInRange(patch, *iPlace++, candidates, radius, places);
+        (hasAtomsWithoutLj ? keepAtomsInRange<true> : keepAtomsInRange<false>)(patch, candidates, row);
         places = std::copy_n(masked, row.maskedCount, places);
         places = std::copy_n(patch.keptWithLj.data(), row.withLjCount, places);
         std::copy_n(patch.keptWithoutLj.data(), row.withoutLjCount, places);
         masked += row.maskedCount;
-        candidates += inWholeBatches(row.pairCount);
+        firstCandidate += candidates.size();
     }
 }
 

@@ -1,8 +1,12 @@
-// The forces of one row, a tile at a time. A tile is the four i-atoms against a j-atom in each lane.
+// The forces of a patch's rows, a tile at a time. A tile is the four i-atoms against a j-atom in each lane.
+//
+// One pair's arithmetic is a long chain, longer than a core looks ahead. So the four i-atoms go through each
+// stage together, and between the stages a tile loads the j-atoms of the next and stores the forces of the
+// last.
 //
 // There is no include guard, as each SIMD level includes this in its own namespace.
 
-/// The three stretches of a row. Each can also do the work of those after it.
+/// The three stretches of a row. Each can also do the work of those after it, so a tile may straddle them.
 enum class Stretch { Masked, WithLj, WithoutLj };
 
 /// Stands for a choice of the PairVariant that is looked up as the loop runs.
@@ -14,163 +18,176 @@ struct Form {
     bool withEnergies = false; ///< and the virial
 };
 
-/// For lanes of which some hold a large force, in fixed-point units. Returns what the 32-bit sums can take.
-[[gnu::noinline, gnu::cold]] void takeOutLargeForces(const Patch& patch, const ForceTask& task,
-                                                     const UInt* places, float (&forces)[3][laneCount])
-{
-    for (int lane = 0; lane < laneCount; ++lane) {
-        const Float3 force =
-            (1 / FORCE_SCALE) * makeFloat3(forces[0][lane], forces[1][lane], forces[2][lane]);
-        if (dot(force, force) < SMALL_FORCE * SMALL_FORCE) continue;
-        forces[0][lane] = forces[1][lane] = forces[2][lane] = 0;
-
-        // An unused slot can only have got its NaN from an atom, which has one too.
-        if (places[lane] < blockSize * placesPerAtom) continue;
-        const UInt entry = patch.entryAt(places[lane]);
-        const int atom = task.clusters.atomInSlot.handle()[slotOf(entry)];
-        if (atom < 0) continue;
-
-        if (!task.sums.addLarge(slotOf(entry), force)) {
-            raiseFault(task.status, forceFault, atom);
-        } else if (task.outputs == PairOutputs::ShiftForces && shiftOf(entry) != centralShift) {
-            int slot = shiftForceSlot + 3 * shiftOf(entry);
-            for (const float component : {force.x, force.y, force.z})
-                addToTotal(task.totals, slot++, component);
-        }
-    }
-}
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a variable
+#define FOR_EACH_I_ATOM(i)                                                                                   \
+    UNROLL                                                                                                   \
+    for (int i = 0; i < clusterSize; ++i)
 
 /// Forces and energies are in fixed-point units throughout, as the i-atoms' parameters carry FORCE_SCALE.
 template <Form form>
 class RowForces {
 public:
-    HWY_INLINE RowForces(Patch& patch, const ForceTask& task)
+    FUNCTION RowForces(Patch& patch, const ForceTask& task)
         : patch_(patch), task_(task), variant_(task.variant), constants_(task.constants),
           positions_(&patch.positionsAndCharges[0].x), ljParameters_(&patch.ljParameters[0].x),
-          sums_(patch.forceSums.data())
+          sums_(patch.forceSums[0].values.data())
     {
         if (!variant_.twinCutoffs) constants_.coulombCutoff2 = constants_.ljCutoff2;
     }
 
-    HWY_INLINE void compute(const Row& row, UInt iPlace)
+    FUNCTION void computeAll()
     {
-        const UInt* masks = task_.list.entries.handle() + row.entryBegin;
-        const UInt* places = masks + row.maskedCount;
-        const int ljEnd = row.maskedCount + row.withLjCount, end = ljEnd + row.withoutLjCount;
-        if (end == 0) return;
-        loadIAtoms(iPlace / placesPerAtom);
-        ljAtoms_ = row.ljAtoms;
+        HWY_ALIGN UInt iPlaces[laneCount];
+        hn::Store(fillers(), Words(), iPlaces);
+        waiting_ = {{0.0F, 0.0F, 0.0F}, iPlaces};
 
-        const int wholeEnd = end - end % laneCount;
-        HWY_ALIGN UInt lastPlaces[laneCount];
-        hn::Store(firstOr(end - wholeEnd, places + wholeEnd, fillers()), Words(), lastPlaces);
-        const auto placesFrom = [&](int j) { return j < wholeEnd ? places + j : lastPlaces; };
+        const std::span rows(task_.list.rows.handle() + patch_.rows.begin, patch_.iPlaces.size());
+        for (size_t n = 0; n < rows.size(); ++n) {
+            if (jAtomCount(rows[n]) == 0) continue;
+            aimPrefetchAt(rows[std::min(n + 1, rows.size() - 1)]);
+            loadIAtoms(patch_.iPlaces[n] / placesPerAtom);
+            computeRow(rows[n]);
+            if (form.withEnergies) addToTotals();
 
-        int j = 0;
-        for (; j < row.maskedCount; j += laneCount)
-            addTile<Stretch::Masked>(placesFrom(j),
-                                     firstOr(row.maskedCount - j, masks + j, hn::Set(Words(), ~UInt{0})));
-        for (; j < (row.ljAtoms > 0 ? ljEnd : 0); j += laneCount)
-            addTile<Stretch::WithLj>(placesFrom(j));
-        if (hasCharges())
-            for (; j < end; j += laneCount)
-                addTile<Stretch::WithoutLj>(placesFrom(j));
-
-        storeIAtoms(iPlace);
+            const WordLanes first = hn::Set(Words(), patch_.iPlaces[n]);
+            hn::Store(hn::Add(fillers(), hn::IfThenElseZero(hn::FirstN(Words(), clusterSize), first)),
+                      Words(), iPlaces);
+            waiting_ = {forcesOnIAtoms(), iPlaces};
+        }
+        storeWaitingForces();
     }
 
 private:
-    using Words = hn::RebindToUnsigned<Floats>;
-
     struct IAtom {
         Real3 position, force;
         Real charge, firstLj, secondLj;
         const Float2* ljTable;
     };
 
-    [[nodiscard]] HWY_INLINE bool hasCharges() const
-    {
-        return form.hasCharges == anyForm ? variant_.hasCharges : form.hasCharges != 0;
-    }
-    [[nodiscard]] HWY_INLINE int ljEnding() const
-    {
-        return form.ljEnding == anyForm ? variant_.ljEnding : form.ljEnding;
-    }
-    [[nodiscard]] HWY_INLINE int ljRule() const
-    {
-        return form.ljRule == anyForm ? variant_.ljRule : form.ljRule;
-    }
+    /// An i-atom and the j-atoms of a tile.
+    struct Pairs {
+        Real3 r; ///< from i to j
+        Real r2, rInv, rInv2;
+        Real forceOverR;
+    };
 
-    /// A place for each lane. They differ, so that no sum waits for another.
-    static HWY_INLINE hn::Vec<Words> fillers()
+    struct ForcesAtPlaces {
+        Real3 forces;
+        const UInt* places;
+    };
+
+    static constexpr int chosen(int compiled, int atRunTime)
+    {
+        return compiled == anyForm ? atRunTime : compiled;
+    }
+    [[nodiscard]] FUNCTION bool hasCharges() const
+    {
+        return chosen(form.hasCharges, variant_.hasCharges) != 0;
+    }
+    [[nodiscard]] FUNCTION int ljEnding() const { return chosen(form.ljEnding, variant_.ljEnding); }
+    [[nodiscard]] FUNCTION int ljRule() const { return chosen(form.ljRule, variant_.ljRule); }
+
+    static int jAtomCount(const Row& row) { return row.maskedCount + row.withLjCount + row.withoutLjCount; }
+
+    /// A place in block 0 for each lane. They differ, so that no sum waits for another.
+    FUNCTION static WordLanes fillers()
     {
         return hn::Mul(hn::Iota(Words(), 0), hn::Set(Words(), placesPerAtom));
     }
 
-    /// The first `count` words, and `others` in the lanes after them.
-    static HWY_INLINE hn::Vec<Words> firstOr(int count, const UInt* words, hn::Vec<Words> others)
+    FUNCTION void computeRow(const Row& row)
     {
-        return hn::IfThenElse(hn::FirstN(Words(), std::min(count, laneCount)), hn::LoadU(Words(), words),
-                              others);
+        const UInt* masks = task_.list.entries.handle() + row.entryBegin;
+        const UInt* places = masks + row.maskedCount;
+        const int end = jAtomCount(row), wholeEnd = end - end % laneCount;
+        HWY_ALIGN UInt lastPlaces[laneCount];
+        hn::Store(loadFirst(end - wholeEnd, places + wholeEnd, fillers()), Words(), lastPlaces);
+        const auto placesFrom = [&](int j) { return j < wholeEnd ? places + j : lastPlaces; };
+
+        ljAtoms_ = row.ljAtoms;
+        loadJAtoms(placesFrom(0));
+        int j = 0;
+        for (; j < row.maskedCount; j += laneCount)
+            addTile<Stretch::Masked>(placesFrom(j + laneCount),
+                                     loadFirst(row.maskedCount - j, masks + j, hn::Set(Words(), ~UInt{0})));
+        for (const int ljEnd = row.ljAtoms > 0 ? row.maskedCount + row.withLjCount : 0; j < ljEnd;
+             j += laneCount)
+            addTile<Stretch::WithLj>(placesFrom(j + laneCount));
+        for (; j < end && hasCharges(); j += laneCount)
+            addTile<Stretch::WithoutLj>(placesFrom(j + laneCount));
+        storeWaitingForces();
     }
 
-    static HWY_INLINE Mask hasBit(hn::Vec<Words> masks, int bit)
+    template <Stretch stretch>
+    FUNCTION void addTile(const UInt* nextPlaces, WordLanes masks = hn::Zero(Words()))
     {
-        return hn::RebindMask(Floats(), hn::TestBit(masks, hn::Set(Words(), 1U << bit)));
-    }
+        const auto unlessMasked = [&](int bit, const Real& value) {
+            return stretch == Stretch::Masked ? onlyWhere(hasBit(masks, bit), value) : value;
+        };
+        const UInt* places = jPlaces_;
+        prefetchList();
 
-    HWY_INLINE void loadIAtoms(UInt first)
-    {
-        UNROLL
-        for (int i = 0; i < clusterSize; ++i) {
-            const Float4& atom = patch_.positionsAndCharges[first + i];
-            const Float2& lj = patch_.ljParameters[first + i];
-            iAtoms_[i].position = {atom.x, atom.y, atom.z};
-            iAtoms_[i].force = {0.0F, 0.0F, 0.0F};
-            iAtoms_[i].charge = Real(atom.w) * FORCE_SCALE;
-            iAtoms_[i].firstLj = Real(lj.x) * (ljRule() == ljGeometric ? FORCE_SCALE : 1);
-            iAtoms_[i].secondLj = Real(lj.y) * FORCE_SCALE;
-            iAtoms_[i].ljTable = task_.ljTable + Int64{patch_.types[first + i]} * task_.typeCount;
+        Pairs pairs[clusterSize];
+        FOR_EACH_I_ATOM (i) {
+            pairs[i].r = Real3{j_.x, j_.y, j_.z} - iAtoms_[i].position;
+            pairs[i].r2 = squaredDistance(pairs[i].r);
         }
-        ljEnergy_ = coulombEnergy_ = 0.0F;
-        virialDiagonal_ = virialAbove_ = {0.0F, 0.0F, 0.0F};
-    }
-
-    HWY_INLINE void storeIAtoms(UInt iPlace)
-    {
-        const Real3 &f0 = iAtoms_[0].force, &f1 = iAtoms_[1].force;
-        const Real3 &f2 = iAtoms_[2].force, &f3 = iAtoms_[3].force;
-        HWY_ALIGN UInt places[laneCount];
-        const auto offset = hn::IfThenElseZero(hn::FirstN(Words(), clusterSize), hn::Set(Words(), iPlace));
-        hn::Store(hn::Add(fillers(), offset), Words(), places);
-        addForces({sumsOfLanes({f0.x, f1.x, f2.x, f3.x}), sumsOfLanes({f0.y, f1.y, f2.y, f3.y}),
-                   sumsOfLanes({f0.z, f1.z, f2.z, f3.z})},
-                  places);
-
-        if (!form.withEnergies) return;
-        const auto total = [](const Real& sums) { return sumOfLanes(sums) / FORCE_SCALE; };
-        addToTotal(task_.totals, ljEnergySlot, total(ljEnergy_));
-        addToTotal(task_.totals, coulombEnergySlot, total(coulombEnergy_));
-        addTensorToTotal(task_.totals, pairVirialSlot,
-                         {total(virialDiagonal_.x), total(virialDiagonal_.y), total(virialDiagonal_.z),
-                          total(virialAbove_.x), total(virialAbove_.y), total(virialAbove_.z)});
-    }
-
-    HWY_INLINE void addForces(Real3 f, const UInt* places)
-    {
-        constexpr float small = SMALL_FORCE * FORCE_SCALE;
-        if (!hn::AllTrue(Floats(), f.x * f.x + f.y * f.y + f.z * f.z < small * small)) [[unlikely]] {
-            HWY_ALIGN float forces[3][laneCount];
-            hn::Store(f.x.lanes, Floats(), forces[0]);
-            hn::Store(f.y.lanes, Floats(), forces[1]);
-            hn::Store(f.z.lanes, Floats(), forces[2]);
-            takeOutLargeForces(patch_, task_, places, forces);
-            f = {hn::Load(Floats(), forces[0]), hn::Load(Floats(), forces[1]), hn::Load(Floats(), forces[2])};
+        storeWaitingForces();
+        FOR_EACH_I_ATOM (i) {
+            // Without charges or a switch, 1/r goes unused.
+            const Real rInv = inverseSqrt(pairs[i].r2);
+            pairs[i].rInv = unlessMasked(i, rInv);
+            pairs[i].rInv2 =
+                unlessMasked(i, hasCharges() || ljEnding() != ljCutOff ? rInv * rInv : 1.0F / pairs[i].r2);
         }
-        addTransposed(f, sums_, places);
+        FOR_EACH_I_ATOM (i)
+            pairs[i].forceOverR =
+                hasCharges() ? coulomb(pairs[i], unlessMasked(countedBit + i, iAtoms_[i].charge * j_.w))
+                             : 0.0F;
+        if (stretch != Stretch::WithoutLj) {
+            const Real4 ljOfJ = loadTransposed(
+                [&](int lane) { return ljParameters_ + size_t{places[lane]} * (2 / placesPerAtom); });
+            FOR_EACH_I_ATOM (i) {
+                if (hasCharges() && i >= ljAtoms_) break;
+                const PairTerm term = withinLjCutoff(pairs[i], ljPair(iAtoms_[i], ljOfJ, places));
+                pairs[i].forceOverR = hasCharges() ? pairs[i].forceOverR + term.forceOverR : term.forceOverR;
+                if (form.withEnergies) ljEnergy_ = ljEnergy_ + unlessMasked(i, term.energy);
+            }
+        }
+        loadJAtoms(nextPlaces);
+
+        Real3 forceOnJ = pairs[0].forceOverR * pairs[0].r;
+        FOR_EACH_I_ATOM (i) {
+            const Real3 &r = pairs[i].r, force = pairs[i].forceOverR * r;
+            if (i > 0) forceOnJ = forceOnJ + force;
+            iAtoms_[i].force = iAtoms_[i].force - force;
+            if (!form.withEnergies) continue;
+            virialDiagonal_ = virialDiagonal_ + Real3{r.x * force.x, r.y * force.y, r.z * force.z};
+            virialAbove_ = virialAbove_ + Real3{r.x * force.y, r.x * force.z, r.y * force.z};
+        }
+        waiting_ = {forceOnJ, places};
     }
 
-    HWY_INLINE LjPair ljPair(const IAtom& i, const Real4& ljOfJ, const UInt* places) const
+    /// Returns the force over r.
+    FUNCTION Real coulomb(const Pairs& p, Real qq)
+    {
+        const PairTerm term =
+            reactionField(constants_, onlyWhere(p.r2 < constants_.coulombCutoff2, qq), p.r2, p.rInv, p.rInv2);
+        if (form.withEnergies) coulombEnergy_ = coulombEnergy_ + term.energy;
+        return term.forceOverR;
+    }
+
+    [[nodiscard]] FUNCTION PairTerm withinLjCutoff(const Pairs& p, const LjPair& lj) const
+    {
+        // Zero for 1/r gives no force, and keeps the powers for far atoms from being subnormal, which is
+        // slow.
+        const Mask within = p.r2 < constants_.ljCutoff2;
+        const PairTerm term = lennardJones(constants_, ljEnding(), lj, p.r2, onlyWhere(within, p.rInv),
+                                           onlyWhere(within, p.rInv2));
+        return {term.forceOverR, onlyWhere(within, term.energy)};
+    }
+
+    [[nodiscard]] FUNCTION LjPair ljPair(const IAtom& i, const Real4& ljOfJ, const UInt* places) const
     {
         if (ljRule() != ljTabulated) return combineLj(ljRule(), i.firstLj, i.secondLj, ljOfJ.x, ljOfJ.y);
         const int* types = patch_.types.data();
@@ -179,53 +196,77 @@ private:
         return {lj.x * FORCE_SCALE, lj.y * FORCE_SCALE};
     }
 
-    template <Stretch stretch>
-    HWY_INLINE void addTile(const UInt* places, hn::Vec<Words> masks = hn::Zero(Words()))
+    FUNCTION void loadIAtoms(UInt first)
     {
-        const Real4 j =
-            loadTransposed([&](int lane) { return positions_ + size_t{places[lane]} * (4 / placesPerAtom); });
-        const Real4 ljOfJ = loadTransposed(
-            [&](int lane) { return ljParameters_ + size_t{places[lane]} * (2 / placesPerAtom); });
-        Real3 forceOnJ = {0.0F, 0.0F, 0.0F};
-        UNROLL
-        for (int k = 0; k < clusterSize; ++k) {
-            IAtom& i = iAtoms_[k];
-            const Real3 r = Real3{j.x, j.y, j.z} - i.position;
-            const Real r2 = squaredDistance(r);
-            Real rInv = inverseSqrt(r2);
-            Real rInv2 = hasCharges() || ljEnding() != ljCutOff ? rInv * rInv : 1.0F / r2;
-            if (stretch == Stretch::Masked) {
-                rInv = onlyWhere(hasBit(masks, k), rInv);
-                rInv2 = onlyWhere(hasBit(masks, k), rInv2);
-            }
-
-            Real forceOverR = 0.0F;
-            if (hasCharges()) {
-                Real qq = onlyWhere(r2 < constants_.coulombCutoff2, i.charge * j.w);
-                if (stretch == Stretch::Masked) qq = onlyWhere(hasBit(masks, countedBit + k), qq);
-                const PairTerm term = reactionField(constants_, qq, r2, rInv, rInv2);
-                forceOverR = term.forceOverR;
-                if (form.withEnergies) coulombEnergy_ = coulombEnergy_ + term.energy;
-            }
-            if (stretch != Stretch::WithoutLj && (!hasCharges() || k < ljAtoms_)) {
-                // Zero for 1/r gives no force, and keeps the powers of far atoms from being subnormal.
-                Mask acts = r2 < constants_.ljCutoff2;
-                const PairTerm term = lennardJones(constants_, ljEnding(), ljPair(i, ljOfJ, places), r2,
-                                                   onlyWhere(acts, rInv), onlyWhere(acts, rInv2));
-                forceOverR = hasCharges() ? forceOverR + term.forceOverR : term.forceOverR;
-                if (stretch == Stretch::Masked) acts = hn::And(acts, hasBit(masks, k));
-                if (form.withEnergies) ljEnergy_ = ljEnergy_ + onlyWhere(acts, term.energy);
-            }
-
-            const Real3 force = forceOverR * r;
-            forceOnJ = forceOnJ + force;
-            i.force = i.force - force;
-            if (form.withEnergies) {
-                virialDiagonal_ = virialDiagonal_ + Real3{r.x * force.x, r.y * force.y, r.z * force.z};
-                virialAbove_ = virialAbove_ + Real3{r.x * force.y, r.x * force.z, r.y * force.z};
-            }
+        FOR_EACH_I_ATOM (i) {
+            const Float4& atom = patch_.positionsAndCharges[size_t{first} + i];
+            const Float2& lj = patch_.ljParameters[size_t{first} + i];
+            iAtoms_[i] = {.position = {atom.x, atom.y, atom.z},
+                          .force = {0.0F, 0.0F, 0.0F},
+                          .charge = Real(atom.w) * FORCE_SCALE,
+                          .firstLj = Real(lj.x) * (ljRule() == ljGeometric ? FORCE_SCALE : 1),
+                          .secondLj = Real(lj.y) * FORCE_SCALE,
+                          .ljTable =
+                              task_.ljTable + Int64{patch_.types[size_t{first} + i]} * task_.typeCount};
         }
-        addForces(forceOnJ, places);
+        ljEnergy_ = coulombEnergy_ = 0.0F;
+        virialDiagonal_ = virialAbove_ = {0.0F, 0.0F, 0.0F};
+    }
+
+    FUNCTION void loadJAtoms(const UInt* places)
+    {
+        jPlaces_ = places;
+        j_ =
+            loadTransposed([&](int lane) { return positions_ + size_t{places[lane]} * (4 / placesPerAtom); });
+    }
+
+    /// In the first four lanes.
+    [[nodiscard]] FUNCTION Real3 forcesOnIAtoms() const
+    {
+        const Real3 &a = iAtoms_[0].force, &b = iAtoms_[1].force, &c = iAtoms_[2].force,
+                    &d = iAtoms_[3].force;
+        return {sumsOfLanes({a.x, b.x, c.x, d.x}), sumsOfLanes({a.y, b.y, c.y, d.y}),
+                sumsOfLanes({a.z, b.z, c.z, d.z})};
+    }
+
+    FUNCTION void storeWaitingForces()
+    {
+        constexpr float small = SMALL_FORCE * FORCE_SCALE;
+        Real3 f = waiting_.forces;
+        const Mask isSmall = f.x * f.x + f.y * f.y + f.z * f.z < small * small;
+        if (!hn::AllTrue(Floats(), isSmall)) [[unlikely]] {
+            HWY_ALIGN float x[laneCount], y[laneCount], z[laneCount];
+            hn::Store(f.x.lanes, Floats(), x);
+            hn::Store(f.y.lanes, Floats(), y);
+            hn::Store(f.z.lanes, Floats(), z);
+            addLargeForces(patch_, task_, bitsOf(hn::Not(isSmall)), waiting_.places, x, y, z);
+            f = {onlyWhere(isSmall, f.x), onlyWhere(isSmall, f.y), onlyWhere(isSmall, f.z)};
+        }
+        addTransposed(f, sums_, waiting_.places);
+    }
+
+    FUNCTION void addToTotals() const
+    {
+        const auto total = [](const Real& sums) { return sumOfLanes(sums) / FORCE_SCALE; };
+        addToTotal(task_.totals, ljEnergySlot, total(ljEnergy_));
+        addToTotal(task_.totals, coulombEnergySlot, total(coulombEnergy_));
+        addTensorToTotal(task_.totals, pairVirialSlot,
+                         {total(virialDiagonal_.x), total(virialDiagonal_.y), total(virialDiagonal_.z),
+                          total(virialAbove_.x), total(virialAbove_.y), total(virialAbove_.z)});
+    }
+
+    // Rows lie apart in memory, so the hardware does not foresee the next one.
+    FUNCTION void aimPrefetchAt(const Row& row)
+    {
+        prefetched_ = task_.list.entries.handle() + row.entryBegin;
+        lastToPrefetch_ = prefetched_ + row.maskedCount + jAtomCount(row);
+        hwy::Prefetch(lastToPrefetch_);
+    }
+
+    FUNCTION void prefetchList()
+    {
+        hwy::Prefetch(prefetched_);
+        prefetched_ = std::min(prefetched_ + wordsPerCacheLine, lastToPrefetch_);
     }
 
     const Patch& patch_;
@@ -235,10 +276,17 @@ private:
     PairVariant variant_;
     PairConstants constants_;
     const float *positions_, *ljParameters_;
-    Int4* sums_;
+    UInt* sums_;
 
+    // Of the row.
     IAtom iAtoms_[clusterSize];
     int ljAtoms_ = 0;
     Real ljEnergy_, coulombEnergy_;
     Real3 virialDiagonal_, virialAbove_; ///< xx, yy, zz and xy, xz, yz
+
+    // Handed from tile to tile.
+    Real4 j_; ///< positions and charges
+    const UInt* jPlaces_ = nullptr;
+    ForcesAtPlaces waiting_;
+    const UInt *prefetched_ = nullptr, *lastToPrefetch_ = nullptr;
 };

@@ -87,7 +87,7 @@ public:
         onEveryThread(host_, "pairForces", [&](int thread) {
             Patch& patch = patches_[thread];
             patch.follow(clusters);
-            std::ranges::fill(patch.forceSums, Int4{});
+            std::ranges::fill(patch.forceSums, BlockSums{});
             computeRows(patch, task);
             if (outputs == PairOutputs::ShiftForces) addShiftForces(patch, task.totals);
             sums_.collect(clusters, patches_, particles, thread);
@@ -109,9 +109,9 @@ private:
 
 std::unique_ptr<PairKernels> makeSimdKernels(Device& host, const PairModel& model)
 {
-    if ((hwy::SupportedTargets() & HWY_TARGETS) == 0)
-        throw DeviceError("This CPU lacks {}, which the pair kernels need.",
-                          hwy::TargetName(HWY_STATIC_TARGET));
+    if (HWY_ARCH_X86_64 && (hwy::SupportedTargets() & HWY_TARGETS) == 0)
+        throw DeviceError(
+            "The pair kernels need a CPU with SSSE3. In a virtual machine, choose a newer CPU model.");
     return std::make_unique<simd::SimdKernels>(host, model);
 }
 
