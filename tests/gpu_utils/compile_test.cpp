@@ -1,7 +1,11 @@
 #include "gpu_utils/gpus.h"
+#include "gpu_utils/kernel_cache.h"
 #include "gpu_utils/kernel_source.h"
+#include "support/gromacs.h"
 
 #include <gmock/gmock.h>
+
+#include <thread>
 
 namespace quadrille {
 namespace {
@@ -44,6 +48,68 @@ TEST(KernelSource, HasTheDialectOfItsBackEnd)
     constexpr auto file = "gpu_utils/kernels/totals.h";
     EXPECT_THAT(kernelSource(file, Backend::Cuda), AllOf(HasSubstr("__global__"), Not(HasSubstr("omp.h"))));
     EXPECT_THAT(kernelSource(file, Backend::OpenCL), AllOf(HasSubstr("__kernel"), Not(HasSubstr("omp.h"))));
+}
+
+class CachedKernels : public testing::Test {
+protected:
+    [[nodiscard]] std::vector<std::filesystem::path> entries() const
+    {
+        return {std::filesystem::directory_iterator(folder / "new/cache"), {}};
+    }
+
+    test::ScratchFolder folder;
+    KernelCache cache{folder / "new/cache"};
+    std::string binary{"bin\0ary\n", 8};
+};
+
+TEST_F(CachedKernels, AreFoundByTheirKeyAlone)
+{
+    EXPECT_EQ(cache.find("key"), std::nullopt);
+    cache.store("key", binary);
+    EXPECT_EQ(cache.find("key"), binary);
+    EXPECT_EQ(cache.find("kez"), std::nullopt);
+}
+
+TEST_F(CachedKernels, AreMissesIfCutShortOrChangedAnywhere)
+{
+    cache.store("key", binary);
+    const std::filesystem::path path = entries().at(0);
+    const std::string whole = test::readFile(path);
+    for (size_t at = 0; at < whole.size(); ++at) {
+        std::string changed = whole;
+        changed[at] ^= 1;
+        for (const std::string& damaged : {changed, whole.substr(0, at), whole + 'x'}) {
+            test::writeFile(path, damaged);
+            EXPECT_EQ(cache.find("key"), std::nullopt) << at;
+        }
+    }
+    cache.store("key", binary);
+    EXPECT_EQ(cache.find("key"), binary);
+}
+
+TEST_F(CachedKernels, AreWholeWhileManyWriteThemAtOnce)
+{
+    binary.resize(200'000, 'x');
+    std::vector<std::jthread> ranks(8);
+    for (std::jthread& rank : ranks)
+        rank = std::jthread([&] {
+            for (int round = 0; round < 10; ++round) {
+                cache.store("key", binary);
+                EXPECT_TRUE(cache.find("key") == binary);
+            }
+        });
+    ranks.clear();
+    EXPECT_EQ(entries().size(), 1) << "drafts were left behind";
+}
+
+TEST_F(CachedKernels, AreDoneWithoutWhereNothingCanBeWritten)
+{
+    // Permissions would not stop root, but a file in the way does.
+    test::writeFile(folder / "new", "");
+    for (const KernelCache& unwritable : {cache, KernelCache("")}) {
+        unwritable.store("key", binary);
+        EXPECT_EQ(unwritable.find("key"), std::nullopt);
+    }
 }
 
 class Nvrtc : public testing::Test {

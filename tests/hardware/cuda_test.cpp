@@ -1,0 +1,143 @@
+// Detection, selection and replay on a fake CUDA driver, with the real NVRTC.
+#include "gpu_utils/program.h"
+#include "hardware/fake_cuda.h"
+#include "hardware/fake_machine.h"
+#include "hardware/kernels/probe.h"
+#include "support/gromacs.h"
+
+namespace quadrille {
+namespace {
+
+using testing::AllOf, testing::ElementsAre, testing::HasSubstr, testing::ThrowsMessage;
+using enum CardFault;
+
+class CudaDriver : public FakeMachine {
+protected:
+    void SetUp() override
+    {
+        FakeMachine::SetUp();
+        fakeCuda() = {};
+        visibleCards.set(nullptr);
+    }
+
+    void TearDown() override { EXPECT_EQ(fakeCuda().liveHandles, 0); }
+};
+
+TEST_F(CudaDriver, ThatIsMissingBrokenOrWithoutCardsGetsItsOwnNote)
+{
+    constexpr int stubLibrary = 34, noDevice = 100, mismatch = 803;
+    for (const auto& [result, note] : {std::pair{stubLibrary, "No CUDA driver found"},
+                                       {noDevice, "finds no usable card"},
+                                       {mismatch, "cuInit failed with CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"}}) {
+        fakeCuda().initResult = result;
+        EXPECT_EQ(chosen(), "CPU");
+        EXPECT_THAT(report, HasSubstr(note));
+    }
+}
+
+TEST_F(CudaDriver, GivesEachFaultItsStatusAndTheRunTheGoodCard)
+{
+    fakeCuda().cards = {{"Held", 90, 132, HeldByAnother},
+                        {"Banned", 90, 132, Prohibited},
+                        {"Picky", 90, 132, RejectsModules},
+                        {"Lazy", 90, 132, SkipsKernels},
+                        {"Mute", 90, 132, NoAnswer},
+                        {"Kepler", 35},
+                        {"Good", 80, 108}};
+    EXPECT_THAT(statuses(), ElementsAre("Held: unavailable", "Banned: unavailable", "Picky: non-functional",
+                                        "Lazy: non-functional", "Kepler: not-targeted", "Good: compatible"));
+    EXPECT_THAT(report,
+                AllOf(HasSubstr("cuModuleLoadData failed with CUDA_ERROR_INVALID_IMAGE"),
+                      HasSubstr("CUDA card 4 was left out: cuDeviceGetName failed with CUDA error 999")));
+    EXPECT_EQ(chosen(), "Good");
+    EXPECT_EQ(fakeCuda().lastModuleKind, "cubin");
+}
+
+TEST_F(CudaDriver, RunsANewerCardFromPtxUnlessItIsOlderThanTheCompiler)
+{
+    fakeCuda().cards = {{"Future", 990}};
+    EXPECT_EQ(chosen(), "Future");
+    EXPECT_EQ(fakeCuda().lastModuleKind, "PTX");
+
+    fakeCuda().driverVersion = 11080;
+    EXPECT_THAT(statuses(), ElementsAre("Future: not-targeted"));
+    EXPECT_THAT(report, HasSubstr("The driver is for CUDA 11.8, and what NVRTC 1"));
+}
+
+TEST_F(CudaDriver, OpensOnlyTheCardThatASchedulerMadeVisible)
+{
+    fakeCuda().cards = {{"Zero"}, {"One"}, {"Two"}};
+    for (const char* rank : {"2", "1"}) {
+        visibleCards.set(rank);
+        environment.cudaVisibleDevices = rank;
+        chosen();
+    }
+    EXPECT_THAT(fakeCuda().openedCards, ElementsAre("Two", "One"));
+    EXPECT_EQ(chosen({.gpuIds = "0"}), "One");
+    EXPECT_THAT([&] { chosen({.gpuIds = "1"}); },
+                ThrowsMessage<DeviceError>(
+                    AllOf(HasSubstr("CUDA_VISIBLE_DEVICES is '1'"), HasSubstr("count from 0"))));
+}
+
+TEST_F(CudaDriver, GoesBeforeOpenCLForTheSameCard)
+{
+    FakeGpu sameCard = geforce("Under OpenCL", 0);
+    sameCard.computeUnits = fakeCuda().cards[0].multiprocessors;
+    fakeOpenCL().platforms = {{"NVIDIA CUDA", {sameCard}}};
+    EXPECT_EQ(chosen({Processor::Cpu}), "CPU");
+    EXPECT_EQ(fakeCuda().initCalls, 0);
+
+    EXPECT_EQ(chosen(), "Fake H100");
+    EXPECT_EQ(fakeOpenCL().buildsFromSource, 0) << "only the chosen device is probed";
+    EXPECT_EQ(chosen({.backend = Backend::OpenCL}), "Under OpenCL");
+    EXPECT_EQ(chosen({.gpuIds = "1"}), "Under OpenCL");
+    EXPECT_THAT([&] { chosen({.backend = Backend::OpenCL, .gpuIds = "0"}); },
+                ThrowsMessage<DeviceError>(HasSubstr("not among the OpenCL devices")));
+}
+
+TEST_F(CudaDriver, KeepsItsKernelsInTheCache)
+{
+    const test::ScratchFolder folder;
+    environment.kernelCacheFolder = folder.path();
+    chosen();
+    const std::filesystem::path entry = *std::filesystem::directory_iterator(folder.path());
+    const auto longAgo = last_write_time(entry) - std::chrono::hours(1);
+    last_write_time(entry, longAgo);
+    EXPECT_EQ(chosen(), "Fake H100");
+    EXPECT_TRUE(last_write_time(entry) == longAgo) << "it was compiled again";
+
+    test::writeFile(entry, "damaged");
+    EXPECT_EQ(chosen(), "Fake H100");
+    EXPECT_THAT(test::readFile(entry), HasSubstr("\177ELF"));
+}
+
+TEST_F(CudaDriver, ReplaysOneGraphForAKeyAndNeverWaitsInAStep)
+{
+    const Selection selection = selectDevice({}, environment);
+    Device& device = *selection.device;
+    const Program program(device, "hardware/kernels/probe.h");
+    Buffer<Float4> vectors(device, std::vector{Float4{1, 0, 0, 0}});
+    Buffer<Int64> sum(device, 1);
+    const auto step = [&] { program.launch(NAMED(probe), 1, vectors, sum, 1); };
+
+    const int waits = fakeCuda().waits;
+    for (int n = 0; n < 1000; ++n) {
+        vectors.write(std::vector{Float4{static_cast<float>(n), 0, 0, 0}});
+        device.replay("step", step);
+    }
+    EXPECT_EQ(fakeCuda().waits, waits);
+    EXPECT_EQ(fakeCuda().graphsMade, 1);
+    EXPECT_EQ(fakeCuda().graphLaunches, 990);
+    EXPECT_EQ(sum.read()[0], 999 * 1000 / 2);
+
+    // A capture that is abandoned leaves the stream usable, and ever new keys don't pile up graphs.
+    device.replay("fails", step);
+    EXPECT_THROW(device.replay("fails", [] { throw InputError("abandoned"); }), InputError);
+    for (int n = 0; n < 4000; ++n)
+        device.replay(std::to_string(n / 2), [&] { sum.zero(); });
+    EXPECT_EQ(sum.read()[0], 0);
+    EXPECT_LT(fakeCuda().liveHandles, 200);
+}
+
+} // namespace
+} // namespace quadrille
