@@ -6,6 +6,8 @@
 #include "simulation/observables.h"
 #include "simulation/schedule.h"
 
+#include <fmt/format.h>
+
 namespace quadrille {
 
 class Simulation::Run {
@@ -100,10 +102,12 @@ private:
         return batch;
     }
 
-    static std::string_view keyOf(std::span<const StepWork> batch)
+    /// Other runs may share the device.
+    [[nodiscard]] std::string keyOf(std::span<const StepWork> batch) const
     {
         static_assert(std::has_unique_object_representations_v<StepWork>);
-        return {reinterpret_cast<const char*>(batch.data()), batch.size_bytes()};
+        const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
+        return fmt::format("{}{}", fmt::ptr(this), bytes);
     }
 
     /// Waits for the device, unless no step has been given to it since the last check.

@@ -169,6 +169,19 @@ TEST_P(Runs, RepeatBitForBitWhereverTheCallerStops)
     }
 }
 
+TEST_P(Runs, ShareADevice)
+{
+    RunInput input = lasting(60, makePolyCh2(fewestBuiltInAtoms));
+    input.settings.thermostat.interval = 10;
+    Simulation one(device(), input), other(device(), input);
+    Report ofOne, ofOther;
+    while (!one.finished()) {
+        ofOne = one.advance(one.nextStep() + 10);
+        ofOther = other.advance(other.nextStep() + 10);
+    }
+    expectSameBits(ofOne, ofOther);
+}
+
 TEST(HostRuns, DoNotDependOnTheThreadCount)
 {
     for (const RunInput& input : {lasting(110, makeWater(1500)), lasting(110, makePolyCh2(1500))})
