@@ -9,10 +9,11 @@
 namespace quadrille {
 namespace {
 
-/// The time of one pass over a list, in ns.
+/// The time of one pass over a list, in ns, for water at an inner radius of 1.02 nm and an outer one of 1.15.
 struct PassCost {
-    double perAtom; ///< in water, with an inner radius of 1.02 nm and an outer one of 1.15 nm
-    double fixed;
+    double perAtom;
+    double oneRow = 0; ///< what a GPU takes to work along a row, however few there are
+    double fixed = 0;  ///< the only part that does not grow with the rows' length
 };
 
 struct Costs {
@@ -20,16 +21,13 @@ struct Costs {
 };
 
 // Only the ratios within a row matter.
-constexpr Costs gpuCosts{.forces{0.5, 0}, .prune{0.35, 4e3}, .search{1.2, 200e3}};
-constexpr Costs cpuCosts{.forces{250, 0}, .prune{100, 0}, .search{750, 0}};
+constexpr Costs gpuCosts{.forces{0.5}, .prune{0.35, 2e3, 2e3}, .search{1.2, 100e3, 100e3}};
+constexpr Costs cpuCosts{.forces{250}, .prune{100}, .search{750}};
 
 constexpr double mostBytesPerAtom = 1300;
 
-/// GROMACS holds the gross drift to the tolerance, and its users see a real one of about this share of that.
-constexpr double netDriftShare = 0.05;
-
-/// A wider outer list costs little, so it gets a small share of each tolerance.
-constexpr double outerShare = 0.1;
+/// GROMACS holds the gross drift to the tolerance, and its users are used to a real one this much smaller.
+constexpr double netDriftShare = 0.1;
 
 constexpr std::array intervals{1, 2, 4, 5, 8, 10, 20, 25, 40, 50, 100, 125, 200, 250, 500, 1000};
 constexpr double unusable = std::numeric_limits<double>::infinity();
@@ -55,8 +53,11 @@ public:
     }
 
 private:
-    /// Of a list at the last step that it serves, in ps.
-    [[nodiscard]] double ageAfter(int interval) const { return (interval - 1) * timeStep_; }
+    /// In ps. A force that is missed at one step acts for half a step either side of it.
+    [[nodiscard]] double finalAge(int interval) const
+    {
+        return interval > 1 ? (interval - 0.5) * timeStep_ : 0;
+    }
 
     /// The least radius from `low` on, to 0.0001 nm, that is `enough`.
     template <typename Predicate>
@@ -72,17 +73,17 @@ private:
         return high;
     }
 
-    [[nodiscard]] double radiusFor(const ListShape& shape, int interval, double share) const
+    /// Each of the two lists gets half of each tolerance.
+    [[nodiscard]] double radiusFor(const ListShape& shape, int interval, double mostNetDrift) const
     {
-        const double age = ageAfter(interval),
-                     energy = share * accuracy_.driftTolerance * interval * timeStep_;
-        const double pressure =
-            accuracy_.pressureTolerance > 0 ? share * accuracy_.pressureTolerance : unusable;
+        const double age = finalAge(interval), life = interval * timeStep_;
         return leastRadius(missed_.leastRadius(age), [&](double radius) {
             const Losses last = missed_.losses(shape, radius, age);
-            // Losses grow from nothing at least in proportion to age, so their mean is at most half the last.
-            return last.grossEnergy <= energy && last.netEnergy <= netDriftShare * energy &&
-                   last.pressure / 2 <= pressure;
+            // It grows from nothing at least in proportion to age.
+            const double meanPressure = last.pressure / 2;
+            return last.grossEnergy <= accuracy_.driftTolerance / 2 * life &&
+                   last.netEnergy <= mostNetDrift * life &&
+                   (accuracy_.pressureTolerance <= 0 || meanPressure <= accuracy_.pressureTolerance / 2);
         });
     }
 
@@ -91,9 +92,10 @@ private:
         std::vector<ListPlan> plans;
         std::map<int, double> innerRadii;
         for (const int search : intervals) {
-            const double outer = radiusFor(outer_, search, outerShare);
+            // An outer list outlives free flight, so its real drift is already far below the gross estimate.
+            const double outer = radiusFor(outer_, search, accuracy_.driftTolerance);
             if (outer == unusable) break;
-            innerRadii[search] = radiusFor(inner_, search, 1 - outerShare);
+            innerRadii[search] = radiusFor(inner_, search, netDriftShare * accuracy_.driftTolerance);
             for (const auto& [prune, inner] : innerRadii)
                 if (search % prune == 0) plans.push_back({search, std::max(outer, inner), prune, inner});
         }
@@ -105,13 +107,13 @@ private:
     [[nodiscard]] std::vector<ListPlan> plansLikeTheUsers() const
     {
         constexpr int largestTile = 8;
-        const double given = std::max(accuracy_.radius, cutoff_), age = ageAfter(accuracy_.interval);
+        const double given = std::max(accuracy_.radius, cutoff_), age = finalAge(accuracy_.interval);
         const double allowed = missed_.losses(missed_.boxesNearBox(largestTile), given, age).pairs;
         std::vector<ListPlan> plans;
         for (const int interval : intervals) {
             if (interval > accuracy_.interval) break;
             // A list that is too long for the box may still do at a shorter life.
-            for (const double life : {age, ageAfter(interval)}) {
+            for (const double life : {age, finalAge(interval)}) {
                 const double radius = leastRadius(
                     given, [&](double r) { return missed_.losses(inner_, r, life).pairs <= allowed; });
                 if (radius == unusable) continue;
@@ -148,9 +150,9 @@ private:
         constexpr double waterDensity = 100;
         const auto cost = [&](PassCost pass, const ListShape& shape, double radius, double radiusInWater) {
             const ListShape inWater{shape.reach * std::cbrt(missed_.density() / waterDensity)};
-            return pass.fixed + pass.perAtom * missed_.activeAtomCount() *
-                                    rowLength(shape, radius, missed_.density()) /
-                                    rowLength(inWater, radiusInWater, waterDensity);
+            const double length =
+                rowLength(shape, radius, missed_.density()) / rowLength(inWater, radiusInWater, waterDensity);
+            return pass.fixed + (pass.oneRow + pass.perAtom * missed_.activeAtomCount()) * length;
         };
         return cost(costs_.forces, inner_, plan.innerRadius, 1.02) +
                cost(costs_.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +

@@ -132,9 +132,10 @@ ListShape MissedPairs::atomsNearCluster(int clusterSize) const
 
 ListShape MissedPairs::boxesNearBox(int clusterSize) const
 {
-    // Each of the two atoms lies evenly within `reach` behind the nearest point of its box.
-    const double reach = 1.4 * clusterWidth(clusterSize);
-    return {reach, {unshelteredShare(clusterSize), 0, 1 / (2 * reach * reach)}};
+    // A fit to clusters of random points. The linear term is from atoms that lie on a face of their box.
+    const double width = clusterWidth(clusterSize);
+    const double onFace = 0.2 / clusterSize + 0.12 * width / settings_.cutoff();
+    return {1.4 * width, {unshelteredShare(clusterSize), onFace / width, 0.25 / (width * width)}};
 }
 
 double MissedPairs::leastRadius(double age) const

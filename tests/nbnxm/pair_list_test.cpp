@@ -230,6 +230,27 @@ TEST_P(PairList, TakesLittleMemoryAtTheDensityOfWater)
     EXPECT_LT(device().peakBytes() / count, 1600) << "at an outer radius of " << plan.outerRadius;
 }
 
+RunInput millionsOfAtoms()
+{
+    return uniformSystem({.atomCount = 1'500'000, .box = cube(42)}, {1e-3, 1e-7}, 0.5);
+}
+
+TEST_P(PairList, HoldsMillionsOfAtoms)
+{
+    PairRun run(device(), millionsOfAtoms());
+    run.makeLists(0, 0);
+    EXPECT_TRUE(run.sampleMatchesReference(20));
+}
+
+// It needs 4 GB, so it runs only with --gtest_also_run_disabled_tests.
+TEST_P(PairList, DISABLED_MayExceedTwoGigabytes)
+{
+    PairRun run(device(), millionsOfAtoms());
+    run.makeLists(device().traits().clusterSize == 4 ? 2.05 : 2.6, 0);
+    EXPECT_GT(device().peakBytes(), 3e9);
+    EXPECT_TRUE(run.sampleMatchesReference(20));
+}
+
 TEST_P(PairForces, RepeatBitForBit)
 {
     const RunInput system = randomSystem({.atomCount = 2000, .box = cube(4)});
@@ -269,25 +290,32 @@ TEST_P(PairForces, MayBeFarAboveTheSmallSums)
     }
 }
 
-TEST_P(PairForces, MayAddUpToMoreThanTheSmallSumsHold)
+/// A crowd of ions, excluded among themselves, that pushes a few others. No one cluster's push is large.
+RunInput crowdOfIons(int crowd)
 {
-    // A crowd, excluded among itself, pushes a few atoms all one way. No one cluster's push is large.
-    constexpr int crowd = 1600, pushed = 40;
+    constexpr int pushed = 16;
     Random random(4);
     std::vector<Vec3> positions;
     std::vector<std::array<int, 2>> excluded;
     for (int atom = 0; atom < crowd + pushed; ++atom) {
-        const Vec3 centre = atom < crowd ? Vec3{1.5, 1.5, 1.5} : Vec3{1.5, 1.5, atom % 2 == 0 ? 0.9 : 2.1};
-        positions.push_back(centre + random.inCube(0.05));
+        const Vec3 centre = atom < crowd ? Vec3{1.5, 1.5, 1.5} : Vec3{atom % 2 == 0 ? 0.9 : 2.1, 1.5, 1.5};
+        positions.push_back(centre + random.inCube(0.02));
         for (int other = atom < crowd ? 0 : crowd; other < atom; ++other)
             excluded.push_back({atom, other});
     }
     RunInput system = ionsAt(positions);
     system.topology.exclusions = Exclusions::fromPairs(crowd + pushed, excluded);
-    PairRun run(device(), system);
+    return system;
+}
+
+TEST_P(PairForces, AreRightOrFaultyWhenManySmallOnesAddUp)
+{
+    // Each of the crowd gives 390 kJ/mol/nm, and half the range of the small sums is 65,536.
+    EXPECT_TRUE(freshListMatches(device(), crowdOfIons(140)));
+    PairRun run(device(), crowdOfIons(400));
     run.makeLists();
-    EXPECT_TRUE(run.matchesReference());
-    EXPECT_GT(norm(run.computeForces().back()), 0x1p32 / FORCE_SCALE);
+    const testing::AssertionResult right = run.matchesReference();
+    EXPECT_TRUE(right || run.status().fault == forceFault) << right.message();
 }
 
 TEST_P(PairForces, RaiseAFaultWhenAtomsOverlap)

@@ -36,6 +36,7 @@ public:
 
     void check(const std::string& what, Vec3 value, Vec3 expected, double uncertainty)
     {
+        if (norm(value - expected) <= uncertainty) return;
         for (int axis = 0; axis < 3; ++axis)
             check(fmt::format("{}[{}]", what, axis), value[axis], expected[axis], uncertainty);
     }

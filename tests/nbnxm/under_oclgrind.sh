@@ -8,7 +8,7 @@ trap 'rm -r "$folder"' EXIT
 
 status=0
 oclgrind --data-races --check-api --inst-counts --log "$folder/log" "$1" --gtest_filter="$2" >"$folder/out" || status=$?
-grep -v '^ *[0-9,]* - \|^$' "$folder/out"
+grep -v '^ *[0-9,]* - \|^$\|^Instructions executed' "$folder/out"
 if [ -s "$folder/log" ]; then
     head -n 100 "$folder/log"
     exit 1

@@ -7,6 +7,15 @@
 namespace quadrille {
 namespace {
 
+/// Several times as fast as std::pow.
+double power(double x, int n)
+{
+    double product = 1;
+    for (; n > 0; n /= 2, x *= x)
+        if (n % 2 == 1) product *= x;
+    return product;
+}
+
 /// A function of the distance r.
 struct Radial {
     double energy = 0;
@@ -21,7 +30,7 @@ public:
     {
         if (s.coulomb == CoulombForm::ReactionField)
             k_ = (s.epsilonRf == 0 ? 0.5 : (s.epsilonRf - s.epsilonR) / (2 * s.epsilonRf + s.epsilonR)) /
-                 std::pow(cutoff_, 3);
+                 power(cutoff_, 3);
         if (s.coulomb != CoulombForm::PlainCutoff) c_ = 1 / cutoff_ + k_ * cutoff_ * cutoff_;
     }
 
@@ -44,22 +53,22 @@ Radial modifiedPower(const NonbondedSettings& settings, int n, double r)
 {
     const double rc = settings.vdwCutoff, r1 = settings.vdwSwitch, width = rc - r1;
     if (r >= rc) return {};
-    const Radial plain{std::pow(r, -n), n * std::pow(r, -n - 1)};
+    const Radial plain{1 / power(r, n), n / power(r, n + 1)};
     const double s = std::max(r - r1, 0.0);
     switch (settings.vdwModifier) {
     case VdwModifier::None: break;
-    case VdwModifier::PotentialShift: return {plain.energy - std::pow(rc, -n), plain.force};
+    case VdwModifier::PotentialShift: return {plain.energy - 1 / power(rc, n), plain.force};
     case VdwModifier::ForceSwitch: {
-        const double a = -n * ((n + 4) * rc - (n + 1) * r1) / (std::pow(rc, n + 2) * std::pow(width, 2));
-        const double b = n * ((n + 3) * rc - (n + 1) * r1) / (std::pow(rc, n + 2) * std::pow(width, 3));
-        const auto work = [&](double x) { return a / 3 * std::pow(x, 3) + b / 4 * std::pow(x, 4); };
-        return {plain.energy - work(s) - (std::pow(rc, -n) - work(width)),
+        const double a = -n * ((n + 4) * rc - (n + 1) * r1) / (power(rc, n + 2) * power(width, 2));
+        const double b = n * ((n + 3) * rc - (n + 1) * r1) / (power(rc, n + 2) * power(width, 3));
+        const auto work = [&](double x) { return a / 3 * power(x, 3) + b / 4 * power(x, 4); };
+        return {plain.energy - work(s) - (1 / power(rc, n) - work(width)),
                 plain.force + a * s * s + b * s * s * s};
     }
     case VdwModifier::PotentialSwitch: {
         const double t = s / width;
-        const double kept = 1 - 10 * std::pow(t, 3) + 15 * std::pow(t, 4) - 6 * std::pow(t, 5);
-        const double slope = (-30 * t * t + 60 * std::pow(t, 3) - 30 * std::pow(t, 4)) / width;
+        const double kept = 1 - 10 * power(t, 3) + 15 * power(t, 4) - 6 * power(t, 5);
+        const double slope = (-30 * t * t + 60 * power(t, 3) - 30 * power(t, 4)) / width;
         return {plain.energy * kept, plain.force * kept - plain.energy * slope};
     }
     }
