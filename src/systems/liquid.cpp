@@ -33,19 +33,24 @@ void putInBox(Frame& frame, Vec3 edges)
             position[axis] -= edges[axis] * std::floor(position[axis] / edges[axis]);
 }
 
-void setUpLiquid(RunInput& input, double cutoff, double timeStep, double temperature, int constraintCount)
+void drawVelocities(RunInput& input, double temperature)
 {
     std::mt19937 random(1);
     std::normal_distribution<double> normal;
-    double degreesOfFreedom = -3.0 - constraintCount;
     input.start.velocities.reserve(input.topology.atoms.size());
     for (const Atom& atom : input.topology.atoms) {
         Vec3& velocity = input.start.velocities.emplace_back();
-        if (atom.mass == 0) continue;
-        velocity = std::sqrt(boltzmann * temperature / atom.mass) *
-                   Vec3{normal(random), normal(random), normal(random)};
-        degreesOfFreedom += 3;
+        if (atom.mass > 0)
+            velocity = std::sqrt(boltzmann * temperature / atom.mass) *
+                       Vec3{normal(random), normal(random), normal(random)};
     }
+}
+
+void setUpLiquid(RunInput& input, double cutoff, double timeStep, double temperature, int constraintCount)
+{
+    const double massiveCount =
+        std::ranges::count_if(input.topology.atoms, [](const Atom& atom) { return atom.mass > 0; });
+    const double degreesOfFreedom = 3 * massiveCount - constraintCount - 3;
 
     RunSettings& settings = input.settings;
     settings.timeStep = timeStep;

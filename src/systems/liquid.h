@@ -21,7 +21,10 @@ void addInteraction(InteractionList& list, std::initializer_list<int> atoms);
 /// Wraps the positions into a rectangular box with these edges.
 void putInBox(Frame& frame, Vec3 edges);
 
-/// Sets both cut-offs and the time step, draws velocities, and couples the system to a thermostat.
+/// From the Maxwell-Boltzmann distribution.
+void drawVelocities(RunInput& input, double temperature);
+
+/// Sets both cut-offs and the time step, and couples the system to a thermostat.
 void setUpLiquid(RunInput& input, double cutoff, double timeStep, double temperature, int constraintCount);
 
 } // namespace quadrille

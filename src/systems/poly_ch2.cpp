@@ -59,8 +59,8 @@ Topology chainTopology(int unitCount)
 }
 
 /// The backbone zigzags across a maze path on a long sheet. The sheet is tilted, so that each time it leaves
-/// the box along y it comes back one layer higher. The path's turns hold about the potential energy of the
-/// melt, with dihedrals on the barrier between trans and gauche, so the temperature starts out right.
+/// the box along y it comes back one layer higher. In the path's turns the dihedrals lie near the barrier
+/// between trans and gauche, so the chain starts with about the torsional energy of the melt.
 Frame foldedChain(int unitCount)
 {
     constexpr double wantedSpacing = 0.43; // nm between strands; leaves the layers just clear of each other
@@ -97,6 +97,7 @@ Frame foldedChain(int unitCount)
 RunInput makePolyCh2(int atomCount)
 {
     RunInput input{.topology = chainTopology(atomCount / 2), .start = foldedChain(atomCount / 2)};
+    drawVelocities(input, 650); // within 0.1 ps, the bonds and angles take up the excess
     setUpLiquid(input, 0.9, 0.001, 450, 0);
     return input;
 }

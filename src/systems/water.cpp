@@ -35,15 +35,17 @@ Topology waterTopology(int moleculeCount)
     return topology;
 }
 
-/// A simple cubic lattice, with its vacancies spread evenly. Each row along x or y is a chain of hydrogen
+/// Square layers, with their vacancies spread evenly. Each row along x or y is a chain of hydrogen
 /// bonds that points one way or the other at random, so the energy is near the liquid's: random orientations
 /// would heat the system by hundreds of kelvins.
 Frame waterLattice(int moleculeCount)
 {
-    const std::int64_t side = std::lround(std::cbrt(moleculeCount));
+    constexpr double spacing = 0.29; // nm within a layer: about the length of a hydrogen bond
+    const double volume = moleculeCount / density;
+    const auto side = static_cast<std::int64_t>(std::cbrt(volume) / spacing);
     const std::int64_t layerCount = (moleculeCount + side * side - 1) / (side * side);
     const std::int64_t siteCount = side * side * layerCount;
-    const double spacing = std::cbrt(moleculeCount / density / siteCount);
+    const double layerHeight = volume / (siteCount * spacing * spacing);
 
     std::mt19937 random(2);
     std::vector<Vec3> senseOfRows(side * layerCount);
@@ -59,12 +61,12 @@ Frame waterLattice(int moleculeCount)
     for (int molecule = 0; molecule < moleculeCount; ++molecule) {
         const std::int64_t site = molecule * siteCount / moleculeCount;
         const std::int64_t i = site % side, j = site / side % side, k = site / (side * side);
-        const Vec3 oxygen = spacing * Vec3{i + 0.5, j + 0.5, k + 0.5};
+        const Vec3 oxygen{spacing * i, spacing * j, layerHeight * k};
         const Vec3 x{senseOfRows[k * side + j].x, 0, 0}, y{0, senseOfRows[k * side + i].y, 0};
         frame.positions.insert(frame.positions.end(),
                                {oxygen, oxygen + along * x + across * y, oxygen + along * y + across * x});
     }
-    putInBox(frame, {spacing * side, spacing * side, spacing * layerCount});
+    putInBox(frame, {spacing * side, spacing * side, layerHeight * layerCount});
     return frame;
 }
 
@@ -74,6 +76,7 @@ RunInput makeWater(int atomCount)
 {
     const int moleculeCount = atomCount / 3;
     RunInput input{.topology = waterTopology(moleculeCount), .start = waterLattice(moleculeCount)};
+    drawVelocities(input, 300);
     setUpLiquid(input, 1.0, 0.002, 300, 3 * moleculeCount);
     input.settings.nonbonded.coulomb = CoulombForm::ReactionField;
     return input;

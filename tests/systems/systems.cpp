@@ -32,7 +32,7 @@ double closestApproach(const RunInput& input, int stride)
     return closest;
 }
 
-void expectLiquid(const RunInput& input, double kilogramsPerCubicMetre, double temperature)
+void expectLiquid(const RunInput& input, double kilogramsPerCubicMetre, double startTemperature)
 {
     const auto& atoms = input.topology.atoms;
     ASSERT_EQ(input.start.positions.size(), atoms.size());
@@ -51,8 +51,8 @@ void expectLiquid(const RunInput& input, double kilogramsPerCubicMetre, double t
     }
     EXPECT_NEAR(1.66053907 * mass / input.start.box.volume(), kilogramsPerCubicMetre, 0.5);
     EXPECT_NEAR(charge, 0, 1e-9);
-    EXPECT_NEAR(twiceKinetic / components / boltzmann, temperature,
-                4 * temperature * std::sqrt(2 / components));
+    EXPECT_NEAR(twiceKinetic / components / boltzmann, startTemperature,
+                4 * startTemperature * std::sqrt(2 / components));
 }
 
 TEST_P(BuiltInSystem, PolyCh2IsOneUnstrainedChainWithoutOverlaps)
@@ -60,8 +60,9 @@ TEST_P(BuiltInSystem, PolyCh2IsOneUnstrainedChainWithoutOverlaps)
     const RunInput input = makePolyCh2(GetParam());
     const int unitCount = GetParam() / 2;
     ASSERT_EQ(input.topology.atomCount(), 2 * unitCount);
-    expectLiquid(input, 731.4, 450);
+    expectLiquid(input, 731.4, 650);
     EXPECT_EQ(input.settings.thermostat.groups.at(0).degreesOfFreedom, 3 * unitCount - 3);
+    EXPECT_EQ(input.settings.thermostat.groups.at(0).temperature, 450);
     EXPECT_EQ(input.topology.find(Interaction::RyckaertBellemans)->size(), unitCount - 3);
     EXPECT_EQ(input.topology.find(Interaction::VirtualSite3fd)->size(), unitCount - 2);
 
