@@ -64,7 +64,9 @@ PairCount countPairsInRange(std::span<const Vec3> positions, const Box& box, dou
     const int sampled = static_cast<int>(std::min<std::int64_t>(sampleSize, atomCount));
     std::int64_t neighbours = 0;
     for (int n = 0; n < sampled; ++n) {
-        const std::int64_t atom = n * atomCount / sampled;
+        // A prime stride reaches no atom twice, and can't keep step with a molecule as even intervals may.
+        constexpr std::int64_t prime = 2654435761;
+        const std::int64_t atom = n * prime % atomCount;
         cells.forEachNear(positions[atom], [&](int other) {
             const Vec3 d = box.minimumImage(positions[other] - positions[atom]);
             neighbours += other != atom && dot(d, d) < cutoff * cutoff ? 1 : 0;

@@ -11,8 +11,8 @@ struct PairCount {
     int sampledAtoms = 0; ///< those whose neighbours were counted: if all, `pairs` is exact
 };
 
-/// The pairs within the cut-off in a rectangular box, from the neighbours of at most `sampleSize` atoms at
-/// even intervals. It shares nothing with the pair list, whose efficiency it is there to measure.
+/// The pairs within the cut-off in a rectangular box, from the neighbours of at most `sampleSize` atoms.
+/// It shares nothing with the pair list, whose efficiency it is there to measure.
 PairCount countPairsInRange(std::span<const Vec3> positions, const Box& box, double cutoff, int sampleSize);
 
 } // namespace quadrille::cli

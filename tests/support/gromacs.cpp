@@ -83,7 +83,8 @@ void writeFile(const fs::path& path, std::string_view content)
 
 fs::path dataFile(const std::string& name)
 {
-    return fs::path(TEST_DATA) / name;
+    // Tests that were copied to another machine run at the top of a copy of the repository.
+    return (fs::exists(TEST_DATA) ? fs::path(TEST_DATA) : fs::absolute("tests/data")) / name;
 }
 
 CommandResult runCommand(const ScratchFolder& folder, const std::vector<std::string>& words,

@@ -1,0 +1,96 @@
+#include "cli/program.h"
+#include "cli/useful_pairs.h"
+#include "systems/systems.h"
+
+#include <nlohmann/json.hpp>
+
+#include <numbers>
+
+namespace quadrille::test {
+namespace {
+
+using Bench = ProgramOnEveryBackend;
+ON_EVERY_BACKEND(Bench);
+
+struct Liquid {
+    std::string name;
+    int atoms, activeAtoms;
+    double activeDensity, cutoff, timeStep, temperature;
+};
+
+void expectConsistent(const nlohmann::json& result, const Liquid& liquid)
+{
+    EXPECT_EQ(result.at("format_version"), 1);
+    EXPECT_EQ(result.at("system"), liquid.name);
+    EXPECT_EQ(result.at("atoms"), liquid.atoms);
+    EXPECT_EQ(result.at("steps"), 100);
+    EXPECT_NEAR(result.at("temperature_k"), liquid.temperature, 0.2 * liquid.temperature);
+
+    const double seconds = result.at("wall_seconds");
+    EXPECT_NEAR(result.at("ns_per_day").get<double>() * seconds / 86400, 100 * liquid.timeStep / 1000, 1e-12);
+
+    const nlohmann::json& pairs = result.at("pairs");
+    const double useful = pairs.at("useful"), listed = pairs.at("listed");
+    const double ofIdealGas = 0.5 * liquid.activeAtoms * liquid.activeDensity * 4 / 3 * std::numbers::pi *
+                              std::pow(liquid.cutoff, 3);
+    EXPECT_EQ(pairs.at("active_atoms"), liquid.activeAtoms);
+    EXPECT_EQ(pairs.at("sampled_atoms"), liquid.activeAtoms);
+    EXPECT_NEAR(useful / ofIdealGas, 1, 0.08);
+    EXPECT_GT(listed, useful);
+    EXPECT_DOUBLE_EQ(pairs.at("useful_share"), useful / listed);
+    EXPECT_DOUBLE_EQ(pairs.at("useful_per_second"), 100 * useful / seconds);
+
+    // The busiest kernels run once in each timed step.
+    const nlohmann::json& kernels = result.at("kernels");
+    EXPECT_TRUE(std::any_of(kernels.begin(), kernels.end(),
+                            [](const nlohmann::json& kernel) { return kernel.at("launches") == 100; }));
+    EXPECT_GT(result.at("memory").at("device_bytes_per_atom"), 3 * 16);
+}
+
+TEST_P(Bench, ReportsConsistentJson)
+{
+    for (const Liquid& liquid : {Liquid{"poly-ch2", 2000, 1000, 31.4, 0.9, 0.001, 450},
+                                 Liquid{"water", 1998, 1998, 100.0, 1.0, 0.002, 300}}) {
+        SCOPED_TRACE(liquid.name);
+        const CommandResult result = run({"bench", "-json", liquid.name, "-atoms", "2000", "-nsteps", "100"});
+        ASSERT_TRUE(succeeded(result));
+        expectConsistent(nlohmann::json::parse(result.out), liquid);
+    }
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+TEST(BenchUsage, TimesPolyCh2ByDefault)
+{
+    const CommandResult result = runQuadrille(ScratchFolder(), {"bench", "-nsteps", "10"});
+    ASSERT_TRUE(succeeded(result));
+    for (const char* words : {"poly-CH2, 12000 atoms", "counted exactly", "bytes per atom", "ns/day"})
+        EXPECT_NE(result.out.find(words), std::string::npos) << result.out;
+}
+
+TEST(BenchUsage, RefusesBadArguments)
+{
+    const ScratchFolder folder;
+    EXPECT_TRUE(refused(runQuadrille(folder, {"bench", "argon"}), "one of poly-ch2, water"));
+    EXPECT_TRUE(refused(runQuadrille(folder, {"bench", "water", "water"}), "Unknown argument"));
+    EXPECT_TRUE(refused(runQuadrille(folder, {"bench", "-atoms", "999"}), "-atoms must be"));
+    EXPECT_TRUE(refused(runQuadrille(folder, {"bench", "-nsteps", "0"}), "-nsteps must be"));
+}
+
+TEST(UsefulPairs, MatchAllPairsWithAnyNumberOfCells)
+{
+    Frame frame = makeWater(1500).start;
+    for (size_t n = 0; n < frame.positions.size(); n += 7)
+        frame.positions[n] += 2 * frame.box.a - 3 * frame.box.c;
+    for (const double cutoff : {0.3, 0.8, 1.2}) {
+        double pairs = 0;
+        for (size_t a = 0; a < frame.positions.size(); ++a)
+            for (size_t b = 0; b < a; ++b)
+                pairs +=
+                    norm(frame.box.minimumImage(frame.positions[a] - frame.positions[b])) < cutoff ? 1 : 0;
+        EXPECT_EQ(cli::countPairsInRange(frame.positions, frame.box, cutoff, 5000).pairs, pairs);
+        EXPECT_NEAR(cli::countPairsInRange(frame.positions, frame.box, cutoff, 700).pairs / pairs, 1, 0.03);
+    }
+}
+
+} // namespace
+} // namespace quadrille::test

@@ -1,0 +1,192 @@
+// What mdrun writes, as GROMACS's tools read it and against what GROMACS itself computes.
+#include "cli/program.h"
+#include "core/vectors.h"
+
+#include <algorithm>
+#include <sstream>
+
+namespace quadrille::test {
+namespace {
+
+using MdrunResults = ProgramOnEveryBackend;
+ON_EVERY_BACKEND(MdrunResults);
+
+using Terms = std::vector<std::pair<std::string, double>>;
+
+/// The first energy block after `heading`.
+Terms energyBlock(const std::string& log, const std::string& heading)
+{
+    constexpr size_t width = 15;
+    std::istringstream lines(log.substr(log.find("Energies (kJ/mol)", log.find(heading))));
+    Terms terms;
+    std::string names, values;
+    std::getline(lines, names);
+    while (std::getline(lines, names) && !names.empty() && std::getline(lines, values))
+        for (size_t at = 0; at < names.size(); at += width)
+            terms.emplace_back(names.substr(at, width), std::stod(values.substr(at, width)));
+    return terms;
+}
+
+double numberAfter(const std::string& text, const std::string& words)
+{
+    return std::stod(text.substr(text.find(words)).substr(words.size()));
+}
+
+/// The rows named `name`, which is "x", "v" or "f", of every frame.
+std::vector<Vec3> dumpedVectors(const ScratchFolder& folder, const std::string& trajectory,
+                                const std::string& name)
+{
+    std::istringstream lines(gmx(folder, {"dump", "-f", trajectory}).out);
+    std::vector<Vec3> rows;
+    Vec3 row;
+    const std::string format = " " + name + "[%*d]={%lf,%lf,%lf}";
+    for (std::string line; std::getline(lines, line);)
+        if (std::sscanf(line.c_str(), format.c_str(), &row.x, &row.y, &row.z) == 3) rows.push_back(row);
+    return rows;
+}
+
+/// Runs topol.tpr into ref.*, in double precision where GROMACS has it.
+void runGromacs(const ScratchFolder& folder)
+{
+    const char* program = runCommand(folder, {"sh", "-c", "command -v gmx_d"}).status == 0 ? "gmx_d" : "gmx";
+    ASSERT_TRUE(succeeded(
+        runCommand(folder, {program, "mdrun", "-s", "topol", "-deffnm", "ref", "-nt", "1", "-nb", "cpu"})));
+}
+
+void expectSameBlock(const Terms& ours, const Terms& theirs)
+{
+    double scale = 0;
+    for (const auto& [name, value] : theirs)
+        scale = std::max(scale, std::abs(value));
+    Terms expected = theirs;
+    std::erase_if(expected, [](const auto& term) { return term.first.ends_with("Constr. rmsd"); });
+    ASSERT_EQ(ours.size(), expected.size());
+    for (size_t n = 0; n < ours.size(); ++n) {
+        const auto& [name, value] = expected[n];
+        ASSERT_EQ(ours[n].first, name);
+        const double tolerance = name.ends_with("(bar)")         ? 5
+                                 : name.ends_with("Temperature") ? 0.05
+                                                                 : 1e-4 * scale;
+        EXPECT_NEAR(ours[n].second, value, tolerance) << name;
+    }
+}
+
+TEST_P(MdrunResults, EnergiesAndForcesMatchGromacs)
+{
+    for (const char* system : {"argon", "water", "mixture"}) {
+        SCOPED_TRACE(system);
+        // The cut-off is exact in binary: gmx_d rounds any other up in its dispersion correction.
+        grompp(
+            folder, system,
+            {.mdp =
+                 "nsteps = 12\ntcoupl = no\nnstfout = 100\nnstcalcenergy = 5\nnstenergy = 10\nnstlog = 10\n"
+                 "DispCorr = EnerPres\nrvdw = 0.75\nrcoulomb = 0.75\ndefine = -DNO_ONE_ATOM_SITE\n"});
+        ASSERT_NO_FATAL_FAILURE(runGromacs(folder));
+        ASSERT_TRUE(succeeded(run({"mdrun"})));
+
+        const std::string ours = readFile(folder / "md.log"), theirs = readFile(folder / "ref.log");
+        for (const char* heading : {"    0        0.00000", "           12        0.0", "A V E R A G E S"}) {
+            SCOPED_TRACE(heading);
+            expectSameBlock(energyBlock(ours, heading), energyBlock(theirs, heading));
+        }
+
+        const std::vector<Vec3> forces = dumpedVectors(folder, "traj.trr", "f"),
+                                expected = dumpedVectors(folder, "ref.trr", "f");
+        ASSERT_EQ(forces.size(), expected.size());
+        double errors = 0, squares = 0;
+        for (size_t n = 0; n < forces.size(); ++n) {
+            errors += dot(forces[n] - expected[n], forces[n] - expected[n]);
+            squares += dot(expected[n], expected[n]);
+        }
+        EXPECT_LT(std::sqrt(errors / squares), 1e-4);
+    }
+}
+
+TEST_P(MdrunResults, TheSameCommandWritesTheSameBits)
+{
+    grompp(folder, "mixture",
+           {.mdp = "nsteps = 300\nnstxout = 100\nnstvout = 100\nnstfout = 100\n"
+                   "tcoupl = v-rescale\ntc-grps = System\ntau-t = 0.5\nref-t = 300\nnsttcouple = 10\n"});
+    ASSERT_TRUE(succeeded(run({"mdrun"})));
+    ASSERT_TRUE(succeeded(run({"mdrun"})));
+    EXPECT_EQ(numberAfter(gmx(folder, {"check", "-f", "traj.trr"}).err, "\nForces"), 4);
+    for (const std::string name : {"traj.trr", "ener.edr", "confout.gro"})
+        EXPECT_TRUE(readFile(folder / name) == readFile(folder / ("#" + name + ".1#"))) << name;
+}
+
+class MdrunFiles : public testing::Test {
+protected:
+    void run(const std::string& mdp)
+    {
+        grompp(folder, "mixture", {.mdp = mdp + "define = -DNO_ONE_ATOM_SITE\n"});
+        ASSERT_TRUE(succeeded(runQuadrille(folder, {"mdrun", "-nb", "cpu"})));
+        log = readFile(folder / "md.log");
+    }
+
+    ScratchFolder folder;
+    std::string log;
+};
+
+TEST_F(MdrunFiles, GromacsReadsThemAndFindsEachFrame)
+{
+    ASSERT_NO_FATAL_FAILURE(
+        run("nsteps = 30\nnstxout = 10\nnstvout = 20\nnstfout = 3\nnstxout-compressed = 5\n"
+            "nstcalcenergy = 2\nnstenergy = 4\n"));
+    const std::string trr = gmx(folder, {"check", "-f", "traj.trr"}).err;
+    EXPECT_EQ(numberAfter(trr, "\nCoords"), 4);
+    EXPECT_EQ(numberAfter(trr, "\nVelocities"), 2);
+    EXPECT_EQ(numberAfter(trr, "\nForces"), 11);
+    EXPECT_EQ(numberAfter(gmx(folder, {"check", "-f", "traj_comp.xtc"}).err, "\nCoords"), 7);
+    EXPECT_EQ(numberAfter(gmx(folder, {"check", "-e", "ener.edr"}).err, "\nFound"), 9);
+
+    gmx(folder, {"trjconv", "-f", "traj_comp.xtc", "-s", "topol", "-skip", "2", "-o", "unpacked.trr"}, "0\n");
+    const std::vector<Vec3> exact = dumpedVectors(folder, "traj.trr", "x"),
+                            rounded = dumpedVectors(folder, "unpacked.trr", "x");
+    ASSERT_FALSE(exact.empty());
+    ASSERT_EQ(rounded.size(), exact.size());
+    for (size_t n = 0; n < exact.size(); ++n)
+        ASSERT_LT(norm(rounded[n] - exact[n]), 1e-3);
+
+    // The final configuration starts the next stage.
+    gmx(folder, {"grompp", "-f", "grompp.mdp", "-c", "confout.gro", "-p", dataFile("mixture.top"), "-o",
+                 "next", "-maxwarn", "10"});
+
+    ASSERT_NO_FATAL_FAILURE(runGromacs(folder));
+    const auto meanPotential = [&](const std::string& edr) {
+        return numberAfter(gmx(folder, {"energy", "-f", edr}, "Potential\n").out, "\nPotential");
+    };
+    EXPECT_NEAR(meanPotential("ener.edr") / meanPotential("ref.edr"), 1, 2e-5);
+}
+
+TEST_F(MdrunFiles, TheDriftIsThatOfTheConservedEnergyPerAtom)
+{
+    ASSERT_NO_FATAL_FAILURE(
+        run("nsteps = 25\ndt = 0.001\nnstcalcenergy = 10\nnstenergy = 10\n"
+            "tcoupl = v-rescale\ntc-grps = System\ntau-t = 0.2\nref-t = 600\nnsttcouple = 5\n"));
+    const std::vector<double> conserved = energyTerm(folder, "ener.edr", "Conserved En.");
+    const double atomCount = numberAfter(readFile(folder / "confout.gro"), "\n");
+    const double drift = (conserved.back() - conserved.front()) / (0.025 * atomCount);
+    EXPECT_NEAR(numberAfter(log, "Conserved energy drift:") / drift, 1, 0.01);
+}
+
+TEST_F(MdrunFiles, TheTimesAddUpAndGiveThePerformance)
+{
+    ASSERT_NO_FATAL_FAILURE(run("nsteps = 199\ndt = 0.001\n"));
+    EXPECT_TRUE(log.starts_with("Quadrille " QUADRILLE_VERSION "\nCommand line:\n"));
+
+    constexpr size_t microsecondsColumn = 55;
+    std::istringstream lines(log.substr(log.find("%\n", log.find("Time in steps 0 to 199")) + 2));
+    double parts = 0;
+    std::string line;
+    while (std::getline(lines, line) && !line.starts_with("  Total")) {
+        const double part = std::stod(line.substr(microsecondsColumn));
+        EXPECT_GE(part, 0) << line;
+        parts += part;
+    }
+    const double total = std::stod(line.substr(microsecondsColumn));
+    EXPECT_NEAR(parts, total, 0.2);
+    EXPECT_NEAR(numberAfter(log, "Performance:") * total / 86400, 1, 0.01);
+}
+
+} // namespace
+} // namespace quadrille::test

@@ -1,0 +1,66 @@
+// Running the `quadrille` that lies beside the test program, as a user would.
+#pragma once
+
+#include "gpu_utils/gpus.h"
+#include "support/gromacs.h"
+#include "support/on_every_backend.h"
+
+namespace quadrille::test {
+
+using Words = std::vector<std::string>;
+
+inline Words operator+(Words words, const Words& more)
+{
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+}
+
+inline std::string programPath()
+{
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("quadrille");
+}
+
+/// `variables` are such as "NAME=value".
+inline CommandResult runQuadrille(const ScratchFolder& folder, const Words& arguments,
+                                  const Words& variables = {})
+{
+    return runCommand(folder,
+                      Words{"env", "-u", "GMX_MAXBACKUP"} + variables + Words{programPath()} + arguments);
+}
+
+inline testing::AssertionResult succeeded(const CommandResult& result)
+{
+    if (result.status == 0) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "exit status " << result.status << ":\n" << result.err;
+}
+
+/// Whether it failed cleanly, with one message that has these words.
+inline testing::AssertionResult refused(const CommandResult& result, const std::string& words)
+{
+    const size_t message = result.err.find("Error: ");
+    if (result.status == 1 && result.out.empty() && message == result.err.rfind("Error: ") &&
+        result.err.find(words, message) != std::string::npos)
+        return testing::AssertionSuccess();
+    return testing::AssertionFailure()
+           << "expected '" << words << "', but got exit status " << result.status << ":\n"
+           << result.err;
+}
+
+class ProgramOnEveryBackend : public OnEveryBackend {
+protected:
+    /// Adds the flags and variables that choose the fixture's device.
+    CommandResult run(const Words& arguments)
+    {
+        if (GetParam() == Backend::Host)
+            return runQuadrille(folder, arguments + Words{"-nb", "cpu", "-nt", "2", "-pin", "off"});
+        const bool cuda = GetParam() == Backend::Cuda;
+        Words variables{"GMX_GPU_DISABLE_COMPATIBILITY_CHECK=1"};
+        if (!cuda && findOpenCLGpus().gpus.empty()) variables.emplace_back("GMX_OCL_FORCE_CPU=1");
+        return runQuadrille(folder, arguments + Words{"-nb", "gpu", "-backend", cuda ? "cuda" : "opencl"},
+                            variables);
+    }
+
+    ScratchFolder folder;
+};
+
+} // namespace quadrille::test
