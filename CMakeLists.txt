@@ -16,9 +16,7 @@ include(cmake/Layers.cmake)
 # A layer may link only those before it.
 set(layers core gpu_utils hardware nbnxm listed dynamics fileio systems simulation cli)
 foreach(layer IN LISTS layers)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-        add_subdirectory(src/${layer})
-    endif()
+    add_subdirectory(src/${layer})
 endforeach()
 
 option(QUADRILLE_TESTS "Build the tests, if GoogleTest is found" ON)

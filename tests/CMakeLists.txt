@@ -12,8 +12,8 @@ function(quadrille_test name)
     gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
+# The core is tested through the layers that use it.
+list(REMOVE_ITEM layers core)
 foreach(layer IN LISTS layers)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-        add_subdirectory(${layer})
-    endif()
+    add_subdirectory(${layer})
 endforeach()
