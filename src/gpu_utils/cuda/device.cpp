@@ -143,14 +143,22 @@ private:
         for (const KernelArgument& argument : arguments)
             argumentAddresses_.push_back(const_cast<std::byte*>(argument.data()));
 
-        const bool timed = !capturing_ && (running_ != nullptr || isDueForTiming(*kernel.time)) &&
-                           stream_.pendingTimings() < mostPendingTimings;
+        const bool timed = shouldTime(*kernel.time);
         if (timed) stream_.startTiming();
         driver_.launch(kernel.function, groupCount, 1, 1, groupSize, 1, 1, 0, stream,
                        argumentAddresses_.data(), nullptr);
         if (timed) stream_.stopTiming(*kernel.time);
         if (running_ != nullptr) running_->launches.push_back(kernel.time);
         if (!capturing_) ++kernel.time->launches;
+    }
+
+    [[nodiscard]] bool shouldTime(const KernelTime& time) const
+    {
+        if (capturing_ || stream_.pendingTimings() >= mostPendingTimings) return false;
+        // Replayed work that runs directly is itself a sample. If it is many steps long, timing all of it
+        // would leave the GPU waiting for the host, which slows the run and inflates the times.
+        constexpr int periodWithinWork = 7;
+        return isDueForTiming(time) || (running_ != nullptr && time.launches % periodWithinWork == 0);
     }
 
     void replayOutermost(std::string_view key, const std::function<void()>& work) override
