@@ -45,6 +45,7 @@ void Bonded::addForces(Particles& particles)
 
 BondedEnergies Bonded::energies() const
 {
+    if (!parts_->work) return {};
     const TotalValues totals = parts_->totals.read();
     BondedEnergies energies{.virial = totals.tensor(chainVirialSlot)};
     int slot = firstBondedEnergySlot;

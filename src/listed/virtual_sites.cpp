@@ -109,6 +109,7 @@ void VirtualSites::spread(Particles& particles, bool wantVirial)
 
 Tensor VirtualSites::virial() const
 {
+    if (parts_->levels.empty()) return {};
     return parts_->totals.read().tensor(chainVirialSlot);
 }
 
