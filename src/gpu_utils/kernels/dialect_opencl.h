@@ -12,6 +12,7 @@
 #define UNROLL _Pragma("unroll")
 #define ON_HOST 0
 #define KERNEL __kernel
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a variable
 #define FOR_EACH_ITEM(item) for (int item = items.begin + threadNumber(); item < items.end; item = items.end)
 
 typedef long Int64;
@@ -31,9 +32,10 @@ FUNCTION Float4 withW(Float3 a, float w) { return (float4)(a, w); }
 
 FUNCTION float inverseSqrt(float x) { return rsqrt(x); }
 FUNCTION int countBits(UInt bits) { return (int)popcount(bits); }
+FUNCTION int roundToInt(float x) { return convert_int_rte(x); }
 FUNCTION Int64 roundToInt64(float x) { return convert_long_rte(x); }
 FUNCTION int atomicAddInt(GLOBAL int* sum, int x) { return atomic_add(sum, x); }
-FUNCTION void atomicOrInt(GLOBAL int* bits, int x) { atomic_or(bits, x); }
+FUNCTION int atomicOrInt(GLOBAL int* bits, int x) { return atomic_or(bits, x); }
 FUNCTION Int64 atomicAddInt64(GLOBAL Int64* sum, Int64 x) { return atom_add(sum, x); }
 FUNCTION int threadNumber(void) { return (int)get_global_id(0); }
 // clang-format on
