@@ -2,6 +2,7 @@
 
 #include "gpu_utils/program.h"
 #include "nbnxm/kernels/force_sums.h"
+#include "nbnxm/kernels/packed_row.h"
 
 #include <optional>
 
@@ -19,32 +20,43 @@ public:
     GpuKernels(Device& device, const PairModel& model)
         : device_(device), variant_(model.variant), constants_(model.constants), typeCount_(model.typeCount),
           ljTable_(device, model.ljTable), smallForces_(device, 0), largeForces_(device, 0),
+          packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
           prune_(device, pruneFile, pruneDefines(device.traits())),
           collect_(device, "nbnxm/kernels/force_sums.h")
     {
     }
 
-    void prepare(const Clusters& clusters, const PairList& /*list*/) override
+    void prepare(const Clusters& clusters, PairList& list) override
     {
-        const size_t slots = clusters.slotCount();
-        if (largeForces_.size() == 3 * slots) return;
-        smallForces_.reset(linesInBlock * (slots + slotsInBlock));
-        largeForces_.reset(3 * slots);
+        if (std::cmp_not_equal(packedRows_.size(), clusters.capacity)) {
+            const size_t slots = clusters.slotCount();
+            packedRows_.reset(clusters.capacity);
+            smallForces_.reset(slots / slotsInBlock + 1);
+            largeForces_.reset(3 * slots);
+        }
+        packedSize_.zero();
+        launchRows(prune_, "unfoldClusterPairs", clusters, list.radius, clusters.positionsAndCharges,
+                   clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_);
+        // The force kernel reads one turn ahead.
+        const Int64 needed = packedSize_.read().front() + device_.traits().laneCount;
+        if (std::cmp_less(packedEntries_.size(), needed)) packedEntries_.reset(withHeadroom(needed));
     }
 
     void prune(const Clusters& clusters, PairList& list, float radius) override
     {
-        launchRows(prune_, "prunePairs", clusters, radius * radius, clusters.positionsAndCharges,
-                   clusters.shifts, list.clusterPairs, list.rows, list.entries);
+        launchRows(prune_, "prunePairs", clusters, radius, clusters.fillerSlot(),
+                   clusters.positionsAndCharges, clusters.shifts, list.entries, packedRows_, list.rows,
+                   packedEntries_);
     }
 
     void compute(const Clusters& clusters, const PairList& list, PairOutputs outputs, Particles& particles,
                  Totals& totals) override
     {
         const int slots = clusters.slotCount();
-        launchRows(forceProgram(outputs), "pairForces", clusters, constants_, clusters.fillerSlot(),
-                   typeCount_, list.rows, list.entries, clusters.positionsAndCharges, clusters.ljParameters,
-                   clusters.types, ljTable_, clusters.shifts, smallForces_, largeForces_, totals.buffer());
+        launchRows(forceProgram(outputs), "pairForces", clusters, constants_, typeCount_, list.rows,
+                   list.entries, packedRows_, packedEntries_, clusters.positionsAndCharges,
+                   clusters.ljParameters, clusters.types, ljTable_, clusters.shifts, smallForces_,
+                   largeForces_, totals.buffer());
         collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
                         particles.count(), clusters.atomInSlot, clusters.slotOfAtom, smallForces_,
                         largeForces_, particles.forces, particles.status);
@@ -74,8 +86,11 @@ private:
     PairConstants constants_;
     int typeCount_;
     Buffer<Float2> ljTable_;
-    Buffer<int> smallForces_;
+    Buffer<SumBlock> smallForces_;
     Buffer<Int64> largeForces_;
+    Buffer<PackedRow> packedRows_;
+    Buffer<UInt> packedEntries_;
+    Buffer<Int64> packedSize_;
     Program prune_, collect_;
     std::array<std::optional<Program>, 3> forces_;
 };

@@ -31,7 +31,14 @@ struct PairList {
     Buffer<Row> rows; ///< by cluster
     Buffer<ClusterPair> clusterPairs;
     Buffer<UInt> entries; ///< with 64 words to spare after the last row
+    float radius = 0;     ///< of the search, nm
 };
+
+/// The size to give a list, so that a liquid's fluctuations seldom ask for more.
+inline Int64 withHeadroom(Int64 size)
+{
+    return size + size / 16 + 4096;
+}
 
 /// A search may change `Clusters::capacity`, and move any buffer.
 class PairKernels {
@@ -39,7 +46,7 @@ public:
     virtual ~PairKernels() = default;
 
     /// Called after each search, to size whatever follows the clusters.
-    virtual void prepare(const Clusters& clusters, const PairList& list) = 0;
+    virtual void prepare(const Clusters& clusters, PairList& list) = 0;
 
     /// Fills the inner list with the j-atoms within `radius` of any i-atom, in the outer list's order.
     virtual void prune(const Clusters& clusters, PairList& list, float radius) = 0;

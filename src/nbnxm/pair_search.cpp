@@ -21,12 +21,6 @@ Exclusions amongActiveAtoms(const Exclusions& all, const PairModel& model)
     return kept;
 }
 
-/// Enough that a liquid's fluctuations seldom ask for more.
-Int64 withHeadroom(Int64 size)
-{
-    return size + size / 16 + 4096;
-}
-
 } // namespace
 
 PairSearch::PairSearch(Device& device, const Exclusions& exclusions, const PairModel& model)
@@ -46,6 +40,7 @@ void PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, fl
 {
     const Clusters& clusters = grid.clusters();
     if (std::cmp_not_equal(list.rows.size(), clusters.capacity)) list.rows.reset(clusters.capacity);
+    list.radius = radius;
     while (true) {
         const ListSizes room{static_cast<Int64>(list.clusterPairs.size()),
                              static_cast<Int64>(list.entries.size()) - spareEntries};
@@ -53,17 +48,21 @@ void PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, fl
         program_.launch(NAMED(findClusterPairs), clusters.capacity, radius, grid.grid(), room, box,
                         clusters.shifts, grid.columnStarts(), grid.cellStarts(), grid.bounds(), needed_,
                         list.rows, list.clusterPairs);
-        program_.launch(NAMED(maskExclusions), clusters.capacity, clusters.clusterSize, room,
-                        clusters.atomInSlot, clusters.slotOfAtom, exclusionStarts_, excluded_, needed_,
-                        list.rows, list.clusterPairs, list.entries);
+        program_.launch(NAMED(markExclusions), clusters.fillerSlot(), clusters.clusterSize,
+                        clusters.atomInSlot, clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows,
+                        list.clusterPairs);
+        program_.launch(NAMED(listMaskedAtoms), clusters.capacity, room, needed_, list.rows,
+                        list.clusterPairs, list.entries);
         const ListSizes needed = needed_.read().front();
         if (needed.clusterPairs > room.clusterPairs)
             list.clusterPairs.reset(withHeadroom(needed.clusterPairs));
         else if (needed.entries > room.entries)
             list.entries.reset(withHeadroom(needed.entries) + spareEntries);
         else
-            return;
+            break;
     }
+    program_.launch(NAMED(writeMasks), clusters.fillerSlot(), clusters.clusterSize, clusters.atomInSlot,
+                    clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows, list.entries);
 }
 
 } // namespace quadrille

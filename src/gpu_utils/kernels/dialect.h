@@ -51,6 +51,11 @@ FUNCTION int countBits(UInt bits)
     return std::popcount(bits);
 }
 
+FUNCTION int roundToInt(float x)
+{
+    return static_cast<int>(rint(x));
+}
+
 FUNCTION Int64 roundToInt64(float x)
 {
     return static_cast<Int64>(rint(x));
@@ -62,9 +67,9 @@ FUNCTION int atomicAddInt(int* sum, int x)
     return std::atomic_ref(*sum).fetch_add(x, std::memory_order_relaxed);
 }
 
-FUNCTION void atomicOrInt(int* bits, int x)
+FUNCTION int atomicOrInt(int* bits, int x)
 {
-    std::atomic_ref(*bits).fetch_or(x, std::memory_order_relaxed);
+    return std::atomic_ref(*bits).fetch_or(x, std::memory_order_relaxed);
 }
 
 FUNCTION Int64 atomicAddInt64(Int64* sum, Int64 x)

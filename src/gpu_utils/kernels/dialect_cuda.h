@@ -20,9 +20,10 @@ using UInt = unsigned int;
 // clang-format off
 FUNCTION float inverseSqrt(float x) { return rsqrtf(x); }
 FUNCTION int countBits(UInt bits) { return __popc(bits); }
+FUNCTION int roundToInt(float x) { return __float2int_rn(x); }
 FUNCTION Int64 roundToInt64(float x) { return __float2ll_rn(x); }
 FUNCTION int atomicAddInt(int* sum, int x) { return atomicAdd(sum, x); }
-FUNCTION void atomicOrInt(int* bits, int x) { atomicOr(bits, x); }
+FUNCTION int atomicOrInt(int* bits, int x) { return atomicOr(bits, x); }
 FUNCTION Int64 atomicAddInt64(Int64* sum, Int64 x) { return atomicAdd((unsigned long long*)sum, (unsigned long long)x); }
 FUNCTION int threadNumber() { return blockIdx.x * blockDim.x + threadIdx.x; }
 // clang-format on

@@ -8,7 +8,8 @@
 // clang-format off
 FUNCTION int placeInGroup() { return threadIdx.x; }
 FUNCTION int sameInTeam(int x) { return __shfl_sync(~0U, x, 0); }
-FUNCTION int roundToInt(float x) { return __float2int_rn(x); }
+FUNCTION UInt readOnce(const UInt* word) { return __ldcs(word); }
+FUNCTION void writeOnce(UInt* word, UInt x) { __stcs(word, x); }
 FUNCTION void syncLanes() { __syncwarp(); }
 FUNCTION void forgetSharedValues() { __syncwarp(); }
 // clang-format on

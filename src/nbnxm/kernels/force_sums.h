@@ -1,7 +1,4 @@
 // The fixed-point sums of the forces on a GPU. See FORCE_SCALE in list_layout.h.
-//
-// The sums of 32 slots make a block: their x, then y, then z, so that a team's atomic adds fall in few cache
-// lines. Among the 32-bit sums, a fourth line marks the slots whose 64-bit sums are in use.
 #pragma once
 
 #include "gpu_utils/kernels/status.h"
@@ -9,51 +6,61 @@
 
 BEGIN_KERNELS
 
-enum { slotsInBlock = 32, linesInBlock = 4, marksLine = 3 };
+enum { slotsInBlock = 32 };
 enum { hasLargeForce = 1, hasFaultyForce = 2 };
 
-FUNCTION UInt sumIndex(int slot)
+/// The 32-bit sums of consecutive slots. Atomic adds are what limits the pair kernel, so x and y share one.
+STRUCT(SumBlock)
 {
-    return (UInt)slot + (linesInBlock - 1) * ((UInt)slot & -slotsInBlock);
-}
+    Int64 xy[slotsInBlock]; ///< x + 2^32 y
+    int z[slotsInBlock];
+    int marks[slotsInBlock]; ///< non-zero where the 64-bit sums are in use
+};
 
-/// For the rare component that may not be small.
-FUNCTION void addLargeForce(GLOBAL int* small, GLOBAL Int64* large, int slot, int axis, float force)
+FUNCTION void addForce(GLOBAL SumBlock* small, GLOBAL Int64* large, int slot, Float3 force)
 {
-    const int fits = (int)(fabs(force) < LARGEST_FORCE);
-    if (fits) atomicAddInt64(large + (3 * slot + axis), roundToInt64(force * FORCE_SCALE));
-    atomicOrInt(small + (sumIndex(slot) + marksLine * slotsInBlock), fits ? hasLargeForce : hasFaultyForce);
+    GLOBAL SumBlock* block = small + (UInt)slot / slotsInBlock;
+    const UInt at = (UInt)slot % slotsInBlock;
+    const float size = fabs(force.x) + fabs(force.y) + fabs(force.z);
+    const Float3 fixed = FORCE_SCALE * force;
+    if (size < SMALL_FORCE) {
+        if (size == 0) return;
+        atomicAddInt64(block->xy + at, roundToInt(fixed.x) + roundToInt(fixed.y) * ((Int64)1 << 32));
+        atomicAddInt(block->z + at, roundToInt(fixed.z));
+        return;
+    }
+    atomicOrInt(block->marks + at, size < LARGEST_FORCE ? hasLargeForce : hasFaultyForce);
+    const int first = 3 * slot;
+    atomicAddInt64(large + first, roundToInt64(fixed.x));
+    atomicAddInt64(large + first + 1, roundToInt64(fixed.y));
+    atomicAddInt64(large + first + 2, roundToInt64(fixed.z));
 }
 
 /// Writes every atom's force, and clears the sums. There is an item for each slot and each atom.
 KERNEL void collectPairForces(Items items, int slotCount, int atomCount,
                               GLOBAL const int* RESTRICT atomInSlot, GLOBAL const int* RESTRICT slotOfAtom,
-                              GLOBAL int* RESTRICT small, GLOBAL Int64* RESTRICT large,
+                              GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large,
                               GLOBAL Float4* RESTRICT forces, GLOBAL Status* status)
 {
     FOR_EACH_ITEM (item) {
         if (item < atomCount && slotOfAtom[item] < 0) forces[item] = makeFloat4(0, 0, 0, 0);
         if (item >= slotCount) continue;
-        const int atom = atomInSlot[item];
-        const UInt first = sumIndex(item);
-        int marks = small[first + marksLine * slotsInBlock];
-        float force[3];
-        UNROLL
-        for (int axis = 0; axis < 3; ++axis)
-            force[axis] = (float)small[first + axis * slotsInBlock];
-        UNROLL
-        for (int axis = 0; axis < 3; ++axis) {
-            small[first + axis * slotsInBlock] = 0;
-            // A sum that has wrapped around has most likely landed in the outer half of its range.
-            if (fabs(force[axis]) > 0x1p30F) marks |= hasFaultyForce;
-            if (marks == 0) continue;
-            force[axis] += (float)large[3 * item + axis];
-            large[3 * item + axis] = 0;
+        GLOBAL SumBlock* block = small + item / slotsInBlock;
+        const int at = item % slotsInBlock, atom = atomInSlot[item], marks = block->marks[at];
+        const Int64 xy = block->xy[at];
+        Float3 sum = makeFloat3((float)(int)xy, (float)(int)((xy - (int)xy) >> 32), (float)block->z[at]);
+        // A sum that has wrapped around has most likely landed in the outer half of its range.
+        const int wrapped = (int)(fmax(fmax(fabs(sum.x), fabs(sum.y)), fabs(sum.z)) > 0x1p30F);
+        if (marks != 0) {
+            const int first = 3 * item;
+            sum += makeFloat3((float)large[first], (float)large[first + 1], (float)large[first + 2]);
+            large[first] = large[first + 1] = large[first + 2] = 0;
+            block->marks[at] = 0;
         }
-        if (marks != 0) small[first + marksLine * slotsInBlock] = 0;
-        if (atom < 0) continue;
-        if (marks & hasFaultyForce) raiseFault(status, forceFault, atom);
-        forces[atom] = withW((1 / FORCE_SCALE) * makeFloat3(force[0], force[1], force[2]), 0);
+        if (atom >= 0) forces[atom] = withW((1 / FORCE_SCALE) * sum, 0);
+        if (atom >= 0 && (wrapped || (marks & hasFaultyForce))) raiseFault(status, forceFault, atom);
+        block->xy[at] = 0;
+        block->z[at] = 0;
     }
 }
 

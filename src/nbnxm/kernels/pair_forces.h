@@ -1,12 +1,13 @@
 // The pair kernel on a GPU. A team keeps its cluster's i-atoms in shared memory. Each lane takes one j-atom
-// and meets them all, so the j-force leaves in one atomic add per component. The i-forces stay in registers,
-// and are summed over the lanes once per row.
+// and meets them all, so the j-force leaves in two atomic adds, with no shuffle. The i-forces stay in
+// registers, and are summed over the lanes once per row.
 //
 // The variant is chosen by HAS_CHARGES, TWIN_CUTOFFS, LJ_ENDING, LJ_RULE, WANT_ENERGIES and
 // WANT_SHIFT_FORCES.
 #pragma once
 
 #include "nbnxm/kernels/force_sums.h"
+#include "nbnxm/kernels/packed_row.h"
 #include "nbnxm/kernels/pair_constants.h"
 #include "nbnxm/kernels/team.h"
 
@@ -112,46 +113,18 @@ STRUCT(Walk)
     int lane;
     int first;  ///< the number in the row of lane 0's next j-atom
     UInt entry; ///< this lane's next j-atom, fetched a turn ahead
-    int maskedCount, ljEnd, end, ljGap;
-    UInt filler;
-    GLOBAL const UInt* jAtoms;
+    int maskedCount;
+    GLOBAL const UInt* masks;
+    GLOBAL const UInt* jAtoms; ///< this lane's first
     GLOBAL const Float4* positionsAndCharges;
     GLOBAL const Float4* shifts;
     GLOBAL const Float2* ljParameters;
     GLOBAL const Float2* ljTable;
     GLOBAL const int* types;
-    GLOBAL int* small;
+    GLOBAL SumBlock* small;
     GLOBAL Int64* large;
     GLOBAL Int64* totals;
 };
-
-/// The row's n-th j-atom, counting through its three parts; beyond its end, the filler.
-FUNCTION UInt entryAt(const Walk* w, int n)
-{
-    if (n >= w->end) return w->filler;
-    return w->jAtoms[n < w->ljEnd ? n : n + w->ljGap];
-}
-
-FUNCTION void addJForce(const Walk* w, UInt entry, Float3 force)
-{
-    const int slot = slotOf(entry), shift = shiftOf(entry);
-    const float size = fabs(force.x) + fabs(force.y) + fabs(force.z);
-    if (!(size < SMALL_FORCE)) {
-        addLargeForce(w->small, w->large, slot, 0, force.x);
-        addLargeForce(w->small, w->large, slot, 1, force.y);
-        addLargeForce(w->small, w->large, slot, 2, force.z);
-    } else if (size != 0) {
-        GLOBAL int* sum = w->small + sumIndex(slot);
-        atomicAddInt(sum, roundToInt(force.x * FORCE_SCALE));
-        atomicAddInt(sum + slotsInBlock, roundToInt(force.y * FORCE_SCALE));
-        atomicAddInt(sum + 2 * slotsInBlock, roundToInt(force.z * FORCE_SCALE));
-    }
-    if (WANT_SHIFT_FORCES && shift != centralShift) {
-        addToTotal(w->totals, shiftForceSlot + 3 * shift, force.x);
-        addToTotal(w->totals, shiftForceSlot + 3 * shift + 1, force.y);
-        addToTotal(w->totals, shiftForceSlot + 3 * shift + 2, force.z);
-    }
-}
 
 /// Walks on to j-atom `end` or a little beyond, which is harmless: the parts that need most come first.
 FUNCTION void walkTo(int end, int masked, int ljAtoms, PairConstants c, LOCAL const TeamMemory* team, Walk* w,
@@ -159,38 +132,59 @@ FUNCTION void walkTo(int end, int masked, int ljAtoms, PairConstants c, LOCAL co
 {
     NO_UNROLL
     for (; w->first < end; w->first += LANES) {
-        const int n = w->first + w->lane;
-        const UInt entry = w->entry;
-        w->entry = entryAt(w, n + LANES);
-        const Float4 unshifted = w->positionsAndCharges[slotOf(entry)];
-        JAtom j = {withW(xyz(unshifted) + xyz(w->shifts[shiftOf(entry)]), unshifted.w), makeFloat2(0, 0), 0,
-                   ~0U};
-        if (ljAtoms > 0 && LJ_RULE == ljTabulated) j.type = w->types[slotOf(entry)];
-        if (ljAtoms > 0 && LJ_RULE != ljTabulated) j.lj = w->ljParameters[slotOf(entry)];
-        if (masked && n < w->maskedCount) j.mask = w->jAtoms[n - w->maskedCount];
+        const int n = w->first + w->lane, slot = slotOf(w->entry), shift = shiftOf(w->entry);
+        w->entry = readOnce(w->jAtoms + w->first + LANES);
+        const Float4 unshifted = w->positionsAndCharges[slot];
+        JAtom j = {withW(xyz(unshifted) + xyz(w->shifts[shift]), unshifted.w), makeFloat2(0, 0), 0, ~0U};
+        if (ljAtoms > 0 && LJ_RULE == ljTabulated) j.type = w->types[slot];
+        if (ljAtoms > 0 && LJ_RULE != ljTabulated) j.lj = w->ljParameters[slot];
+        if (masked && n < w->maskedCount) j.mask = w->masks[n];
         forgetSharedValues();
-        addJForce(w, entry, meetCluster(c, team, w->ljTable, j, masked, ljAtoms, sums));
+
+        const Float3 force = meetCluster(c, team, w->ljTable, j, masked, ljAtoms, sums);
+        addForce(w->small, w->large, slot, force);
+        if (WANT_SHIFT_FORCES && shift != centralShift) {
+            addToTotal(w->totals, shiftForceSlot + 3 * shift, force.x);
+            addToTotal(w->totals, shiftForceSlot + 3 * shift + 1, force.y);
+            addToTotal(w->totals, shiftForceSlot + 3 * shift + 2, force.z);
+        }
     }
 }
 
 TEAM_KERNEL((WANT_ENERGIES ? 24 : 32) / TEAMS)
-void pairForces(PairConstants c, int fillerSlot, int typeCount, GLOBAL const Row* RESTRICT rows,
-                GLOBAL const UInt* RESTRICT entries, GLOBAL const Float4* RESTRICT positionsAndCharges,
+void pairForces(PairConstants c, int typeCount, GLOBAL const Row* RESTRICT rows,
+                GLOBAL const UInt* RESTRICT entries, GLOBAL const PackedRow* RESTRICT packedRows,
+                GLOBAL const UInt* RESTRICT packedEntries, GLOBAL const Float4* RESTRICT positionsAndCharges,
                 GLOBAL const Float2* RESTRICT ljParameters, GLOBAL const int* RESTRICT types,
                 GLOBAL const Float2* RESTRICT ljTable, GLOBAL const Float4* RESTRICT shifts,
-                GLOBAL int* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals)
+                GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals)
 {
     SHARED TeamMemory teams[TEAMS];
     const int lane = placeInGroup() % LANES, cluster = sameInTeam(threadNumber() / LANES);
     LOCAL TeamMemory* team = teams + cluster % TEAMS;
-    const int firstSlot = cluster * CLUSTER_SIZE;
+    const int ownSlot = cluster * CLUSTER_SIZE + lane;
     const Row row = rows[cluster];
+    GLOBAL const UInt* jAtoms = packedEntries + packedRows[cluster].begin + lane;
+    Walk w = {lane,
+              0,
+              readOnce(jAtoms),
+              row.maskedCount,
+              entries + row.entryBegin,
+              jAtoms,
+              positionsAndCharges,
+              shifts,
+              ljParameters,
+              ljTable,
+              types,
+              small,
+              large,
+              totals};
     if (lane < CLUSTER_SIZE) {
-        team->positionsAndCharges[lane] = positionsAndCharges[firstSlot + lane];
+        team->positionsAndCharges[lane] = positionsAndCharges[ownSlot];
         if (LJ_RULE == ljTabulated)
-            team->tableRows[lane] = types[firstSlot + lane] * typeCount;
+            team->tableRows[lane] = types[ownSlot] * typeCount;
         else
-            team->lj[lane] = ljParameters[firstSlot + lane];
+            team->lj[lane] = ljParameters[ownSlot];
     }
     syncLanes();
 
@@ -202,29 +196,11 @@ void pairForces(PairConstants c, int fillerSlot, int typeCount, GLOBAL const Row
     sums.virial = zeroTensor();
 
     const int ljEnd = row.maskedCount + row.withLjCount;
-    Walk w = {lane,
-              0,
-              0,
-              row.maskedCount,
-              ljEnd,
-              ljEnd + row.withoutLjCount,
-              row.ljRoom - row.withLjCount,
-              makeEntry(fillerSlot, centralShift),
-              entries + row.entryBegin + row.maskedCount,
-              positionsAndCharges,
-              shifts,
-              ljParameters,
-              ljTable,
-              types,
-              small,
-              large,
-              totals};
-    w.entry = entryAt(&w, lane);
     walkTo(row.maskedCount, 1, CLUSTER_SIZE, c, team, &w, &sums);
     walkTo(!HAS_CHARGES || row.ljAtoms > CLUSTER_SIZE / 2 ? ljEnd : 0, 0, CLUSTER_SIZE, c, team, &w, &sums);
     if (HAS_CHARGES) {
         walkTo(row.ljAtoms > 0 ? ljEnd : 0, 0, CLUSTER_SIZE / 2, c, team, &w, &sums);
-        walkTo(w.end, 0, 0, c, team, &w, &sums);
+        walkTo(ljEnd + row.withoutLjCount, 0, 0, c, team, &w, &sums);
     }
 
     UNROLL
@@ -234,14 +210,14 @@ void pairForces(PairConstants c, int fillerSlot, int typeCount, GLOBAL const Row
         putInLine(team, 2 * CLUSTER_SIZE + i, lane, sums.iForces[i].z);
     }
     syncLanes();
-    for (int line = lane; line < 3 * CLUSTER_SIZE; line += LANES) {
-        const int axis = line / CLUSTER_SIZE, slot = firstSlot + line % CLUSTER_SIZE;
-        const float force = sumOfLine(team, line);
-        if (fabs(force) < SMALL_FORCE)
-            atomicAddInt(small + sumIndex(slot) + axis * slotsInBlock, roundToInt(force * FORCE_SCALE));
-        else
-            addLargeForce(small, large, slot, axis, force);
-    }
+    NO_UNROLL
+    for (int line = lane; line < 3 * CLUSTER_SIZE; line += LANES)
+        team->lines[line][0].x = sumOfLine(team, line);
+    syncLanes();
+    if (lane < CLUSTER_SIZE)
+        addForce(small, large, ownSlot,
+                 makeFloat3(team->lines[lane][0].x, team->lines[CLUSTER_SIZE + lane][0].x,
+                            team->lines[2 * CLUSTER_SIZE + lane][0].x));
 
 #if WANT_ENERGIES
     const SymmetricTensor v = sums.virial;

@@ -1,4 +1,4 @@
-// Builds the outer list, and the masked part of the inner one. One item is one row.
+// Builds the outer list, and the masked part of the inner one.
 //
 // Rows claim their memory with an atomic add, so where a row lies varies from run to run. What it
 // holds, and in which order, does not.
@@ -26,8 +26,8 @@ FUNCTION float gap(float lowA, float highA, float lowB, float highB)
 FUNCTION int ownsPair(int i, ClusterBounds iBounds, int j, ClusterBounds jBounds, int shift, float shiftX)
 {
     const float lead = ((jBounds.low.x + jBounds.high.x) - (iBounds.low.x + iBounds.high.x)) + 2 * shiftX;
-    if (lead != 0) return (int)(lead > 0);
-    return (int)(j == i ? shift >= centralShift : j > i);
+    const int winsTie = j == i ? shift >= centralShift : j > i;
+    return (int)(lead > 0) | ((int)(lead == 0) & winsTie);
 }
 
 /// Counts into `row` the clusters that cluster i pairs with, and their atoms. If `keep`, it also writes
@@ -74,17 +74,17 @@ FUNCTION Row visitNeighbours(Row row, int i, float radius, Grid grid, PeriodicBo
                     const Float3 apart = makeFloat3(gap(low.x, high.x, other.low.x, other.high.x),
                                                     gap(low.y, high.y, other.low.y, other.high.y),
                                                     gap(low.z, high.z, other.low.z, other.high.z));
-                    if (((int)(dot(apart, apart) < reach * reach) &
-                         ownsPair(i, own, j, other, shift, offset.x)) == 0)
-                        continue;
-                    const int withLj = (int)other.low.w, all = (int)other.high.w;
-                    if (keep) {
+                    // Free of branches, so that a GPU has several of these loads in flight.
+                    const int listed = (int)(dot(apart, apart) < reach * reach) &
+                                       ownsPair(i, own, j, other, shift, offset.x);
+                    const int withLj = listed * (int)other.low.w, all = listed * (int)other.high.w;
+                    if (keep & listed) {
                         const ClusterPair pair = {makeEntry(j * grid.clusterSize, shift),
                                                   (unsigned char)((1 << withLj) - 1),
                                                   (unsigned char)((1 << all) - (1 << withLj)), 0, 0};
                         pairs[row.pairBegin + row.pairCount] = pair;
                     }
-                    row.pairCount += 1;
+                    row.pairCount += listed;
                     row.withLjCount += withLj;
                     row.withoutLjCount += all - withLj;
                 }
@@ -132,54 +132,54 @@ FUNCTION int lowerBound(GLOBAL const ClusterPair* pairs, int begin, int end, UIn
     return begin;
 }
 
-/// Takes some j-atoms of a cluster pair away from pruning, to be masked.
-FUNCTION Row setAside(Row row, GLOBAL ClusterPair* pair, UInt atoms)
+/// Marks a j-atom as masked in every image of it that the row holds, and keeps the row's counts.
+FUNCTION void markImages(GLOBAL Row* row, GLOBAL ClusterPair* pairs, int pairCount, int clusterSize, int slot)
 {
-    const UInt withLj = pair->withLj & atoms, withoutLj = pair->withoutLj & atoms;
-    pair->withLj ^= withLj;
-    pair->withoutLj ^= withoutLj;
-    pair->masked |= withLj | withoutLj;
-    row.withLjCount -= countBits(withLj);
-    row.withoutLjCount -= countBits(withoutLj);
-    row.maskedCount += countBits(withLj | withoutLj);
-    return row;
-}
-
-/// Sets aside every image of one j-atom that the row holds.
-FUNCTION Row setAsideImages(Row row, GLOBAL ClusterPair* pairs, int clusterSize, int slot)
-{
-    const int lastShift = shiftOf(pairs[row.pairCount - 1].firstEntry);
+    const int lastShift = shiftOf(pairs[pairCount - 1].firstEntry), bit = 1 << (slot & (clusterSize - 1));
     for (int at = 0;;) {
         const int shift = shiftOf(pairs[at].firstEntry);
         const UInt wanted = makeEntry(slot & -clusterSize, shift);
-        at = lowerBound(pairs, at, row.pairCount, wanted);
-        if (at < row.pairCount && pairs[at].firstEntry == wanted)
-            row = setAside(row, pairs + at, 1U << (slot & (clusterSize - 1)));
-        if (shift == lastShift) return row;
-        at = lowerBound(pairs, at, row.pairCount, makeEntry(0, shift + 1));
+        at = lowerBound(pairs, at, pairCount, wanted);
+        if (at < pairCount && pairs[at].firstEntry == wanted) {
+            // The three sets, as one little-endian word.
+            const int sets = atomicOrInt((GLOBAL int*)(pairs + at) + 1, bit << 16);
+            if ((sets & bit << 16) == 0) {
+                atomicAddInt(&row->maskedCount, 1);
+                atomicAddInt(sets & bit ? &row->withLjCount : &row->withoutLjCount, -1);
+            }
+        }
+        if (shift == lastShift) return;
+        at = lowerBound(pairs, at, pairCount, makeEntry(0, shift + 1));
     }
 }
 
-/// Gives each row its part of the inner list, and starts it with the j-atoms that need a mask: the
-/// cluster's own, and those that any of its atoms excludes.
-KERNEL void maskExclusions(Items items, int clusterSize, ListSizes room,
-                           GLOBAL const int* RESTRICT atomInSlot, GLOBAL const int* RESTRICT slotOfAtom,
-                           GLOBAL const int* RESTRICT exclusionStarts, GLOBAL const int* RESTRICT excluded,
-                           GLOBAL ListSizes* needed, GLOBAL Row* RESTRICT rows,
-                           GLOBAL ClusterPair* RESTRICT clusterPairs, GLOBAL UInt* RESTRICT entries)
+/// Each i-atom marks the j-atoms that need a mask for its sake: itself, and those that it excludes.
+KERNEL void markExclusions(Items items, int clusterSize, GLOBAL const int* RESTRICT atomInSlot,
+                           GLOBAL const int* RESTRICT slotOfAtom, GLOBAL const int* RESTRICT exclusionStarts,
+                           GLOBAL const int* RESTRICT excluded, GLOBAL Row* rows,
+                           GLOBAL ClusterPair* clusterPairs)
+{
+    FOR_EACH_ITEM (slot) {
+        const int atom = atomInSlot[slot], cluster = clusterOf(clusterSize, slot),
+                  pairCount = rows[cluster].pairCount;
+        if (atom < 0 || pairCount == 0) continue;
+        GLOBAL ClusterPair* pairs = clusterPairs + rows[cluster].pairBegin;
+        markImages(rows + cluster, pairs, pairCount, clusterSize, slot);
+        for (int e = exclusionStarts[atom]; e < exclusionStarts[atom + 1]; ++e) {
+            const int partner = slotOfAtom[excluded[e]];
+            if (clusterOf(clusterSize, partner) != cluster)
+                markImages(rows + cluster, pairs, pairCount, clusterSize, partner);
+        }
+    }
+}
+
+/// Gives each row its part of the inner list, and moves the marked j-atoms there, out of pruning's way.
+KERNEL void listMaskedAtoms(Items items, ListSizes room, GLOBAL ListSizes* needed, GLOBAL Row* RESTRICT rows,
+                            GLOBAL ClusterPair* RESTRICT clusterPairs, GLOBAL UInt* RESTRICT entries)
 {
     FOR_EACH_ITEM (i) {
         Row row = rows[i];
         if (row.pairCount == 0) continue;
-        GLOBAL ClusterPair* pairs = clusterPairs + row.pairBegin;
-        const int firstSlot = i * clusterSize;
-        const UInt itself = makeEntry(firstSlot, centralShift);
-        const int self = lowerBound(pairs, 0, row.pairCount, itself);
-        if (self < row.pairCount) row = setAside(row, pairs + self, 0xFF);
-        for (int slot = firstSlot; slot < firstSlot + clusterSize && atomInSlot[slot] >= 0; ++slot)
-            for (int e = exclusionStarts[atomInSlot[slot]]; e < exclusionStarts[atomInSlot[slot] + 1]; ++e)
-                row = setAsideImages(row, pairs, clusterSize, slotOfAtom[excluded[e]]);
-
         const int size = 2 * row.maskedCount + row.withLjCount + row.withoutLjCount;
         row.entryBegin = atomicAddInt64(&needed->entries, size);
         if (row.entryBegin + size > room.entries) continue;
@@ -187,17 +187,35 @@ KERNEL void maskExclusions(Items items, int clusterSize, ListSizes room,
         row.withLjCount = row.withoutLjCount = 0;
         rows[i] = row;
 
-        GLOBAL UInt* masks = entries + row.entryBegin;
-        GLOBAL UInt* masked = masks + row.maskedCount;
-        for (int at = 0, n = 0; n < row.maskedCount; ++at)
-            for (UInt atoms = pairs[at].masked; atoms != 0; atoms &= atoms - 1)
-                masked[n++] = pairs[at].firstEntry + countBits(~atoms & (atoms - 1));
+        GLOBAL UInt* masked = entries + row.entryBegin + row.maskedCount;
+        GLOBAL ClusterPair* pair = clusterPairs + row.pairBegin;
+        for (int n = 0; n < row.maskedCount; ++pair) {
+            if (pair->masked == 0) continue;
+            pair->withLj &= ~pair->masked;
+            pair->withoutLj &= ~pair->masked;
+            for (UInt atoms = pair->masked; atoms != 0; atoms &= atoms - 1)
+                masked[n++] = pair->firstEntry + countBits(~atoms & (atoms - 1));
+        }
+    }
+}
 
-        for (int n = 0; n < row.maskedCount; ++n) {
-            const UInt within = masked[n] - itself;
-            const UInt counted = (1U << (within < (UInt)clusterSize ? within : (UInt)clusterSize)) - 1;
+/// The slots of a cluster share out the masks of its row.
+KERNEL void writeMasks(Items items, int clusterSize, GLOBAL const int* RESTRICT atomInSlot,
+                       GLOBAL const int* RESTRICT slotOfAtom, GLOBAL const int* RESTRICT exclusionStarts,
+                       GLOBAL const int* RESTRICT excluded, GLOBAL const Row* RESTRICT rows,
+                       GLOBAL UInt* RESTRICT entries)
+{
+    FOR_EACH_ITEM (slot) {
+        const Row row = rows[clusterOf(clusterSize, slot)];
+        const int firstSlot = slot & -clusterSize;
+        GLOBAL UInt* masks = entries + row.entryBegin;
+        for (int n = slot - firstSlot; n < row.maskedCount; n += clusterSize) {
+            // Within the cluster itself, a pair is counted from its later atom only.
+            const UInt entry = masks[row.maskedCount + n],
+                       within = entry - makeEntry(firstSlot, centralShift);
+            const UInt counted = (1U << min(within, (UInt)clusterSize)) - 1;
             UInt interacting = counted;
-            const int atom = atomInSlot[slotOf(masked[n])];
+            const int atom = atomInSlot[slotOf(entry)];
             for (int e = exclusionStarts[atom]; e < exclusionStarts[atom + 1]; ++e) {
                 const UInt partner = (UInt)(slotOfAtom[excluded[e]] - firstSlot);
                 if (partner < (UInt)clusterSize) interacting &= ~(1U << partner);

@@ -9,7 +9,8 @@
 
 FUNCTION int placeInGroup(void) { return (int)get_local_id(0); }
 FUNCTION int sameInTeam(int x) { return x; }
-FUNCTION int roundToInt(float x) { return convert_int_rte(x); }
+FUNCTION UInt readOnce(GLOBAL const UInt* word) { return *word; }
+FUNCTION void writeOnce(GLOBAL UInt* word, UInt x) { *word = x; }
 
 #if INLINE_PTX
 FUNCTION void syncLanes(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }

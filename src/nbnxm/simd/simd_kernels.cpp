@@ -46,7 +46,7 @@ public:
         ljTable_.emplace_back();
     }
 
-    void prepare(const Clusters& clusters, const PairList& list) override
+    void prepare(const Clusters& clusters, PairList& list) override
     {
         const std::vector<Items> shares =
             shareOutRows(std::span(list.rows.handle(), clusters.capacity), hostThreadCount(host_));
