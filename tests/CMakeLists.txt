@@ -14,6 +14,25 @@ endfunction()
 
 # The core is tested through the layers that use it.
 list(REMOVE_ITEM layers core)
+# quadrille_rank_program(NAME SOURCES files... [LINKS targets...]) makes test_NAME, for every rank of a job to run.
+function(quadrille_rank_program name)
+    cmake_parse_arguments(test "" "" "SOURCES;LINKS" ${ARGN})
+    add_executable(test_${name} ${test_SOURCES})
+    target_link_libraries(test_${name} PRIVATE quadrille_test_ranks ${test_LINKS})
+    target_compile_options(test_${name} PRIVATE -O1)
+endfunction()
+
+# quadrille_rank_test(NAME RANKS FILTER) runs those of its tests on that many ranks, unless that needs MPI and there
+# is none.
+function(quadrille_rank_test name ranks filter)
+    if(ranks GREATER 1)
+        set(launcher ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/mpirun.sh ${MPIEXEC_EXECUTABLE} ${ranks})
+    endif()
+    if(ranks EQUAL 1 OR QUADRILLE_HAS_MPI)
+        add_test(NAME ${name}/${filter}/${ranks}-ranks COMMAND ${launcher} $<TARGET_FILE:test_${name}> --gtest_filter=${filter})
+    endif()
+endfunction()
+
 foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()

@@ -3,10 +3,11 @@
 #pragma once
 
 #include "cli/options.h"
+#include "comm/job.h"
 
 namespace quadrille::cli {
 
-void mdrun(const CommandLine& line);
+void mdrun(const CommandLine& line, const Job& job);
 void bench(const CommandLine& line);
 void devices(const CommandLine& line);
 

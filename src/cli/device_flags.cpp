@@ -1,6 +1,6 @@
 #include "cli/device_flags.h"
 
-#include <fmt/core.h>
+#include "core/errors.h"
 
 namespace quadrille::cli {
 
@@ -10,23 +10,32 @@ void DeviceFlags::addTo(Options& options)
     options.choice("nb", processor_, {"auto", "cpu", "gpu"}, "Where the whole step runs");
     options.choice("backend", backend_, {"auto", "cuda", "opencl"}, "How a GPU is driven");
     options.text("gpu_id", gpuIds_, "IDS", "GPUs to choose from, as `quadrille devices` numbers them");
+    options.text("gputasks", gpuTasks_, "IDS", "The GPU of each rank of a node");
     options.choice("cluster-size", clusterSize_, {"auto", "4", "8"}, "Atoms in a cluster of the pair list");
-    options.integer("nt", threadCount_, "CPU threads; 0 chooses (0)", 0, mostThreads);
-    options.integer("ntomp", openMpThreadCount_, "OpenMP threads: the same as -nt (0)", 0, mostThreads);
+    options.integer("nt", threadCount_, "CPU threads of all ranks together; 0 chooses (0)", 0, mostThreads);
+    options.integer("ntomp", openMpThreadCount_, "CPU threads of each rank; 0 chooses (0)", 0, mostThreads);
     options.choice("pin", pinning_, {"auto", "on", "off"}, "Pin threads to cores");
 }
 
-Selection DeviceFlags::open(const Environment& environment) const
+Selection DeviceFlags::open(const Environment& environment, const Communicator& ranks,
+                            const Communicator& node) const
 {
+    const std::int64_t total = threadCount_.value_or(0),
+                       each = openMpThreadCount_.value_or(total / ranks.size());
+    if (!ranks.isAlone() && total > 0 && total != each * ranks.size())
+        throw InputError("-nt {} is not {} ranks times the threads of each. Give -ntomp alone.", total,
+                         ranks.size());
     DeviceRequest request{.gpuIds = gpuIds_,
-                          .threadCount = static_cast<int>(threadCount_.value_or(0)),
+                          .gpuTasks = gpuTasks_,
+                          .threadCount = static_cast<int>(total / ranks.size()),
                           .openMpThreadCount = static_cast<int>(openMpThreadCount_.value_or(0))};
     if (processor_ != "auto") request.processor = processor_ == "cpu" ? Processor::Cpu : Processor::Gpu;
     if (backend_ != "auto") request.backend = backend_ == "cuda" ? Backend::Cuda : Backend::OpenCL;
     if (clusterSize_ != "auto") request.clusterSize = std::stoi(clusterSize_);
     if (pinning_ != "auto") request.pinning = pinning_ == "on" ? Pinning::On : Pinning::Off;
 
-    Selection selection = selectDevice(request, environment);
+    Selection selection = selectDevice(request, environment, node);
+    if (!ranks.isFirst()) return selection;
     for (const std::string& warning : selection.warnings)
         fmt::print(stderr, "{}\n", warning);
     fmt::print(stderr, "{}\n", selection.summary);

@@ -110,6 +110,13 @@ void Options::text(const std::string& name, std::string& target, const std::stri
     options_.push_back({name, placeholder, help, Value::Required, set});
 }
 
+void Options::words(const std::string& name, std::vector<std::string>& target, const std::string& placeholder,
+                    const std::string& help)
+{
+    options_.push_back({name, placeholder, help, Value::Several,
+                        [&target](const std::string& value) { target.push_back(value); }});
+}
+
 void Options::operand(std::string& target, const std::vector<std::string>& choices)
 {
     operand_ = {"", fmt::format("[{}] ", fmt::join(choices, "|")), "", Value::Required,
@@ -127,6 +134,8 @@ bool Options::parse(const CommandLine& line) const
             known.add_options()(name, "")(("no" + option.name).c_str(), "");
         else if (option.value == Value::Optional)
             known.add_options()(name, po::value<std::string>()->implicit_value(""));
+        else if (option.value == Value::Several)
+            known.add_options()(name, po::value<std::vector<std::string>>()->multitoken());
         else
             known.add_options()(name, po::value<std::string>());
     }
@@ -150,11 +159,9 @@ bool Options::parse(const CommandLine& line) const
                              key.empty() ? "argument" : "flag", given.original_tokens.front(), line[1]);
         if (!seen.insert(&*option).second) throw InputError("-{} is given more than once.", option->name);
 
-        if (option->value == Value::None) {
-            option->set(key == option->name ? "yes" : "no");
-        } else if (!given.value.empty()) {
+        if (option->value == Value::None) option->set(key == option->name ? "yes" : "no");
+        for (const std::string& value : given.value) {
             // Boost hands a flag over as the value of one that lacks its own.
-            const std::string& value = given.value.front();
             if (value.starts_with('-') && std::isdigit(static_cast<unsigned char>(value[1])) == 0)
                 throw InputError("-{} needs a value.", option->name);
             option->set(value);

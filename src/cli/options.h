@@ -40,6 +40,10 @@ public:
     void text(const std::string& name, std::string& target, const std::string& placeholder,
               const std::string& help);
 
+    /// A flag with one or more values.
+    void words(const std::string& name, std::vector<std::string>& target, const std::string& placeholder,
+               const std::string& help);
+
     /// One optional word that follows no flag.
     void operand(std::string& target, const std::vector<std::string>& choices);
 
@@ -47,7 +51,7 @@ public:
     [[nodiscard]] bool parse(const CommandLine& line) const;
 
 private:
-    enum class Value { None, Optional, Required };
+    enum class Value { None, Optional, Required, Several };
     using Setter = std::function<void(const std::string& value)>;
 
     struct Option {

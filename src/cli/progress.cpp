@@ -27,6 +27,7 @@ Report Progress::advance(Simulation& simulation, std::int64_t untilStep)
                                     ? longestStride
                                     : std::clamp<std::int64_t>(settings_.stepCount / 20, 1, longestStride);
     Report report = simulation.advance(std::min(untilStep, simulation.nextStep() + stride));
+    if (!simulation.domain().ranks().isFirst()) return report;
     if (simulation.finished() || sinceShown_.seconds() >= (onTerminal_ ? 0.2 : 10)) show(report.step);
     return report;
 }

@@ -10,7 +10,7 @@ bool standardErrorIsTerminal();
 /// every ten seconds.
 class Progress {
 public:
-    /// Does nothing unless `shown`.
+    /// Does nothing unless `shown`. All ranks stop at the same steps, and the first prints.
     Progress(const RunSettings& settings, bool shown) : settings_(settings), shown_(shown) {}
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;

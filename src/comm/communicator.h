@@ -18,6 +18,16 @@ class Transport;
 template <typename T>
 using ByRank = std::map<int, std::vector<T>>;
 
+/// The values of one rank after those of another.
+template <typename T>
+std::vector<T> joined(const ByRank<T>& messages)
+{
+    std::vector<T> all;
+    for (const auto& [rank, values] : messages)
+        all.insert(all.end(), values.begin(), values.end());
+    return all;
+}
+
 /// Copies name the same group. All its ranks must make the calls from `sum` on together, and in the same
 /// order.
 class Communicator {
@@ -41,6 +51,12 @@ public:
     void maximise(std::span<double> values) const;
     [[nodiscard]] std::int64_t sumOf(std::int64_t value) const;
     [[nodiscard]] double maximumOf(double value) const;
+
+    /// `sum`, as Totals::read takes it.
+    [[nodiscard]] auto pooling() const
+    {
+        return [*this](std::span<std::int64_t> values) { sum(values); };
+    }
 
     /// The text of rank `from`.
     [[nodiscard]] std::string broadcast(std::string text, int from = 0) const;

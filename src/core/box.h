@@ -12,6 +12,9 @@ struct Box {
     bool operator==(const Box&) const = default;
     [[nodiscard]] double volume() const { return a.x * b.y * c.z; }
 
+    /// The sides of the brick [0, a.x) x [0, b.y) x [0, c.z), which holds one image of every point.
+    [[nodiscard]] Vec3 heights() const { return {a.x, b.y, c.z}; }
+
     /// The shortest periodic image of `d`, provided that one is shorter than half of `smallestHeight()`.
     [[nodiscard]] Vec3 minimumImage(Vec3 d) const;
 
@@ -22,6 +25,11 @@ struct Box {
 
     /// Throws InputError unless the box is in reduced form and holds this cut-off.
     void check(double cutoff) const;
+};
+
+/// A Cartesian box, in fractions of a Box's heights.
+struct Region {
+    Vec3 low{0, 0, 0}, high{1, 1, 1};
 };
 
 } // namespace quadrille

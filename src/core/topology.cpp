@@ -32,10 +32,10 @@ const InteractionList* Topology::find(Interaction kind) const
 
 std::string Topology::describe(int atom) const
 {
-    if (labels.empty()) return fmt::format("atom {}", atom + 1);
+    if (labels.empty()) return fmt::format("atom {}", globalNumber(atom) + 1);
     const AtomLabel& label = labels[atom];
-    return fmt::format("atom {} ({} of {} {})", atom + 1, names[label.name], names[label.residueName],
-                       label.residueNumber);
+    return fmt::format("atom {} ({} of {} {})", globalNumber(atom) + 1, names[label.name],
+                       names[label.residueName], label.residueNumber);
 }
 
 } // namespace quadrille

@@ -54,13 +54,22 @@ struct Topology {
     std::vector<Atom> atoms;
     LennardJonesTable lennardJones;
     Exclusions exclusions;
-    std::vector<InteractionList> interactions; ///< at most one list of each kind, none of them empty
+    std::vector<InteractionList> interactions; ///< at most one of each kind; empty ones only in a share
     double coulomb14Scale = 1;                 ///< fudgeQQ
     bool periodicMolecules = false;            ///< whether a molecule may be bonded to its own image
     std::vector<AtomLabel> labels;
     std::vector<std::string> names;
 
+    // One rank's share of a system has its home atoms, and then copies of others.
+    std::vector<int> globalNumbers; ///< of each atom in the whole system; empty if this is the whole
+    int copyCount = 0;
+
     [[nodiscard]] int atomCount() const { return static_cast<int>(atoms.size()); }
+    [[nodiscard]] int homeCount() const { return atomCount() - copyCount; }
+    [[nodiscard]] int globalNumber(int atom) const
+    {
+        return globalNumbers.empty() ? atom : globalNumbers[atom];
+    }
 
     /// The list of this kind, or null.
     [[nodiscard]] const InteractionList* find(Interaction kind) const;

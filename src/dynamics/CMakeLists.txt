@@ -2,5 +2,5 @@ quadrille_layer(dynamics
     SOURCES
         constraint_groups.cpp integrator.cpp kinetics.cpp leap_frog.cpp lincs_network.cpp random_stream.cpp
         thermostat.cpp
-    LINKS quadrille_gpu_utils)
+    LINKS quadrille_domdec)
 target_include_directories(quadrille_dynamics SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})

@@ -84,7 +84,7 @@ ConstraintGroups::ConstraintGroups(const Topology& topology) : waters(listWaters
         const std::vector<int>& own = byAtom[atom];
         const auto endsThere = [&](int n) { return byAtom[partnerIn(constraints[n], atom)].size() == 1; };
         if (own.empty()) {
-            if (topology.atoms[atom].mass > 0) looseAtoms.push_back(atom);
+            if (topology.atoms[atom].mass > 0 && atom < topology.homeCount()) looseAtoms.push_back(atom);
         } else if (own.size() <= starArms && std::ranges::all_of(own, endsThere)) {
             grouped[atom] = true;
             stars.emplace_back();

@@ -16,17 +16,18 @@ Stride strideOf(const RunSettings& settings)
             .lincsIterations = settings.lincsIterations};
 }
 
-std::vector<Float4> startingVelocities(const RunInput& input)
+std::vector<Float4> startingVelocities(const RunInput& input, const Topology& share)
 {
     // In nm. Out there, floats are further apart than atoms are.
     constexpr double farthest = 1e6;
-    std::vector<Float4> velocities(input.topology.atomCount());
-    for (int atom = 0; atom < input.topology.atomCount(); ++atom) {
-        const Vec3 v = input.start.velocities[atom];
-        if (!(norm(input.start.positions[atom]) < farthest && std::isfinite(norm(v))))
+    std::vector<Float4> velocities(share.atomCount());
+    for (int atom = 0; atom < share.atomCount(); ++atom) {
+        const int number = share.globalNumber(atom);
+        const Vec3 v = input.start.velocities[number];
+        if (!(norm(input.start.positions[number]) < farthest && std::isfinite(norm(v))))
             throw InputError("The starting position or velocity of {} is too large or not a number.",
-                             input.topology.describe(atom));
-        const double mass = input.topology.atoms[atom].mass;
+                             share.describe(atom));
+        const double mass = share.atoms[atom].mass;
         if (mass > 0) velocities[atom] = toFloat4(v, 1 / mass);
     }
     return velocities;
@@ -34,14 +35,18 @@ std::vector<Float4> startingVelocities(const RunInput& input)
 
 } // namespace
 
-Integrator::Integrator(Device& device, const RunInput& input, Particles& particles)
-    : stride_(strideOf(input.settings)), comRemovalInterval_(input.settings.comRemovalInterval),
-      velocities_(device, startingVelocities(input)), leapFrog_(device, input.topology),
-      kinetics_(device, input)
+Integrator::Integrator(Device& device, const RunInput& input, Domain& domain, Particles& particles)
+    : domain_(domain), stride_(strideOf(input.settings)),
+      comRemovalInterval_(input.settings.comRemovalInterval),
+      velocities_(device, startingVelocities(input, domain.topology())), leapFrog_(device, domain),
+      kinetics_(device, input, domain)
 {
     if (input.settings.thermostat.kind == ThermostatKind::VelocityRescale)
         thermostat_.emplace(device, input.settings);
-    if (!input.settings.continuation && leapFrog_.hasConstraints()) constrainStart(particles);
+    if (thermostat_) thermostat_->adopt(domain.topology());
+    const bool hasConstraints = input.topology.find(Interaction::Constraint) != nullptr ||
+                                input.topology.find(Interaction::Settle) != nullptr;
+    if (!input.settings.continuation && hasConstraints) constrainStart(particles);
     if (!input.settings.continuation && comRemovalInterval_ > 0) {
         kinetics_.measure(particles, velocities_);
         kinetics_.removeComMotion(particles, velocities_);
@@ -53,6 +58,13 @@ Integrator::Integrator(Device& device, const RunInput& input, Particles& particl
     status[0].step = input.settings.firstStep;
     status[0].faultStepTag = 0;
     particles.status.write(status);
+}
+
+void Integrator::adopt()
+{
+    leapFrog_ = LeapFrog(velocities_.device(), domain_);
+    kinetics_.adopt();
+    if (thermostat_) thermostat_->adopt(domain_.topology());
 }
 
 void Integrator::constrainStart(Particles& particles)

@@ -20,7 +20,10 @@ class Integrator {
 public:
     /// Unless the run is a continuation, this constrains the positions and velocities, and removes
     /// centre-of-mass motion. Throws InputError for a start that is not finite.
-    Integrator(Device& device, const RunInput& input, Particles& particles);
+    Integrator(Device& device, const RunInput& input, Domain& domain, Particles& particles);
+
+    /// Builds the per-atom tables again, for the domain's new atoms. What belongs to the whole run stays.
+    void adopt();
 
     /// Kinetic energies at a step take a measurement in the step before, too.
     [[nodiscard]] IntegratorWork workAt(std::int64_t step, bool wantEnergies, bool wantEnergiesNext) const;
@@ -39,12 +42,14 @@ public:
     /// Of the last step, which must have wanted them. Waits for the device.
     [[nodiscard]] KineticEnergies energies() const { return kinetics_.read(); }
 
-    /// In nm/ps; zero for a particle without mass. Waits for the device.
-    [[nodiscard]] std::vector<Vec3> velocities() const { return toVec3s(velocities_.read()); }
+    /// In nm/ps; zero for a particle without mass. See kernels/stride.h.
+    [[nodiscard]] Buffer<Float4>& velocities() { return velocities_; }
+    [[nodiscard]] const Buffer<Float4>& velocities() const { return velocities_; }
 
 private:
     void constrainStart(Particles& particles);
 
+    Domain& domain_;
     Stride stride_;
     int comRemovalInterval_;
     Buffer<Float4> velocities_;

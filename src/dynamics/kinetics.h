@@ -1,5 +1,6 @@
 #pragma once
 
+#include "domdec/domain.h"
 #include "dynamics/kernels/tally.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/program.h"
@@ -17,9 +18,12 @@ struct KineticEnergies {
 /// Measures kinetic energy and momentum. The results stay on the device, for later kernels to use.
 class Kinetics {
 public:
-    Kinetics(Device& device, const RunInput& input);
+    Kinetics(Device& device, const RunInput& input, const Domain& domain);
 
-    /// Also closes the sums that other kernels have added to `totals()`.
+    /// Takes on the domain's new atoms.
+    void adopt();
+
+    /// Also closes the sums that other kernels have added to `totals()`, and sums them over the ranks.
     void measure(Particles& particles, const Buffer<Float4>& velocities);
 
     /// Subtracts the mean velocity that was last measured.
@@ -33,6 +37,10 @@ public:
     [[nodiscard]] const Buffer<Tally>& tallies() const { return tallies_; }
 
 private:
+    void poolTallies();
+
+    const RunInput& input_;
+    const Domain& domain_;
     Program program_;
     int groupCount_;
     double totalMass_ = 0; ///< u

@@ -70,20 +70,21 @@ struct LeapFrog::Tables {
     }
 };
 
-LeapFrog::LeapFrog(Device& device, const Topology& topology) : LeapFrog(device, topology, Tables(topology)) {}
+LeapFrog::LeapFrog(Device& device, Domain& domain) : LeapFrog(device, domain, Tables(domain.topology())) {}
 
-LeapFrog::LeapFrog(Device& device, const Topology& topology, const Tables& tables)
-    : program_(device, "dynamics/kernels/leap_frog.h"), ranges_(tables.ranges),
+LeapFrog::LeapFrog(Device& device, Domain& domain, const Tables& tables)
+    : domain_(&domain), program_(device, "dynamics/kernels/leap_frog.h"), ranges_(tables.ranges),
       members_(device, tables.members), shapeOf_(device, tables.shapeOf),
       starShapes_(device, tables.stars.shapes), waterShapes_(device, tables.waters.shapes),
       looseAtoms_(device, tables.groups.looseAtoms)
 {
-    if (!tables.groups.network.empty()) network_.emplace(device, topology, tables.groups.network);
+    if (!tables.groups.network.empty()) network_.emplace(device, domain.topology(), tables.groups.network);
 }
 
 void LeapFrog::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride,
                        bool isOddStep)
 {
+    domain_->updateNetworks(std::array{&particles.positions, &velocities, &particles.forces});
     if (network_) network_->advance(particles, velocities, totals, stride);
     program_.launch(NAMED(leapFrog), ranges_.looseEnd + 1, ranges_, stride, stepTag(isOddStep), members_,
                     shapeOf_, starShapes_, waterShapes_, looseAtoms_, particles.positions, velocities,

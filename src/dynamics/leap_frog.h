@@ -1,5 +1,6 @@
 #pragma once
 
+#include "domdec/domain.h"
 #include "dynamics/kernels/lincs.h"
 #include "dynamics/kernels/settle.h"
 #include "dynamics/lincs_network.h"
@@ -11,7 +12,8 @@ namespace quadrille {
 /// Moves atoms under their forces and constraints, and counts the step.
 class LeapFrog {
 public:
-    LeapFrog(Device& device, const Topology& topology);
+    /// For the atoms that the domain has now.
+    LeapFrog(Device& device, Domain& domain);
 
     /// The constraint virial goes into `totals`. `isOddStep` serves `stepOfFault`.
     void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride,
@@ -20,12 +22,11 @@ public:
     /// Moves each atom by box vectors into the brick [0, a.x) x [0, b.y) x [0, c.z).
     void wrap(Particles& particles) const;
 
-    [[nodiscard]] bool hasConstraints() const { return ranges_.watersEnd > 0 || network_; }
-
 private:
     struct Tables;
-    LeapFrog(Device& device, const Topology& topology, const Tables& tables);
+    LeapFrog(Device& device, Domain& domain, const Tables& tables);
 
+    Domain* domain_;
     Program program_;
     GroupRanges ranges_;
     Buffer<Int4> members_;

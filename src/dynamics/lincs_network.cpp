@@ -44,12 +44,12 @@ struct LincsNetwork::Tables {
 
 LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
                            std::span<const DistanceConstraint> constraints)
-    : LincsNetwork(device, Tables(topology, constraints))
+    : LincsNetwork(device, topology.homeCount(), Tables(topology, constraints))
 {
 }
 
-LincsNetwork::LincsNetwork(Device& device, const Tables& tables)
-    : program_(device, "dynamics/kernels/lincs_network.h"),
+LincsNetwork::LincsNetwork(Device& device, int homeCount, const Tables& tables)
+    : program_(device, "dynamics/kernels/lincs_network.h"), homeCount_(homeCount),
       hasTriangles_(std::ranges::any_of(tables.couplings, &LinkCoupling::inTriangle)),
       links_(device, tables.links), couplingStarts_(device, tables.couplingStarts),
       couplings_(device, tables.couplings), atoms_(device, tables.atoms),
@@ -67,17 +67,18 @@ void LincsNetwork::advance(Particles& particles, Buffer<Float4>& velocities, Tot
     // Hess, J. Chem. Theory Comput. 4, 116 (2008).
     const int termCount = stride.lincsOrder * (hasTriangles_ ? 2 : 1);
 
-    program_.launch(NAMED(kickNetwork), atomCount, stride, atoms_, velocities, particles.forces,
+    program_.launch(NAMED(kickNetwork), atomCount, stride, homeCount_, atoms_, velocities, particles.forces,
                     particles.status);
     for (int pass = 0; pass <= stride.lincsIterations; ++pass) {
-        program_.launch(NAMED(lincsBeginPass), linkCount, stride, pass, links_, particles.positions,
-                        velocities, particles.box, axes_, terms_, sums_, particles.status);
+        program_.launch(NAMED(lincsBeginPass), linkCount, stride, homeCount_, pass, links_,
+                        particles.positions, velocities, particles.box, axes_, terms_, sums_,
+                        particles.status);
         for (int term = 0; term < termCount; ++term)
             program_.launch(NAMED(lincsExpand), linkCount, term >= stride.lincsOrder, couplingStarts_,
                             couplings_, axes_, term % 2 == 0 ? terms_ : otherTerms_,
                             term % 2 == 0 ? otherTerms_ : terms_, sums_);
-        program_.launch(NAMED(lincsEndPass), atomCount, stride, pass, atoms_, linkStarts_, linksOfAtom_,
-                        links_, axes_, sums_, particles.positions, velocities, totals.buffer(),
+        program_.launch(NAMED(lincsEndPass), atomCount, stride, homeCount_, pass, atoms_, linkStarts_,
+                        linksOfAtom_, links_, axes_, sums_, particles.positions, velocities, totals.buffer(),
                         particles.status);
     }
 }

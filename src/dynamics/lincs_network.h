@@ -18,9 +18,10 @@ public:
 
 private:
     struct Tables;
-    LincsNetwork(Device& device, const Tables& tables);
+    LincsNetwork(Device& device, int homeCount, const Tables& tables);
 
     Program program_;
+    int homeCount_;
     bool hasTriangles_;
     Buffer<Link> links_;
     Buffer<int> couplingStarts_;

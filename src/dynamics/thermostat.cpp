@@ -24,9 +24,17 @@ Rescaling drawRescaling(const TemperatureGroup& group, double period, RandomStre
 
 Thermostat::Thermostat(Device& device, const RunSettings& settings)
     : settings_(settings.thermostat), period_(settings.timeStep * settings_.interval),
-      program_(device, "dynamics/kernels/thermostat.h"), groupOfAtom_(device, settings_.groupOfAtom),
+      program_(device, "dynamics/kernels/thermostat.h"), groupOfAtom_(device, 0),
       rescalings_(device, lookAhead * settings_.groups.size()), scales_(device, settings_.groups.size())
 {
+}
+
+void Thermostat::adopt(const Topology& share)
+{
+    std::vector<int> groups(settings_.groupOfAtom.empty() ? 0 : share.atomCount());
+    for (int atom = 0; atom < std::ssize(groups); ++atom)
+        groups[atom] = settings_.groupOfAtom[share.globalNumber(atom)];
+    groupOfAtom_.store(groups);
 }
 
 void Thermostat::prepare(std::int64_t first, std::int64_t end)

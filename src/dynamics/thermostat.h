@@ -14,6 +14,9 @@ public:
 
     Thermostat(Device& device, const RunSettings& settings);
 
+    /// Takes on a rank's atoms. It must precede the first step.
+    void adopt(const Topology& share);
+
     /// One step after each multiple of nsttcouple, as in GROMACS.
     [[nodiscard]] bool actsAt(std::int64_t step) const { return (step - 1) % settings_.interval == 0; }
 

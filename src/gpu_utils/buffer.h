@@ -60,11 +60,33 @@ public:
         if (!values.empty()) device_->write(memory_, values.data(), values.size_bytes());
     }
 
-    [[nodiscard]] std::vector<T> read() const
+    /// Makes room for at least `size` elements, and some to spare. If it has to grow, it becomes zeros.
+    void makeRoom(size_t size)
     {
-        std::vector<T> values(size_);
-        if (size_ > 0) device_->read(values.data(), memory_, bytes());
+        if (size > size_) reset(size + size / 16);
+    }
+
+    /// Puts the values first, in a buffer that grows if it must.
+    void store(std::span<const T> values)
+    {
+        makeRoom(values.size());
+        write(values);
+    }
+
+    [[nodiscard]] std::vector<T> read() const { return read(size_); }
+
+    /// The first `count` elements.
+    [[nodiscard]] std::vector<T> read(size_t count) const
+    {
+        std::vector<T> values(count);
+        readInto(values);
         return values;
+    }
+
+    void readInto(std::span<T> values) const
+    {
+        assert(values.size() <= size_);
+        if (!values.empty()) device_->read(values.data(), memory_, values.size_bytes());
     }
 
     void copyFrom(const Buffer& other)

@@ -21,10 +21,15 @@ inline std::vector<Float4> toFloat4s(std::span<const Vec3> vectors)
     return converted;
 }
 
+inline Vec3 toVec3(Float4 v)
+{
+    return {v.x, v.y, v.z};
+}
+
 inline std::vector<Vec3> toVec3s(std::span<const Float4> vectors)
 {
     std::vector<Vec3> converted(vectors.size());
-    std::ranges::transform(vectors, converted.begin(), [](Float4 v) { return Vec3{v.x, v.y, v.z}; });
+    std::ranges::transform(vectors, converted.begin(), toVec3);
     return converted;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu_utils/kernel_times.h"
+#include "gpu_utils/scoped_value.h"
 
 #include <cstddef>
 #include <functional>
@@ -14,6 +15,11 @@
 namespace quadrille {
 
 enum class Backend { Host, Cuda, OpenCL };
+
+/// Work on different streams may run at once. Those beside the main one have a higher priority. Only CUDA
+/// really has several: elsewhere all work runs in the order it is given.
+enum class Stream { Main, Halo, Mesh };
+constexpr int streamCount = 3;
 
 /// How the lanes of a team pass values to each other.
 enum class LaneExchange { CudaIntrinsics, InlinePtx, LocalMemory };
@@ -41,7 +47,7 @@ public:
                         std::span<const KernelArgument> arguments) = 0;
 };
 
-/// Work runs in the order it is given. Only `read`, `wait` and `kernelTimes` wait for it.
+/// Work runs in the order it is given to its stream. `read`, `wait` and `kernelTimes` wait for all streams.
 /// Clients use Buffer and Program rather than the untyped calls. Failures throw DeviceError.
 class Device {
 public:
@@ -59,9 +65,32 @@ public:
     /// The caller may reuse `from` at once.
     virtual void write(void* to, const void* from, size_t bytes) = 0;
     virtual void read(void* to, const void* from, size_t bytes) = 0;
-    virtual void copy(void* to, const void* from, size_t bytes) = 0;
+    void copy(void* to, const void* from, size_t bytes) { copyPart(to, 0, from, 0, bytes); }
+    virtual void copyPart(void* to, size_t toOffset, const void* from, size_t fromOffset, size_t bytes) = 0;
     virtual void zero(void* memory, size_t bytes) = 0;
     virtual void wait() = 0;
+
+    /// Gives `work` to `stream`. Alone, this orders it with no work on other streams.
+    template <typename Work>
+    void onStream(Stream stream, const Work& work)
+    {
+        const ScopedValue current(currentStream_, stream);
+        work();
+    }
+    /// Later work on `side` follows all that the main stream has been given so far. It may be replayed, if
+    /// `join` follows in the same replay.
+    void fork(Stream side) { order(Stream::Main, side); }
+    /// Later work on the main stream follows all that `side` has been given so far.
+    void join(Stream side) { order(side, Stream::Main); }
+
+    /// Marks the present end of the current stream's work, and waits for that and for nothing later.
+    virtual void mark() {}
+    virtual void waitForMark() {}
+
+    // For GPUs only: transfers that don't wait, between the device and host memory that is pinned.
+    virtual std::shared_ptr<std::byte> allocatePinned(size_t /*bytes*/) { return nullptr; }
+    virtual void startRead(void* /*to*/, const void* /*from*/, size_t /*fromOffset*/, size_t /*bytes*/) {}
+    virtual void startWrite(void* /*to*/, size_t /*toOffset*/, const void* /*from*/, size_t /*bytes*/) {}
 
     /// `file` is a path under src/. The host returns null: its kernels are linked in.
     virtual std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) = 0;
@@ -79,7 +108,10 @@ public:
     [[nodiscard]] size_t peakBytes() const { return peakBytes_; }
 
 protected:
+    virtual void order(Stream /*earlier*/, Stream /*later*/) {}
+
     KernelTimes kernelTimes_;
+    Stream currentStream_ = Stream::Main;
 
 private:
     template <typename T>

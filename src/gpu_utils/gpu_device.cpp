@@ -43,9 +43,9 @@ void GpuDevice::write(void* to, const void* from, size_t bytes)
     refuseInReplay("write");
     if (std::byte* staged = stage(bytes)) {
         std::memcpy(staged, from, bytes);
-        enqueueWrite(to, staged, bytes);
+        startWrite(to, 0, staged, bytes);
     } else {
-        enqueueWrite(to, from, bytes);
+        startWrite(to, 0, from, bytes);
         wait();
     }
 }
@@ -54,7 +54,7 @@ void GpuDevice::read(void* to, const void* from, size_t bytes)
 {
     refuseInReplay("read");
     std::byte* staged = stage(bytes);
-    enqueueRead(staged != nullptr ? staged : to, from, bytes);
+    startRead(staged != nullptr ? staged : to, from, 0, bytes);
     wait();
     if (staged != nullptr) std::memcpy(to, staged, bytes);
 }

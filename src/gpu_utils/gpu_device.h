@@ -37,9 +37,6 @@ protected:
 
     /// `stagingBytes` of pinned host memory.
     virtual std::byte* staging() = 0;
-    /// Host memory stays in use until `finish`.
-    virtual void enqueueWrite(void* to, const void* from, size_t bytes) = 0;
-    virtual void enqueueRead(void* to, const void* from, size_t bytes) = 0;
     /// Waits for all work, and collects its timings.
     virtual void finish() = 0;
     /// The module lives as long as the device.
@@ -53,20 +50,6 @@ private:
     std::map<std::pair<std::string, Defines>, Module*> modules_;
     size_t stagedBytes_ = 0;
     bool inReplay_ = false;
-};
-
-/// Gives a variable a value until the end of the scope.
-template <typename T>
-class [[nodiscard]] ScopedValue {
-public:
-    ScopedValue(T& variable, T value) : variable_(variable), earlier_(variable) { variable = value; }
-    ~ScopedValue() { variable_ = earlier_; }
-    ScopedValue(const ScopedValue&) = delete;
-    ScopedValue& operator=(const ScopedValue&) = delete;
-
-private:
-    T& variable_;
-    T earlier_;
 };
 
 std::unique_ptr<Device> openCudaDevice(const GpuDescription& gpu, const GpuOptions& options);

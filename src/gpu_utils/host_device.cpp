@@ -25,7 +25,11 @@ public:
     void release(void* memory) noexcept override { std::free(memory); }
     void write(void* to, const void* from, size_t bytes) override { copy(to, from, bytes); }
     void read(void* to, const void* from, size_t bytes) override { copy(to, from, bytes); }
-    void copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+    void copyPart(void* to, size_t toOffset, const void* from, size_t fromOffset, size_t bytes) override
+    {
+        std::memcpy(static_cast<std::byte*>(to) + toOffset, static_cast<const std::byte*>(from) + fromOffset,
+                    bytes);
+    }
     void zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
     void wait() override {}
     std::unique_ptr<Module> compile(std::string_view /*file*/, const Defines& /*defines*/) override

@@ -18,6 +18,13 @@ struct Particles {
 
     [[nodiscard]] int count() const { return static_cast<int>(positions.size()); }
 
+    /// Waits for the device.
+    [[nodiscard]] Box readBox() const
+    {
+        const PeriodicBox now = box.read().front();
+        return {toVec3(now.a), toVec3(now.b), toVec3(now.c)};
+    }
+
     Buffer<Float4> positions; ///< nm, in any periodic image: molecules need not be whole
     Buffer<Float4> forces;    ///< kJ/mol/nm
     Buffer<PeriodicBox> box;  ///< one

@@ -16,23 +16,31 @@ Totals::Totals(Device& device, int slotCount, std::string what)
 {
 }
 
-TotalValues Totals::read() const
+TotalValues Totals::read(const Pooling& pool) const
 {
+    // The count of bad terms, and then each slot in two halves, which leaves room for any sum.
+    constexpr Int64 half = Int64{1} << 32;
     const std::vector<Int64> stripes = stripes_.read();
-    bool inRange = stripes[0] == 0;
-    TotalValues totals;
+    std::vector<Int64> sums{stripes[0]};
     for (int slot = 0; slot < slotCount_; ++slot) {
         // A stripe that has wrapped around has most likely landed in the outer half of its range.
         constexpr Int64 largestStripe = Int64{1} << 62;
-        __extension__ __int128 sum = 0;
+        Int64 high = 0, low = 0;
         for (int stripe = 0; stripe < totalStripes; ++stripe) {
             const Int64 part = stripes[totalIndex(slot, stripe)];
-            inRange = inRange && -largestStripe < part && part < largestStripe;
-            sum += part;
+            if (part <= -largestStripe || part >= largestStripe) ++sums[0];
+            high += part / half;
+            low += part % half;
         }
-        totals.values.push_back(static_cast<double>(sum) / TOTAL_SCALE);
+        sums.insert(sums.end(), {high, low});
     }
-    if (!inRange)
+    if (pool) pool(sums);
+
+    TotalValues totals;
+    for (size_t n = 1; n < sums.size(); n += 2)
+        totals.values.push_back((static_cast<double>(sums[n]) * half + static_cast<double>(sums[n + 1])) /
+                                TOTAL_SCALE);
+    if (sums[0] != 0)
         throw SimulationError(
             "A term of {} is too large or not a number: atoms overlap, or the system has blown up.", what_);
     return totals;

@@ -25,8 +25,11 @@ public:
     [[nodiscard]] Buffer<std::int64_t>& buffer() { return stripes_; }
     void zero() { stripes_.zero(); }
 
+    /// Replaces each number by its sum over all that share the work.
+    using Pooling = std::function<void(std::span<std::int64_t>)>;
+
     /// Waits for the device. Throws SimulationError if a term was too large or not a number.
-    [[nodiscard]] TotalValues read() const;
+    [[nodiscard]] TotalValues read(const Pooling& pool = {}) const;
 
 private:
     int slotCount_;

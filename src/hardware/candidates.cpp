@@ -22,7 +22,6 @@ std::vector<int> parseIds(std::string_view source, std::string_view text)
             throw InputError("{} takes ids such as 1, 01 or 0,1, not '{}'.", source, text);
         ids.push_back(id);
     }
-    std::ranges::sort(ids);
     return ids;
 }
 
@@ -43,11 +42,40 @@ std::vector<int> wantedGpuIds(const DeviceRequest& request, const Environment& e
 {
     std::vector<int> byFlag = parseIds("-gpu_id", request.gpuIds);
     std::vector<int> byVariable = parseIds("GMX_GPU_ID", environment.gpuIds);
+    std::ranges::sort(byFlag);
+    std::ranges::sort(byVariable);
     if (byFlag.empty()) return byVariable;
     if (!byVariable.empty() && byVariable != byFlag)
         throw InputError("-gpu_id is {} but GMX_GPU_ID is {}. Give only one of them.", request.gpuIds,
                          environment.gpuIds);
     return byFlag;
+}
+
+int gpuIdOfRank(const DeviceRequest& request, int nodeRank, int nodeRankCount)
+{
+    if (!request.gpuIds.empty()) throw InputError("Give only one of -gpu_id and -gputasks.");
+    // GROMACS gives a rank that also does PME two ids. Here its first serves for everything.
+    const std::vector<int> ids = parseIds("-gputasks", request.gpuTasks);
+    if (ids.size() % nodeRankCount != 0)
+        throw InputError("-gputasks has {} ids, but needs one for each of the {} ranks on this node.",
+                         ids.size(), nodeRankCount);
+    return ids[ids.size() / nodeRankCount * nodeRank];
+}
+
+std::vector<int> dealCandidates(std::vector<int> ids, const Inventory& inventory, int nodeRank,
+                                int nodeRankCount)
+{
+    // A card may be listed under both back ends, and a weaker make may stand beside the best.
+    const auto kindOf = [&](int id) {
+        const ListedGpu& gpu = inventory.gpus[id];
+        return std::tuple(gpu.description.backend, gpu.description.vendor, gpu.verdict.reason.empty());
+    };
+    if (ids.empty()) return ids;
+    const auto peers = std::stable_partition(
+        ids.begin(), ids.end(), [&, best = kindOf(ids.front())](int id) { return kindOf(id) == best; });
+    const auto used = std::min<std::ptrdiff_t>(peers - ids.begin(), nodeRankCount);
+    std::rotate(ids.begin(), ids.begin() + used * nodeRank / nodeRankCount, peers);
+    return ids;
 }
 
 std::vector<int> rankCandidates(const Inventory& inventory, std::optional<Backend> backend,

@@ -14,4 +14,11 @@ std::vector<int> wantedGpuIds(const DeviceRequest& request, const Environment& e
 std::vector<int> rankCandidates(const Inventory& inventory, std::optional<Backend> backend,
                                 std::span<const int> wantedIds);
 
+/// By -gputasks. Throws InputError unless that has an id for every rank of the node.
+int gpuIdOfRank(const DeviceRequest& request, int nodeRank, int nodeRankCount);
+
+/// The candidates in the order that one rank should try them, so that the node's ranks spread over the best.
+std::vector<int> dealCandidates(std::vector<int> ids, const Inventory& inventory, int nodeRank,
+                                int nodeRankCount);
+
 } // namespace quadrille

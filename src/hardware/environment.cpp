@@ -63,9 +63,19 @@ Environment readEnvironment()
     environment.openMpThreadCount =
         integerIn("OMP_NUM_THREADS", threadCounts.substr(0, threadCounts.find(',')), 1, 4096, 0);
     environment.openMpPins = isSet("OMP_PROC_BIND") || isSet("OMP_PLACES") || isSet("GOMP_CPU_AFFINITY");
+    environment.forceGpuAwareMpi = isSet("GMX_FORCE_GPU_AWARE_MPI");
+    environment.disableDirectGpuComm = isSet("GMX_DISABLE_DIRECT_GPU_COMM");
     environment.mostBackups =
         integerIn("GMX_MAXBACKUP", textOf("GMX_MAXBACKUP"), -1, 1'000'000, environment.mostBackups);
     return environment;
+}
+
+int launchedProcessCount()
+{
+    // Not SLURM_NTASKS, which a batch script has too.
+    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"})
+        if (isSet(name)) return integerIn(name, textOf(name), 1, 1 << 30, 1);
+    return 1;
 }
 
 void disableNvidiaKernelCache()

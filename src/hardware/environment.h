@@ -19,12 +19,19 @@ struct Environment {
     int openMpThreadCount = 0; ///< OMP_NUM_THREADS; 0 if unset
     bool openMpPins = false;   ///< OMP_PROC_BIND, OMP_PLACES or GOMP_CPU_AFFINITY
 
+    bool forceGpuAwareMpi = false;     ///< GMX_FORCE_GPU_AWARE_MPI
+    bool disableDirectGpuComm = false; ///< GMX_DISABLE_DIRECT_GPU_COMM
+
     int mostBackups = 99;          ///< GMX_MAXBACKUP; -1 means that outputs are overwritten
     std::string kernelCacheFolder; ///< under XDG_CACHE_HOME or HOME; empty if there is none
 };
 
 /// Throws InputError for a value that makes no sense.
 Environment readEnvironment();
+
+/// The processes that a launcher started, this one among them, by OMPI_COMM_WORLD_SIZE, PMI_SIZE or
+/// SLURM_STEP_NUM_TASKS. Without a launcher it is 1.
+int launchedProcessCount();
 
 /// Sets CUDA_CACHE_DISABLE=1 unless the user has set it. Call it before NVIDIA's OpenCL driver is loaded.
 void disableNvidiaKernelCache();

@@ -15,16 +15,20 @@ std::string kindWanted(const DeviceRequest& request)
 }
 
 /// The first candidate that passes the probe; without a device if none does and the CPU will do.
-Selection openBestGpu(Inventory& inventory, const DeviceRequest& request, const Environment& environment)
+Selection openBestGpu(Inventory& inventory, const DeviceRequest& request, const Environment& environment,
+                      const Communicator& node)
 {
-    const std::vector<int> wantedIds = wantedGpuIds(request, environment);
+    const std::vector<int> wantedIds = request.gpuTasks.empty()
+                                           ? wantedGpuIds(request, environment)
+                                           : std::vector{gpuIdOfRank(request, node.rank(), node.size())};
     detectGpus(inventory, environment, request.backend, request.clusterSize);
     // Switching detection off overrides the ids, as a job script may have both.
     if (environment.skipGpuDetection && request.processor == Processor::Auto) return {};
 
     const GpuOptions options{.clusterSize = request.clusterSize,
                              .cacheFolder = environment.kernelCacheFolder};
-    for (const int id : rankCandidates(inventory, request.backend, wantedIds)) {
+    for (const int id : dealCandidates(rankCandidates(inventory, request.backend, wantedIds), inventory,
+                                       node.rank(), node.size())) {
         ListedGpu& gpu = inventory.gpus[id];
         if (auto device = openAndProbe(gpu.description, options, gpu.verdict)) {
             std::string summary = fmt::format("Running on GPU #{}, {}, under {}.", id, gpu.description.name,
@@ -82,9 +86,20 @@ Selection openCpu(const Cpu& cpu, Inventory& inventory, const DeviceRequest& req
                             threadCount == 1 ? "" : "s", whyNoGpu(inventory, request, environment))};
 }
 
+/// Ranks that the launcher has bound apart keep what it gave them.
+CpuDescription ownShare(const CpuDescription& cpu, const Communicator& node)
+{
+    const std::array binding{cpu.allowedCores.empty() ? 0 : cpu.allowedCores[0][0], cpu.allowedThreadCount()};
+    const auto bindings = node.allGather(std::span(&binding, 1));
+    const auto sharersBelow = [&](int rank) {
+        return static_cast<int>(std::count(bindings.begin(), bindings.begin() + rank, binding));
+    };
+    return shareOfCpu(cpu, sharersBelow(node.rank()), sharersBelow(node.size()), node.size());
+}
+
 } // namespace
 
-Selection selectDevice(const DeviceRequest& request, const Environment& environment)
+Selection selectDevice(const DeviceRequest& request, const Environment& environment, const Communicator& node)
 {
     if (request.threadCount > 0 && request.openMpThreadCount > 0 &&
         request.threadCount != request.openMpThreadCount)
@@ -93,12 +108,12 @@ Selection selectDevice(const DeviceRequest& request, const Environment& environm
             request.threadCount, request.openMpThreadCount);
 
     const Cpu cpu;
-    Inventory inventory{cpu.describe()};
+    Inventory inventory{ownShare(cpu.describe(), node)};
     Selection selection;
     if (request.processor == Processor::Cpu)
         inventory.notes.push_back({"No GPU was looked for, because of -nb cpu."});
     else
-        selection = openBestGpu(inventory, request, environment);
+        selection = openBestGpu(inventory, request, environment, node);
     if (!selection.device) selection = openCpu(cpu, inventory, request, environment);
 
     selection.report = asText(inventory) + selection.summary + '\n';

@@ -1,6 +1,7 @@
 // From what the user asked for to a device that is ready to run.
 #pragma once
 
+#include "comm/communicator.h"
 #include "gpu_utils/device.h"
 #include "hardware/environment.h"
 
@@ -16,8 +17,9 @@ struct DeviceRequest {
     Processor processor = Processor::Auto; ///< -nb
     std::optional<Backend> backend;        ///< -backend: Cuda or OpenCL
     std::string gpuIds;                    ///< -gpu_id: "1", "01" or "0,1"
+    std::string gpuTasks;                  ///< -gputasks: an id for each rank of the node
     int clusterSize = 0;                   ///< -cluster-size
-    int threadCount = 0;                   ///< -nt
+    int threadCount = 0;                   ///< -nt, divided by the ranks
     int openMpThreadCount = 0;             ///< -ntomp
     Pinning pinning = Pinning::Auto;       ///< -pin
 };
@@ -30,7 +32,9 @@ struct Selection {
 };
 
 /// Opens the best device that the request allows, and pins the threads if that is the CPU. Throws InputError
-/// if the request contradicts itself, and DeviceError, with the report, if it can't be met.
-Selection selectDevice(const DeviceRequest& request, const Environment& environment);
+/// if the request contradicts itself, and DeviceError, with the report, if it can't be met. The ranks of
+/// `node` call it together, and share out its cores and GPUs.
+Selection selectDevice(const DeviceRequest& request, const Environment& environment,
+                       const Communicator& node = {});
 
 } // namespace quadrille

@@ -1,8 +1,28 @@
 #include "hardware/threads.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace quadrille {
+
+CpuDescription shareOfCpu(CpuDescription cpu, int sharer, int sharerCount, int nodeRankCount)
+{
+    if (cpu.quota > 0) cpu.quota = std::max(1, cpu.quota / nodeRankCount);
+    if (sharerCount > cpu.allowedThreadCount()) {
+        cpu.quota = 1; // and the system moves the ranks about
+        return cpu;
+    }
+    // Ranks get whole cores if there are enough.
+    std::vector<std::vector<int>> parts = std::move(cpu.allowedCores);
+    if (sharerCount > std::ssize(parts))
+        for (const std::vector<int>& core : std::exchange(parts, {}))
+            for (const int thread : core)
+                parts.push_back({thread});
+    const auto count = std::ssize(parts);
+    cpu.allowedCores.assign(parts.begin() + count * sharer / sharerCount,
+                            parts.begin() + count * (sharer + 1) / sharerCount);
+    return cpu;
+}
 
 int threadCountFor(const CpuDescription& cpu, const DeviceRequest& request, const Environment& environment)
 {

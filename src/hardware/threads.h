@@ -6,6 +6,10 @@
 
 namespace quadrille {
 
+/// What one of `sharerCount` ranks may use, if the launcher has allowed them all the same hardware threads. A
+/// container's quota is for all `nodeRankCount` ranks.
+CpuDescription shareOfCpu(CpuDescription cpu, int sharer, int sharerCount, int nodeRankCount);
+
 /// The count that was asked for, or else every hardware thread that we may use.
 int threadCountFor(const CpuDescription& cpu, const DeviceRequest& request, const Environment& environment);
 

@@ -1,6 +1,5 @@
 #include "listed/bonded.h"
 
-#include "gpu_utils/totals.h"
 #include "listed/bonded_chains.h"
 #include "listed/kernels/bonded.h"
 
@@ -43,10 +42,10 @@ void Bonded::addForces(Particles& particles)
     if (parts_->work) parts_->work->chains.forces.addTo(particles.forces);
 }
 
-BondedEnergies Bonded::energies() const
+BondedEnergies Bonded::energies(const Totals::Pooling& pool) const
 {
-    if (!parts_->work) return {};
-    const TotalValues totals = parts_->totals.read();
+    if (parts_->energyNames.empty()) return {}; // which is the same on every rank
+    const TotalValues totals = parts_->totals.read(pool);
     BondedEnergies energies{.virial = totals.tensor(chainVirialSlot)};
     int slot = firstBondedEnergySlot;
     for (const std::string& name : parts_->energyNames)

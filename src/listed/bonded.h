@@ -3,6 +3,7 @@
 
 #include "core/energies.h"
 #include "gpu_utils/particles.h"
+#include "gpu_utils/totals.h"
 
 #include <memory>
 
@@ -27,7 +28,7 @@ public:
     void addForces(Particles& particles);
 
     /// Of the last `compute` that asked for them. Waits for the device.
-    [[nodiscard]] BondedEnergies energies() const;
+    [[nodiscard]] BondedEnergies energies(const Totals::Pooling& pool = {}) const;
 
 private:
     struct Parts;

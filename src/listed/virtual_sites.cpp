@@ -1,7 +1,6 @@
 #include "listed/virtual_sites.h"
 
 #include "core/errors.h"
-#include "gpu_utils/totals.h"
 #include "listed/chain_batches.h"
 #include "listed/kernels/virtual_sites.h"
 
@@ -74,6 +73,7 @@ struct VirtualSites::Parts {
     Totals totals;
     std::vector<ChainBatches> levels;
     std::optional<Program> program; ///< unless there are no levels
+    bool hasLists = false;          ///< even empty ones, which mean that other ranks have sites
 };
 
 VirtualSites::VirtualSites(Device& device, const Topology& topology)
@@ -82,6 +82,8 @@ VirtualSites::VirtualSites(Device& device, const Topology& topology)
 {
     for (const std::vector<ListedChain>& level : sortIntoLevels(listSites(topology), topology))
         parts_->levels.emplace_back(device, level);
+    for (const InteractionList& list : topology.interactions)
+        if (isVirtualSite(list.kind)) parts_->hasLists = true;
     if (!parts_->levels.empty()) parts_->program.emplace(device, "listed/kernels/virtual_sites.h");
 }
 
@@ -107,10 +109,10 @@ void VirtualSites::spread(Particles& particles, bool wantVirial)
     }
 }
 
-Tensor VirtualSites::virial() const
+Tensor VirtualSites::virial(const Totals::Pooling& pool) const
 {
-    if (parts_->levels.empty()) return {};
-    return parts_->totals.read().tensor(chainVirialSlot);
+    if (!parts_->hasLists) return {};
+    return parts_->totals.read(pool).tensor(chainVirialSlot);
 }
 
 } // namespace quadrille

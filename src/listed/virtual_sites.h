@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu_utils/particles.h"
+#include "gpu_utils/totals.h"
 
 #include <memory>
 
@@ -22,7 +23,7 @@ public:
 
     /// What the last `spread` that asked for it added to the virial, in kJ/mol: the other virials are
     /// taken with the forces still on the sites. Zero for the linear kinds. Waits for the device.
-    [[nodiscard]] Tensor virial() const;
+    [[nodiscard]] Tensor virial(const Totals::Pooling& pool = {}) const;
 
 private:
     struct Parts;

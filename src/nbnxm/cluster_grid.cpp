@@ -7,62 +7,83 @@
 namespace quadrille {
 namespace {
 
-/// Columns as wide as a cubic cluster, where the atoms are. In a box that is nearly all vacuum the cells
-/// grow, first in height, so that there are never many more of them than atoms.
-Grid chooseGrid(const PairModel& model, const Frame& start, double cutoff, int clusterSize)
+double clusterSideOf(const PairModel& model, const Frame& start, double cutoff, int clusterSize)
 {
     std::vector<Vec3> positions;
     positions.reserve(model.activeAtoms.size());
     for (const int atom : model.activeAtoms)
         positions.push_back(start.positions[atom]);
-    const Box& box = start.box;
-    const double side =
-        std::cbrt(clusterSize / std::max(localDensity(positions, box, cutoff), 1 / box.volume()));
+    return std::cbrt(clusterSize /
+                     std::max(localDensity(positions, start.box, cutoff), 1 / start.box.volume()));
+}
 
-    const double mostCells = static_cast<double>(positions.size()) + (1 << 17);
-    const double width = std::max(side, std::sqrt(box.a.x * box.b.y / mostCells));
-    const auto cellsAlong = [](double length, double size, double most) {
-        return static_cast<int>(std::max(std::min(std::rint(length / size), most), 1.0));
-    };
-    const int nx = cellsAlong(box.a.x, width, mostCells);
-    const int ny = cellsAlong(box.b.y, width, mostCells / nx);
-    return {nx, ny, cellsAlong(box.c.z, side / 2, mostCells / nx / ny), clusterSize};
+/// A multiple of 32, so that GPUs launch whole groups of rows.
+int roomFor(int clusterCount, int spare)
+{
+    return (clusterCount + spare + 48) / 32 * 32;
 }
 
 } // namespace
 
 ClusterGrid::ClusterGrid(Device& device, const PairModel& model, const Frame& start, double cutoff)
-    : program_(device, "nbnxm/kernels/clustering.h"),
-      grid_(chooseGrid(model, start, cutoff, device.traits().clusterSize)),
-      activeAtoms_(device, model.activeAtoms), typeOfAtom_(device, model.types),
-      chargeOfAtom_(device, model.charges), ljOfType_(device, model.ljOfType),
-      cellStarts_(device, firstCellOf(grid_, grid_.nx * grid_.ny)),
-      columnStarts_(device, static_cast<size_t>(grid_.nx) * grid_.ny), clustersAtX_(device, grid_.nx + 1),
-      byHeight_(device, 0), unsorted_(device, model.activeAtoms.size()),
-      byCell_(device, 0), clusters_{.clusterSize = grid_.clusterSize,
-                                    .capacity = 0,
-                                    .positionsAndCharges{device, 0},
-                                    .ljParameters{device, 0},
-                                    .types{device, 0},
-                                    .atomInSlot{device, 0},
-                                    .slotOfAtom{device, std::vector(model.types.size(), -1)},
-                                    .shifts{device, shiftCount}},
-      imagesAndCharges_(device, 0), bounds_(device, 0)
+    : program_(device, "nbnxm/kernels/clustering.h"), heights_(start.box.heights()),
+      clusterSide_(clusterSideOf(model, start, cutoff, device.traits().clusterSize)), activeAtoms_(device, 0),
+      typeOfAtom_(device, 0), chargeOfAtom_(device, 0), ljOfType_(device, model.ljOfType),
+      cellStarts_(device, 0), columnStarts_(device, 0), clustersAtX_(device, 0), byHeight_(device, 0),
+      unsorted_(device, 0), byCell_(device, 0), clusters_{.clusterSize = device.traits().clusterSize,
+                                                          .capacity = 0,
+                                                          .firstGuest = 0,
+                                                          .positionsAndCharges{device, 0},
+                                                          .ljParameters{device, 0},
+                                                          .types{device, 0},
+                                                          .atomInSlot{device, 0},
+                                                          .slotOfAtom{device, 0},
+                                                          .shifts{device, shiftCount}},
+      imagesAndCharges_(device, 0), bounds_(device, 0), guestShifts_(device, 0)
 {
 }
 
 ClusterGrid::~ClusterGrid() = default;
 
-void ClusterGrid::makeRoomFor(int clusterCount)
+void ClusterGrid::adopt(const PairAtoms& atoms)
 {
-    if (clusterCount < clusters_.capacity) return;
-    // A multiple of 32, so that GPUs launch whole groups of rows.
-    clusters_.capacity = (clusterCount + clusterCount / 100 + 48) / 32 * 32;
+    activeCount_ = static_cast<int>(atoms.activeAtoms.size());
+    activeAtoms_.store(atoms.activeAtoms);
+    typeOfAtom_.store(atoms.types);
+    chargeOfAtom_.store(atoms.charges);
+    unsorted_.makeRoom(activeCount_);
+    clusters_.slotOfAtom.store(std::vector(atoms.numberCount(), -1));
+}
+
+/// Columns as wide as a cubic cluster. In a region that is nearly all vacuum the cells grow, first in height,
+/// so that there are never many more of them than atoms.
+void ClusterGrid::layOut(const Region& region)
+{
+    const Vec3 share = region.high - region.low;
+    const Vec3 size{share.x * heights_.x, share.y * heights_.y, share.z * heights_.z};
+    const double mostCells = activeCount_ + (1 << 17);
+    const double width = std::max(clusterSide_, std::sqrt(size.x * size.y / mostCells));
+    const auto cellsAlong = [](double length, double cell, double most) {
+        return static_cast<int>(std::max(std::min(std::rint(length / cell), most), 1.0));
+    };
+    const int nx = cellsAlong(size.x, width, mostCells);
+    const int ny = cellsAlong(size.y, width, mostCells / nx);
+    const int nz = cellsAlong(size.z, clusterSide_ / 2, mostCells / nx / ny);
+    grid_ = {toFloat4(region.low), toFloat4(share), nx, ny, nz, clusters_.clusterSize};
+    cellStarts_.makeRoom(firstCellOf(grid_, nx * ny));
+    columnStarts_.makeRoom(static_cast<size_t>(nx) * ny);
+    clustersAtX_.makeRoom(nx + 1);
+}
+
+void ClusterGrid::resize(int homeRoom, int guestRoom)
+{
+    clusters_.firstGuest = homeRoom;
+    clusters_.capacity = homeRoom + guestRoom;
     const int slots = clusters_.slotCount();
     if (slots > slotLimit)
         throw UnsupportedError(
-            "{} interacting atoms need {} places in clusters, but one device holds at most {}.",
-            activeAtoms_.size(), slots, int{slotLimit});
+            "{} interacting atoms need {} places in clusters, but one device holds at most {}.", activeCount_,
+            slots, int{slotLimit});
     byCell_.reset(slots);
     byHeight_.reset(slots);
     imagesAndCharges_.reset(slots);
@@ -73,35 +94,58 @@ void ClusterGrid::makeRoomFor(int clusterCount)
     bounds_.reset(clusters_.capacity);
 }
 
-void ClusterGrid::sort(Particles& particles)
+void ClusterGrid::sort(Particles& particles, const Region& region, float radius)
 {
-    const auto atoms = static_cast<int>(activeAtoms_.size());
-    const int columns = grid_.nx * grid_.ny;
+    layOut(region);
+    radius_ = radius;
     cellStarts_.zero();
     clustersAtX_.zero();
-    program_.launch(NAMED(countAtomsInCells), atoms, grid_, particles.box, activeAtoms_, particles.positions,
-                    cellStarts_, unsorted_, particles.status);
-    program_.launch(NAMED(sumColumns), columns, grid_, cellStarts_, clustersAtX_);
-    makeRoomFor(clustersAtX_.read().back());
+    program_.launch(NAMED(countAtomsInCells), activeCount_, grid_, radius, particles.box, activeAtoms_,
+                    particles.positions, cellStarts_, unsorted_, particles.status);
+    program_.launch(NAMED(sumColumns), grid_.nx * grid_.ny, grid_, cellStarts_, clustersAtX_);
+    homeClusterCount_ = clustersAtX_.read()[grid_.nx];
+    if (homeClusterCount_ >= clusters_.firstGuest)
+        resize(roomFor(homeClusterCount_, homeClusterCount_ / 100),
+               clusters_.capacity - clusters_.firstGuest);
+    fillClusters(particles);
+}
 
+void ClusterGrid::expectGuests(const Particles& particles, std::span<const ShiftSet> shifts)
+{
+    guestShifts_.store(shifts);
+    const auto count = static_cast<int>(shifts.size());
+    if (count <= clusters_.capacity - clusters_.firstGuest) return;
+    resize(clusters_.firstGuest, roomFor(count, count / 8));
+    fillClusters(particles);
+}
+
+void ClusterGrid::fillClusters(const Particles& particles)
+{
+    const int atoms = activeCount_, columns = grid_.nx * grid_.ny;
     Clusters& c = clusters_;
     byHeight_.zero();
     program_.launch(NAMED(placeColumns), columns, grid_, cellStarts_, clustersAtX_, columnStarts_);
     program_.launch(NAMED(groupByCell), atoms, grid_, columnStarts_, cellStarts_, unsorted_, byCell_);
     program_.launch(NAMED(sortWithinCells), atoms, grid_, columnStarts_, cellStarts_, unsorted_, byCell_,
                     byHeight_);
-    program_.launch(NAMED(fillSlots), c.slotCount(), c.clusterSize, c.fillerSlot(), particles.box, byHeight_,
+    program_.launch(NAMED(fillSlots), c.slotCount(), grid_, radius_, c.fillerSlot(), particles.box, byHeight_,
                     particles.positions, chargeOfAtom_, typeOfAtom_, ljOfType_, c.atomInSlot, c.slotOfAtom,
                     c.types, c.ljParameters, imagesAndCharges_, c.positionsAndCharges);
     follow(particles);
+    bound();
+    program_.launch(NAMED(tabulateShifts), shiftCount, particles.box, c.shifts);
+}
+
+void ClusterGrid::bound()
+{
+    const Clusters& c = clusters_;
     program_.launch(NAMED(boundClusters), c.capacity, c.clusterSize, c.atomInSlot, c.types,
                     c.positionsAndCharges, bounds_);
-    program_.launch(NAMED(tabulateShifts), shiftCount, particles.box, c.shifts);
 }
 
 void ClusterGrid::follow(const Particles& particles)
 {
-    program_.launch(NAMED(followAtoms), clusters_.fillerSlot(), particles.box, particles.positions,
+    program_.launch(NAMED(followAtoms), clusters_.firstGuestSlot(), particles.box, particles.positions,
                     clusters_.atomInSlot, imagesAndCharges_, clusters_.positionsAndCharges);
 }
 

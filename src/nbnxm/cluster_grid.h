@@ -2,6 +2,7 @@
 
 #include "gpu_utils/program.h"
 #include "nbnxm/kernels/grid.h"
+#include "nbnxm/pair_atoms.h"
 #include "nbnxm/pair_kernels.h"
 
 namespace quadrille {
@@ -14,23 +15,38 @@ public:
     ClusterGrid(Device& device, const PairModel& model, const Frame& start, double cutoff);
     ~ClusterGrid();
 
-    /// Waits for the device, to learn how many clusters there are.
-    void sort(Particles& particles);
+    void adopt(const PairAtoms& atoms);
+
+    /// Waits for the device, to learn how many clusters there are. `radius` is that of the search to come.
+    void sort(Particles& particles, const Region& region, float radius);
+    /// Makes room for guests, which are to meet these shifts. Once they are in their slots, `bound` must
+    /// follow.
+    void expectGuests(const Particles& particles, std::span<const ShiftSet> shifts);
+    void bound();
     void follow(const Particles& particles);
 
     [[nodiscard]] const Clusters& clusters() const { return clusters_; }
+    [[nodiscard]] Clusters& clusters() { return clusters_; }
+    [[nodiscard]] int homeClusterCount() const { return homeClusterCount_; }
 
     // For the search. kernels/grid.h describes them.
     [[nodiscard]] Grid grid() const { return grid_; }
     [[nodiscard]] const Buffer<int>& columnStarts() const { return columnStarts_; }
     [[nodiscard]] const Buffer<int>& cellStarts() const { return cellStarts_; }
     [[nodiscard]] const Buffer<ClusterBounds>& bounds() const { return bounds_; }
+    [[nodiscard]] const Buffer<ShiftSet>& guestShifts() const { return guestShifts_; }
 
 private:
-    void makeRoomFor(int clusterCount);
+    void layOut(const Region& region);
+    void resize(int homeRoom, int guestRoom);
+    void fillClusters(const Particles& particles);
 
     Program program_;
-    Grid grid_;
+    Vec3 heights_;       ///< nm, of the box at the start
+    double clusterSide_; ///< nm, of a cubic cluster where the atoms are
+    Grid grid_{};
+    float radius_ = 0;
+    int activeCount_ = 0, homeClusterCount_ = 0;
     Buffer<int> activeAtoms_, typeOfAtom_;
     Buffer<float> chargeOfAtom_;
     Buffer<Float2> ljOfType_;
@@ -39,8 +55,9 @@ private:
     Buffer<SortedAtom> unsorted_, byCell_;
 
     Clusters clusters_;
-    Buffer<Float4> imagesAndCharges_; ///< by slot: the box vectors that brought the atom into the brick
+    Buffer<Float4> imagesAndCharges_; ///< by slot: the box vectors that brought the atom into the window
     Buffer<ClusterBounds> bounds_;
+    Buffer<ShiftSet> guestShifts_;
 };
 
 } // namespace quadrille

@@ -35,28 +35,46 @@ public:
             largeForces_.reset(3 * slots);
         }
         packedSize_.zero();
-        launchRows(prune_, "unfoldClusterPairs", clusters, list.radius, clusters.positionsAndCharges,
-                   clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_);
+        launchRows(prune_, "unfoldClusterPairs", {0, clusters.capacity}, list.radius,
+                   clusters.positionsAndCharges, clusters.shifts, list.rows, list.clusterPairs, list.entries,
+                   packedRows_, packedSize_);
         // The force kernel reads one turn ahead.
         const Int64 needed = packedSize_.read().front() + device_.traits().laneCount;
         if (std::cmp_less(packedEntries_.size(), needed)) packedEntries_.reset(withHeadroom(needed));
     }
 
-    void prune(const Clusters& clusters, PairList& list, float radius) override
+    void prune(const Clusters& clusters, PairList& list, Rows rows, float radius) override
     {
-        launchRows(prune_, "prunePairs", clusters, radius, clusters.fillerSlot(),
+        launchRows(prune_, "prunePairs", clusters.range(rows), radius, clusters.fillerSlot(),
                    clusters.positionsAndCharges, clusters.shifts, list.entries, packedRows_, list.rows,
                    packedEntries_);
     }
 
-    void compute(const Clusters& clusters, const PairList& list, PairOutputs outputs, Particles& particles,
-                 Totals& totals) override
+    void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
+                 Particles& /*particles*/, Totals& totals) override
     {
-        const int slots = clusters.slotCount();
-        launchRows(forceProgram(outputs), "pairForces", clusters, constants_, typeCount_, list.rows,
-                   list.entries, packedRows_, packedEntries_, clusters.positionsAndCharges,
+        launchRows(forceProgram(outputs), "pairForces", clusters.range(rows), constants_, typeCount_,
+                   list.rows, list.entries, packedRows_, packedEntries_, clusters.positionsAndCharges,
                    clusters.ljParameters, clusters.types, ljTable_, clusters.shifts, smallForces_,
                    largeForces_, totals.buffer());
+    }
+
+    void takeGuestForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
+    {
+        collect_.launch(NAMED(takeGuestSums), slotCount, clusters.firstGuestSlot(), smallForces_,
+                        largeForces_, forces);
+    }
+
+    void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,
+                           const Buffer<FixedForce>& forces, Particles& /*particles*/) override
+    {
+        collect_.launch(NAMED(addReturnedSums), slotCount, clusters.clusterSize, which, forces, smallForces_,
+                        largeForces_);
+    }
+
+    void collect(const Clusters& clusters, Particles& particles) override
+    {
+        const int slots = clusters.firstGuestSlot();
         collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
                         particles.count(), clusters.atomInSlot, clusters.slotOfAtom, smallForces_,
                         largeForces_, particles.forces, particles.status);
@@ -64,12 +82,11 @@ public:
 
 private:
     template <typename... Arguments>
-    void launchRows(const Program& program, const char* name, const Clusters& clusters,
-                    const Arguments&... arguments)
+    void launchRows(const Program& program, const char* name, Items rows, const Arguments&... arguments)
     {
         const int teams = teamsPerGroup(device_.traits());
-        program.launchGroups(name, clusters.capacity / teams, teams * device_.traits().laneCount,
-                             arguments...);
+        program.launchGroups(name, (rows.end - rows.begin) / teams, teams * device_.traits().laneCount,
+                             rows.begin, arguments...);
     }
 
     /// Each variant is compiled when it is first used.

@@ -1,49 +1,88 @@
 #include "nbnxm/nonbonded.h"
 
 #include "core/errors.h"
+#include "nbnxm/guests.h"
 #include "nbnxm/pair_search.h"
+
+#include <optional>
 
 namespace quadrille {
 
 struct Nonbonded::Parts {
-    Parts(Device& device, const Topology& topology, const PairModel& model, const Frame& start, double cutoff)
-        : selfEnergy(model.selfEnergy), longestRadius(start.box.smallestHeight()),
-          grid(device, model, start, cutoff),
-          search(device, topology.exclusions, model), list{{device, 0}, {device, 0}, {device, 0}},
+    Parts(Device& device, const Topology& topology, const NonbondedSettings& settings, const Frame& start)
+        : whole(topology), model(topology, settings), longestRadius(start.box.smallestHeight()),
+          grid(device, model, start, settings.cutoff()),
+          search(device), list{{device, 0}, {device, 0}, {device, 0}},
           kernels(device.traits().backend == Backend::Host ? makeSimdKernels(device, model)
                                                            : makeGpuKernels(device, model)),
           totals(device, pairSlotCount, "the nonbonded energy")
     {
     }
 
-    double selfEnergy;
+    const Topology& whole;
+    PairModel model;
     double longestRadius; ///< that the shifts cover
     ClusterGrid grid;
     PairSearch search;
     PairList list;
     std::unique_ptr<PairKernels> kernels;
     Totals totals;
+    std::optional<Guests> guests; ///< unless the atoms are the whole system
+    std::int64_t searchedPairCount = 0;
 };
 
 Nonbonded::Nonbonded(Device& device, const Topology& topology, const NonbondedSettings& settings,
-                     const Frame& start)
+                     const Frame& start, const Topology& share)
 {
     start.box.check(settings.cutoff());
-    parts_ =
-        std::make_unique<Parts>(device, topology, PairModel(topology, settings), start, settings.cutoff());
+    parts_ = std::make_unique<Parts>(device, topology, settings, start);
+    if (&share != &topology) parts_->guests.emplace(device, parts_->grid, *parts_->kernels);
+    adopt(share);
 }
 
 Nonbonded::~Nonbonded() = default;
 
+void Nonbonded::adopt(const Topology& share)
+{
+    Parts& p = *parts_;
+    const PairAtoms atoms(p.model, p.whole, share);
+    p.grid.adopt(atoms);
+    p.search.adopt(atoms);
+    if (p.guests) p.guests->adopt(atoms, share);
+}
+
 void Nonbonded::search(Particles& particles, double radius)
+{
+    sort(particles, {}, radius);
+    listPairs(particles, radius, 0);
+}
+
+void Nonbonded::sort(Particles& particles, const Region& region, double radius)
 {
     Parts& p = *parts_;
     if (!(radius <= p.longestRadius))
         throw InputError("A pair list of radius {:g} nm does not fit a box {:g} nm high.", radius,
                          p.longestRadius);
-    p.grid.sort(particles);
-    p.search.run(p.grid, particles.box, static_cast<float>(radius), p.list);
+    p.grid.sort(particles, region, static_cast<float>(radius));
+}
+
+Guests& Nonbonded::guests()
+{
+    return *parts_->guests;
+}
+
+void Nonbonded::listPairs(const Particles& particles, double radius, double stray)
+{
+    Parts& p = *parts_;
+    p.searchedPairCount =
+        p.grid.clusters().clusterSize *
+        p.search.run(p.grid, particles.box, static_cast<float>(radius), static_cast<float>(stray), p.list);
     p.kernels->prepare(p.grid.clusters(), p.list);
+}
+
+std::int64_t Nonbonded::searchedPairCount() const
+{
+    return parts_->searchedPairCount;
 }
 
 void Nonbonded::follow(const Particles& particles)
@@ -51,22 +90,38 @@ void Nonbonded::follow(const Particles& particles)
     parts_->grid.follow(particles);
 }
 
-void Nonbonded::prune(double radius)
+void Nonbonded::prune(double radius, Rows rows)
 {
-    parts_->kernels->prune(parts_->grid.clusters(), parts_->list, static_cast<float>(radius));
+    parts_->kernels->prune(parts_->grid.clusters(), parts_->list, rows, static_cast<float>(radius));
 }
 
 void Nonbonded::compute(Particles& particles, PairOutputs outputs)
 {
-    Parts& p = *parts_;
-    if (outputs != PairOutputs::Forces) p.totals.zero();
-    p.kernels->compute(p.grid.clusters(), p.list, outputs, particles, p.totals);
+    beginForces(outputs);
+    addForces(particles, outputs, Rows::Home);
+    collectForces(particles);
 }
 
-PairEnergies Nonbonded::energies() const
+void Nonbonded::beginForces(PairOutputs outputs)
 {
-    const TotalValues totals = parts_->totals.read();
-    return {totals[ljEnergySlot], totals[coulombEnergySlot] + parts_->selfEnergy,
+    if (outputs != PairOutputs::Forces) parts_->totals.zero();
+}
+
+void Nonbonded::addForces(Particles& particles, PairOutputs outputs, Rows rows)
+{
+    Parts& p = *parts_;
+    p.kernels->compute(p.grid.clusters(), p.list, rows, outputs, particles, p.totals);
+}
+
+void Nonbonded::collectForces(Particles& particles)
+{
+    parts_->kernels->collect(parts_->grid.clusters(), particles);
+}
+
+PairEnergies Nonbonded::energies(const Totals::Pooling& pool) const
+{
+    const TotalValues totals = parts_->totals.read(pool);
+    return {totals[ljEnergySlot], totals[coulombEnergySlot] + parts_->model.selfEnergy,
             -0.5 * totals.tensor(pairVirialSlot)};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu_utils/particles.h"
+#include "gpu_utils/totals.h"
 
 #include <memory>
 
@@ -9,6 +10,11 @@ namespace quadrille {
 
 /// Each includes those before it.
 enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces };
+
+class Guests;
+
+/// The rows of the pair list whose own clusters are at home, or are guests.
+enum class Rows { Home, Guests };
 
 struct PairEnergies {
     double lennardJones = 0; ///< kJ/mol
@@ -27,9 +33,18 @@ struct ShiftForce {
 class Nonbonded {
 public:
     /// `start` gives the box, and the density that the grid is sized for.
-    Nonbonded(Device& device, const Topology& topology, const NonbondedSettings& settings,
-              const Frame& start);
+    Nonbonded(Device& device, const Topology& topology, const NonbondedSettings& settings, const Frame& start)
+        : Nonbonded(device, topology, settings, start, topology)
+    {
+    }
+    /// For the home atoms of one rank's share. The other arguments are of the whole system, and `topology`
+    /// must last until the last `adopt`.
+    Nonbonded(Device& device, const Topology& topology, const NonbondedSettings& settings, const Frame& start,
+              const Topology& share);
     ~Nonbonded();
+
+    /// Takes on another share. `search` must follow.
+    void adopt(const Topology& share);
 
     /// Forms clusters, and lists the pairs of them within `radius`. Waits for the device, and grows
     /// the list as needed. Call it again if an atom is moved by a box vector. `prune` must follow.
@@ -39,17 +54,31 @@ public:
     void follow(const Particles& particles);
 
     /// Keeps, of the pairs that the search found, those now within `radius`.
-    void prune(double radius);
+    void prune(double radius, Rows rows = Rows::Home);
 
     /// Overwrites every atom's force.
     void compute(Particles& particles, PairOutputs outputs);
 
     /// Of the last `compute`, which must have asked for them. They wait for the device.
-    [[nodiscard]] PairEnergies energies() const;
+    [[nodiscard]] PairEnergies energies(const Totals::Pooling& pool = {}) const;
     [[nodiscard]] std::vector<ShiftForce> shiftForces() const;
 
     /// The pairs that `compute` evaluates, in range or not. Waits for the device.
     [[nodiscard]] std::int64_t listedPairCount() const;
+
+    // `search` and `compute` in stages, for a caller who brings guests between them.
+
+    /// The home atoms should be in `region`, or near it.
+    void sort(Particles& particles, const Region& region, double radius);
+    [[nodiscard]] Guests& guests();
+    /// No home cluster may reach further than `stray` out of the region.
+    void listPairs(const Particles& particles, double radius, double stray);
+    /// The pairs of atoms in the outer list.
+    [[nodiscard]] std::int64_t searchedPairCount() const;
+
+    void beginForces(PairOutputs outputs);
+    void addForces(Particles& particles, PairOutputs outputs, Rows rows);
+    void collectForces(Particles& particles);
 
 private:
     struct Parts;

@@ -11,7 +11,8 @@ namespace quadrille {
 /// The active atoms, in the order of the last search.
 struct Clusters {
     int clusterSize;
-    int capacity; ///< the clusters that there is room for; those beyond the ones in use have empty rows
+    int capacity;   ///< the clusters that there is room for; those beyond the ones in use have empty rows
+    int firstGuest; ///< both are multiples of 32, and equal if no guests have ever come
 
     // By slot. One more cluster follows `capacity`, at -FAR_AWAY, to fill up the lanes at the end of a row.
     Buffer<Float4> positionsAndCharges;
@@ -22,6 +23,11 @@ struct Clusters {
     Buffer<int> slotOfAtom; ///< -1 for an atom that is not active
     Buffer<Float4> shifts;  ///< nm, `shiftCount` of them
 
+    [[nodiscard]] Items range(Rows rows) const
+    {
+        return rows == Rows::Home ? Items{0, firstGuest} : Items{firstGuest, capacity};
+    }
+    [[nodiscard]] int firstGuestSlot() const { return firstGuest * clusterSize; }
     [[nodiscard]] int fillerSlot() const { return capacity * clusterSize; }
     [[nodiscard]] int slotCount() const { return fillerSlot() + clusterSize; }
 };
@@ -49,11 +55,22 @@ public:
     virtual void prepare(const Clusters& clusters, PairList& list) = 0;
 
     /// Fills the inner list with the j-atoms within `radius` of any i-atom, in the outer list's order.
-    virtual void prune(const Clusters& clusters, PairList& list, float radius) = 0;
+    virtual void prune(const Clusters& clusters, PairList& list, Rows rows, float radius) = 0;
 
-    /// Overwrites every atom's force, and adds the other outputs to `totals`.
-    virtual void compute(const Clusters& clusters, const PairList& list, PairOutputs outputs,
+    /// Adds to the sums of the forces, and the other outputs to `totals`. Home and guest rows may run at
+    /// once.
+    virtual void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
                          Particles& particles, Totals& totals) = 0;
+
+    /// Takes the sums of the first `slotCount` guest slots.
+    virtual void takeGuestForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) = 0;
+
+    /// Adds to the sums of the `slotCount` slots of some home clusters.
+    virtual void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,
+                                   const Buffer<FixedForce>& forces, Particles& particles) = 0;
+
+    /// Overwrites every atom's force with its sum, and clears that.
+    virtual void collect(const Clusters& clusters, Particles& particles) = 0;
 };
 
 std::unique_ptr<PairKernels> makeSimdKernels(Device& host, const PairModel& model);

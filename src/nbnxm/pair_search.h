@@ -9,15 +9,17 @@ struct ListSizes;
 /// Fills a PairList with the pairs of clusters in range, and with the masks of their exclusions.
 class PairSearch {
 public:
-    PairSearch(Device& device, const Exclusions& exclusions, const PairModel& model);
+    explicit PairSearch(Device& device);
     ~PairSearch();
 
-    /// Waits for the device, and grows the list until it holds everything.
-    void run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, float radius, PairList& list);
+    void adopt(const PairAtoms& atoms);
+
+    /// Waits for the device, and grows the list until it holds everything. No home atom may be further than
+    /// `stray` out of the grid's region. Returns the number of j-atoms in the outer list.
+    Int64 run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, float radius, float stray,
+              PairList& list);
 
 private:
-    PairSearch(Device& device, const Exclusions& amongActive);
-
     Program program_;
     Buffer<int> exclusionStarts_, excluded_;
     Buffer<ListSizes> needed_;

@@ -1,3 +1,3 @@
 quadrille_layer(simulation
-    SOURCES first_forces.cpp health.cpp observables.cpp schedule.cpp simulation.cpp
+    SOURCES first_forces.cpp forces.cpp health.cpp observables.cpp schedule.cpp simulation.cpp
     LINKS quadrille_dynamics quadrille_listed quadrille_nbnxm)

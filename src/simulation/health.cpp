@@ -19,13 +19,19 @@ std::string describeFault(const Status& status, const Topology& topology)
 
 } // namespace
 
-void checkHealth(const Status& status, std::int64_t expectedStep, const Topology& topology)
+void checkHealth(const Status& status, std::int64_t expectedStep, const Topology& topology,
+                 const Communicator& ranks)
 {
-    if (status.faultCount != 0)
+    // A rank that has stopped at a fault soon causes others in its neighbours.
+    constexpr double never = std::numeric_limits<double>::infinity();
+    const double ownStep = status.faultCount != 0 ? static_cast<double>(stepOfFault(status)) : never;
+    if (const double step = -ranks.maximumOf(-ownStep); step != never) {
+        const auto witness = static_cast<int>(ranks.maximumOf(ownStep == step ? ranks.rank() : 0));
         throw SimulationError(
             "The system blew up at step {}: {}. Look for overlapping atoms and errors in the "
             "topology, minimise the energy first, or shorten dt.",
-            stepOfFault(status), describeFault(status, topology));
+            static_cast<std::int64_t>(step), ranks.broadcast(describeFault(status, topology), witness));
+    }
     if (status.step != expectedStep)
         throw DeviceError(
             "The device is at step {} when it should be at step {}: it accepts kernels but does "

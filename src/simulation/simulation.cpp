@@ -1,10 +1,7 @@
 #include "simulation/simulation.h"
 
-#include "listed/virtual_sites.h"
-#include "simulation/first_forces.h"
+#include "simulation/forces.h"
 #include "simulation/health.h"
-#include "simulation/observables.h"
-#include "simulation/schedule.h"
 
 #include <fmt/format.h>
 
@@ -12,17 +9,16 @@ namespace quadrille {
 
 class Simulation::Run {
 public:
-    Run(Device& device, const RunInput& input)
-        : device_(device), input_(input), particles_(device, input.start),
-          integrator_(device, input, particles_), plan_(planPairList(input, device.traits())),
-          schedule_(input.settings, plan_, integrator_), virtualSites_(device, input.topology),
-          bonded_(device, input.topology, input.settings.nonbonded),
-          nonbonded_(device, input.topology, input.settings.nonbonded, input.start),
+    Run(Device& device, const RunInput& input, const Decomposition& decomposition)
+        : device_(device), input_(input), domain_(device, input, decomposition),
+          particles_(device, domain_.select(input.start)), integrator_(device, input, domain_, particles_),
+          plan_(planPairList(input, device.traits())), schedule_(input.settings, plan_, integrator_),
+          forces_(device, input, domain_, plan_),
           tail_(input.topology, input.settings.nonbonded, input.settings.dispersionCorrection),
           nextStep_(input.settings.firstStep)
     {
         checkDevice();
-        if (device.traits().backend != Backend::Host) checkFirstForces();
+        if (device.traits().backend != Backend::Host) forces_.prove(particles_);
     }
 
     Report advance(std::int64_t untilStep)
@@ -37,10 +33,7 @@ public:
                 checkDevice();
                 step(last, report);
             } else {
-                device_.replay(keyOf(batch), [&] {
-                    for (const StepWork& work : batch)
-                        step(work, report);
-                });
+                runBatch(batch, report);
             }
             nextStep_ += std::ssize(batch);
         }
@@ -57,34 +50,30 @@ private:
     void step(const StepWork& work, Report& report)
     {
         if (work.wrap) integrator_.wrap(particles_);
-        virtualSites_.construct(particles_);
-        computeForces(work);
-        virtualSites_.spread(particles_, work.energies);
+        if (work.search && forces_.halo().wantsMigration(nextStep_)) repartition();
+        forces_.compute(particles_, work);
         if (work.frame) report.frame = readFrame(nextStep_);
         integrator_.advance(particles_, work.integrator);
     }
 
-    void computeForces(const StepWork& work)
+    void repartition()
     {
-        if (work.search) nonbonded_.search(particles_, plan_.outerRadius);
-        nonbonded_.follow(particles_);
-        if (work.prune) nonbonded_.prune(plan_.innerRadius);
-        bonded_.compute(particles_, work.energies);
-        nonbonded_.compute(particles_, work.energies ? PairOutputs::EnergiesAndVirial : PairOutputs::Forces);
-        bonded_.addForces(particles_);
+        domain_.migrate(particles_, std::array{&integrator_.velocities()}, forces_.halo().work());
+        integrator_.adopt();
+        forces_.adopt(nextStep_);
     }
 
-    /// The kernels with and without energies are compiled apart, so both are tried.
-    void checkFirstForces()
+    /// Exchanges between ranks need the host, and so can't be replayed.
+    void runBatch(std::span<const StepWork> batch, Report& report)
     {
-        virtualSites_.construct(particles_);
-        const ForceSample sample(
-            input_, {.box = input_.start.box, .positions = toVec3s(particles_.positions.read())});
-        for (const bool energies : {false, true}) {
-            computeForces({.search = true, .prune = true, .energies = energies});
-            checkHealth(particles_.status.read()[0], nextStep_, input_.topology);
-            sample.check(particles_.forces.read(), device_);
-        }
+        const auto run = [&] {
+            for (const StepWork& work : batch)
+                step(work, report);
+        };
+        if (domain_.ranks().isAlone())
+            device_.replay(keyOf(batch), run);
+        else
+            run();
     }
 
     /// One step that needs the host, or else steps that don't, up to the first with energies. Batches also
@@ -114,7 +103,7 @@ private:
     void checkDevice()
     {
         if (std::exchange(checkedStep_, nextStep_) != nextStep_)
-            checkHealth(particles_.status.read()[0], nextStep_, input_.topology);
+            checkHealth(particles_.status.read()[0], nextStep_, domain_.topology(), domain_.ranks());
     }
 
     [[nodiscard]] double timeAt(std::int64_t step) const
@@ -127,16 +116,16 @@ private:
         const DueOutputs due = schedule_.outputsAt(step);
         Frame frame{.step = step, .time = timeAt(step), .box = input_.start.box};
         if (due.positions || due.compressed || due.last)
-            frame.positions = toVec3s(particles_.positions.read());
-        if (due.velocities || due.last) frame.velocities = integrator_.velocities();
-        if (due.forces) frame.forces = toVec3s(particles_.forces.read());
+            frame.positions = domain_.gather(particles_.positions);
+        if (due.velocities || due.last) frame.velocities = domain_.gather(integrator_.velocities());
+        if (due.forces) frame.forces = domain_.gather(particles_.forces);
         return frame;
     }
 
     [[nodiscard]] Energies readEnergies(std::int64_t step) const
     {
-        const StepSums sums{nonbonded_.energies(), bonded_.energies(), virtualSites_.virial(),
-                            integrator_.energies()};
+        StepSums sums = forces_.sums();
+        sums.kinetic = integrator_.energies();
         Energies energies = observe(sums, input_.settings, tail_, input_.start.box.volume());
         energies.step = step;
         energies.time = timeAt(step);
@@ -145,19 +134,21 @@ private:
 
     Device& device_;
     const RunInput& input_;
+    Domain domain_;
     Particles particles_;
     Integrator integrator_;
     ListPlan plan_;
     Schedule schedule_;
-    VirtualSites virtualSites_;
-    Bonded bonded_;
-    Nonbonded nonbonded_;
+    Forces forces_;
     DispersionTail tail_;
     std::int64_t nextStep_;
     std::optional<std::int64_t> checkedStep_;
 };
 
-Simulation::Simulation(Device& device, const RunInput& input) : run_(std::make_unique<Run>(device, input)) {}
+Simulation::Simulation(Device& device, const RunInput& input, const Decomposition& decomposition)
+    : run_(std::make_unique<Run>(device, input, decomposition))
+{
+}
 
 Simulation::~Simulation() = default;
 
@@ -184,7 +175,17 @@ const ListPlan& Simulation::plan() const
 
 const Nonbonded& Simulation::nonbonded() const
 {
-    return run_->nonbonded_;
+    return run_->forces_.nonbonded();
+}
+
+const Domain& Simulation::domain() const
+{
+    return run_->domain_;
+}
+
+const PairHalo& Simulation::halo() const
+{
+    return run_->forces_.halo();
 }
 
 } // namespace quadrille

@@ -1,10 +1,10 @@
-// A molecular dynamics run on one device. It does no I/O: the caller pulls reports from it.
+// A molecular dynamics run, on one device for each rank. It does no I/O: the caller pulls reports from it.
 #pragma once
 
 #include "core/energies.h"
 #include "core/run_input.h"
+#include "domdec/pair_halo.h"
 #include "nbnxm/list_plan.h"
-#include "nbnxm/nonbonded.h"
 
 #include <limits>
 #include <memory>
@@ -27,14 +27,16 @@ struct Report {
     std::int64_t step = 0;
     DueOutputs due;
     std::optional<Energies> energies; ///< if due for `energies`, `log` or `averages`
-    std::optional<Frame> frame;       ///< with what the other outputs need; atoms are in any periodic image
+    std::optional<Frame>
+        frame; ///< with what the other outputs need, on the first rank; in any periodic image
 };
 
-/// Runs steps `firstStep` to `firstStep + stepCount`, both included, as GROMACS does.
+/// Runs steps `firstStep` to `firstStep + stepCount`, both included, as GROMACS does. All ranks make it, and
+/// advance it, together.
 class Simulation {
 public:
-    /// Both arguments must outlive it.
-    Simulation(Device& device, const RunInput& input);
+    /// The device and the input must outlive it. Every rank has the whole input.
+    Simulation(Device& device, const RunInput& input, const Decomposition& decomposition = {});
     ~Simulation();
 
     /// Runs steps up to the first that is due for an output, but stops short of `untilStep`, and waits for
@@ -48,6 +50,8 @@ public:
 
     [[nodiscard]] const ListPlan& plan() const;
     [[nodiscard]] const Nonbonded& nonbonded() const;
+    [[nodiscard]] const Domain& domain() const;
+    [[nodiscard]] const PairHalo& halo() const;
 
 private:
     class Run;

@@ -10,7 +10,8 @@ namespace {
 /// An Integrator under forces that the test sets.
 struct Motion {
     Motion(Device& device, const RunInput& input)
-        : particles(device, input.start), integrator(device, input, particles), step(input.settings.firstStep)
+        : domain(device, input), particles(device, input.start), integrator(device, input, domain, particles),
+          step(input.settings.firstStep)
     {
     }
 
@@ -23,9 +24,10 @@ struct Motion {
     }
 
     [[nodiscard]] std::vector<Vec3> x() const { return toVec3s(particles.positions.read()); }
-    [[nodiscard]] std::vector<Vec3> v() const { return integrator.velocities(); }
+    [[nodiscard]] std::vector<Vec3> v() const { return toVec3s(integrator.velocities().read()); }
     [[nodiscard]] Status status() const { return particles.status.read()[0]; }
 
+    Domain domain;
     Particles particles;
     Integrator integrator;
     std::int64_t step;

@@ -4,3 +4,6 @@ target_link_libraries(quadrille_test_support PUBLIC quadrille_gpu_utils GTest::g
 set_source_files_properties(on_every_backend.cpp PROPERTIES
     COMPILE_DEFINITIONS TEST_KERNEL_CACHE="${CMAKE_CURRENT_BINARY_DIR}/kernel_cache")
 set_source_files_properties(gromacs.cpp PROPERTIES COMPILE_DEFINITIONS TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+
+add_library(quadrille_test_ranks OBJECT on_ranks.cpp)
+target_link_libraries(quadrille_test_ranks PUBLIC quadrille_test_support quadrille_comm quadrille_hardware)

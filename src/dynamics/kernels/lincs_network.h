@@ -1,5 +1,8 @@
 // The step of atoms in constraint networks of any size and shape, with a launch for each stage of LINCS.
 // A term holds its g_i u_i, so that the next term needs one load for each coupling.
+//
+// Atoms from `homeCount` on are copies. Where a rank's piece of a network ends they go astray, which is no
+// fault: the piece is so large that this never reaches a home atom.
 #pragma once
 
 #include "dynamics/kernels/atom_groups.h"
@@ -8,7 +11,7 @@
 
 BEGIN_KERNELS
 
-KERNEL void kickNetwork(Items items, Stride stride, GLOBAL const int* RESTRICT atoms,
+KERNEL void kickNetwork(Items items, Stride stride, int homeCount, GLOBAL const int* RESTRICT atoms,
                         GLOBAL Float4* RESTRICT velocities, GLOBAL const Float4* RESTRICT forces,
                         GLOBAL Status* status)
 {
@@ -18,16 +21,17 @@ KERNEL void kickNetwork(Items items, Stride stride, GLOBAL const int* RESTRICT a
         const Float4 v = kick(stride, velocities[atom], forces[atom]);
         if (isPlausible(stride, v))
             velocities[atom] = v;
-        else
+        else if (atom < homeCount)
             raiseFault(status, causeOfSpeed(stride, v, forces[atom]), atom);
     }
 }
 
 /// The first term of a pass. `axes` gets each link's direction before the step, with its length in w.
-KERNEL void lincsBeginPass(Items items, Stride stride, int pass, GLOBAL const Link* RESTRICT links,
-                           GLOBAL const Float4* RESTRICT positions, GLOBAL const Float4* RESTRICT velocities,
-                           GLOBAL const PeriodicBox* RESTRICT box, GLOBAL Float4* RESTRICT axes,
-                           GLOBAL Float4* RESTRICT terms, GLOBAL float* RESTRICT sums, GLOBAL Status* status)
+KERNEL void lincsBeginPass(Items items, Stride stride, int homeCount, int pass,
+                           GLOBAL const Link* RESTRICT links, GLOBAL const Float4* RESTRICT positions,
+                           GLOBAL const Float4* RESTRICT velocities, GLOBAL const PeriodicBox* RESTRICT box,
+                           GLOBAL Float4* RESTRICT axes, GLOBAL Float4* RESTRICT terms,
+                           GLOBAL float* RESTRICT sums, GLOBAL Status* status)
 {
     FOR_EACH_ITEM (i) {
         const Link link = links[i];
@@ -35,7 +39,7 @@ KERNEL void lincsBeginPass(Items items, Stride stride, int pass, GLOBAL const Li
         const Float3 after = separationAfter(stride, before, velocities[link.from], velocities[link.to]);
         const Float3 direction = inverseSqrt(dot(before, before)) * before;
         const float g = link.reducedMass * lincsShortfall(pass, link.length, direction, after);
-        if (!(g * g >= 0)) raiseFault(status, constraintFault, link.from);
+        if (!(g * g >= 0) && link.from < homeCount) raiseFault(status, constraintFault, link.from);
         axes[i] = withW(direction, dot(direction, before));
         terms[i] = withW(g * direction, 0);
         sums[i] = g;
@@ -60,11 +64,12 @@ KERNEL void lincsExpand(Items items, int trianglesOnly, GLOBAL const int* RESTRI
 }
 
 /// Each atom gathers the pulls of its links. After the last pass it drifts.
-KERNEL void lincsEndPass(Items items, Stride stride, int pass, GLOBAL const int* RESTRICT atoms,
-                         GLOBAL const int* RESTRICT linkStarts, GLOBAL const int* RESTRICT linksOfAtom,
-                         GLOBAL const Link* RESTRICT links, GLOBAL const Float4* RESTRICT axes,
-                         GLOBAL const float* RESTRICT sums, GLOBAL Float4* RESTRICT positions,
-                         GLOBAL Float4* RESTRICT velocities, GLOBAL Int64* totals, GLOBAL Status* status)
+KERNEL void lincsEndPass(Items items, Stride stride, int homeCount, int pass,
+                         GLOBAL const int* RESTRICT atoms, GLOBAL const int* RESTRICT linkStarts,
+                         GLOBAL const int* RESTRICT linksOfAtom, GLOBAL const Link* RESTRICT links,
+                         GLOBAL const Float4* RESTRICT axes, GLOBAL const float* RESTRICT sums,
+                         GLOBAL Float4* RESTRICT positions, GLOBAL Float4* RESTRICT velocities,
+                         GLOBAL Int64* totals, GLOBAL Status* status)
 {
     if (status->faultCount != 0) return;
     FOR_EACH_ITEM (item) {
@@ -84,12 +89,12 @@ KERNEL void lincsEndPass(Items items, Stride stride, int pass, GLOBAL const int*
         }
         const Float4 v = applyPull(stride, velocities[atom], total);
         if (!isPlausible(stride, v)) {
-            raiseFault(status, constraintFault, atom);
+            if (atom < homeCount) raiseFault(status, constraintFault, atom);
             continue;
         }
         velocities[atom] = v;
         if (pass == stride.lincsIterations) positions[atom] = drift(stride, xyz(positions[atom]), v);
-        if (stride.wantsVirial) addTensorToTotal(totals, constraintVirialSlot, virial);
+        if (stride.wantsVirial && atom < homeCount) addTensorToTotal(totals, constraintVirialSlot, virial);
     }
 }
 

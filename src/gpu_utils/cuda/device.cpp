@@ -21,14 +21,13 @@ class CudaDevice final : public GpuDevice {
 public:
     CudaDevice(const GpuDescription& gpu, const GpuOptions& options)
         : GpuDevice(traitsOf(gpu, options)), gpu_(gpu), cache_(options.cacheFolder),
-          nvrtc_(Nvrtc::suiting(gpu.computeCapability, gpu.cudaDriverVersion)), stream_(driver_, gpu.ordinal)
+          nvrtc_(Nvrtc::suiting(gpu.computeCapability, gpu.cudaDriverVersion)),
+          stream_(driver_, gpu.ordinal, currentStream_)
     {
-        void* pinned = nullptr;
-        driver_.allocatePinned(&pinned, stagingBytes);
-        staging_ = {pinned, driver_.releasePinned.function};
+        staging_ = allocatePinned(stagingBytes);
     }
 
-    ~CudaDevice() override { driver_.synchronize.function(stream_.enter()); }
+    ~CudaDevice() override { stream_.drain(); }
 
     void* allocate(size_t bytes) override
     {
@@ -47,15 +46,14 @@ public:
 
     void release(void* memory) noexcept override
     {
-        // A kernel's fault is sticky, so the next call that can throw reports it.
-        driver_.synchronize.function(stream_.enter());
+        stream_.drain();
         driver_.release.function(addressOf(memory));
         recordingsAreStale_ = true;
     }
 
-    void copy(void* to, const void* from, size_t bytes) override
+    void copyPart(void* to, size_t toOffset, const void* from, size_t fromOffset, size_t bytes) override
     {
-        driver_.copy(addressOf(to), addressOf(from), bytes, stream_.enter());
+        driver_.copy(addressOf(to) + toOffset, addressOf(from) + fromOffset, bytes, stream_.enter());
     }
 
     void zero(void* memory, size_t bytes) override
@@ -64,6 +62,35 @@ public:
             driver_.fillWords(addressOf(memory), 0, bytes / 4, stream_.enter());
         else
             driver_.fillBytes(addressOf(memory), 0, bytes, stream_.enter());
+    }
+
+    void mark() override
+    {
+        refuseInReplay("mark");
+        stream_.mark();
+    }
+
+    void waitForMark() override { stream_.waitForMark(); }
+
+    std::shared_ptr<std::byte> allocatePinned(size_t bytes) override
+    {
+        stream_.enter();
+        void* pinned = nullptr;
+        driver_.allocatePinned(&pinned, bytes);
+        return {static_cast<std::byte*>(pinned), [this](std::byte* memory) {
+                    stream_.drain();
+                    driver_.releasePinned.function(memory);
+                }};
+    }
+
+    void startWrite(void* to, size_t toOffset, const void* from, size_t bytes) override
+    {
+        driver_.write(addressOf(to) + toOffset, from, bytes, stream_.enter());
+    }
+
+    void startRead(void* to, const void* from, size_t fromOffset, size_t bytes) override
+    {
+        driver_.read(to, addressOf(from) + fromOffset, bytes, stream_.enter());
     }
 
 private:
@@ -96,18 +123,9 @@ private:
         std::int64_t uses = 0;
     };
 
-    std::byte* staging() override { return static_cast<std::byte*>(staging_.get()); }
+    std::byte* staging() override { return staging_.get(); }
 
-    void enqueueWrite(void* to, const void* from, size_t bytes) override
-    {
-        driver_.write(addressOf(to), from, bytes, stream_.enter());
-    }
-
-    void enqueueRead(void* to, const void* from, size_t bytes) override
-    {
-        driver_.read(to, addressOf(from), bytes, stream_.enter());
-    }
-
+    void order(Stream earlier, Stream later) override { stream_.order(earlier, later); }
     void finish() override { stream_.finish(); }
 
     Module& build(std::string_view file, const Defines& defines) override
@@ -201,7 +219,7 @@ private:
     Nvrtc nvrtc_;
     CudaDriver driver_;
     CudaStream stream_; // holds the context, and so must outlive what follows
-    CudaOwned<void*> staging_{nullptr, nullptr};
+    std::shared_ptr<std::byte> staging_;
     std::list<CudaModule> loadedModules_;
     std::map<std::string, Recording, std::less<>> recordings_;
     std::vector<void*> argumentAddresses_;

@@ -27,7 +27,9 @@ struct CudaDriver {
     LIBRARY_CALL(retainContext, cuDevicePrimaryCtxRetain);
     LIBRARY_CALL(releaseContext, cuDevicePrimaryCtxRelease);
     LIBRARY_CALL(setCurrent, cuCtxSetCurrent);
-    LIBRARY_CALL(createStream, cuStreamCreate);
+    LIBRARY_CALL(getPriorities, cuCtxGetStreamPriorityRange);
+    LIBRARY_CALL(createStream, cuStreamCreateWithPriority);
+    LIBRARY_CALL(waitInStream, cuStreamWaitEvent);
     LIBRARY_CALL(destroyStream, cuStreamDestroy);
     LIBRARY_CALL(synchronize, cuStreamSynchronize);
 
@@ -57,6 +59,7 @@ struct CudaDriver {
     LIBRARY_CALL(createEvent, cuEventCreate);
     LIBRARY_CALL(destroyEvent, cuEventDestroy);
     LIBRARY_CALL(recordEvent, cuEventRecord);
+    LIBRARY_CALL(waitForEvent, cuEventSynchronize);
     // Recent headers rename this one to a _v2 that early 12.x drivers lack.
     LibraryCall<CUresult(float*, CUevent, CUevent)> elapsedTime{library, "cuEventElapsedTime", describe};
 };

@@ -4,7 +4,8 @@
 
 namespace quadrille {
 
-CudaStream::CudaStream(const CudaDriver& driver, int ordinal) : driver_(driver)
+CudaStream::CudaStream(const CudaDriver& driver, int ordinal, const Stream& current)
+    : driver_(driver), current_(current)
 {
     CUdevice card = 0;
     driver.init(0);
@@ -21,40 +22,73 @@ CudaStream::CudaStream(const CudaDriver& driver, int ordinal) : driver_(driver)
     context_ = {context, [release = driver.releaseContext.function, card](CUcontext) { release(card); }};
 
     driver.setCurrent(context);
-    CUstream stream = nullptr;
-    driver.createStream(&stream, CU_STREAM_NON_BLOCKING);
-    stream_ = {stream, driver.destroyStream.function};
+    int lowest = 0, highest = 0;
+    driver.getPriorities(&lowest, &highest);
+    for (int n = 0; n < streamCount; ++n) {
+        CUstream stream = nullptr;
+        driver.createStream(&stream, CU_STREAM_NON_BLOCKING, Stream{n} == Stream::Main ? lowest : highest);
+        lanes_.push_back({{stream, driver.destroyStream.function},
+                          makeEvent(CU_EVENT_DISABLE_TIMING),
+                          makeEvent(CU_EVENT_DISABLE_TIMING)});
+    }
 }
 
 CUstream CudaStream::enter() const
 {
     // A failure here is reported by the next call.
     driver_.setCurrent.function(context_.get());
-    return stream_.get();
+    return current();
 }
 
-CudaOwned<CUevent> CudaStream::makeEvent() const
+CudaOwned<CUevent> CudaStream::makeEvent(unsigned flags) const
 {
     CUevent event = nullptr;
-    driver_.createEvent(&event, CU_EVENT_DEFAULT);
+    driver_.createEvent(&event, flags);
     return {event, driver_.destroyEvent.function};
 }
 
 void CudaStream::startTiming()
 {
     if (pendingCount_ == timings_.size()) timings_.push_back({makeEvent(), makeEvent()});
-    driver_.recordEvent(timings_[pendingCount_].start.get(), stream_.get());
+    driver_.recordEvent(timings_[pendingCount_].start.get(), current());
 }
 
 void CudaStream::stopTiming(KernelTime& time)
 {
-    driver_.recordEvent(timings_[pendingCount_].stop.get(), stream_.get());
+    driver_.recordEvent(timings_[pendingCount_].stop.get(), current());
     timings_[pendingCount_++].time = &time;
+}
+
+void CudaStream::order(Stream earlier, Stream later)
+{
+    enter();
+    driver_.recordEvent(lane(earlier).handover.get(), lane(earlier).stream.get());
+    driver_.waitInStream(lane(later).stream.get(), lane(earlier).handover.get(), 0);
+}
+
+void CudaStream::mark()
+{
+    driver_.recordEvent(lane(current_).mark.get(), enter());
+}
+
+void CudaStream::waitForMark()
+{
+    enter();
+    driver_.waitForEvent(lane(current_).mark.get());
+}
+
+void CudaStream::drain() const noexcept
+{
+    enter();
+    for (const Lane& lane : lanes_)
+        driver_.synchronize.function(lane.stream.get());
 }
 
 void CudaStream::finish()
 {
-    driver_.synchronize(enter());
+    enter();
+    for (const Lane& lane : lanes_)
+        driver_.synchronize(lane.stream.get());
     for (const Timing& timing : std::span(timings_).first(std::exchange(pendingCount_, 0))) {
         float milliseconds = 0;
         driver_.elapsedTime(&milliseconds, timing.start.get(), timing.stop.get());

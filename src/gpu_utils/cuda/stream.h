@@ -5,11 +5,12 @@
 
 namespace quadrille {
 
-/// A card's primary context and one stream in it, with the events that time its kernels.
+/// A card's primary context and its streams, with the events that order them and time their kernels.
 class CudaStream {
 public:
-    /// Throws DeviceUnavailableError if the card is held or prohibited.
-    CudaStream(const CudaDriver& driver, int ordinal);
+    /// Calls act on the stream that `current` names. Throws DeviceUnavailableError if the card is held or
+    /// prohibited.
+    CudaStream(const CudaDriver& driver, int ordinal, const Stream& current);
 
     /// Makes the context current, as the thread may be new or may have used another card.
     CUstream enter() const;
@@ -19,7 +20,13 @@ public:
     void stopTiming(KernelTime& time);
     [[nodiscard]] size_t pendingTimings() const { return pendingCount_; }
 
+    void order(Stream earlier, Stream later);
+    void mark();
+    void waitForMark();
+
+    /// Waits for all the streams. The second reports nothing: a fault is sticky, so a later call does.
     void finish();
+    void drain() const noexcept;
 
     /// Whatever `work` gives to the stream, as a graph. None of it is run.
     [[nodiscard]] CudaOwned<CUgraphExec> record(const std::function<void()>& work) const;
@@ -30,11 +37,19 @@ private:
         KernelTime* time = nullptr;
     };
 
-    [[nodiscard]] CudaOwned<CUevent> makeEvent() const;
+    struct Lane {
+        CudaOwned<CUstream> stream;
+        CudaOwned<CUevent> handover, mark;
+    };
+
+    [[nodiscard]] const Lane& lane(Stream stream) const { return lanes_[static_cast<int>(stream)]; }
+    [[nodiscard]] CUstream current() const { return lane(current_).stream.get(); }
+    [[nodiscard]] CudaOwned<CUevent> makeEvent(unsigned flags = CU_EVENT_DEFAULT) const;
 
     const CudaDriver& driver_;
     std::unique_ptr<CUctx_st, std::function<void(CUcontext)>> context_;
-    CudaOwned<CUstream> stream_{nullptr, nullptr};
+    const Stream& current_;
+    std::vector<Lane> lanes_;     ///< by Stream
     std::vector<Timing> timings_; ///< the pending ones, then spare ones
     size_t pendingCount_ = 0;
 };

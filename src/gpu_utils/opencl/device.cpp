@@ -2,6 +2,7 @@
 #include "gpu_utils/opencl/compiler.h"
 
 #include <algorithm>
+#include <array>
 #include <list>
 #include <utility>
 
@@ -32,19 +33,7 @@ public:
           cache_(gpu.vendor == Vendor::Other ? "" : options.cacheFolder), context_(makeContext(id()))
     {
         queue_ = CREATED(clCreateCommandQueue, context_.get(), id(), CL_QUEUE_PROFILING_ENABLE);
-        // A mapped buffer is OpenCL's way to pinned memory.
-        stagingBuffer_ =
-            CREATED(clCreateBuffer, context_.get(), CL_MEM_ALLOC_HOST_PTR, stagingBytes, nullptr);
-        cl_int status = CL_SUCCESS;
-        staging_ = clEnqueueMapBuffer(queue_.get(), stagingBuffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                      0, stagingBytes, 0, nullptr, nullptr, &status);
-        check("clEnqueueMapBuffer", status);
-    }
-
-    ~OpenCLDevice() override
-    {
-        clEnqueueUnmapMemObject(queue_.get(), stagingBuffer_.get(), staging_, 0, nullptr, nullptr);
-        clFinish(queue_.get());
+        staging_ = allocatePinned(stagingBytes);
     }
 
     void* allocate(size_t bytes) override
@@ -65,10 +54,10 @@ public:
                 kernel.arguments.clear();
     }
 
-    void copy(void* to, const void* from, size_t bytes) override
+    void copyPart(void* to, size_t toOffset, const void* from, size_t fromOffset, size_t bytes) override
     {
-        CHECKED(clEnqueueCopyBuffer, queue_.get(), memoryOf(from), memoryOf(to), 0, 0, bytes, 0, nullptr,
-                nullptr);
+        CHECKED(clEnqueueCopyBuffer, queue_.get(), memoryOf(from), memoryOf(to), fromOffset, toOffset, bytes,
+                0, nullptr, nullptr);
     }
 
     void zero(void* memory, size_t bytes) override
@@ -78,6 +67,51 @@ public:
                                                   bytes % 4 == 0 ? 4 : 1, 0, bytes, 0, nullptr, nullptr);
         // Drivers put off allocating until a buffer's first use, which is this.
         checkForMemory("clEnqueueFillBuffer", status, bytes);
+    }
+
+    // There is one queue, as OpenCL 1.2 does not say what happens if two write to one buffer at once.
+    void mark() override
+    {
+        refuseInReplay("mark");
+        cl_event event = nullptr;
+        CHECKED(clEnqueueMarkerWithWaitList, queue_.get(), 0, nullptr, &event);
+        marks_[static_cast<int>(currentStream_)].reset(event);
+        CHECKED(clFlush, queue_.get());
+    }
+
+    void waitForMark() override
+    {
+        flush();
+        cl_event event = marks_[static_cast<int>(currentStream_)].get();
+        CHECKED(clWaitForEvents, 1, &event);
+    }
+
+    /// A mapped buffer is OpenCL's way to pinned memory.
+    std::shared_ptr<std::byte> allocatePinned(size_t bytes) override
+    {
+        OpenCLOwned<cl_mem> buffer =
+            CREATED(clCreateBuffer, context_.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+        cl_int status = CL_SUCCESS;
+        void* mapped = clEnqueueMapBuffer(queue_.get(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                          bytes, 0, nullptr, nullptr, &status);
+        check("clEnqueueMapBuffer", status);
+        return {static_cast<std::byte*>(mapped), [this, owned = buffer.release()](std::byte* memory) {
+                    clEnqueueUnmapMemObject(queue_.get(), owned, memory, 0, nullptr, nullptr);
+                    clFinish(queue_.get());
+                    clReleaseMemObject(owned);
+                }};
+    }
+
+    void startWrite(void* to, size_t toOffset, const void* from, size_t bytes) override
+    {
+        CHECKED(clEnqueueWriteBuffer, queue_.get(), memoryOf(to), CL_FALSE, toOffset, bytes, from, 0, nullptr,
+                nullptr);
+    }
+
+    void startRead(void* to, const void* from, size_t fromOffset, size_t bytes) override
+    {
+        CHECKED(clEnqueueReadBuffer, queue_.get(), memoryOf(from), CL_FALSE, fromOffset, bytes, to, 0,
+                nullptr, nullptr);
     }
 
 private:
@@ -126,7 +160,7 @@ private:
     };
 
     [[nodiscard]] cl_device_id id() const { return static_cast<cl_device_id>(gpu_.openclId); }
-    std::byte* staging() override { return static_cast<std::byte*>(staging_); }
+    std::byte* staging() override { return staging_.get(); }
 
     void checkForMemory(const char* call, cl_int status, size_t bytes) const
     {
@@ -135,18 +169,6 @@ private:
                                                  failureOf(call, status), gpu_.memoryBytes,
                                                  queryDevice<cl_ulong>(id(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)));
         check(call, status);
-    }
-
-    void enqueueWrite(void* to, const void* from, size_t bytes) override
-    {
-        CHECKED(clEnqueueWriteBuffer, queue_.get(), memoryOf(to), CL_FALSE, 0, bytes, from, 0, nullptr,
-                nullptr);
-    }
-
-    void enqueueRead(void* to, const void* from, size_t bytes) override
-    {
-        CHECKED(clEnqueueReadBuffer, queue_.get(), memoryOf(from), CL_FALSE, 0, bytes, to, 0, nullptr,
-                nullptr);
     }
 
     void finish() override
@@ -201,8 +223,8 @@ private:
     KernelCache cache_;
     OpenCLOwned<cl_context> context_;
     OpenCLOwned<cl_command_queue> queue_;
-    OpenCLOwned<cl_mem> stagingBuffer_;
-    void* staging_ = nullptr;
+    std::shared_ptr<std::byte> staging_; ///< its release waits for the queue
+    std::array<OpenCLOwned<cl_event>, streamCount> marks_;
     std::list<OpenCLModule> builtModules_;
     std::vector<Timing> timings_;
     int unflushedLaunches_ = 0;

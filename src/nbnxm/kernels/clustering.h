@@ -11,18 +11,47 @@ BEGIN_KERNELS
 STRUCT(SortedAtom)
 {
     int atom;
-    float z; ///< in the brick
+    float z; ///< in the window
     int cell;
     int arrival; ///< its place in the cell, in the order that threads got there
 };
 
+/// The box vectors that bring x into the window, or else nearest to it. That image is never so far out of the
+/// brick that the shifts would fail to cover `radius`.
+FUNCTION Float3 imagesIntoWindow(PeriodicBox box, Window window, float radius, Float3 x)
+{
+    const Float3 inBrick = imagesIntoBrick(box, x), high = window.origin + window.size;
+    float least = outside(translate(box, x, inBrick), window.origin, high);
+    if (least < 1e-3F) return inBrick;
+
+    const Float3 brick = makeFloat3(box.a.x, box.b.y, box.c.z);
+    const float margin = 0.49F * (lesser(lesser(brick.x, brick.y), brick.z) - radius);
+    const float middle = window.origin.x + 0.5F * window.size.x;
+    Float3 best = inBrick;
+    for (int c = -1; c <= 1; ++c) {
+        for (int b = -1; b <= 1; ++b) {
+            Float3 images = inBrick + makeFloat3(0, (float)b, (float)c);
+            images.x += rint((middle - translate(box, x, images).x) * box.a.w);
+            const Float3 image = translate(box, x, images);
+            const float stray = outside(image, window.origin, high);
+            if (stray < least && outside(image, makeFloat3(0, 0, 0), brick) < margin) {
+                least = stray;
+                best = images;
+            }
+        }
+    }
+    return best;
+}
+
 /// Leaves in `cellStarts` the number of atoms in each cell.
-KERNEL void countAtomsInCells(Items items, Grid grid, GLOBAL const PeriodicBox* RESTRICT periodicBox,
+KERNEL void countAtomsInCells(Items items, Grid grid, float radius,
+                              GLOBAL const PeriodicBox* RESTRICT periodicBox,
                               GLOBAL const int* RESTRICT activeAtoms, GLOBAL const Float4* RESTRICT positions,
                               GLOBAL int* cellStarts, GLOBAL SortedAtom* RESTRICT unsorted,
                               GLOBAL Status* status)
 {
     const PeriodicBox box = *periodicBox;
+    const Window window = windowOf(grid, box);
     FOR_EACH_ITEM (active) {
         const int atom = activeAtoms[active];
         Float3 x = xyz(positions[atom]);
@@ -30,9 +59,10 @@ KERNEL void countAtomsInCells(Items items, Grid grid, GLOBAL const PeriodicBox* 
             raiseFault(status, positionFault, atom);
             x = makeFloat3(0, 0, 0);
         }
-        x = translate(box, x, imagesIntoBrick(box, x));
-        const int column = cellAt(x.x * box.a.w, grid.nx) * grid.ny + cellAt(x.y * box.b.w, grid.ny);
-        const int cell = firstCellOf(grid, column) + cellAt(x.z * box.c.w, grid.nz);
+        x = translate(box, x, imagesIntoWindow(box, window, radius, x)) - window.origin;
+        const int column = cellAt(x.x * window.inverseSize.x, grid.nx) * grid.ny +
+                           cellAt(x.y * window.inverseSize.y, grid.ny);
+        const int cell = firstCellOf(grid, column) + cellAt(x.z * window.inverseSize.z, grid.nz);
         const SortedAtom counted = {atom, x.z, cell, atomicAddInt(cellStarts + cell, 1)};
         unsorted[active] = counted;
     }
@@ -104,7 +134,7 @@ KERNEL void sortWithinCells(Items items, Grid grid, GLOBAL const int* RESTRICT c
 }
 
 /// Moves each atom to its slot, those with LJ first in their cluster, and leaves the other slots unused.
-KERNEL void fillSlots(Items items, int clusterSize, int fillerSlot,
+KERNEL void fillSlots(Items items, Grid grid, float radius, int fillerSlot,
                       GLOBAL const PeriodicBox* RESTRICT periodicBox, GLOBAL const int* RESTRICT byHeight,
                       GLOBAL const Float4* RESTRICT positions, GLOBAL const float* RESTRICT chargeOfAtom,
                       GLOBAL const int* RESTRICT typeOfAtom, GLOBAL const Float2* RESTRICT ljOfType,
@@ -112,6 +142,9 @@ KERNEL void fillSlots(Items items, int clusterSize, int fillerSlot,
                       GLOBAL int* RESTRICT types, GLOBAL Float2* RESTRICT ljParameters,
                       GLOBAL Float4* RESTRICT imagesAndCharges, GLOBAL Float4* RESTRICT positionsAndCharges)
 {
+    const int clusterSize = grid.clusterSize;
+    const PeriodicBox box = *periodicBox;
+    const Window window = windowOf(grid, box);
     FOR_EACH_ITEM (place) {
         const int atom = byHeight[place] - 1;
         const int type = atom < 0 ? 0 : typeOfAtom[atom];
@@ -128,7 +161,7 @@ KERNEL void fillSlots(Items items, int clusterSize, int fillerSlot,
             }
             slotOfAtom[atom] = slot;
             imagesAndCharges[slot] =
-                withW(imagesIntoBrick(*periodicBox, xyz(positions[atom])), chargeOfAtom[atom]);
+                withW(imagesIntoWindow(box, window, radius, xyz(positions[atom])), chargeOfAtom[atom]);
         }
         atomInSlot[slot] = atom;
         types[slot] = type;
@@ -173,13 +206,8 @@ KERNEL void boundClusters(Items items, int clusterSize, GLOBAL const int* RESTRI
 KERNEL void tabulateShifts(Items items, GLOBAL const PeriodicBox* RESTRICT periodicBox,
                            GLOBAL Float4* RESTRICT shifts)
 {
-    FOR_EACH_ITEM (shift) {
-        const int a = shift % shiftsAlongA - shiftsAlongA / 2;
-        const int b = shift / shiftsAlongA % shiftsAlongB - shiftsAlongB / 2;
-        const int c = shift / (shiftsAlongA * shiftsAlongB) - 1;
-        shifts[shift] =
-            withW(translate(*periodicBox, makeFloat3(0, 0, 0), makeFloat3((float)a, (float)b, (float)c)), 0);
-    }
+    FOR_EACH_ITEM (shift)
+        shifts[shift] = withW(translate(*periodicBox, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);
 }
 
 END_KERNELS

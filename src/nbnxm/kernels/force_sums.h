@@ -36,7 +36,60 @@ FUNCTION void addForce(GLOBAL SumBlock* small, GLOBAL Int64* large, int slot, Fl
     atomicAddInt64(large + first + 2, roundToInt64(fixed.z));
 }
 
-/// Writes every atom's force, and clears the sums. There is an item for each slot and each atom.
+/// A slot's whole sum, which is then cleared.
+FUNCTION FixedForce takeSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slot)
+{
+    GLOBAL SumBlock* block = small + slot / slotsInBlock;
+    const int at = slot % slotsInBlock, marks = block->marks[at];
+    const Int64 xy = block->xy[at];
+    const int x = (int)xy, y = (int)((xy - x) >> 32), z = block->z[at];
+    FixedForce sum = {x, y, z};
+    block->xy[at] = 0;
+    block->z[at] = 0;
+    if (marks != 0) {
+        const int first = 3 * slot;
+        sum.x += large[first];
+        sum.y += large[first + 1];
+        sum.z += large[first + 2];
+        large[first] = large[first + 1] = large[first + 2] = 0;
+        block->marks[at] = 0;
+    }
+    // A sum that has wrapped around has most likely landed in the outer half of its range.
+    if (max(max(x, y), z) > 1 << 30 || min(min(x, y), z) < -(1 << 30) || (marks & hasFaultyForce)) sum.x = FAULTY_SUM;
+    return sum;
+}
+
+KERNEL void takeGuestSums(Items items, int firstSlot, GLOBAL SumBlock* RESTRICT small,
+                          GLOBAL Int64* RESTRICT large, GLOBAL FixedForce* RESTRICT forces)
+{
+    FOR_EACH_ITEM (item)
+        forces[item] = takeSum(small, large, firstSlot + item);
+}
+
+/// Adds the forces that these clusters met as guests. There is an item for each of their slots.
+KERNEL void addReturnedSums(Items items, int clusterSize, GLOBAL const int* RESTRICT clusters,
+                            GLOBAL const FixedForce* RESTRICT forces, GLOBAL SumBlock* small, GLOBAL Int64* large)
+{
+    FOR_EACH_ITEM (item) {
+        const int slot = clusters[item / clusterSize] * clusterSize + item % clusterSize;
+        GLOBAL SumBlock* block = small + slot / slotsInBlock;
+        const int at = slot % slotsInBlock, first = 3 * slot;
+        const FixedForce sum = forces[item];
+        const float size = fabs((float)sum.x) + fabs((float)sum.y) + fabs((float)sum.z);
+        if (size == 0) continue;
+        if (size < SMALL_FORCE * FORCE_SCALE) {
+            atomicAddInt64(block->xy + at, sum.x + sum.y * ((Int64)1 << 32));
+            atomicAddInt(block->z + at, (int)sum.z);
+            continue;
+        }
+        atomicOrInt(block->marks + at, sum.x == FAULTY_SUM ? hasFaultyForce : hasLargeForce);
+        atomicAddInt64(large + first, sum.x);
+        atomicAddInt64(large + first + 1, sum.y);
+        atomicAddInt64(large + first + 2, sum.z);
+    }
+}
+
+/// Writes every atom's force, and clears the sums. There is an item for each home slot and each atom.
 KERNEL void collectPairForces(Items items, int slotCount, int atomCount,
                               GLOBAL const int* RESTRICT atomInSlot, GLOBAL const int* RESTRICT slotOfAtom,
                               GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large,
@@ -45,22 +98,11 @@ KERNEL void collectPairForces(Items items, int slotCount, int atomCount,
     FOR_EACH_ITEM (item) {
         if (item < atomCount && slotOfAtom[item] < 0) forces[item] = makeFloat4(0, 0, 0, 0);
         if (item >= slotCount) continue;
-        GLOBAL SumBlock* block = small + item / slotsInBlock;
-        const int at = item % slotsInBlock, atom = atomInSlot[item], marks = block->marks[at];
-        const Int64 xy = block->xy[at];
-        Float3 sum = makeFloat3((float)(int)xy, (float)(int)((xy - (int)xy) >> 32), (float)block->z[at]);
-        // A sum that has wrapped around has most likely landed in the outer half of its range.
-        const int wrapped = (int)(fmax(fmax(fabs(sum.x), fabs(sum.y)), fabs(sum.z)) > 0x1p30F);
-        if (marks != 0) {
-            const int first = 3 * item;
-            sum += makeFloat3((float)large[first], (float)large[first + 1], (float)large[first + 2]);
-            large[first] = large[first + 1] = large[first + 2] = 0;
-            block->marks[at] = 0;
-        }
-        if (atom >= 0) forces[atom] = withW((1 / FORCE_SCALE) * sum, 0);
-        if (atom >= 0 && (wrapped || (marks & hasFaultyForce))) raiseFault(status, forceFault, atom);
-        block->xy[at] = 0;
-        block->z[at] = 0;
+        const int atom = atomInSlot[item];
+        const FixedForce sum = takeSum(small, large, item);
+        if (atom < 0) continue;
+        forces[atom] = withW((1 / FORCE_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z), 0);
+        if (sum.x == FAULTY_SUM) raiseFault(status, forceFault, atom);
     }
 }
 

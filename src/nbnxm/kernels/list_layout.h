@@ -3,6 +3,9 @@
 // Atoms sit in slots, a cluster to every `clusterSize` of them. Each cluster has a row, which lists what
 // its atoms (the i-atoms) meet. The outer list names whole clusters. Pruning packs it into the inner
 // list, of single j-atoms. Each pair of atoms is in one row only.
+//
+// Guest clusters, whose atoms are at home on another rank, follow the home clusters. They have rows, but
+// are in no row themselves.
 #pragma once
 
 #include "gpu_utils/kernels/totals.h"
@@ -11,6 +14,21 @@ BEGIN_KERNELS
 
 // A shift is one of the periodic images in range: up to 3 box vectors a, 2 of b and 1 of c, either way.
 enum { shiftsAlongA = 7, shiftsAlongB = 5, shiftCount = 105, centralShift = 52 };
+
+/// The numbers of box vectors in a shift.
+FUNCTION Float3 imagesOfShift(int shift)
+{
+    const int a = shift % shiftsAlongA - shiftsAlongA / 2;
+    const int b = shift / shiftsAlongA % shiftsAlongB - shiftsAlongB / 2;
+    const int c = shift / (shiftsAlongA * shiftsAlongB) - 1;
+    return makeFloat3((float)a, (float)b, (float)c);
+}
+
+/// A bit for each shift.
+STRUCT(ShiftSet)
+{
+    UInt words[4];
+};
 
 // An entry is a j-atom's slot, below the shift that is added to its position.
 enum { slotBits = 25, slotLimit = 1 << slotBits };
@@ -68,5 +86,12 @@ enum {
 #define FORCE_SCALE 0x1p14F
 #define SMALL_FORCE 0x1p12F
 #define LARGEST_FORCE 0x1p40F
+
+/// The whole sum of a slot. After a fault, x is FAULTY_SUM.
+STRUCT(FixedForce)
+{
+    Int64 x, y, z;
+};
+#define FAULTY_SUM ((Int64)1 << 62)
 
 END_KERNELS

@@ -152,7 +152,7 @@ FUNCTION void walkTo(int end, int masked, int ljAtoms, PairConstants c, LOCAL co
 }
 
 TEAM_KERNEL((WANT_ENERGIES ? 24 : 32) / TEAMS)
-void pairForces(PairConstants c, int typeCount, GLOBAL const Row* RESTRICT rows,
+void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL const Row* RESTRICT rows,
                 GLOBAL const UInt* RESTRICT entries, GLOBAL const PackedRow* RESTRICT packedRows,
                 GLOBAL const UInt* RESTRICT packedEntries, GLOBAL const Float4* RESTRICT positionsAndCharges,
                 GLOBAL const Float2* RESTRICT ljParameters, GLOBAL const int* RESTRICT types,
@@ -160,7 +160,7 @@ void pairForces(PairConstants c, int typeCount, GLOBAL const Row* RESTRICT rows,
                 GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals)
 {
     SHARED TeamMemory teams[TEAMS];
-    const int lane = placeInGroup() % LANES, cluster = sameInTeam(threadNumber() / LANES);
+    const int lane = placeInGroup() % LANES, cluster = firstRow + sameInTeam(threadNumber() / LANES);
     LOCAL TeamMemory* team = teams + cluster % TEAMS;
     const int ownSlot = cluster * CLUSTER_SIZE + lane;
     const Row row = rows[cluster];

@@ -47,13 +47,13 @@ FUNCTION int isNear(const Surroundings* s, UInt entry)
 
 /// Also claims each row's part of the packed list, which the host then makes `packedSize` long.
 TEAM_KERNEL(32 / TEAMS)
-void unfoldClusterPairs(float radius, GLOBAL const Float4* RESTRICT positions,
+void unfoldClusterPairs(int firstRow, float radius, GLOBAL const Float4* RESTRICT positions,
                         GLOBAL const Float4* RESTRICT shifts, GLOBAL const Row* RESTRICT rows,
                         GLOBAL const ClusterPair* RESTRICT clusterPairs, GLOBAL UInt* RESTRICT entries,
                         GLOBAL PackedRow* RESTRICT packedRows, GLOBAL Int64* packedSize)
 {
     SHARED int scratch[LANES];
-    const int lane = placeInGroup() % LANES, cluster = sameInTeam(threadNumber() / LANES);
+    const int lane = placeInGroup() % LANES, cluster = firstRow + sameInTeam(threadNumber() / LANES);
     const Row row = rows[cluster];
     const Surroundings around = surroundingsOf(cluster, radius, positions, shifts);
 
@@ -105,13 +105,13 @@ FUNCTION int keepNear(const Surroundings* around, GLOBAL const UInt* candidates,
 }
 
 TEAM_KERNEL(32 / TEAMS)
-void prunePairs(float radius, int fillerSlot, GLOBAL const Float4* RESTRICT positions,
+void prunePairs(int firstRow, float radius, int fillerSlot, GLOBAL const Float4* RESTRICT positions,
                 GLOBAL const Float4* RESTRICT shifts, GLOBAL const UInt* RESTRICT entries,
                 GLOBAL const PackedRow* RESTRICT packedRows, GLOBAL Row* RESTRICT rows,
                 GLOBAL UInt* RESTRICT packedEntries)
 {
     SHARED int scratch[LANES];
-    const int lane = placeInGroup() % LANES, cluster = sameInTeam(threadNumber() / LANES);
+    const int lane = placeInGroup() % LANES, cluster = firstRow + sameInTeam(threadNumber() / LANES);
     const Row row = rows[cluster];
     const PackedRow own = packedRows[cluster];
     const Surroundings around = surroundingsOf(cluster, radius, positions, shifts);

@@ -15,10 +15,19 @@ STRUCT(ListSizes)
     Int64 clusterPairs, entries;
 };
 
-/// The distance between two intervals.
-FUNCTION float gap(float lowA, float highA, float lowB, float highB)
+/// How far to search, and for which clusters.
+STRUCT(Scope)
 {
-    return greater(greater(lowA - highB, lowB - highA), 0.0F);
+    float radius;   ///< nm
+    float stray;    ///< nm; no home atom is further out of the grid's window
+    int firstGuest; ///< a cluster
+};
+
+/// The distance from an interval to one of n cells in a row, the outermost of which hold the strays.
+FUNCTION float gapToCell(float low, float high, int cell, int n, float width, float stray)
+{
+    return gap(low, high, cell == 0 ? -stray : (float)cell * width,
+               (float)(cell + 1) * width + (cell == n - 1 ? stray : 0.0F));
 }
 
 /// Of two clusters, the one whose centre has the lower x lists the other, so rows are about equally long.
@@ -32,51 +41,54 @@ FUNCTION int ownsPair(int i, ClusterBounds iBounds, int j, ClusterBounds jBounds
 
 /// Counts into `row` the clusters that cluster i pairs with, and their atoms. If `keep`, it also writes
 /// them to `pairs`. They come in ascending order of `firstEntry`.
-FUNCTION Row visitNeighbours(Row row, int i, float radius, Grid grid, PeriodicBox box,
-                             GLOBAL const Float4* shifts, GLOBAL const int* columnStarts,
-                             GLOBAL const int* cellStarts, GLOBAL const ClusterBounds* bounds, int keep,
-                             GLOBAL ClusterPair* pairs)
+FUNCTION Row visitNeighbours(Row row, int i, Scope scope, Grid grid, PeriodicBox box,
+                             GLOBAL const Float4* shifts, GLOBAL const ShiftSet* guestShifts,
+                             GLOBAL const int* columnStarts, GLOBAL const int* cellStarts,
+                             GLOBAL const ClusterBounds* bounds, int keep, GLOBAL ClusterPair* pairs)
 {
     const ClusterBounds own = bounds[i];
+    const int isGuest = (int)(i >= scope.firstGuest);
     // Rounding can leave an atom just outside the cell that it was counted in.
     const float slack = 1e-5F * (box.a.x + box.b.y + box.c.z);
-    const float reach = radius + slack;
-    const float width = box.a.x / (float)grid.nx, depth = box.b.y / (float)grid.ny;
+    const float reach = scope.radius + slack, stray = scope.stray;
+    const Window window = windowOf(grid, box);
+    const Float3 size = window.size, perSize = window.inverseSize;
+    const float width = size.x / (float)grid.nx, depth = size.y / (float)grid.ny;
 
     for (int shift = 0; shift < shiftCount; ++shift) {
         const Float3 offset = xyz(shifts[shift]);
-        const Float3 low = xyz(own.low) - offset, high = xyz(own.high) - offset;
-        if (gap(low.z, high.z, 0, box.c.z) > reach || gap(low.y, high.y, 0, box.b.y) > reach) {
+        const Float3 ownLow = xyz(own.low) - offset, ownHigh = xyz(own.high) - offset;
+        const Float3 low = ownLow - window.origin, high = ownHigh - window.origin;
+        if (gap(low.z, high.z, 0, size.z) > reach + stray || gap(low.y, high.y, 0, size.y) > reach + stray) {
             shift += shiftsAlongA - 1; // the next few differ in x alone
             continue;
         }
-        const float fromX = 0.5F * (low.x + high.x) - slack;
-        if (fromX > box.a.x || high.x + reach < 0) continue;
+        const float fromX = isGuest ? low.x - reach : 0.5F * (low.x + high.x) - slack;
+        if (fromX > size.x + stray || high.x + reach < -stray) continue;
+        if (isGuest && (guestShifts[i - scope.firstGuest].words[shift / 32] >> shift % 32 & 1) == 0) continue;
 
-        const int lastX = cellAt((high.x + reach) * box.a.w, grid.nx);
-        const int firstY = cellAt((low.y - reach) * box.b.w, grid.ny),
-                  lastY = cellAt((high.y + reach) * box.b.w, grid.ny);
-        for (int x = cellAt(fromX * box.a.w, grid.nx); x <= lastX; ++x) {
+        const int lastX = cellAt((high.x + reach) * perSize.x, grid.nx);
+        const int firstY = cellAt((low.y - reach) * perSize.y, grid.ny),
+                  lastY = cellAt((high.y + reach) * perSize.y, grid.ny);
+        for (int x = cellAt(fromX * perSize.x, grid.nx); x <= lastX; ++x) {
+            const float toX = gapToCell(low.x, high.x, x, grid.nx, width, stray);
             for (int y = firstY; y <= lastY; ++y) {
-                const float toX = gap(low.x, high.x, (float)x * width, (float)(x + 1) * width);
-                const float toY = gap(low.y, high.y, (float)y * depth, (float)(y + 1) * depth);
+                const float toY = gapToCell(low.y, high.y, y, grid.ny, depth, stray);
                 const float spare2 = reach * reach - toX * toX - toY * toY;
                 if (spare2 < 0) continue;
                 const int column = x * grid.ny + y;
                 GLOBAL const int* starts = cellStarts + firstCellOf(grid, column);
-                const int begin = starts[cellAt((low.z - sqrt(spare2)) * box.c.w, grid.nz)];
-                const int end = starts[cellAt((high.z + sqrt(spare2)) * box.c.w, grid.nz) + 1];
+                const int begin = starts[cellAt((low.z - sqrt(spare2)) * perSize.z, grid.nz)];
+                const int end = starts[cellAt((high.z + sqrt(spare2)) * perSize.z, grid.nz) + 1];
                 if (begin == end) continue;
 
                 const int last = clusterOf(grid.clusterSize, columnStarts[column] + end - 1);
                 for (int j = clusterOf(grid.clusterSize, columnStarts[column] + begin); j <= last; ++j) {
                     const ClusterBounds other = bounds[j];
-                    const Float3 apart = makeFloat3(gap(low.x, high.x, other.low.x, other.high.x),
-                                                    gap(low.y, high.y, other.low.y, other.high.y),
-                                                    gap(low.z, high.z, other.low.z, other.high.z));
+                    const Float3 apart = gapBetween(ownLow, ownHigh, xyz(other.low), xyz(other.high));
                     // Free of branches, so that a GPU has several of these loads in flight.
                     const int listed = (int)(dot(apart, apart) < reach * reach) &
-                                       ownsPair(i, own, j, other, shift, offset.x);
+                                       (isGuest | ownsPair(i, own, j, other, shift, offset.x));
                     const int withLj = listed * (int)other.low.w, all = listed * (int)other.high.w;
                     if (keep & listed) {
                         const ClusterPair pair = {makeEntry(j * grid.clusterSize, shift),
@@ -95,10 +107,11 @@ FUNCTION Row visitNeighbours(Row row, int i, float radius, Grid grid, PeriodicBo
 }
 
 /// A row that finds no room stays empty; the host then grows the list and searches again.
-KERNEL void findClusterPairs(Items items, float radius, Grid grid, ListSizes room,
+KERNEL void findClusterPairs(Items items, Scope scope, Grid grid, ListSizes room,
                              GLOBAL const PeriodicBox* RESTRICT periodicBox,
-                             GLOBAL const Float4* RESTRICT shifts, GLOBAL const int* RESTRICT columnStarts,
-                             GLOBAL const int* RESTRICT cellStarts,
+                             GLOBAL const Float4* RESTRICT shifts,
+                             GLOBAL const ShiftSet* RESTRICT guestShifts,
+                             GLOBAL const int* RESTRICT columnStarts, GLOBAL const int* RESTRICT cellStarts,
                              GLOBAL const ClusterBounds* RESTRICT bounds, GLOBAL ListSizes* needed,
                              GLOBAL Row* RESTRICT rows, GLOBAL ClusterPair* RESTRICT pairs)
 {
@@ -106,13 +119,13 @@ KERNEL void findClusterPairs(Items items, float radius, Grid grid, ListSizes roo
     FOR_EACH_ITEM (i) {
         Row row = {0, 0, 0, 0, 0, (int)bounds[i].low.w, 0, 0};
         if (bounds[i].high.w > 0) {
-            const int count =
-                visitNeighbours(row, i, radius, grid, box, shifts, columnStarts, cellStarts, bounds, 0, pairs)
-                    .pairCount;
+            const int count = visitNeighbours(row, i, scope, grid, box, shifts, guestShifts, columnStarts,
+                                              cellStarts, bounds, 0, pairs)
+                                  .pairCount;
             row.pairBegin = atomicAddInt64(&needed->clusterPairs, count);
             if (row.pairBegin + count <= room.clusterPairs)
-                row = visitNeighbours(row, i, radius, grid, box, shifts, columnStarts, cellStarts, bounds, 1,
-                                      pairs);
+                row = visitNeighbours(row, i, scope, grid, box, shifts, guestShifts, columnStarts, cellStarts,
+                                      bounds, 1, pairs);
             else
                 row.pairBegin = 0;
         }
@@ -167,7 +180,7 @@ KERNEL void markExclusions(Items items, int clusterSize, GLOBAL const int* RESTR
         markImages(rows + cluster, pairs, pairCount, clusterSize, slot);
         for (int e = exclusionStarts[atom]; e < exclusionStarts[atom + 1]; ++e) {
             const int partner = slotOfAtom[excluded[e]];
-            if (clusterOf(clusterSize, partner) != cluster)
+            if (partner >= 0 && clusterOf(clusterSize, partner) != cluster)
                 markImages(rows + cluster, pairs, pairCount, clusterSize, partner);
         }
     }

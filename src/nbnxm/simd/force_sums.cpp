@@ -41,6 +41,7 @@ void ForceSums::prepare(const Clusters& clusters, std::span<const Patch> patches
     hasLarge_.resize(blockCount);
     large_.resize(blockCount * blockSize);
     forces_.resize(blockCount * blockSize);
+    forces_[clusters.fillerSlot()] = {};
 
     // A counting sort, which fills each block's stretch from its end.
     firstCopy_.assign(blockCount + 1, 0);
@@ -64,12 +65,41 @@ bool ForceSums::addLarge(int slot, Float3 force)
     return true;
 }
 
+std::span<const BlockSums* const> ForceSums::copiesOf(int block) const
+{
+    return {copies_.begin() + firstCopy_[block], copies_.begin() + firstCopy_[block + 1]};
+}
+
+void ForceSums::take(int block, std::span<FixedForce> forces)
+{
+    const int firstSlot = block * blockSize;
+    alignas(BlockSums) decltype(BlockSums::values) sums;
+    std::array<float, sums.size()> unused;
+    const bool anyFault = addCopies(copiesOf(block), sums.data(), unused.data());
+    const bool anyLarge = std::exchange(hasLarge_[block], 0) != 0;
+    for (size_t k = 0; k < forces.size(); ++k) {
+        const std::array<Int64, 3> large =
+            anyLarge ? std::exchange(large_[firstSlot + k], {}) : std::array<Int64, 3>{};
+        const std::span small = std::span(sums).subspan(4 * k, 3);
+        const auto total = [&](int axis) { return large[axis] + static_cast<int>(small[axis]); };
+        forces[k] = {anyFault && std::ranges::any_of(small, inOuterHalf) ? FAULTY_SUM : total(0), total(1),
+                     total(2)};
+    }
+}
+
+bool ForceSums::addReturned(int slot, FixedForce force)
+{
+    if (force.x == FAULTY_SUM) return false;
+    large_[slot] = {large_[slot][0] + force.x, large_[slot][1] + force.y, large_[slot][2] + force.z};
+    hasLarge_[slot / blockSize] = 1;
+    return true;
+}
+
 void ForceSums::collectBlock(int block, const Clusters& clusters, Status* status)
 {
     const int firstSlot = block * blockSize;
-    const std::span copies(copies_.begin() + firstCopy_[block], copies_.begin() + firstCopy_[block + 1]);
     alignas(BlockSums) decltype(BlockSums::values) sums;
-    if (addCopies(copies, sums.data(), &forces_[firstSlot].x)) {
+    if (addCopies(copiesOf(block), sums.data(), &forces_[firstSlot].x)) {
         const auto atomInBlock = static_cast<int>(std::ranges::find_if(sums, inOuterHalf) - sums.begin()) / 4;
         raiseFault(status, forceFault, clusters.atomInSlot.handle()[firstSlot + atomInBlock]);
     }
@@ -83,12 +113,9 @@ void ForceSums::collectBlock(int block, const Clusters& clusters, Status* status
     }
 }
 
-void ForceSums::collect(const Clusters& clusters, std::span<const Patch> patches, Particles& particles,
-                        int thread)
+void ForceSums::collect(const Clusters& clusters, Particles& particles, int thread, int threadCount)
 {
-    const auto threadCount = static_cast<int>(patches.size());
-#pragma omp barrier
-    const Items blocks = shareOf(static_cast<int>(hasLarge_.size()), thread, threadCount);
+    const Items blocks = shareOf(clusters.firstGuestSlot() / blockSize, thread, threadCount);
     for (int block = blocks.begin; block < blocks.end; ++block)
         collectBlock(block, clusters, particles.status.handle());
 

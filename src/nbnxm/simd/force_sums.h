@@ -14,10 +14,17 @@ public:
     /// Any thread may call it. Returns false, and adds nothing, if the force is a fault. In kJ/mol/nm.
     [[nodiscard]] bool addLarge(int slot, Float3 force);
 
-    /// Overwrites every atom's force. All the threads call it together, each when it has filled its patch.
-    void collect(const Clusters& clusters, std::span<const Patch> patches, Particles& particles, int thread);
+    /// The sums of the first slots of a block of guests.
+    void take(int block, std::span<FixedForce> forces);
+
+    /// For one thread at a time. Returns false, and adds nothing, if the sum is a fault.
+    [[nodiscard]] bool addReturned(int slot, FixedForce force);
+
+    /// Overwrites every atom's force. All the threads call it together.
+    void collect(const Clusters& clusters, Particles& particles, int thread, int threadCount);
 
 private:
+    [[nodiscard]] std::span<const BlockSums* const> copiesOf(int block) const;
     void collectBlock(int block, const Clusters& clusters, Status* status);
 
     std::vector<const BlockSums*> copies_; ///< the patches' sums, block after block

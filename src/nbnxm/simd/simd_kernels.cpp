@@ -20,15 +20,16 @@ Int64 costOf(const Row& row)
 }
 
 /// Contiguous shares of about equal cost.
-std::vector<Items> shareOutRows(std::span<const Row> rows, int shareCount)
+std::vector<Items> shareOutRows(const PairList& list, Items range, int shareCount)
 {
+    const Row* rows = list.rows.handle();
     Int64 total = 0;
-    for (const Row& row : rows)
+    for (const Row& row : std::span(rows + range.begin, rows + range.end))
         total += costOf(row);
 
     std::vector<Items> shares;
     Int64 cost = 0;
-    for (int share = 1, end = 0; share <= shareCount; ++share) {
+    for (int share = 1, end = range.begin; share <= shareCount; ++share) {
         const int begin = end;
         while (cost < total * share / shareCount)
             cost += costOf(rows[end++]);
@@ -41,19 +42,23 @@ class SimdKernels final : public PairKernels {
 public:
     SimdKernels(Device& host, const PairModel& model)
         : host_(host), variant_(model.variant), constants_(model.constants), typeCount_(model.typeCount),
-          ljTable_(model.ljTable), patches_(hostThreadCount(host))
+          ljTable_(model.ljTable), threadCount_(hostThreadCount(host))
     {
         ljTable_.emplace_back();
     }
 
     void prepare(const Clusters& clusters, PairList& list) override
     {
-        const std::vector<Items> shares =
-            shareOutRows(std::span(list.rows.handle(), clusters.capacity), hostThreadCount(host_));
+        std::vector<Items> shares = shareOutRows(list, clusters.range(Rows::Home), threadCount_);
+        if (clusters.capacity > clusters.firstGuest)
+            std::ranges::copy(shareOutRows(list, clusters.range(Rows::Guests), threadCount_),
+                              std::back_inserter(shares));
+        patches_.resize(shares.size());
         std::vector<std::exception_ptr> errors(patches_.size());
         onEveryThread(host_, "sharePairList", [&](int thread) {
             try {
-                patches_[thread].adopt(clusters, list, shares[thread]);
+                for (size_t patch = thread; patch < patches_.size(); patch += threadCount_)
+                    patches_[patch].adopt(clusters, list, shares[patch]);
             } catch (...) {
                 errors[thread] = std::current_exception();
             }
@@ -63,16 +68,16 @@ public:
         sums_.prepare(clusters, patches_);
     }
 
-    void prune(const Clusters& clusters, PairList& list, float radius) override
+    void prune(const Clusters& clusters, PairList& list, Rows rows, float radius) override
     {
-        onEveryThread(host_, "prunePairs", [&](int thread) {
-            patches_[thread].follow(clusters);
-            pruneRows(patches_[thread], list, radius, variant_.hasCharges);
+        forEachPatch(rows, "prunePairs", [&](Patch& patch) {
+            patch.follow(clusters);
+            pruneRows(patch, list, radius, variant_.hasCharges);
         });
     }
 
-    void compute(const Clusters& clusters, const PairList& list, PairOutputs outputs, Particles& particles,
-                 Totals& totals) override
+    void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
+                 Particles& particles, Totals& totals) override
     {
         const ForceTask task = {.variant = variant_,
                                 .constants = constants_,
@@ -84,23 +89,54 @@ public:
                                 .sums = sums_,
                                 .status = particles.status.handle(),
                                 .totals = totals.buffer().handle()};
-        onEveryThread(host_, "pairForces", [&](int thread) {
-            Patch& patch = patches_[thread];
+        forEachPatch(rows, "pairForces", [&](Patch& patch) {
             patch.follow(clusters);
             std::ranges::fill(patch.forceSums, BlockSums{});
             computeRows(patch, task);
             if (outputs == PairOutputs::ShiftForces) addShiftForces(patch, task.totals);
-            sums_.collect(clusters, patches_, particles, thread);
         });
     }
 
+    void takeGuestForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
+    {
+        shareOutItems(host_, "takeGuestSums", (slotCount + blockSize - 1) / blockSize, [&](Items blocks) {
+            for (int first = blocks.begin * blockSize; first < blocks.end * blockSize; first += blockSize)
+                sums_.take((clusters.firstGuestSlot() + first) / blockSize,
+                           std::span(forces.handle() + first, std::min(blockSize, slotCount - first)));
+        });
+    }
+
+    void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,
+                           const Buffer<FixedForce>& forces, Particles& particles) override
+    {
+        for (int n = 0; n < slotCount; ++n) {
+            const int slot = which.handle()[n / clusterSize] * clusterSize + n % clusterSize;
+            if (!sums_.addReturned(slot, forces.handle()[n]))
+                raiseFault(particles.status.handle(), forceFault, clusters.atomInSlot.handle()[slot]);
+        }
+    }
+
+    void collect(const Clusters& clusters, Particles& particles) override
+    {
+        onEveryThread(host_, "collectPairForces",
+                      [&](int thread) { sums_.collect(clusters, particles, thread, threadCount_); });
+    }
+
 private:
+    void forEachPatch(Rows rows, const char* name, const std::function<void(Patch&)>& work)
+    {
+        const int first = rows == Rows::Home ? 0 : threadCount_;
+        if (first < std::ssize(patches_))
+            onEveryThread(host_, name, [&](int thread) { work(patches_[first + thread]); });
+    }
+
     Device& host_;
     PairVariant variant_;
     PairConstants constants_;
     int typeCount_;
     std::vector<Float2> ljTable_;
-    std::vector<Patch> patches_; ///< by thread
+    int threadCount_;
+    std::vector<Patch> patches_; ///< by thread: of the home rows, and then of any guests' rows
     ForceSums sums_;
 };
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cli/options.h"
+#include "domdec/domain.h"
+
+namespace quadrille::cli {
+
+/// The flags that share out a job's ranks.
+class RankFlags {
+public:
+    void addTo(Options& options);
+
+    /// Finds the ranks that run this one's simulation, and enters its folder under -multidir.
+    [[nodiscard]] Decomposition enter(const Communicator& job);
+
+    /// The folder that was entered, if any.
+    [[nodiscard]] const std::string& folder() const { return folder_; }
+
+private:
+    [[nodiscard]] GridShape shape() const;
+
+    std::vector<std::string> shape_, folders_;
+    std::string balancing_ = "auto", folder_;
+};
+
+} // namespace quadrille::cli

@@ -1,0 +1,72 @@
+// One rank's share of a system. With one rank it is the whole, and nothing here costs anything.
+#pragma once
+
+#include "comm/communicator.h"
+#include "domdec/domain_grid.h"
+#include "gpu_utils/particles.h"
+
+namespace quadrille {
+
+/// How a system is to be shared out.
+struct Decomposition {
+    Communicator ranks;
+    GridShape shape{};    ///< -dd; zeros leave the choice to Domain
+    bool balances = true; ///< -dlb
+};
+
+/// Per-atom arrays hold the home atoms, which this rank moves and sums over, and then copies of the others
+/// that its topology needs. All ranks must make the calls from `load` on together.
+class Domain {
+public:
+    /// Takes its atoms from `input.start`. The input must outlive it. Throws InputError if the shape does not
+    /// fit the number of ranks.
+    Domain(Device& device, const RunInput& input, const Decomposition& decomposition = {});
+    ~Domain();
+
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] const DomainGrid& grid() const { return grid_; }
+    [[nodiscard]] Region region() const { return grid_.regionOf(ranks_.rank()); }
+
+    /// See LocalTopology. Whatever is built from it must be built again after `load` and `migrate`.
+    [[nodiscard]] const Topology& topology() const;
+
+    /// This rank's part of an array of the whole system, or of a frame.
+    [[nodiscard]] std::vector<Vec3> select(std::span<const Vec3> whole) const;
+    [[nodiscard]] Frame select(const Frame& whole) const;
+
+    /// Shares out the atoms afresh, by a frame that every rank has. The caller then selects its arrays.
+    void load(const Frame& whole);
+
+    /// Moves the boundaries to balance `work`, which is this rank's, and hands each atom to the domain that
+    /// it is now in, with its position and its values in `carried`. Forces, and the values of copies, become
+    /// zero.
+    void migrate(Particles& particles, std::span<Buffer<Float4>* const> carried, double work);
+
+    /// Before virtual sites are constructed, and after their forces have been spread.
+    void updateCopies(Particles& particles);
+    void returnForces(Particles& particles);
+
+    /// Gives the copies in constraint networks their values from home, so that each rank can solve for its
+    /// own atoms.
+    void updateNetworks(std::span<Buffer<Float4>* const> arrays);
+
+    /// On the first rank, the array of the whole system; elsewhere nothing. The second adds the values of
+    /// copies in.
+    [[nodiscard]] std::vector<Vec3> gather(const Buffer<Float4>& values) const;
+    [[nodiscard]] std::vector<Vec3> gatherWithCopies(const Buffer<Float4>& values) const;
+
+private:
+    struct Shared;
+
+    void assign(std::span<const int> homeAtoms);
+    void balance(const WorkProfile& own);
+    [[nodiscard]] std::vector<Vec3> gatherFirst(int count, const Buffer<Float4>& values) const;
+
+    const Topology& whole_;
+    Communicator ranks_;
+    bool balances_;
+    DomainGrid grid_;
+    std::unique_ptr<Shared> shared_; ///< null on one rank
+};
+
+} // namespace quadrille

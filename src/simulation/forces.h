@@ -1,0 +1,47 @@
+#pragma once
+
+#include "domdec/pair_halo.h"
+#include "listed/virtual_sites.h"
+#include "simulation/observables.h"
+#include "simulation/schedule.h"
+
+namespace quadrille {
+
+/// Every force on a domain's atoms. All ranks make each call together.
+class Forces {
+public:
+    /// The arguments must outlive it.
+    Forces(Device& device, const RunInput& input, Domain& domain, const ListPlan& plan);
+
+    /// Builds the per-atom tables again, for the atoms that the domain has from this step on.
+    void adopt(std::int64_t step);
+
+    /// From the positions of the home atoms to the forces on them. It places the virtual sites too.
+    void compute(Particles& particles, const StepWork& work);
+
+    /// Throws DeviceError unless the device agrees with the host on a sample of the forces.
+    void prove(Particles& particles);
+
+    /// Over all ranks, of the last `compute` with energies. It leaves the kinetic part to the caller.
+    [[nodiscard]] StepSums sums() const;
+
+    [[nodiscard]] const Nonbonded& nonbonded() const { return nonbonded_; }
+    [[nodiscard]] const PairHalo& halo() const { return pairs_; }
+
+private:
+    void buildListed();
+    void placeCopiesAndSites(Particles& particles);
+    /// Leaves forces on virtual sites and on copies.
+    void computeTerms(Particles& particles, const StepWork& work);
+
+    Device& device_;
+    const RunInput& input_;
+    Domain& domain_;
+    const ListPlan& plan_;
+    std::optional<VirtualSites> virtualSites_; ///< these two are built anew for each set of atoms
+    std::optional<Bonded> bonded_;
+    Nonbonded nonbonded_;
+    PairHalo pairs_;
+};
+
+} // namespace quadrille
