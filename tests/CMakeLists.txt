@@ -29,7 +29,10 @@ function(quadrille_rank_test name ranks filter)
         set(launcher ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/mpirun.sh ${MPIEXEC_EXECUTABLE} ${ranks})
     endif()
     if(ranks EQUAL 1 OR QUADRILLE_HAS_MPI)
-        add_test(NAME ${name}/${filter}/${ranks}-ranks COMMAND ${launcher} $<TARGET_FILE:test_${name}> --gtest_filter=${filter})
+        set(test ${name}/${filter}/${ranks}-ranks)
+        add_test(NAME ${test} COMMAND ${launcher} $<TARGET_FILE:test_${name}> --gtest_filter=${filter})
+        # Beside another test, every exchange would wait for the scheduler.
+        set_tests_properties(${test} PROPERTIES PROCESSORS ${ranks})
     endif()
 endfunction()
 

@@ -162,6 +162,23 @@ TEST_P(Ranks, FollowOneRankThroughEveryInteractionAndAnyMixOfSteps)
     }
 }
 
+TEST_P(Ranks, ShareOutCmapRestraintsMeanSitesAndEnergyGroups)
+{
+    const RunInput input = shared([](const ScratchFolder& folder) {
+        return grompp(folder, "beads",
+                      {.mdp = "dt = 0.01\ngen-vel = yes\ngen-seed = 1\nrefcoord-scaling = com\n"
+                              "verlet-buffer-tolerance = -1\nrlist = 1.1\nenergygrps = CHN RNG\n"});
+    });
+    const Energies alone = run(device(), input, {}).energies.back();
+    const Energies together = run(device(), input, {testRanks()}).energies.back();
+    ASSERT_EQ(together.groupEnergies.size(), 24);
+    for (const auto terms : {&Energies::terms, &Energies::groupEnergies})
+        for (size_t n = 0; n < (alone.*terms).size(); ++n) {
+            const auto& [name, value, unit] = (alone.*terms)[n];
+            EXPECT_NEAR((together.*terms).at(n).value, value, unit == "bar" ? 0.2 : 0.02) << name;
+        }
+}
+
 TEST_P(Ranks, MigrateAndRepeatBitForBit)
 {
     // The whole liquid flows through the domains.

@@ -15,5 +15,7 @@ int main(int argc, char** argv)
 {
     GTEST_FLAG_SET(brief, !quadrille::testRanks().isFirst());
     testing::InitGoogleTest(&argc, argv);
-    return RUN_ALL_TESTS();
+    const int status = RUN_ALL_TESTS();
+    // A filter that matches nothing must not pass.
+    return testing::UnitTest::GetInstance()->test_to_run_count() > 0 ? status : EXIT_FAILURE;
 }
