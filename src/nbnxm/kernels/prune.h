@@ -21,10 +21,11 @@ FUNCTION Surroundings surroundingsOf(int cluster, float radius, GLOBAL const Flo
                                      GLOBAL const Float4* shifts)
 {
     Surroundings s;
-    s.origin = xyz(positions[cluster * CLUSTER_SIZE]);
+    const int firstSlot = cluster * CLUSTER_SIZE;
+    s.origin = xyz(positions[firstSlot]);
     UNROLL
     for (int i = 1; i < CLUSTER_SIZE; ++i) {
-        const Float3 x = xyz(positions[cluster * CLUSTER_SIZE + i]) - s.origin;
+        const Float3 x = xyz(positions[firstSlot + i]) - s.origin;
         s.iTerms[i] = withW(-2.0F * x, SHRINK * dot(x, x));
     }
     s.radius2 = radius * radius;
@@ -59,7 +60,7 @@ void unfoldClusterPairs(float radius, GLOBAL const Float4* RESTRICT positions,
 
     // A ClusterPair is read as one word, to make it one load.
     GLOBAL const Int64* pairs = (GLOBAL const Int64*)(clusterPairs + row.pairBegin);
-    GLOBAL UInt* candidates = entries + row.entryBegin + 2 * row.maskedCount;
+    GLOBAL UInt* candidates = entries + (row.entryBegin + row.maskedCount + row.maskedCount);
     const int member = lane % CLUSTER_SIZE, pairsAtOnce = LANES / CLUSTER_SIZE;
     int withLj = 0, withoutLj = 0;
     int at = lane / CLUSTER_SIZE;
