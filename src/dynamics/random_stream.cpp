@@ -1,29 +1,33 @@
 #include "dynamics/random_stream.h"
 
-#include <Random123/philox.h>
+#include <Random123/threefry.h>
 
 #include <cmath>
-#include <numbers>
 
 namespace quadrille {
 
+// The second word of the key is, for subject 0, that of GROMACS's thermostat.
 RandomStream::RandomStream(std::int64_t seed, std::int64_t step, int subject)
-    : key_{static_cast<std::uint64_t>(seed), static_cast<std::uint64_t>(subject)},
+    : key_{static_cast<std::uint64_t>(seed),
+           0x7E00'0000'0000'5000 + (static_cast<std::uint64_t>(subject) << 16)},
       step_(static_cast<std::uint64_t>(step))
 {
 }
 
 double RandomStream::uniform()
 {
-    const std::uint64_t bits = r123::Philox4x64()({{step_, drawn_++, 0, 0}}, {{key_[0], key_[1]}})[0];
+    const std::uint64_t bits = r123::Threefry2x64()({{step_, drawn_ / 2}}, {{key_[0], key_[1]}})[drawn_ % 2];
+    ++drawn_;
     return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52;
 }
 
-// Box and Muller, Ann. Math. Stat. 29, 610 (1958).
+// Marsaglia and Bray, SIAM Rev. 6, 260 (1964).
 double RandomStream::normal()
 {
-    const double radius = std::sqrt(-2 * std::log(uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
+    while (true) {
+        const double x = 2 * uniform() - 1, y = 2 * uniform() - 1, radius2 = x * x + y * y;
+        if (radius2 < 1) return x * std::sqrt(-2 * std::log(radius2) / radius2);
+    }
 }
 
 double RandomStream::chiSquared(double count)

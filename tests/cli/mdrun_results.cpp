@@ -102,6 +102,20 @@ TEST_P(MdrunResults, EnergiesAndForcesMatchGromacs)
     }
 }
 
+TEST_P(MdrunResults, TheThermostatDrawsTheNoiseOfGromacs2026)
+{
+    // With tau-t = 0 each temperature is the noise alone. These are what GROMACS 2026.3 gives.
+    const std::vector expected{103.658821, 113.380913, 113.166306, 120.809387, 118.535378};
+    grompp(folder, "argon",
+           {.mdp = "nsteps = 4\ndt = 0.002\nnstcalcenergy = 1\nnstenergy = 1\nnstcomm = 100\nnsttcouple = 1\n"
+                   "tcoupl = v-rescale\ntc-grps = System\ntau-t = 0\nref-t = 120\nld-seed = 7\n"});
+    ASSERT_TRUE(succeeded(run({"mdrun"})));
+    const std::vector<double> temperatures = energyTerm(folder, "ener.edr", "Temperature");
+    ASSERT_EQ(temperatures.size(), expected.size());
+    for (size_t step = 0; step < expected.size(); ++step)
+        EXPECT_NEAR(temperatures[step], expected[step], 1e-3) << "step " << step;
+}
+
 TEST_P(MdrunResults, TheSameCommandWritesTheSameBits)
 {
     grompp(folder, "mixture",
