@@ -56,12 +56,10 @@ private:
 
 /// Declares a member of a struct that has `library` and `describe`. The header's own macros are expanded
 /// first, which turns cuMemAlloc into its real symbol, cuMemAlloc_v2.
+// clang-format off
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are names
-#define LIBRARY_CALL(member, function)                                                                       \
-    LibraryCall<decltype(function)> member                                                                   \
-    {                                                                                                        \
-        library, QUOTED(function), describe                                                                  \
-    }
+#define LIBRARY_CALL(member, function) LibraryCall<decltype(function)> member{library, QUOTED(function), describe}
+// clang-format on
 #define QUOTED(name) #name
 
 } // namespace quadrille
