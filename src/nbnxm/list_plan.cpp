@@ -26,8 +26,8 @@ constexpr Costs cpuCosts{.forces{250}, .prune{100}, .search{750}};
 
 constexpr double mostBytesPerAtom = 1300;
 
-/// GROMACS holds the gross drift to the tolerance, and its users are used to a real one this much smaller.
-constexpr double netDriftShare = 0.1;
+/// The tolerance bounds the gross drift. GROMACS's users are used to a real drift this much smaller.
+constexpr double netDriftShare = 0.06;
 
 constexpr std::array intervals{1, 2, 4, 5, 8, 10, 20, 25, 40, 50, 100, 125, 200, 250, 500, 1000};
 constexpr double unusable = std::numeric_limits<double>::infinity();
@@ -38,8 +38,9 @@ public:
         : missed_(input), accuracy_(input.settings.listAccuracy),
           timeStep_(std::abs(input.settings.timeStep)), cutoff_(input.settings.nonbonded.cutoff()),
           longestRadius_(0.98 * input.start.box.smallestHeight()), atomCount_(input.topology.atomCount()),
-          clusterSize_(device.clusterSize), costs_(device.backend == Backend::Host ? cpuCosts : gpuCosts),
-          inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.boxesNearBox(clusterSize_))
+          clusterSize_(device.clusterSize), onGpu_(device.backend != Backend::Host),
+          inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.outerList(device)),
+          searched_(missed_.boxesNearBox(clusterSize_))
     {
     }
 
@@ -132,11 +133,15 @@ private:
 
     [[nodiscard]] bool fits(const ListPlan& plan) const
     {
-        constexpr double headroom = 1.1;
-        const double bytesPerJAtom = sizeof(UInt) + static_cast<double>(sizeof(ClusterPair)) / clusterSize_;
+        // Each j-atom that the search finds has room in the list. A GPU packs a second copy of its outer
+        // list.
+        const double perFoundAtom = sizeof(UInt) + static_cast<double>(sizeof(ClusterPair)) / clusterSize_;
+        const double perOuterAtom = onGpu_ ? sizeof(UInt) : 0;
         const auto bytes = [&](double radius) {
-            return headroom * bytesPerJAtom * rowLength(outer_, radius, missed_.density()) *
-                   missed_.activeAtomCount() / clusterSize_;
+            constexpr double headroom = 1.0625;
+            return headroom * missed_.activeAtomCount() / clusterSize_ *
+                   (perFoundAtom * rowLength(searched_, radius, missed_.density()) +
+                    perOuterAtom * rowLength(outer_, radius, missed_.density()));
         };
         // Where the cut-off alone takes nearly all, a search at every step would save little memory.
         constexpr double fixedBase = 16e6, leastGrowth = 1.25;
@@ -154,17 +159,18 @@ private:
                 rowLength(shape, radius, missed_.density()) / rowLength(inWater, radiusInWater, waterDensity);
             return pass.fixed + (pass.oneRow + pass.perAtom * missed_.activeAtomCount()) * length;
         };
-        return cost(costs_.forces, inner_, plan.innerRadius, 1.02) +
-               cost(costs_.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
-               cost(costs_.search, outer_, plan.outerRadius, 1.15) / plan.searchInterval;
+        const Costs& costs = onGpu_ ? gpuCosts : cpuCosts;
+        return cost(costs.forces, inner_, plan.innerRadius, 1.02) +
+               cost(costs.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
+               cost(costs.search, searched_, plan.outerRadius, 1.15) / plan.searchInterval;
     }
 
     MissedPairs missed_;
     ListAccuracy accuracy_;
     double timeStep_, cutoff_, longestRadius_;
     int atomCount_, clusterSize_;
-    Costs costs_;
-    ListShape inner_, outer_;
+    bool onGpu_;
+    ListShape inner_, outer_, searched_;
 };
 
 } // namespace

@@ -134,7 +134,7 @@ ListShape MissedPairs::boxesNearBox(int clusterSize) const
 {
     // A fit to clusters of random points. The linear term is from atoms that lie on a face of their box.
     const double width = clusterWidth(clusterSize);
-    const double onFace = 0.2 / clusterSize + 0.12 * width / settings_.cutoff();
+    const double onFace = 0.3 / clusterSize + 0.12 * width / settings_.cutoff();
     return {1.4 * width, {unshelteredShare(clusterSize), onFace / width, 0.25 / (width * width)}};
 }
 

@@ -2,6 +2,7 @@
 // used. docs/pair-list.md gives the model.
 #pragma once
 
+#include "gpu_utils/device.h"
 #include "nbnxm/kernels/pair_constants.h"
 #include "nbnxm/mobility.h"
 
@@ -31,11 +32,18 @@ public:
     [[nodiscard]] int activeAtomCount() const { return activeAtomCount_; }
     [[nodiscard]] double density() const { return density_; }
 
-    /// The shape of the inner list, which holds the atoms within its radius of any atom of a cluster.
+    /// A list of the atoms within its radius of any atom of a cluster: what pruning leaves.
     [[nodiscard]] ListShape atomsNearCluster(int clusterSize) const;
 
-    /// The shape of the outer list, which holds the clusters whose bounding boxes are within its radius.
+    /// A list of the clusters whose bounding boxes are within its radius: what the search finds.
     [[nodiscard]] ListShape boxesNearBox(int clusterSize) const;
+
+    /// What pruning chooses from. A GPU first narrows the search's list down to single atoms.
+    [[nodiscard]] ListShape outerList(const DeviceTraits& device) const
+    {
+        return device.backend == Backend::Host ? boxesNearBox(device.clusterSize)
+                                               : atomsNearCluster(device.clusterSize);
+    }
 
     /// For a list made `age` ps ago. `radius` is at least the cut-off.
     [[nodiscard]] Losses losses(const ListShape& shape, double radius, double age) const;

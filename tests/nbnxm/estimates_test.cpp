@@ -215,8 +215,8 @@ TEST_P(RealLists, LoseWhatTheModelSays)
         EXPECT_NEAR(measured.netEnergy / expected.netEnergy, 0.9, 0.2);
         EXPECT_NEAR(measured.pressure / expected.pressure, 0.9, 0.2);
     }
-    // The shape of the outer list is a fit, good to a factor of two.
-    const double expected = model.losses(model.boxesNearBox(clusterSize), 0.85, 0.5).netEnergy;
+    // The shape of a list of boxes is a fit, good to a factor of two.
+    const double expected = model.losses(model.outerList(device().traits()), 0.85, 0.5).netEnergy;
     EXPECT_NEAR(std::log2(measureLosses(device(), system, 0.85, 0.5, true).netEnergy / expected), 0, 1);
 }
 
@@ -246,7 +246,7 @@ TEST_P(RealLists, KeepTheDriftAndThePressureOfAnLjFluidWithinTolerance)
         return std::pair{drift, pressure};
     };
     const double drift = measure(0.005, 0.5).first;
-    EXPECT_LT(drift, 5e-4);
+    EXPECT_LT(drift, 3e-4);
     EXPECT_GT(drift, 1e-4) << "the buffer is wider than it need be";
     EXPECT_LT(measure(100, 0.5).second, 0.5);
     EXPECT_GT(measure(100, -1).second, 0.5);

@@ -215,8 +215,8 @@ TEST_P(PairList, IsLinearInTheAtomsOfSlabsAndDroplets)
 
 TEST_P(PairList, TakesLittleMemoryAtTheDensityOfWater)
 {
-    constexpr int count = 34300;
-    RunInput system = uniformSystem({.atomCount = count, .box = cube(7), .settings = {}}, {1e-4, 1e-9}, 0.4);
+    constexpr int count = 100000;
+    RunInput system = uniformSystem({.atomCount = count, .box = cube(10), .settings = {}}, {1e-4, 1e-9}, 0.4);
     system.settings.timeStep = 0.004;
     system.settings.thermostat = {.kind = ThermostatKind::VelocityRescale,
                                   .groups = {{"all", 3 * count, 300, 1}}};
@@ -242,7 +242,7 @@ TEST_P(PairList, HoldsMillionsOfAtoms)
     EXPECT_TRUE(run.sampleMatchesReference(20));
 }
 
-// It needs 4 GB, so it runs only with --gtest_also_run_disabled_tests.
+// It needs 6 GB, so it runs only with --gtest_also_run_disabled_tests.
 TEST_P(PairList, DISABLED_MayExceedTwoGigabytes)
 {
     PairRun run(device(), millionsOfAtoms());
