@@ -11,7 +11,7 @@ std::vector<Vec3> jitteredLattice(int count, Vec3 size, Random& random)
     std::array sites{1, 1, 1};
     const auto spacing = [&](int axis) { return size[axis] / sites[axis]; };
     while (sites[0] * sites[1] * sites[2] < count)
-        ++sites[std::ranges::max({0, 1, 2}, {}, spacing)];
+        ++sites[std::max({0, 1, 2}, [&](int a, int b) { return spacing(a) < spacing(b); })];
 
     std::vector<Vec3> positions;
     for (int left = sites[0] * sites[1] * sites[2]; left > 0; --left) {
