@@ -20,8 +20,8 @@ struct Costs {
     PassCost forces, prune, search;
 };
 
-// Only the ratios within a row matter.
-constexpr Costs gpuCosts{.forces{0.5}, .prune{0.35, 2e3, 2e3}, .search{1.2, 100e3, 100e3}};
+// Only the ratios within a row matter. The GPU's are those of an H200.
+constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 3e3, 4e3}, .search{1.3, 130e3, 280e3}};
 constexpr Costs cpuCosts{.forces{250}, .prune{100}, .search{750}};
 
 constexpr double mostBytesPerAtom = 1300;
