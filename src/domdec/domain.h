@@ -24,6 +24,7 @@ public:
     ~Domain();
 
     [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] bool balances() const { return balances_; }
     [[nodiscard]] const DomainGrid& grid() const { return grid_; }
     [[nodiscard]] Region region() const { return grid_.regionOf(ranks_.rank()); }
 

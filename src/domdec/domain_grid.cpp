@@ -75,9 +75,9 @@ void WorkProfile::add(const Region& domain, Vec3 fractions, float work)
         const double width = domain.high[axis] - domain.low[axis];
         // An atom that has strayed counts at the nearer face, which may lie across the brick's edge.
         double offset = fractions[axis] - domain.low[axis];
-        offset -= std::rint(offset - width / 2);
-        bins[axis][static_cast<int>(std::fmin(std::fmax(binCount * offset / width, 0), binCount - 1))] +=
-            work;
+        if (offset < 0 || offset > width) offset -= std::rint(offset - width / 2);
+        const double bin = binCount * offset / width;
+        bins[axis][bin > 0 ? static_cast<int>(std::min<double>(bin, binCount - 1)) : 0] += work;
     }
 }
 

@@ -32,6 +32,18 @@ float squaredGap(const ClusterBounds& cluster, const Neighbour& other)
     return dot(apart, apart);
 }
 
+/// The box round all the images, which rules out most clusters at once.
+Neighbour hullOf(std::span<const Neighbour> images)
+{
+    Neighbour hull = images.front();
+    for (const auto& [shift, low, high] : images) {
+        hull.low = {lesser(hull.low.x, low.x), lesser(hull.low.y, low.y), lesser(hull.low.z, low.z), 0};
+        hull.high = {greater(hull.high.x, high.x), greater(hull.high.y, high.y), greater(hull.high.z, high.z),
+                     0};
+    }
+    return hull;
+}
+
 /// A domain sends to those whose centres come before its own, by x, then y, then z. From the other side the
 /// difference has exactly the opposite sign.
 bool sendsTo(const Block& own, const Block& other, Vec3 offset)
@@ -83,8 +95,10 @@ GuestPlan planGuests(std::span<const ClusterBounds> clusters, const DomainGrid& 
     // Twice what the search allows for rounding.
     const auto reach = static_cast<float>(radius + 2e-5 * (box.a.x + box.b.y + box.c.z));
     GuestPlan plan;
-    for (const auto& [other, images] : findNeighbours(grid, rank, box, reach, stray))
+    for (const auto& [other, images] : findNeighbours(grid, rank, box, reach, stray)) {
+        const Neighbour hull = hullOf(images);
         for (int cluster = 0; cluster < std::ssize(clusters); ++cluster) {
+            if (!(squaredGap(clusters[cluster], hull) < reach * reach)) continue;
             ShiftSet shifts{};
             bool isInRange = false;
             for (const Neighbour& image : images) {
@@ -96,6 +110,7 @@ GuestPlan planGuests(std::span<const ClusterBounds> clusters, const DomainGrid& 
             plan.clusters[other].push_back(cluster);
             plan.shifts[other].push_back(shifts);
         }
+    }
     return plan;
 }
 

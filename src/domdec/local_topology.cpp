@@ -95,6 +95,7 @@ std::int64_t LocalTopology::extendNetworks(std::span<const int> homeAtoms)
 {
     const auto isAtHome = [&](int atom) { return find(atom) >= 0 && find(atom) < std::ssize(homeAtoms); };
     copiesForConstraints_.clear();
+    if (whole_.find(Interaction::Constraint) == nullptr) return 0;
     std::unordered_set<int> reached;
     std::vector<AtomLinks::Link> constraints;
     std::vector<int> frontier(homeAtoms.begin(), homeAtoms.end());

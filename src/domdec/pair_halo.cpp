@@ -41,10 +41,12 @@ void PairHalo::inviteGuests(Particles& particles, double radius)
     const std::vector<ClusterBounds> clusters = guests.homeBounds();
 
     // The last search's work rides on the same vote.
-    std::array votes{strayOf(clusters, domain_.region(), box), work_};
+    std::array votes{strayOf(clusters, domain_.region(), box), work_, -work_};
     ranks.maximise(votes);
     stray_ = votes[0];
     greatestWorkSum_ += votes[1];
+    constexpr double tolerableSpread = 1.05;
+    isUneven_ = domain_.balances() && votes[1] > tolerableSpread * -votes[2];
     // Strays make the halo thicker, though not the pairs more.
     constexpr double strayPerRadius = 0.4;
     if (std::exchange(isFresh_, false)) strayAllowed_ = stray_ + strayPerRadius * radius;
@@ -101,10 +103,10 @@ void PairHalo::compute(Particles& particles, PairOutputs outputs)
 
 bool PairHalo::wantsMigration(std::int64_t step) const
 {
-    // Boundaries move only at a migration, so a solid needs them too.
-    constexpr int longestStay = 1000; // steps
+    // Boundaries move only at a migration, which costs as much as a hundred steps on a GPU.
+    constexpr int balancingInterval = 1000; // steps
     return !domain_.ranks().isAlone() && !isFresh_ &&
-           (stray_ > strayAllowed_ || step - migrationStep_ >= longestStay);
+           (stray_ > strayAllowed_ || (isUneven_ && step - migrationStep_ >= balancingInterval));
 }
 
 void PairHalo::adopt(std::int64_t step)

@@ -48,6 +48,7 @@ private:
     std::int64_t migrationStep_;
     int migrationCount_ = 0;
     double stray_ = 0, strayAllowed_ = 0; ///< nm, over all ranks
+    bool isUneven_ = false;               ///< the work, and boundaries may move to mend that
     bool isFresh_ = true;                 ///< no search has followed the last migration yet
 
     double work_ = 0;

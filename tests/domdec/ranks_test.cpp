@@ -254,7 +254,7 @@ void expectNoMoreDriftThanAlone(RunInput input)
     input.settings.energyInterval = 50;
     const std::unique_ptr<Device> host = makeHostDevice(1);
     const Outcome together = run(*host, input, {testRanks()});
-    EXPECT_GE(together.halo.migrationCount, 9);
+    EXPECT_GE(together.halo.migrationCount, 5);
     expectReferenceForces(input, together.frames.back());
     if (!testRanks().isFirst()) return;
 
@@ -263,7 +263,7 @@ void expectNoMoreDriftThanAlone(RunInput input)
     const auto [ownDrift, ownNoise] = driftAndNoise(run(*host, input, {}), input.topology.atomCount());
     fmt::print("Drift in kJ/mol per atom: {:.2e} (noise {:.1e}), and alone {:.2e} ({:.1e})\n", drift, noise,
                ownDrift, ownNoise);
-    EXPECT_LE(std::abs(drift), std::abs(ownDrift) + 8 * ownNoise);
+    EXPECT_LE(std::abs(drift), std::abs(ownDrift) + 4 * ownNoise);
 }
 
 TEST(LongRuns, OfOneChainThroughEveryDomain)
