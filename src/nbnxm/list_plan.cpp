@@ -34,11 +34,11 @@ constexpr double unusable = std::numeric_limits<double>::infinity();
 
 class Planner {
 public:
-    Planner(const RunInput& input, const DeviceTraits& device)
+    Planner(const RunInput& input, const DeviceTraits& device, int rankCount)
         : missed_(input), accuracy_(input.settings.listAccuracy),
           timeStep_(std::abs(input.settings.timeStep)), cutoff_(input.settings.nonbonded.cutoff()),
           longestRadius_(0.98 * input.start.box.smallestHeight()), atomCount_(input.topology.atomCount()),
-          clusterSize_(device.clusterSize), onGpu_(device.backend != Backend::Host),
+          rankCount_(rankCount), clusterSize_(device.clusterSize), onGpu_(device.backend != Backend::Host),
           inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.outerList(device)),
           searched_(missed_.boxesNearBox(clusterSize_))
     {
@@ -157,28 +157,31 @@ private:
             const ListShape inWater{shape.reach * std::cbrt(missed_.density() / waterDensity)};
             const double length =
                 rowLength(shape, radius, missed_.density()) / rowLength(inWater, radiusInWater, waterDensity);
-            return pass.fixed + (pass.oneRow + pass.perAtom * missed_.activeAtomCount()) * length;
+            return pass.fixed +
+                   (pass.oneRow + pass.perAtom * missed_.activeAtomCount() / rankCount_) * length;
         };
         const Costs& costs = onGpu_ ? gpuCosts : cpuCosts;
+        // An estimate of the waits and messages that a search takes between ranks.
+        const double inviting = rankCount_ > 1 ? 1e6 : 0;
         return cost(costs.forces, inner_, plan.innerRadius, 1.02) +
                cost(costs.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
-               cost(costs.search, searched_, plan.outerRadius, 1.15) / plan.searchInterval;
+               (cost(costs.search, searched_, plan.outerRadius, 1.15) + inviting) / plan.searchInterval;
     }
 
     MissedPairs missed_;
     ListAccuracy accuracy_;
     double timeStep_, cutoff_, longestRadius_;
-    int atomCount_, clusterSize_;
+    int atomCount_, rankCount_, clusterSize_;
     bool onGpu_;
     ListShape inner_, outer_, searched_;
 };
 
 } // namespace
 
-ListPlan planPairList(const RunInput& input, const DeviceTraits& device)
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount)
 {
     input.start.box.check(input.settings.nonbonded.cutoff());
-    return Planner(input, device).cheapest();
+    return Planner(input, device, rankCount).cheapest();
 }
 
 } // namespace quadrille

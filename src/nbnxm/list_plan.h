@@ -15,6 +15,6 @@ struct ListPlan {
 };
 
 /// The cheapest plan for this kind of device that is as accurate as the input asks. No clock is read.
-ListPlan planPairList(const RunInput& input, const DeviceTraits& device);
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount = 1);
 
 } // namespace quadrille
