@@ -2,6 +2,8 @@
 
 #include "core/errors.h"
 
+#include <sys/mman.h>
+
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -13,15 +15,7 @@ class HostDevice final : public Device {
 public:
     explicit HostDevice(int threadCount) : Device({.name = "CPU"}), threadCount_(threadCount) {}
 
-    void* allocate(size_t bytes) override
-    {
-        constexpr size_t cacheLine = 64;
-        void* memory = std::aligned_alloc(cacheLine, (bytes + cacheLine - 1) / cacheLine * cacheLine);
-        if (memory == nullptr)
-            throw DeviceError("The host is out of memory: {} more bytes were needed.", bytes);
-        return memory;
-    }
-
+    void* allocate(size_t bytes) override { return allocateOnHost(bytes); }
     void release(void* memory) noexcept override { std::free(memory); }
     void write(void* to, const void* from, size_t bytes) override { copy(to, from, bytes); }
     void read(void* to, const void* from, size_t bytes) override { copy(to, from, bytes); }
@@ -66,6 +60,17 @@ void runOnThreads(Device& host, const char* name, int threadCount, const std::fu
 }
 
 } // namespace
+
+void* allocateOnHost(size_t bytes)
+{
+    // With small pages, most rows of a large pair list cost a walk of the page tables.
+    constexpr size_t cacheLine = 64, hugePage = size_t{2} << 20;
+    const size_t alignment = bytes < hugePage ? cacheLine : hugePage;
+    void* memory = std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+    if (memory == nullptr) throw DeviceError("The host is out of memory: {} more bytes were needed.", bytes);
+    if (alignment == hugePage) madvise(memory, bytes, MADV_HUGEPAGE); // only advice, so it may fail
+    return memory;
+}
 
 std::unique_ptr<Device> makeHostDevice(int threadCount)
 {

@@ -11,6 +11,9 @@ std::unique_ptr<Device> makeHostDevice(int threadCount);
 
 int hostThreadCount(const Device& host);
 
+/// Memory as the host's buffers have it: aligned to a cache line, and in huge pages if large. For std::free.
+void* allocateOnHost(size_t bytes);
+
 /// Calls `work(thread)` on each of the host's threads at once, and counts the time under `name`.
 /// `work` must not throw. It may use `#pragma omp barrier`.
 void onEveryThread(Device& host, const char* name, const std::function<void(int thread)>& work);

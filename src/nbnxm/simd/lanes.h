@@ -9,8 +9,8 @@ using Words = hn::RebindToUnsigned<Floats>;
 using Mask = hn::Mask<Floats>;
 using WordLanes = hn::Vec<Words>;
 
-constexpr int laneCount = hn::MaxLanes(Floats());
-constexpr int quadCount = laneCount / 4;
+inline constexpr int laneCount = hn::MaxLanes(Floats());
+inline constexpr int quadCount = laneCount / 4;
 static_assert(quadCount >= 1 && laneCount <= mostLanes);
 
 /// One float in each lane.
@@ -80,6 +80,14 @@ FUNCTION WordLanes loadFirst(int count, const UInt* words, WordLanes others)
 FUNCTION Mask hasBit(WordLanes words, int bit)
 {
     return hn::RebindMask(Floats(), hn::TestBit(words, hn::Set(Words(), 1U << bit)));
+}
+
+/// Asks the cache for these values, which start at a cache line.
+template <typename T>
+FUNCTION void prefetch(const T* values, size_t count)
+{
+    for (size_t byte = 0; byte < count * sizeof(T); byte += wordsPerCacheLine * sizeof(UInt))
+        hwy::Prefetch(reinterpret_cast<const char*>(values) + byte);
 }
 
 /// Bit k is lane k.

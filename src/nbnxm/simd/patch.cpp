@@ -39,11 +39,11 @@ private:
 };
 
 /// Sizes a vector that is about to be overwritten, without doubling its memory when it grows a little.
-template <typename T>
-void makeRoom(std::vector<T>& values, size_t size)
+template <typename Vector>
+void makeRoom(Vector& values, size_t size)
 {
     if (size > values.capacity()) {
-        values = std::vector<T>();
+        values = Vector();
         values.reserve(size + size / 16);
     }
     values.resize(size);
@@ -95,6 +95,25 @@ void translateRows(Patch& patch, const PairList& list)
     }
 }
 
+void listColdBlocks(Patch& patch, const PairList& list)
+{
+    constexpr int recentRows = 256; // they meet about as much as a second-level cache holds
+    std::vector<int> lastRow(patch.blocks.size(), -recentRows);
+    patch.coldBlocks.clear();
+    patch.coldBlockEnds.clear();
+    const Candidate* first = patch.candidates.data();
+    for (int row = patch.rows.begin; row < patch.rows.end; ++row) {
+        const int count = list.rows.handle()[row].pairCount;
+        for (const Candidate candidate : std::span(first, count)) {
+            const UInt block = (candidate >> candidateSetBits) / (blockSize / clusterSize);
+            if (row - std::exchange(lastRow[block], row) >= recentRows) patch.coldBlocks.push_back(block);
+        }
+        patch.coldBlockEnds.push_back(patch.coldBlocks.size());
+        first += inWholeBatches(count);
+    }
+    patch.coldBlockEnds.push_back(patch.coldBlocks.size());
+}
+
 } // namespace
 
 void Patch::adopt(const Clusters& clusters, const PairList& list, Items share)
@@ -110,6 +129,7 @@ void Patch::adopt(const Clusters& clusters, const PairList& list, Items share)
             "Use more threads.",
             atomCount, mostAtoms);
 
+    listColdBlocks(*this, list);
     makeRoom(positionsAndCharges, atomCount);
     makeRoom(ljParameters, atomCount + 1);
     makeRoom(types, atomCount);

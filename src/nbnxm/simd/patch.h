@@ -5,7 +5,10 @@
 // follows the size of its share rather than that of the system.
 #pragma once
 
+#include "gpu_utils/host_device.h"
 #include "nbnxm/pair_kernels.h"
+
+#include <cstdlib>
 
 namespace quadrille::simd {
 
@@ -22,6 +25,18 @@ constexpr int candidateSetBits = 2 * clusterSize;
 
 /// Pruning takes this many candidates at once, at most.
 constexpr int candidateBatch = mostLanes / clusterSize;
+
+template <typename T>
+struct HostAllocator {
+    using value_type = T;
+    T* allocate(size_t count) { return static_cast<T*>(allocateOnHost(count * sizeof(T))); }
+    void deallocate(T* memory, size_t /*count*/) { std::free(memory); }
+    bool operator==(const HostAllocator&) const = default;
+};
+
+/// Unlike a Buffer, it can be sized by the thread that uses it, which puts it in that thread's own memory.
+template <typename T>
+using HostVector = std::vector<T, HostAllocator<T>>;
 
 /// The 32-bit sums of the forces on a block: x, y, z and zero for each atom. They are unsigned, as a part of
 /// a sum may wrap around.
@@ -46,6 +61,12 @@ struct alignas(64) Patch {
         return blocks[index / blockSize] + index % blockSize;
     }
 
+    /// The blocks that the row after this one meets, and no recent row has: they won't be in the cache.
+    [[nodiscard]] std::span<const UInt> coldBlocksAfter(size_t row) const
+    {
+        return {coldBlocks.data() + coldBlockEnds[row], coldBlocks.data() + coldBlockEnds[row + 1]};
+    }
+
     Items rows{};
 
     /// The entry of each block's first slot. Block 0 stands for no slots: it fills up the lanes at the end
@@ -53,16 +74,19 @@ struct alignas(64) Patch {
     std::vector<UInt> blocks;
 
     // By atom of the patch.
-    std::vector<Float4> positionsAndCharges;
-    std::vector<Float2> ljParameters; ///< one more follows, for wide loads
+    HostVector<Float4> positionsAndCharges;
+    HostVector<Float2> ljParameters; ///< one more follows, for wide loads
     std::vector<int> types;
 
-    std::vector<BlockSums> forceSums; ///< by block
+    HostVector<BlockSums> forceSums; ///< by block
 
     // Row after row.
     std::vector<UInt> iPlaces; ///< of the first i-atom
     std::vector<UInt> maskedPlaces;
-    std::vector<Candidate> candidates; ///< empty ones fill each row up to whole batches
+    HostVector<Candidate> candidates; ///< empty ones fill each row up to whole batches
+
+    std::vector<UInt> coldBlocks;
+    std::vector<size_t> coldBlockEnds; ///< by row, and for an empty one after the last
 
     // For pruning one row.
     std::vector<UInt> inRange;                   ///< the set of j-atoms, by batch of candidates

@@ -100,13 +100,15 @@ void keepAtomsInRange(Patch& patch, std::span<const Candidate> candidates, Row& 
 void prunePatch(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj)
 {
     transposeClusters(patch.positionsAndCharges);
-    const UInt* iPlace = patch.iPlaces.data();
     const UInt* masked = patch.maskedPlaces.data();
     const Candidate* firstCandidate = patch.candidates.data();
-    for (Row& row : std::span(list.rows.handle() + patch.rows.begin, patch.iPlaces.size())) {
+    for (size_t n = 0; n < patch.iPlaces.size(); ++n) {
+        for (const size_t block : patch.coldBlocksAfter(n))
+            prefetch(&patch.positionsAndCharges[block * blockSize], blockSize);
+        Row& row = list.rows.handle()[patch.rows.begin + n];
         const std::span candidates(firstCandidate, inWholeBatches(row.pairCount));
         UInt* places = list.entries.handle() + row.entryBegin + row.maskedCount;
-        findAtomsInRange(patch, *iPlace++, candidates, radius, places);
+        findAtomsInRange(patch, patch.iPlaces[n], candidates, radius, places);
         (hasAtomsWithoutLj ? keepAtomsInRange<true> : keepAtomsInRange<false>)(patch, candidates, row);
         places = std::copy_n(masked, row.maskedCount, places);
         places = std::copy_n(patch.keptWithLj.data(), row.withLjCount, places);

@@ -10,7 +10,7 @@
 enum class Stretch { Masked, WithLj, WithoutLj };
 
 /// Stands for a choice of the PairVariant that is looked up as the loop runs.
-constexpr int anyForm = -1;
+inline constexpr int anyForm = -1;
 
 /// The choices that a loop is compiled for.
 struct Form {
@@ -18,10 +18,10 @@ struct Form {
     bool withEnergies = false; ///< and the virial
 };
 
+// clang-format off
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a variable
-#define FOR_EACH_I_ATOM(i)                                                                                   \
-    UNROLL                                                                                                   \
-    for (int i = 0; i < clusterSize; ++i)
+#define FOR_EACH_I_ATOM(i) UNROLL for (int i = 0; i < clusterSize; ++i)
+// clang-format on
 
 /// Forces and energies are in fixed-point units throughout, as the i-atoms' parameters carry FORCE_SCALE.
 template <Form form>
@@ -45,6 +45,12 @@ public:
         for (size_t n = 0; n < rows.size(); ++n) {
             if (jAtomCount(rows[n]) == 0) continue;
             aimPrefetchAt(rows[std::min(n + 1, rows.size() - 1)]);
+            hwy::Prefetch(&rows[std::min(n + 8, rows.size() - 1)]);
+            for (const size_t block : patch_.coldBlocksAfter(n)) {
+                prefetch(&patch_.positionsAndCharges[block * blockSize], blockSize);
+                prefetch(&patch_.ljParameters[block * blockSize], blockSize);
+                prefetch(&patch_.forceSums[block], 1);
+            }
             loadIAtoms(patch_.iPlaces[n] / placesPerAtom);
             computeRow(rows[n]);
             if (form.withEnergies) addToTotals();
@@ -179,8 +185,7 @@ private:
 
     [[nodiscard]] FUNCTION PairTerm withinLjCutoff(const Pairs& p, const LjPair& lj) const
     {
-        // Zero for 1/r gives no force, and keeps the powers for far atoms from being subnormal, which is
-        // slow.
+        // Zero for 1/r gives no force, and spares far atoms the slow arithmetic of subnormal numbers.
         const Mask within = p.r2 < constants_.ljCutoff2;
         const PairTerm term = lennardJones(constants_, ljEnding(), lj, p.r2, onlyWhere(within, p.rInv),
                                            onlyWhere(within, p.rInv2));
