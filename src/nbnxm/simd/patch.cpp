@@ -1,7 +1,5 @@
 #include "nbnxm/simd/patch.h"
 
-#include "core/errors.h"
-
 #include <unordered_map>
 
 namespace quadrille::simd {
@@ -12,8 +10,7 @@ class BlockNumbering {
 public:
     explicit BlockNumbering(std::vector<UInt>& blocks) : blocks_(blocks) { blocks_.assign(1, noBlock); }
 
-    /// The index in the patch of an entry's atom.
-    UInt indexOf(UInt entry)
+    UInt placeOf(UInt entry)
     {
         const UInt block = entry - entry % blockSize;
         // Neighbouring rows meet much the same blocks, so the map is seldom asked.
@@ -23,7 +20,7 @@ public:
             if (isNew) blocks_.push_back(block);
             recent = {block, found->second};
         }
-        return recent.number * blockSize + entry % blockSize;
+        return (recent.number * blockSize + entry % blockSize) * placesPerAtom;
     }
 
 private:
@@ -68,30 +65,35 @@ void translateRows(Patch& patch, const PairList& list)
     size_t maskedCount = 0, candidateCount = 0, longestRow = 0;
     for (const Row& row : rows) {
         maskedCount += row.maskedCount;
-        candidateCount += inWholeBatches(row.pairCount);
-        longestRow = std::max<size_t>(longestRow, inWholeBatches(row.pairCount));
+        candidateCount += batchCount(row);
+        longestRow = std::max<size_t>(longestRow, batchCount(row));
     }
     makeRoom(patch.iPlaces, rows.size());
     makeRoom(patch.maskedPlaces, maskedCount);
     makeRoom(patch.candidates, candidateCount);
     makeRoom(patch.inRange, longestRow);
-    makeRoom(patch.keptWithLj, (longestRow + 1) * clusterSize);
-    makeRoom(patch.keptWithoutLj, (longestRow + 1) * clusterSize);
+    makeRoom(patch.keptWithLj, longestRow * mostLanes);
+    makeRoom(patch.keptWithoutLj, longestRow * mostLanes);
 
     BlockNumbering numbering(patch.blocks);
     UInt* iPlace = patch.iPlaces.data();
     UInt* maskedPlace = patch.maskedPlaces.data();
-    Candidate* candidate = patch.candidates.data();
+    CandidateBatch* batch = patch.candidates.data();
     int cluster = patch.rows.begin;
     for (const Row& row : rows) {
-        *iPlace++ = placesPerAtom * numbering.indexOf(makeEntry(cluster++ * clusterSize, centralShift));
+        *iPlace++ = numbering.placeOf(makeEntry(cluster++ * clusterSize, centralShift));
         for (const UInt entry :
              std::span(list.entries.handle() + row.entryBegin + row.maskedCount, row.maskedCount))
-            *maskedPlace++ = placesPerAtom * numbering.indexOf(entry);
-        for (const ClusterPair& pair : std::span(list.clusterPairs.handle() + row.pairBegin, row.pairCount))
-            *candidate++ = numbering.indexOf(pair.firstEntry) / clusterSize << candidateSetBits |
-                           pair.withoutLj << clusterSize | pair.withLj;
-        candidate = std::fill_n(candidate, inWholeBatches(row.pairCount) - row.pairCount, 0);
+            *maskedPlace++ = numbering.placeOf(entry);
+        const ClusterPair* pairs = list.clusterPairs.handle() + row.pairBegin;
+        for (int first = 0; first < row.pairCount; first += clustersInBatch, ++batch) {
+            *batch = {};
+            for (int k = 0; k < std::min(clustersInBatch, row.pairCount - first); ++k) {
+                batch->places[k] = numbering.placeOf(pairs[first + k].firstEntry);
+                batch->withLj |= pairs[first + k].withLj << clusterSize * k;
+                batch->withoutLj |= pairs[first + k].withoutLj << clusterSize * k;
+            }
+        }
     }
 }
 
@@ -101,15 +103,14 @@ void listColdBlocks(Patch& patch, const PairList& list)
     std::vector<int> lastRow(patch.blocks.size(), -recentRows);
     patch.coldBlocks.clear();
     patch.coldBlockEnds.clear();
-    const Candidate* first = patch.candidates.data();
+    const CandidateBatch* batch = patch.candidates.data();
     for (int row = patch.rows.begin; row < patch.rows.end; ++row) {
-        const int count = list.rows.handle()[row].pairCount;
-        for (const Candidate candidate : std::span(first, count)) {
-            const UInt block = (candidate >> candidateSetBits) / (blockSize / clusterSize);
-            if (row - std::exchange(lastRow[block], row) >= recentRows) patch.coldBlocks.push_back(block);
-        }
+        for (int left = batchCount(list.rows.handle()[row]); left > 0; --left, ++batch)
+            for (const UInt place : batch->places) {
+                const UInt block = place / (placesPerAtom * blockSize);
+                if (row - std::exchange(lastRow[block], row) >= recentRows) patch.coldBlocks.push_back(block);
+            }
         patch.coldBlockEnds.push_back(patch.coldBlocks.size());
-        first += inWholeBatches(count);
     }
     patch.coldBlockEnds.push_back(patch.coldBlocks.size());
 }
@@ -120,16 +121,9 @@ void Patch::adopt(const Clusters& clusters, const PairList& list, Items share)
 {
     rows = share;
     translateRows(*this, list);
+    listColdBlocks(*this, list);
 
     const size_t atomCount = blocks.size() * blockSize;
-    constexpr size_t mostAtoms = size_t{clusterSize} << (32 - candidateSetBits);
-    if (atomCount > mostAtoms)
-        throw DeviceError(
-            "One thread's share of the pair list meets {} atoms and images, and the limit is {}. "
-            "Use more threads.",
-            atomCount, mostAtoms);
-
-    listColdBlocks(*this, list);
     makeRoom(positionsAndCharges, atomCount);
     makeRoom(ljParameters, atomCount + 1);
     makeRoom(types, atomCount);

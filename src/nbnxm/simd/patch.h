@@ -19,12 +19,18 @@ constexpr int mostLanes = 16;
 /// An atom of a patch is named by its place: twice its index, as x86 scales an index by 8 bytes at most.
 constexpr UInt placesPerAtom = 2;
 
-/// A pair of the outer list, as the j-cluster's index in the patch above the sets `withoutLj` and `withLj`.
-using Candidate = UInt;
-constexpr int candidateSetBits = 2 * clusterSize;
+constexpr int clustersInBatch = mostLanes / clusterSize;
 
-/// Pruning takes this many candidates at once, at most.
-constexpr int candidateBatch = mostLanes / clusterSize;
+/// Some pairs of a row of the outer list, for pruning. Bit k of a set is atom k % 4 of cluster k / 4.
+struct CandidateBatch {
+    std::array<UInt, clustersInBatch> places{}; ///< of each j-cluster's first atom; in block 0 if unused
+    std::uint16_t withLj = 0, withoutLj = 0;
+};
+
+inline int batchCount(const Row& row)
+{
+    return (row.pairCount + clustersInBatch - 1) / clustersInBatch;
+}
 
 template <typename T>
 struct HostAllocator {
@@ -83,7 +89,7 @@ struct alignas(64) Patch {
     // Row after row.
     std::vector<UInt> iPlaces; ///< of the first i-atom
     std::vector<UInt> maskedPlaces;
-    HostVector<Candidate> candidates; ///< empty ones fill each row up to whole batches
+    HostVector<CandidateBatch> candidates;
 
     std::vector<UInt> coldBlocks;
     std::vector<size_t> coldBlockEnds; ///< by row, and for an empty one after the last
@@ -92,10 +98,5 @@ struct alignas(64) Patch {
     std::vector<UInt> inRange;                   ///< the set of j-atoms, by batch of candidates
     std::vector<UInt> keptWithLj, keptWithoutLj; ///< wide stores would run over the end of the row itself
 };
-
-inline int inWholeBatches(int candidateCount)
-{
-    return (candidateCount + candidateBatch - 1) / candidateBatch * candidateBatch;
-}
 
 } // namespace quadrille::simd

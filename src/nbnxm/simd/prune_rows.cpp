@@ -14,21 +14,33 @@ namespace {
 
 #include "nbnxm/simd/lanes.h"
 
-using Places = hn::Full128<UInt>;
+/// A batch fills this many vectors.
+constexpr int partsOfBatch = mostLanes / laneCount;
 
-/// For each set of a cluster's atoms, their places relative to the cluster's, packed to the front.
-alignas(16) constexpr auto placesOfSet = [] {
-    std::array<std::array<UInt, clusterSize>, 1 << clusterSize> places{};
-    for (UInt set = 0; set < places.size(); ++set)
-        for (UInt atom = 0, count = 0; atom < clusterSize; ++atom)
-            if ((set >> atom & 1) != 0) places[set][count++] = atom * placesPerAtom;
-    return places;
-}();
-
-/// Returns the new end. It writes a whole cluster's worth, whatever the set.
-FUNCTION UInt* append(UInt* end, hn::Vec<Places> clusterPlace, UInt set)
+/// Moves the lanes in the set to the front.
+FUNCTION WordLanes packLanes(WordLanes words, UInt set)
 {
-    hn::StoreU(hn::Add(clusterPlace, hn::Load(Places(), placesOfSet[set].data())), Places(), end);
+#if HWY_TARGET == HWY_AVX3
+    return hn::Compress(words, hn::Mask<Words>{static_cast<std::uint16_t>(set)});
+#else
+    // Highway has such a table too, but g++ copies that one to the stack at every use.
+    static constexpr auto lanesOfSet = [] {
+        std::array<std::array<std::uint8_t, laneCount>, 1 << laneCount> table{};
+        for (size_t bits = 0; bits < table.size(); ++bits)
+            for (int lane = 0, count = 0; lane < laneCount; ++lane)
+                if ((bits >> lane & 1) != 0) table[bits][count++] = lane;
+        return table;
+    }();
+    const auto lanes = hn::LoadU(hn::Rebind<std::uint8_t, Words>(), lanesOfSet[set].data());
+    return hn::TableLookupLanes(words, hn::IndicesFromVec(Words(), hn::PromoteTo(Words(), lanes)));
+#endif
+}
+
+/// Appends the lanes in the set, and returns the new end. It writes a whole vector, whatever the set.
+FUNCTION UInt* append(UInt* end, WordLanes places, UInt set)
+{
+    set &= (1U << laneCount) - 1;
+    hn::StoreU(packLanes(places, set), Words(), end);
     return end + countBits(set);
 }
 
@@ -48,49 +60,55 @@ void transposeClusters(std::span<Float4> atoms)
 }
 
 /// Fills the patch's `inRange`. Meanwhile it fetches the memory that the row will be written to.
-void findAtomsInRange(Patch& patch, UInt iPlace, std::span<const Candidate> candidates, float radius,
+void findAtomsInRange(Patch& patch, UInt iPlace, std::span<const CandidateBatch> candidates, float radius,
                       const UInt* destination)
 {
-    const Float4* columns = patch.positionsAndCharges.data();
-    const float* own = &columns[iPlace / placesPerAtom].x;
+    const float* columns = &patch.positionsAndCharges[0].x;
+    const auto clusterAt = [columns](size_t place) { return columns + place * (4 / placesPerAtom); };
+    const float* own = clusterAt(iPlace);
     Real3 xi[clusterSize];
     for (int i = 0; i < clusterSize; ++i)
         xi[i] = {own[i], own[clusterSize + i], own[2 * clusterSize + i]};
 
     UInt* inRange = patch.inRange.data();
-    for (size_t first = 0; first < candidates.size(); first += quadCount) {
-        // About half of the j-atoms are kept.
-        hwy::Prefetch(destination + first * clusterSize / 2);
-        const auto clusterIn = [&](int quad) {
-            return columns + size_t{candidates[first + quad] >> candidateSetBits} * clusterSize;
-        };
-        const Real3 xj = {loadQuads([&](int quad) { return &clusterIn(quad)[0].x; }),
-                          loadQuads([&](int quad) { return &clusterIn(quad)[1].x; }),
-                          loadQuads([&](int quad) { return &clusterIn(quad)[2].x; })};
-        const Real nearest = smaller(smaller(squaredDistance(xi[0] - xj), squaredDistance(xi[1] - xj)),
-                                     smaller(squaredDistance(xi[2] - xj), squaredDistance(xi[3] - xj)));
-        *inRange++ = bitsOf(nearest < radius * radius);
+    for (const CandidateBatch& batch : candidates) {
+        hwy::Prefetch(destination);
+        destination += mostLanes / 2; // about half of the j-atoms are kept
+        UInt set = 0;
+        UNROLL
+        for (int part = 0; part < partsOfBatch; ++part) {
+            const auto clusterIn = [&](int quad) { return clusterAt(batch.places[part * quadCount + quad]); };
+            const Real3 xj = {loadQuads([&](int quad) { return clusterIn(quad); }),
+                              loadQuads([&](int quad) { return clusterIn(quad) + 4; }),
+                              loadQuads([&](int quad) { return clusterIn(quad) + 8; })};
+            const Real nearest = smaller(smaller(squaredDistance(xi[0] - xj), squaredDistance(xi[1] - xj)),
+                                         smaller(squaredDistance(xi[2] - xj), squaredDistance(xi[3] - xj)));
+            set |= bitsOf(nearest < radius * radius) << part * laneCount;
+        }
+        *inRange++ = set;
     }
 }
 
 /// Fills the patch's `keptWithLj` and `keptWithoutLj`, and counts them in the row. As part of the loop above,
 /// it would hold up that loop's loads until it knew where it stores.
 template <bool hasAtomsWithoutLj>
-void keepAtomsInRange(Patch& patch, std::span<const Candidate> candidates, Row& row)
+void keepAtomsInRange(Patch& patch, std::span<const CandidateBatch> candidates, Row& row)
 {
     const UInt* inRange = patch.inRange.data();
     UInt* withLj = patch.keptWithLj.data();
     UInt* withoutLj = patch.keptWithoutLj.data();
-    for (size_t first = 0; first < candidates.size(); first += quadCount) {
-        const UInt sets = *inRange++;
+    const WordLanes atomInCluster = hn::And(hn::Iota(Words(), 0), hn::Set(Words(), clusterSize - 1));
+    const WordLanes offsets = hn::Mul(atomInCluster, hn::Set(Words(), placesPerAtom));
+    for (const CandidateBatch& batch : candidates) {
+        const UInt keptWithLj = *inRange & batch.withLj, keptWithoutLj = *inRange++ & batch.withoutLj;
+        const WordLanes clusters = hn::LoadDup128(Words(), batch.places.data());
         UNROLL
-        for (int quad = 0; quad < quadCount; ++quad) {
-            const Candidate candidate = candidates[first + quad];
-            const UInt near = sets >> clusterSize * quad & ((1 << clusterSize) - 1);
-            const auto place =
-                hn::Set(Places(), (candidate >> candidateSetBits) * clusterSize * placesPerAtom);
-            withLj = append(withLj, place, near & candidate);
-            if (hasAtomsWithoutLj) withoutLj = append(withoutLj, place, near & candidate >> clusterSize);
+        for (int part = 0; part < partsOfBatch; ++part) {
+            const auto clusterOfLane =
+                hn::IndicesFromVec(Words(), hn::ShiftRight<2>(hn::Iota(Words(), part * laneCount)));
+            const WordLanes places = hn::Add(hn::TableLookupLanes(clusters, clusterOfLane), offsets);
+            withLj = append(withLj, places, keptWithLj >> part * laneCount);
+            if (hasAtomsWithoutLj) withoutLj = append(withoutLj, places, keptWithoutLj >> part * laneCount);
         }
     }
     row.withLjCount = static_cast<int>(withLj - patch.keptWithLj.data());
@@ -101,12 +119,12 @@ void prunePatch(Patch& patch, PairList& list, float radius, bool hasAtomsWithout
 {
     transposeClusters(patch.positionsAndCharges);
     const UInt* masked = patch.maskedPlaces.data();
-    const Candidate* firstCandidate = patch.candidates.data();
+    const CandidateBatch* firstCandidate = patch.candidates.data();
     for (size_t n = 0; n < patch.iPlaces.size(); ++n) {
         for (const size_t block : patch.coldBlocksAfter(n))
             prefetch(&patch.positionsAndCharges[block * blockSize], blockSize);
         Row& row = list.rows.handle()[patch.rows.begin + n];
-        const std::span candidates(firstCandidate, inWholeBatches(row.pairCount));
+        const std::span candidates(firstCandidate, batchCount(row));
         UInt* places = list.entries.handle() + row.entryBegin + row.maskedCount;
         findAtomsInRange(patch, patch.iPlaces[n], candidates, radius, places);
         (hasAtomsWithoutLj ? keepAtomsInRange<true> : keepAtomsInRange<false>)(patch, candidates, row);
