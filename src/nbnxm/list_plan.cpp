@@ -21,7 +21,7 @@ struct Costs {
 };
 
 // Only the ratios within a row matter. The GPU's are those of an H200.
-constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 3e3, 4e3}, .search{1.3, 130e3, 280e3}};
+constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 4e3, 3e3}, .search{1.3, 280e3, 130e3}};
 constexpr Costs cpuCosts{.forces{250}, .prune{100}, .search{750}};
 
 constexpr double mostBytesPerAtom = 1300;
