@@ -1,7 +1,5 @@
 #include "nbnxm/simd/patch.h"
 
-#include "core/errors.h"
-
 #include <unordered_map>
 
 namespace quadrille::simd {
@@ -12,8 +10,7 @@ class BlockNumbering {
 public:
     explicit BlockNumbering(std::vector<UInt>& blocks) : blocks_(blocks) { blocks_.assign(1, noBlock); }
 
-    /// The index in the patch of an entry's atom.
-    UInt indexOf(UInt entry)
+    UInt placeOf(UInt entry)
     {
         const UInt block = entry - entry % blockSize;
         // Neighbouring rows meet much the same blocks, so the map is seldom asked.
@@ -23,7 +20,7 @@ public:
             if (isNew) blocks_.push_back(block);
             recent = {block, found->second};
         }
-        return recent.number * blockSize + entry % blockSize;
+        return (recent.number * blockSize + entry % blockSize) * placesPerAtom;
     }
 
 private:
@@ -39,11 +36,11 @@ private:
 };
 
 /// Sizes a vector that is about to be overwritten, without doubling its memory when it grows a little.
-template <typename T>
-void makeRoom(std::vector<T>& values, size_t size)
+template <typename Vector>
+void makeRoom(Vector& values, size_t size)
 {
     if (size > values.capacity()) {
-        values = std::vector<T>();
+        values = Vector();
         values.reserve(size + size / 16);
     }
     values.resize(size);
@@ -68,31 +65,54 @@ void translateRows(Patch& patch, const PairList& list)
     size_t maskedCount = 0, candidateCount = 0, longestRow = 0;
     for (const Row& row : rows) {
         maskedCount += row.maskedCount;
-        candidateCount += inWholeBatches(row.pairCount);
-        longestRow = std::max<size_t>(longestRow, inWholeBatches(row.pairCount));
+        candidateCount += batchCount(row);
+        longestRow = std::max<size_t>(longestRow, batchCount(row));
     }
     makeRoom(patch.iPlaces, rows.size());
     makeRoom(patch.maskedPlaces, maskedCount);
     makeRoom(patch.candidates, candidateCount);
     makeRoom(patch.inRange, longestRow);
-    makeRoom(patch.keptWithLj, (longestRow + 1) * clusterSize);
-    makeRoom(patch.keptWithoutLj, (longestRow + 1) * clusterSize);
+    makeRoom(patch.keptWithLj, longestRow * mostLanes);
+    makeRoom(patch.keptWithoutLj, longestRow * mostLanes);
 
     BlockNumbering numbering(patch.blocks);
     UInt* iPlace = patch.iPlaces.data();
     UInt* maskedPlace = patch.maskedPlaces.data();
-    Candidate* candidate = patch.candidates.data();
+    CandidateBatch* batch = patch.candidates.data();
     int cluster = patch.rows.begin;
     for (const Row& row : rows) {
-        *iPlace++ = placesPerAtom * numbering.indexOf(makeEntry(cluster++ * clusterSize, centralShift));
+        *iPlace++ = numbering.placeOf(makeEntry(cluster++ * clusterSize, centralShift));
         for (const UInt entry :
              std::span(list.entries.handle() + row.entryBegin + row.maskedCount, row.maskedCount))
-            *maskedPlace++ = placesPerAtom * numbering.indexOf(entry);
-        for (const ClusterPair& pair : std::span(list.clusterPairs.handle() + row.pairBegin, row.pairCount))
-            *candidate++ = numbering.indexOf(pair.firstEntry) / clusterSize << candidateSetBits |
-                           pair.withoutLj << clusterSize | pair.withLj;
-        candidate = std::fill_n(candidate, inWholeBatches(row.pairCount) - row.pairCount, 0);
+            *maskedPlace++ = numbering.placeOf(entry);
+        const ClusterPair* pairs = list.clusterPairs.handle() + row.pairBegin;
+        for (int first = 0; first < row.pairCount; first += clustersInBatch, ++batch) {
+            *batch = {};
+            for (int k = 0; k < std::min(clustersInBatch, row.pairCount - first); ++k) {
+                batch->places[k] = numbering.placeOf(pairs[first + k].firstEntry);
+                batch->withLj |= pairs[first + k].withLj << clusterSize * k;
+                batch->withoutLj |= pairs[first + k].withoutLj << clusterSize * k;
+            }
+        }
     }
+}
+
+void listColdBlocks(Patch& patch, const PairList& list)
+{
+    constexpr int recentRows = 256; // they meet about as much as a second-level cache holds
+    std::vector<int> lastRow(patch.blocks.size(), -recentRows);
+    patch.coldBlocks.clear();
+    patch.coldBlockEnds.clear();
+    const CandidateBatch* batch = patch.candidates.data();
+    for (int row = patch.rows.begin; row < patch.rows.end; ++row) {
+        for (int left = batchCount(list.rows.handle()[row]); left > 0; --left, ++batch)
+            for (const UInt place : batch->places) {
+                const UInt block = place / (placesPerAtom * blockSize);
+                if (row - std::exchange(lastRow[block], row) >= recentRows) patch.coldBlocks.push_back(block);
+            }
+        patch.coldBlockEnds.push_back(patch.coldBlocks.size());
+    }
+    patch.coldBlockEnds.push_back(patch.coldBlocks.size());
 }
 
 } // namespace
@@ -101,15 +121,9 @@ void Patch::adopt(const Clusters& clusters, const PairList& list, Items share)
 {
     rows = share;
     translateRows(*this, list);
+    listColdBlocks(*this, list);
 
     const size_t atomCount = blocks.size() * blockSize;
-    constexpr size_t mostAtoms = size_t{clusterSize} << (32 - candidateSetBits);
-    if (atomCount > mostAtoms)
-        throw DeviceError(
-            "One thread's share of the pair list meets {} atoms and images, and the limit is {}. "
-            "Use more threads.",
-            atomCount, mostAtoms);
-
     makeRoom(positionsAndCharges, atomCount);
     makeRoom(ljParameters, atomCount + 1);
     makeRoom(types, atomCount);

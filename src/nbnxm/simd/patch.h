@@ -5,7 +5,10 @@
 // follows the size of its share rather than that of the system.
 #pragma once
 
+#include "gpu_utils/host_device.h"
 #include "nbnxm/pair_kernels.h"
+
+#include <cstdlib>
 
 namespace quadrille::simd {
 
@@ -16,12 +19,30 @@ constexpr int mostLanes = 16;
 /// An atom of a patch is named by its place: twice its index, as x86 scales an index by 8 bytes at most.
 constexpr UInt placesPerAtom = 2;
 
-/// A pair of the outer list, as the j-cluster's index in the patch above the sets `withoutLj` and `withLj`.
-using Candidate = UInt;
-constexpr int candidateSetBits = 2 * clusterSize;
+constexpr int clustersInBatch = mostLanes / clusterSize;
 
-/// Pruning takes this many candidates at once, at most.
-constexpr int candidateBatch = mostLanes / clusterSize;
+/// Some pairs of a row of the outer list, for pruning. Bit k of a set is atom k % 4 of cluster k / 4.
+struct CandidateBatch {
+    std::array<UInt, clustersInBatch> places{}; ///< of each j-cluster's first atom; in block 0 if unused
+    std::uint16_t withLj = 0, withoutLj = 0;
+};
+
+inline int batchCount(const Row& row)
+{
+    return (row.pairCount + clustersInBatch - 1) / clustersInBatch;
+}
+
+template <typename T>
+struct HostAllocator {
+    using value_type = T;
+    T* allocate(size_t count) { return static_cast<T*>(allocateOnHost(count * sizeof(T))); }
+    void deallocate(T* memory, size_t /*count*/) { std::free(memory); }
+    bool operator==(const HostAllocator&) const = default;
+};
+
+/// Unlike a Buffer, it can be sized by the thread that uses it, which puts it in that thread's own memory.
+template <typename T>
+using HostVector = std::vector<T, HostAllocator<T>>;
 
 /// The 32-bit sums of the forces on a block: x, y, z and zero for each atom. They are unsigned, as a part of
 /// a sum may wrap around.
@@ -46,6 +67,12 @@ struct alignas(64) Patch {
         return blocks[index / blockSize] + index % blockSize;
     }
 
+    /// The blocks that the row after this one meets, and no recent row has: they won't be in the cache.
+    [[nodiscard]] std::span<const UInt> coldBlocksAfter(size_t row) const
+    {
+        return {coldBlocks.data() + coldBlockEnds[row], coldBlocks.data() + coldBlockEnds[row + 1]};
+    }
+
     Items rows{};
 
     /// The entry of each block's first slot. Block 0 stands for no slots: it fills up the lanes at the end
@@ -53,25 +80,23 @@ struct alignas(64) Patch {
     std::vector<UInt> blocks;
 
     // By atom of the patch.
-    std::vector<Float4> positionsAndCharges;
-    std::vector<Float2> ljParameters; ///< one more follows, for wide loads
+    HostVector<Float4> positionsAndCharges;
+    HostVector<Float2> ljParameters; ///< one more follows, for wide loads
     std::vector<int> types;
 
-    std::vector<BlockSums> forceSums; ///< by block
+    HostVector<BlockSums> forceSums; ///< by block
 
     // Row after row.
     std::vector<UInt> iPlaces; ///< of the first i-atom
     std::vector<UInt> maskedPlaces;
-    std::vector<Candidate> candidates; ///< empty ones fill each row up to whole batches
+    HostVector<CandidateBatch> candidates;
+
+    std::vector<UInt> coldBlocks;
+    std::vector<size_t> coldBlockEnds; ///< by row, and for an empty one after the last
 
     // For pruning one row.
     std::vector<UInt> inRange;                   ///< the set of j-atoms, by batch of candidates
     std::vector<UInt> keptWithLj, keptWithoutLj; ///< wide stores would run over the end of the row itself
 };
-
-inline int inWholeBatches(int candidateCount)
-{
-    return (candidateCount + candidateBatch - 1) / candidateBatch * candidateBatch;
-}
 
 } // namespace quadrille::simd
