@@ -22,7 +22,6 @@ PairAtoms::PairAtoms(const PairModel& model, const Topology& whole, const Topolo
     struct Crossing {
         int stranger, atom;
         size_t place; ///< in the atom's list
-        auto operator<=>(const Crossing&) const = default;
     };
     std::vector<Crossing> crossings;
     std::vector<int>& partners = exclusions.partners;
@@ -44,7 +43,7 @@ PairAtoms::PairAtoms(const PairModel& model, const Topology& whole, const Topolo
         }
     }
 
-    std::sort(crossings.begin(), crossings.end());
+    std::ranges::stable_sort(crossings, {}, &Crossing::stranger);
     for (size_t n = 0; n < crossings.size(); ++n) {
         partners[crossings[n].place] = firstStranger() + static_cast<int>(strangers.size());
         partners.push_back(crossings[n].atom);
