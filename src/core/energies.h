@@ -15,13 +15,33 @@ struct EnergyTerm {
     std::string unit = "kJ/mol";
 };
 
+/// The pair energies between two energy groups, in kJ/mol. Lists of them run through the groups as 0-0, 0-1,
+/// ... 1-1, 1-2 and so on.
+struct GroupPairEnergy {
+    double coulomb = 0, lennardJones = 0;
+};
+
+/// The place in such a list of two groups, in either order, out of `groupCount`.
+constexpr int groupPairIndex(int one, int other, int groupCount)
+{
+    const int low = one < other ? one : other;
+    return low * groupCount - low * (low + 1) / 2 + (one + other - low);
+}
+
+constexpr int groupPairCount(int groupCount)
+{
+    return groupCount * (groupCount + 1) / 2;
+}
+
 /// The observables of one step. Every step of a run has the same terms.
 struct Energies {
     std::int64_t step = 0;
     double time = 0;                           ///< ps
     std::vector<EnergyTerm> terms;             ///< the log's "Energies" block, in GROMACS's order
+    std::vector<EnergyTerm> boxTerms;          ///< "Box-X", "Volume" and so on, under a barostat
     Tensor virial;                             ///< -1/2 the sum of r (x) F, in kJ/mol
     Tensor pressure;                           ///< bar
+    std::vector<EnergyTerm> groupEnergies;     ///< "Coul-SR:Protein-SOL" and so on, by pair of groups
     std::vector<EnergyTerm> groupTemperatures; ///< "T-System" and so on
 };
 

@@ -1,16 +1,31 @@
 // How a system is to be run. Comments give the .mdp option where the name does not.
 #pragma once
 
+#include "core/annealing.h"
+#include "core/box.h"
+
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace quadrille {
 
-enum class CoulombForm { PlainCutoff, ShiftedCutoff, ReactionField };
+enum class CoulombForm { PlainCutoff, ShiftedCutoff, ReactionField, PlainEwald, ShiftedEwald };
 enum class VdwModifier { None, PotentialShift, ForceSwitch, PotentialSwitch };
 enum class DispersionCorrection { None, Energy, EnergyAndPressure };
+
+/// How LJ-PME combines two atoms' C6 on its mesh, if it is used.
+enum class DispersionMesh { None, Geometric, LorentzBerthelot };
+
+/// The mesh of smooth PME, which Coulomb and dispersion share.
+struct MeshSettings {
+    std::array<int, 3> size{};                                  ///< fourier-nx, -ny and -nz
+    int order = 4;                                              ///< pme-order
+    double coulombTolerance = 1e-5, dispersionTolerance = 1e-3; ///< ewald-rtol and ewald-rtol-lj
+    DispersionMesh dispersion = DispersionMesh::None;
+};
 
 /// The form of the nonbonded potential.
 struct NonbondedSettings {
@@ -21,8 +36,15 @@ struct NonbondedSettings {
     VdwModifier vdwModifier = VdwModifier::PotentialShift;
     double vdwCutoff = 1; ///< nm
     double vdwSwitch = 0; ///< nm
+    MeshSettings mesh;
 
     [[nodiscard]] double cutoff() const { return std::max(coulombCutoff, vdwCutoff); }
+    [[nodiscard]] bool hasCoulombMesh() const
+    {
+        return coulomb == CoulombForm::PlainEwald || coulomb == CoulombForm::ShiftedEwald;
+    }
+    [[nodiscard]] bool hasDispersionMesh() const { return mesh.dispersion != DispersionMesh::None; }
+    [[nodiscard]] bool hasMesh() const { return hasCoulombMesh() || hasDispersionMesh(); }
 };
 
 /// How much the pair list may miss.
@@ -38,9 +60,16 @@ struct TemperatureGroup {
     double degreesOfFreedom = 0; ///< as grompp counts them
     double temperature = 0;      ///< ref-t, K
     double couplingTime = -1;    ///< tau-t, ps; not coupled if negative
+    Annealing annealing;
+
+    /// In K, at a time in ps.
+    [[nodiscard]] double temperatureAt(double time) const
+    {
+        return annealing.points.empty() ? temperature : annealing.temperatureAt(time);
+    }
 };
 
-enum class ThermostatKind { None, VelocityRescale };
+enum class ThermostatKind { None, VelocityRescale, Berendsen, NoseHoover };
 
 struct ThermostatSettings {
     ThermostatKind kind = ThermostatKind::None;
@@ -50,6 +79,27 @@ struct ThermostatSettings {
     std::vector<int> groupOfAtom;         ///< empty if every atom is in the first
 };
 
+enum class BarostatKind { None, Berendsen, CellRescale, ParrinelloRahman };
+
+struct BarostatSettings {
+    BarostatKind kind = BarostatKind::None;
+    bool semiIsotropic = false; ///< whether z scales apart from x and y
+    int interval = 100;         ///< nstpcouple
+    double couplingTime = 5;    ///< tau-p, ps
+    Vec3 pressure;              ///< ref-p along each axis, bar
+    Vec3 compressibility;       ///< 1/bar
+    double temperature = -1;    ///< ensemble-temperature, K; if negative, that of the first temperature group
+    Box shape;                  ///< the box that grompp was given, whose proportions are kept
+    Vec3 startingGrowth;        ///< nm/ps: the box velocity along each axis that `grompp -e` passed on
+};
+
+enum class IntegratorKind { LeapFrog, Stochastic, SteepestDescent };
+
+struct MinimiserSettings {
+    double firstMove = 0.01;    ///< emstep, nm
+    double forceTolerance = 10; ///< emtol, kJ/mol/nm
+};
+
 /// Steps between outputs; 0 means never.
 struct OutputSettings {
     int positions = 0, velocities = 0, forces = 0; ///< nstxout, nstvout, nstfout
@@ -57,6 +107,7 @@ struct OutputSettings {
     int energies = 1000;                           ///< nstenergy
     int log = 1000;                                ///< nstlog
     double compressedPrecision = 1000;             ///< 1/nm
+    std::vector<int> compressedAtoms;              ///< those of compressed-x-grps; empty for all
 };
 
 struct RunSettings {
@@ -73,6 +124,15 @@ struct RunSettings {
     ListAccuracy listAccuracy;
     ThermostatSettings thermostat;
     OutputSettings output;
+    IntegratorKind integrator = IntegratorKind::LeapFrog;
+    BarostatSettings barostat;
+    MinimiserSettings minimiser;
+    int comGroupCount = 1; ///< comm-grps; an atom whose Atom::comGroup is this high is in none
+
+    [[nodiscard]] double timeAt(std::int64_t step) const
+    {
+        return timeAtStepZero + static_cast<double>(step) * timeStep;
+    }
 };
 
 } // namespace quadrille

@@ -7,10 +7,19 @@
 
 namespace quadrille {
 
+/// A set of axes has 1 for x, 2 for y and 4 for z.
+inline constexpr int allAxes = 7;
+
 struct Atom {
-    double mass = 0;   ///< u; zero for a virtual site
-    double charge = 0; ///< e
-    int type = 0;      ///< its row in the LennardJonesTable
+    double mass = 0;     ///< u; zero for a virtual site
+    double charge = 0;   ///< e
+    int type = 0;        ///< its row in the LennardJonesTable
+    int energyGroup = 0; ///< its index in Topology::energyGroups, if there are any
+    int comGroup = 0;    ///< the one of comm-grps that it is in
+    int frozenAxes = 0;  ///< those that it may not move along
+
+    /// In 1/u; zero for a particle that no force moves.
+    [[nodiscard]] double inverseMass() const { return mass > 0 && frozenAxes != allAxes ? 1 / mass : 0; }
 };
 
 /// V(r) = c12/r^12 - c6/r^6
@@ -57,6 +66,8 @@ struct Topology {
     std::vector<InteractionList> interactions; ///< at most one of each kind; empty ones only in a share
     double coulomb14Scale = 1;                 ///< fudgeQQ
     bool periodicMolecules = false;            ///< whether a molecule may be bonded to its own image
+    std::vector<CorrectionMap> correctionMaps;
+    std::vector<std::string> energyGroups; ///< their names: none, or at least two
     std::vector<AtomLabel> labels;
     std::vector<std::string> names;
 

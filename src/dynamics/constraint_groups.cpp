@@ -84,7 +84,8 @@ ConstraintGroups::ConstraintGroups(const Topology& topology) : waters(listWaters
         const std::vector<int>& own = byAtom[atom];
         const auto endsThere = [&](int n) { return byAtom[partnerIn(constraints[n], atom)].size() == 1; };
         if (own.empty()) {
-            if (topology.atoms[atom].mass > 0 && atom < topology.homeCount()) looseAtoms.push_back(atom);
+            if (topology.atoms[atom].inverseMass() > 0 && atom < topology.homeCount())
+                looseAtoms.push_back(atom);
         } else if (own.size() <= starArms && std::ranges::all_of(own, endsThere)) {
             grouped[atom] = true;
             stars.emplace_back();
@@ -96,6 +97,9 @@ ConstraintGroups::ConstraintGroups(const Topology& topology) : waters(listWaters
     }
     std::ranges::copy_if(constraints, std::back_inserter(network),
                          [&](const DistanceConstraint& constraint) { return !grouped[constraint.from]; });
+    const auto isFrozen = [&](int atom) { return topology.atoms[atom].frozenAxes == allAxes; };
+    std::erase_if(waters,
+                  [&](const RigidWater& water) { return std::ranges::all_of(water.atoms, isFrozen); });
 }
 
 } // namespace quadrille

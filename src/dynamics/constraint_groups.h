@@ -15,7 +15,7 @@ struct RigidWater {
     double ohLength = 0, hhLength = 0; ///< nm
 };
 
-/// Every home atom with a mass is in just one of these.
+/// Every home atom that can move is in just one of these.
 struct ConstraintGroups {
     /// Throws InputError for constraints that can't be solved, and UnsupportedError for a SETTLE whose atoms
     /// have further constraints.

@@ -1,6 +1,7 @@
 #include "dynamics/integrator.h"
 
 #include "core/errors.h"
+#include "dynamics/kernels/atom_traits.h"
 
 namespace quadrille {
 namespace {
@@ -16,34 +17,44 @@ Stride strideOf(const RunSettings& settings)
             .lincsIterations = settings.lincsIterations};
 }
 
-std::vector<Float4> startingVelocities(const RunInput& input, const Topology& share)
+std::vector<Float4> startingVelocities(const Frame& start, const Topology& share)
 {
-    // In nm. Out there, floats are further apart than atoms are.
-    constexpr double farthest = 1e6;
+    checkStart(start, share);
     std::vector<Float4> velocities(share.atomCount());
     for (int atom = 0; atom < share.atomCount(); ++atom) {
-        const int number = share.globalNumber(atom);
-        const Vec3 v = input.start.velocities[number];
-        if (!(norm(input.start.positions[number]) < farthest && std::isfinite(norm(v))))
-            throw InputError("The starting position or velocity of {} is too large or not a number.",
-                             share.describe(atom));
-        const double mass = share.atoms[atom].mass;
-        if (mass > 0) velocities[atom] = toFloat4(v, 1 / mass);
+        const Atom& own = share.atoms[atom];
+        const Float3 v = freePart(own.frozenAxes, xyz(toFloat4(start.velocities[share.globalNumber(atom)])));
+        if (own.mass > 0) velocities[atom] = withW(v, static_cast<float>(own.inverseMass()));
     }
     return velocities;
 }
 
 } // namespace
 
+void checkStart(const Frame& start, const Topology& share)
+{
+    // In nm. Out there, floats are further apart than atoms are.
+    constexpr double farthest = 1e6;
+    for (int atom = 0; atom < share.atomCount(); ++atom) {
+        const int number = share.globalNumber(atom);
+        const double speed = start.velocities.empty() ? 0 : norm(start.velocities[number]);
+        if (!(norm(start.positions[number]) < farthest && std::isfinite(speed)))
+            throw InputError("The starting position or velocity of {} is too large or not a number.",
+                             share.describe(atom));
+    }
+}
+
 Integrator::Integrator(Device& device, const RunInput& input, Domain& domain, Particles& particles)
     : domain_(domain), stride_(strideOf(input.settings)),
       comRemovalInterval_(input.settings.comRemovalInterval),
-      velocities_(device, startingVelocities(input, domain.topology())), leapFrog_(device, domain),
+      velocities_(device, startingVelocities(input.start, domain.topology())), leapFrog_(device, domain),
       kinetics_(device, input, domain)
 {
-    if (input.settings.thermostat.kind == ThermostatKind::VelocityRescale)
-        thermostat_.emplace(device, input.settings);
-    if (thermostat_) thermostat_->adopt(domain.topology());
+    if (input.settings.thermostat.kind != ThermostatKind::None) thermostat_.emplace(device, input.settings);
+    if (input.settings.barostat.kind != BarostatKind::None)
+        barostat_.emplace(device, input.settings, particles.readBox());
+    if (input.settings.integrator == IntegratorKind::Stochastic)
+        langevin_.emplace(device, input.settings, domain.topology());
     const bool hasConstraints = input.topology.find(Interaction::Constraint) != nullptr ||
                                 input.topology.find(Interaction::Settle) != nullptr;
     if (!input.settings.continuation && hasConstraints) constrainStart(particles);
@@ -64,7 +75,7 @@ void Integrator::adopt()
 {
     leapFrog_ = LeapFrog(velocities_.device(), domain_);
     kinetics_.adopt();
-    if (thermostat_) thermostat_->adopt(domain_.topology());
+    if (langevin_) langevin_->adopt(domain_.topology());
 }
 
 void Integrator::constrainStart(Particles& particles)
@@ -91,26 +102,68 @@ IntegratorWork Integrator::workAt(std::int64_t step, bool wantEnergies, bool wan
 {
     const bool removeCom = comRemovalInterval_ > 0 && step % comRemovalInterval_ == 0;
     const bool rescaleNext = thermostat_ && thermostat_->actsAt(step + 1);
+    const bool sample = barostat_ && barostat_->samplesAt(step);
+    const bool sampleNext = barostat_ && barostat_->samplesAt(step + 1);
     return {.rescale = thermostat_ && thermostat_->actsAt(step),
-            .virial = wantEnergies,
-            .measure = wantEnergies || wantEnergiesNext || rescaleNext || removeCom,
+            .virial = wantEnergies || sample,
+            .measure = wantEnergies || wantEnergiesNext || rescaleNext || removeCom || sample || sampleNext,
             .removeCom = removeCom,
-            .isOddStep = step % 2 != 0};
+            .isOddStep = step % 2 != 0,
+            .samplePressure = sample,
+            .moveBox = barostat_ && barostat_->movesAt(step)};
 }
 
 void Integrator::prepare(std::int64_t first, std::int64_t end)
 {
     if (thermostat_) thermostat_->prepare(first, end);
+    if (barostat_) barostat_->prepare(first, end);
+    if (langevin_) langevin_->prepare(first, end);
 }
 
-void Integrator::advance(Particles& particles, const IntegratorWork& work)
+void Integrator::advance(Particles& particles, const IntegratorWork& work, std::span<const VirialPart> virial)
 {
     Stride stride = stride_;
     stride.wantsVirial = work.virial;
     if (work.rescale) thermostat_->rescale(particles, velocities_, kinetics_);
-    leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, work.isOddStep);
+    if (work.moveBox) barostat_->beginMove(particles, velocities_, kinetics_);
+    if (langevin_)
+        langevin_->advance(leapFrog_, particles, velocities_, kinetics_, stride, work.isOddStep);
+    else
+        leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, work.isOddStep);
+    if (work.samplePressure) kinetics_.addVirial(particles, virial);
     if (work.measure) kinetics_.measure(particles, velocities_);
     if (work.removeCom) kinetics_.removeComMotion(particles, velocities_);
+    if (work.samplePressure || work.moveBox)
+        barostat_->finishStep(particles, velocities_, kinetics_, work.samplePressure, work.moveBox);
+}
+
+void Integrator::coast(Particles& particles, bool wantVirial)
+{
+    Stride stride = stride_;
+    stride.wantsVirial = wantVirial;
+    particles.forces.zero();
+    leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, false, false);
+    if (wantVirial) kinetics_.measure(particles, velocities_);
+}
+
+CouplingState Integrator::couplingState(const Particles& particles, bool wasMeasured) const
+{
+    CouplingState state;
+    if (wasMeasured) state.halfStepKinetic = kinetics_.halfStep();
+    if (thermostat_) thermostat_->save(state);
+    if (barostat_) barostat_->save(state, particles.readBox());
+    return state;
+}
+
+void Integrator::resume(Particles& particles, const RunState& state)
+{
+    velocities_ = Buffer<Float4>(velocities_.device(), startingVelocities(state.frame, domain_.topology()));
+    adopt();
+    kinetics_.measure(particles, velocities_);
+    kinetics_.setHalfStep(state.coupling.halfStepKinetic);
+    if (thermostat_) thermostat_->resume(state.coupling);
+    if (barostat_) barostat_->resume(state.coupling);
+    if (barostat_) barostat_->takeShape(particles.readBox());
 }
 
 } // namespace quadrille

@@ -1,7 +1,9 @@
-// Leap-frog dynamics with constraints, a thermostat and the removal of centre-of-mass motion, on any device.
+// Leap-frog dynamics with constraints, coupling to heat and pressure baths, and the removal of centre-of-mass
+// motion, on any device.
 #pragma once
 
-#include "dynamics/leap_frog.h"
+#include "dynamics/barostat.h"
+#include "dynamics/langevin.h"
 #include "dynamics/thermostat.h"
 
 namespace quadrille {
@@ -14,6 +16,8 @@ struct IntegratorWork {
     bool measure = false;   ///< kinetic energy and momentum, after they have moved
     bool removeCom = false; ///< after that
     bool isOddStep = false;
+    bool samplePressure = false; ///< for the barostat, which needs the virial of the forces
+    bool moveBox = false;
 };
 
 class Integrator {
@@ -28,19 +32,32 @@ public:
     /// Kinetic energies at a step take a measurement in the step before, too.
     [[nodiscard]] IntegratorWork workAt(std::int64_t step, bool wantEnergies, bool wantEnergiesNext) const;
 
-    /// Must precede the steps from `first` up to `end`, at most Thermostat::lookAhead of them, and is not
+    /// Must precede the steps from `first` up to `end`, at most `forecastRows` of them, and is not
     /// for replay.
     void prepare(std::int64_t first, std::int64_t end);
 
     /// From x(t), v(t - dt/2) and the forces to x(t + dt) and v(t + dt/2). Advances Status::step. After a
-    /// fault it changes nothing.
-    void advance(Particles& particles, const IntegratorWork& work);
+    /// fault it changes nothing. It may use up the forces, whose virial it needs if it samples the pressure.
+    void advance(Particles& particles, const IntegratorWork& work, std::span<const VirialPart> virial = {});
+
+    /// Moves the atoms by their velocities and constraints alone, and counts no step. It clears the forces.
+    void coast(Particles& particles, bool wantVirial);
 
     /// Puts every atom in the box, which invalidates a pair list.
     void wrap(Particles& particles) const { leapFrog_.wrap(particles); }
 
     /// Of the last step, which must have wanted them. Waits for the device.
     [[nodiscard]] KineticEnergies energies() const { return kinetics_.read(); }
+
+    /// Null if the run has none.
+    [[nodiscard]] const Thermostat* thermostat() const { return thermostat_ ? &*thermostat_ : nullptr; }
+    [[nodiscard]] const Barostat* barostat() const { return barostat_ ? &*barostat_ : nullptr; }
+    [[nodiscard]] Barostat* barostat() { return barostat_ ? &*barostat_ : nullptr; }
+
+    /// Between two steps. `wasMeasured` is the last one's IntegratorWork::measure. Waits for the device.
+    [[nodiscard]] CouplingState couplingState(const Particles& particles, bool wasMeasured) const;
+    /// Before the first step of a continuation, once the domain and the particles have the state's atoms.
+    void resume(Particles& particles, const RunState& state);
 
     /// In nm/ps; zero for a particle without mass. See kernels/stride.h.
     [[nodiscard]] Buffer<Float4>& velocities() { return velocities_; }
@@ -56,6 +73,11 @@ private:
     LeapFrog leapFrog_;
     Kinetics kinetics_;
     std::optional<Thermostat> thermostat_;
+    std::optional<Barostat> barostat_;
+    std::optional<Langevin> langevin_;
 };
+
+/// Throws InputError unless the start of these atoms is finite.
+void checkStart(const Frame& start, const Topology& share);
 
 } // namespace quadrille

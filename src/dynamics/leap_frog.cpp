@@ -28,7 +28,11 @@ struct ShapeTable {
 
     int indexOf(const Shape& shape)
     {
-        const auto bytes = std::bit_cast<std::array<char, sizeof(Shape)>>(shape);
+        using Bytes = std::array<char, sizeof(Shape)>;
+        const auto bytes = std::bit_cast<Bytes>(shape);
+        // Mostly it is the newest, and ranks ask again for every water at each migration.
+        if (!shapes.empty() && bytes == std::bit_cast<Bytes>(shapes.back()))
+            return static_cast<int>(shapes.size()) - 1;
         const auto [entry, isNew] = indices.try_emplace(bytes, static_cast<int>(shapes.size()));
         if (isNew) shapes.push_back(shape);
         return entry->second;
@@ -44,6 +48,7 @@ struct LeapFrog::Tables {
     std::vector<int> shapeOf;
     ShapeTable<StarShape> stars;
     ShapeTable<WaterShape> waters;
+    std::vector<HeldAtom> heldAtoms;
 
     explicit Tables(const Topology& topology) : groups(topology)
     {
@@ -67,6 +72,10 @@ struct LeapFrog::Tables {
         }
         ranges.watersEnd = static_cast<int>(members.size());
         ranges.looseEnd = ranges.watersEnd + static_cast<int>(groups.looseAtoms.size());
+
+        for (int atom = 0; atom < topology.homeCount(); ++atom)
+            if (const Atom& own = topology.atoms[atom]; own.frozenAxes != 0 && own.inverseMass() > 0)
+                heldAtoms.push_back({atom, own.frozenAxes});
     }
 };
 
@@ -76,19 +85,26 @@ LeapFrog::LeapFrog(Device& device, Domain& domain, const Tables& tables)
     : domain_(&domain), program_(device, "dynamics/kernels/leap_frog.h"), ranges_(tables.ranges),
       members_(device, tables.members), shapeOf_(device, tables.shapeOf),
       starShapes_(device, tables.stars.shapes), waterShapes_(device, tables.waters.shapes),
-      looseAtoms_(device, tables.groups.looseAtoms)
+      looseAtoms_(device, tables.groups.looseAtoms), heldAtoms_(device, tables.heldAtoms)
 {
     if (!tables.groups.network.empty()) network_.emplace(device, domain.topology(), tables.groups.network);
 }
 
 void LeapFrog::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride,
-                       bool isOddStep)
+                       bool isOddStep, bool countsStep)
 {
+    const auto hold = [&](bool isAfter) {
+        program_.launch(NAMED(holdAtoms), static_cast<int>(heldAtoms_.size()), isAfter, heldAtoms_,
+                        particles.positions, velocities, particles.forces);
+    };
+    hold(false);
     domain_->updateNetworks(std::array{&particles.positions, &velocities, &particles.forces});
     if (network_) network_->advance(particles, velocities, totals, stride);
-    program_.launch(NAMED(leapFrog), ranges_.looseEnd + 1, ranges_, stride, stepTag(isOddStep), members_,
-                    shapeOf_, starShapes_, waterShapes_, looseAtoms_, particles.positions, velocities,
-                    particles.forces, particles.box, totals.buffer(), particles.status);
+    program_.launch(NAMED(leapFrog), ranges_.looseEnd + (countsStep ? 1 : 0), ranges_, stride,
+                    stepTag(isOddStep), members_, shapeOf_, starShapes_, waterShapes_, looseAtoms_,
+                    particles.positions, velocities, particles.forces, particles.box, totals.buffer(),
+                    particles.status);
+    hold(true);
 }
 
 void LeapFrog::wrap(Particles& particles) const

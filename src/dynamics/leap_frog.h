@@ -17,7 +17,7 @@ public:
 
     /// The constraint virial goes into `totals`. `isOddStep` serves `stepOfFault`.
     void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride,
-                 bool isOddStep);
+                 bool isOddStep, bool countsStep = true);
 
     /// Moves each atom by box vectors into the brick [0, a.x) x [0, b.y) x [0, c.z).
     void wrap(Particles& particles) const;
@@ -34,6 +34,7 @@ private:
     Buffer<StarShape> starShapes_;
     Buffer<WaterShape> waterShapes_;
     Buffer<int> looseAtoms_;
+    Buffer<HeldAtom> heldAtoms_;
     std::optional<LincsNetwork> network_;
 };
 

@@ -13,7 +13,9 @@ struct LincsNetwork::Tables {
     Tables(const Topology& topology, std::span<const DistanceConstraint> constraints)
     {
         const std::vector<std::vector<int>> byAtom = constraintsByAtom(topology.atomCount(), constraints);
-        const auto inverseMass = [&](int atom) { return static_cast<float>(1 / topology.atoms[atom].mass); };
+        const auto inverseMass = [&](int atom) {
+            return static_cast<float>(topology.atoms[atom].inverseMass());
+        };
         const auto areLinked = [&](int a, int b) {
             return std::ranges::any_of(byAtom[a], [&](int n) { return partnerIn(constraints[n], a) == b; });
         };

@@ -1,40 +1,49 @@
 #pragma once
 
+#include "core/run_state.h"
+#include "dynamics/forecast.h"
 #include "dynamics/kernels/rescaling.h"
 #include "dynamics/kinetics.h"
 
 namespace quadrille {
 
-/// Stochastic velocity rescaling: Bussi, Donadio and Parrinello, J. Chem. Phys. 126, 014101 (2007).
-/// The host draws the noise ahead of time and a kernel turns it into scale factors, so neither waits.
+/// Any ThermostatKind, on each temperature group:
+///  - Bussi, Donadio and Parrinello, J. Chem. Phys. 126, 014101 (2007);
+///  - Berendsen, Postma, van Gunsteren, DiNola and Haak, J. Chem. Phys. 81, 3684 (1984);
+///  - Hoover, Phys. Rev. A 31, 1695 (1985).
 class Thermostat {
 public:
-    /// The most steps that one call of `prepare` is sure to cover.
-    static constexpr int lookAhead = 128;
-
+    /// The settings must outlive it.
     Thermostat(Device& device, const RunSettings& settings);
 
-    /// Takes on a rank's atoms. It must precede the first step.
-    void adopt(const Topology& share);
-
     /// One step after each multiple of nsttcouple, as in GROMACS.
-    [[nodiscard]] bool actsAt(std::int64_t step) const { return (step - 1) % settings_.interval == 0; }
+    [[nodiscard]] bool actsAt(std::int64_t step) const { return forecast_.actsAt(step); }
 
-    /// Readies the noise for the steps from `first` up to `end`, which must not precede those of the last
-    /// call.
+    /// See Forecast::prepare.
     void prepare(std::int64_t first, std::int64_t end);
 
-    /// Scales each group's velocities, given the kinetic energies that were last measured.
-    void rescale(const Particles& particles, Buffer<Float4>& velocities, Kinetics& kinetics);
+    /// Scales each group's velocities, given the kinetic energies that were last measured. The kick of these
+    /// forces must follow.
+    void rescale(const Particles& particles, Buffer<Float4>& velocities, const Kinetics& kinetics);
+
+    /// What it adds to the conserved energy after this step, in kJ/mol. Waits for the device.
+    [[nodiscard]] double energy(std::int64_t step) const;
+
+    /// They touch only the thermostat's own fields.
+    void save(CouplingState& state) const;
+    void resume(const CouplingState& state);
 
 private:
-    ThermostatSettings settings_;
-    double period_; ///< ps between rescalings
+    [[nodiscard]] Rescaling rescalingAt(std::int64_t step, int bath) const;
+    /// Nose-Hoover's, in K ps^2; zero for a group that is not coupled.
+    [[nodiscard]] double massOf(const TemperatureGroup& group) const;
+
+    const RunSettings& settings_;
+    double period_; ///< ps between acts
+    BathRule rule_;
     Program program_;
-    Buffer<int> groupOfAtom_;
-    Buffer<Rescaling> rescalings_;
-    Buffer<float> scales_;
-    std::int64_t preparedUntil_ = 0; ///< a step
+    Forecast<Rescaling> forecast_;
+    Buffer<Bath> baths_;
 };
 
 } // namespace quadrille

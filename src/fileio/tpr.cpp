@@ -2,11 +2,9 @@
 #include "fileio/tpr.h"
 
 #include "core/errors.h"
+#include "core/loose_exclusions.h"
+#include "fileio/input_file.h"
 #include "fileio/tpr/parts.h"
-
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 
 namespace quadrille {
 namespace {
@@ -40,19 +38,10 @@ void identify(std::string_view start)
 
 std::string load(const std::filesystem::path& path)
 {
-    std::error_code error;
-    const size_t size = std::filesystem::file_size(path, error);
-    if (error) throw InputError("The file can't be read: {}.", error.message());
-
-    std::ifstream file(path, std::ios::binary);
-    const auto readStart = [&](size_t length) {
-        std::string bytes(length, '\0');
-        if (!file.seekg(0).read(bytes.data(), static_cast<std::streamsize>(length)))
-            throw InputError("The file can't be read: {}.", std::strerror(errno));
-        return bytes;
-    };
-    identify(readStart(std::min<size_t>(size, 64))); // before a whole trajectory is loaded by mistake
-    return readStart(size);
+    const std::int64_t size = sizeOfFile(path);
+    identify(
+        readBytes(path, 0, std::min<std::int64_t>(size, 64))); // before a trajectory is loaded by mistake
+    return readBytes(path, 0, size);
 }
 
 struct Header {
@@ -105,7 +94,8 @@ RunInput parse(Cursor in, tpr::Refusals& refusals)
 {
     const Header header = readHeader(in);
     Frame start{.box = {in.vector(), in.vector(), in.vector()}};
-    in.skip("r", 18); // the box's relative shape and its velocity, for barostats
+    in.skip("r", 9); // its proportions
+    const Vec3 boxGrowth{in.vector().x, in.vector().y, in.vector().z};
     in.skip("r", header.bathCount);
     tpr::System system = readSystem(in, header.atomCount, refusals);
     start.positions = in.vectors(header.atomCount);
@@ -115,6 +105,8 @@ RunInput parse(Cursor in, tpr::Refusals& refusals)
     RunSettings settings = readSettings(in, system, refusals);
     in.require(in.remaining() == 0, "it goes on after the run options");
 
+    settings.barostat.shape = start.box;
+    settings.barostat.startingGrowth = boxGrowth;
     start.step = settings.firstStep;
     start.time = settings.timeAtStepZero + static_cast<double>(settings.firstStep) * settings.timeStep;
     return {std::move(system.topology), std::move(settings), std::move(start)};
@@ -136,6 +128,7 @@ RunInput readTpr(const std::filesystem::path& path)
         }
         tpr::checkSettings(input.settings);
         input.start.box.check(input.settings.nonbonded.cutoff());
+        listLooseExclusions(input);
         return input;
     } catch (const InputError& error) {
         throw InputError("{}: {}", path.string(), error.what());

@@ -23,6 +23,7 @@ public:
     Totals(Device& device, int slotCount, std::string what);
 
     [[nodiscard]] Buffer<std::int64_t>& buffer() { return stripes_; }
+    [[nodiscard]] const Buffer<std::int64_t>& buffer() const { return stripes_; }
     void zero() { stripes_.zero(); }
 
     /// Replaces each number by its sum over all that share the work.
@@ -35,6 +36,13 @@ private:
     int slotCount_;
     std::string what_;
     Buffer<std::int64_t> stripes_;
+};
+
+/// Where kernels leave a part of the virial, for a barostat to find on the device.
+struct VirialPart {
+    const Totals* totals;
+    int firstSlot;
+    int halves = 2; ///< the part is this many halves of the tensor there
 };
 
 } // namespace quadrille

@@ -27,7 +27,8 @@ int roomFor(int clusterCount, int spare)
 
 ClusterGrid::ClusterGrid(Device& device, const PairModel& model, const Frame& start, double cutoff)
     : program_(device, "nbnxm/kernels/clustering.h"), heights_(start.box.heights()),
-      clusterSide_(clusterSideOf(model, start, cutoff, device.traits().clusterSize)), activeAtoms_(device, 0),
+      clusterSide_(clusterSideOf(model, start, cutoff, device.traits().clusterSize)),
+      sideOverBox_(clusterSide_ / std::cbrt(start.box.volume())), activeAtoms_(device, 0),
       typeOfAtom_(device, 0), chargeOfAtom_(device, 0), ljOfType_(device, model.ljOfType),
       cellStarts_(device, 0), columnStarts_(device, 0), clustersAtX_(device, 0), byHeight_(device, 0),
       unsorted_(device, 0), byCell_(device, 0), clusters_{.clusterSize = device.traits().clusterSize,
@@ -53,6 +54,12 @@ void ClusterGrid::adopt(const PairAtoms& atoms)
     chargeOfAtom_.store(atoms.charges);
     unsorted_.makeRoom(activeCount_);
     clusters_.slotOfAtom.store(std::vector(atoms.numberCount(), -1));
+}
+
+void ClusterGrid::followBox(const Box& box)
+{
+    heights_ = box.heights();
+    clusterSide_ = sideOverBox_ * std::cbrt(box.volume());
 }
 
 /// Columns as wide as a cubic cluster. In a region that is nearly all vacuum the cells grow, first in height,
@@ -133,7 +140,6 @@ void ClusterGrid::fillClusters(const Particles& particles)
                     c.types, c.ljParameters, imagesAndCharges_, c.positionsAndCharges);
     follow(particles);
     bound();
-    program_.launch(NAMED(tabulateShifts), shiftCount, particles.box, c.shifts);
 }
 
 void ClusterGrid::bound()
@@ -145,8 +151,9 @@ void ClusterGrid::bound()
 
 void ClusterGrid::follow(const Particles& particles)
 {
-    program_.launch(NAMED(followAtoms), clusters_.firstGuestSlot(), particles.box, particles.positions,
-                    clusters_.atomInSlot, imagesAndCharges_, clusters_.positionsAndCharges);
+    program_.launch(NAMED(followAtoms), clusters_.firstGuestSlot() + shiftCount, clusters_.firstGuestSlot(),
+                    particles.box, particles.positions, clusters_.atomInSlot, imagesAndCharges_,
+                    clusters_.positionsAndCharges, clusters_.shifts);
 }
 
 } // namespace quadrille

@@ -16,6 +16,7 @@ public:
     ~ClusterGrid();
 
     void adopt(const PairAtoms& atoms);
+    void followBox(const Box& box);
 
     /// Waits for the device, to learn how many clusters there are. `radius` is that of the search to come.
     void sort(Particles& particles, const Region& region, float radius);
@@ -42,8 +43,9 @@ private:
     void fillClusters(const Particles& particles);
 
     Program program_;
-    Vec3 heights_;       ///< nm, of the box at the start
+    Vec3 heights_;       ///< nm, of the box
     double clusterSide_; ///< nm, of a cubic cluster where the atoms are
+    double sideOverBox_; ///< that, over the cube root of the box's volume
     Grid grid_{};
     float radius_ = 0;
     int activeCount_ = 0, homeClusterCount_ = 0;

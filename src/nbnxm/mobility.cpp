@@ -9,6 +9,8 @@ namespace {
 double expectedTemperature(const RunInput& input)
 {
     const ThermostatSettings& thermostat = input.settings.thermostat;
+    const bool hasBaths =
+        thermostat.kind != ThermostatKind::None || input.settings.integrator == IntegratorKind::Stochastic;
     double twiceKinetic = 0, degreesOfFreedom = 0, reference = 0;
     for (size_t atom = 0; atom < input.start.velocities.size(); ++atom) {
         const Vec3 velocity = input.start.velocities[atom];
@@ -16,8 +18,10 @@ double expectedTemperature(const RunInput& input)
     }
     for (const TemperatureGroup& group : thermostat.groups) {
         degreesOfFreedom += group.degreesOfFreedom;
-        if (thermostat.kind != ThermostatKind::None && group.couplingTime >= 0)
-            reference = std::max(reference, group.temperature);
+        if (!hasBaths || group.couplingTime < 0) continue;
+        reference = std::max(reference, group.temperature);
+        for (const Annealing::Point& point : group.annealing.points)
+            reference = std::max(reference, point.temperature);
     }
     if (degreesOfFreedom <= 0) degreesOfFreedom = 3.0 * input.topology.atomCount();
     const double atStart = twiceKinetic / (boltzmann * degreesOfFreedom);
@@ -70,6 +74,7 @@ std::array<double, 4> leverage(Interaction kind, const InteractionParameters& p,
     case VirtualSite3fd: return lever(p[1]);
     case VirtualSite3fad: return lever(std::hypot(p[0], p[1]));
     case VirtualSite4fdn: return lever(p[2]);
+    case VirtualSiteN: return {p[0]};
     default: return {1};
     }
 }
@@ -86,11 +91,13 @@ void applyVirtualSites(const RunInput& input, std::vector<Mobility>& mobility)
                 const Vec3 bond = from.size() > 1 ? x[from[1]] - x[from[0]] : Vec3{};
                 const std::array weights =
                     leverage(list.kind, list.parametersOf(n), norm(input.start.box.minimumImage(bond)));
-                double flight = 0;
+                // The entries of a mean add up, each for one of its atoms.
+                const int site = list.atomsOf(n)[0];
+                double flight = n > 0 && list.atomsOf(n - 1)[0] == site ? mobility[site].flight : 0;
                 for (size_t k = 0; k < from.size(); ++k)
                     flight +=
                         weights[k] * weights[k] * (mobility[from[k]].flight + mobility[from[k]].rotation);
-                mobility[list.atomsOf(n)[0]] = {.flight = flight};
+                mobility[site] = {.flight = flight};
             }
 }
 

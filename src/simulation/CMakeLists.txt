@@ -1,3 +1,5 @@
 quadrille_layer(simulation
-    SOURCES first_forces.cpp forces.cpp health.cpp observables.cpp schedule.cpp simulation.cpp
-    LINKS quadrille_dynamics quadrille_listed quadrille_nbnxm)
+    SOURCES
+        box_watch.cpp first_forces.cpp forces.cpp health.cpp minimiser.cpp observables.cpp overlaps.cpp
+        schedule.cpp simulation.cpp
+    LINKS quadrille_dynamics quadrille_ewald quadrille_listed quadrille_nbnxm)

@@ -1,11 +1,13 @@
 #include "simulation/first_forces.h"
 
 #include "core/errors.h"
+#include "ewald/mesh.h"
 #include "gpu_utils/host_device.h"
 #include "listed/bonded.h"
 #include "nbnxm/reference/all_pairs.h"
 
 #include <numbers>
+#include <numeric>
 #include <set>
 
 namespace quadrille {
@@ -27,7 +29,9 @@ Topology around(std::span<const int> atoms, const Topology& whole)
 {
     Topology part{.atoms = whole.atoms,
                   .coulomb14Scale = whole.coulomb14Scale,
-                  .periodicMolecules = whole.periodicMolecules};
+                  .periodicMolecules = whole.periodicMolecules,
+                  .correctionMaps = whole.correctionMaps,
+                  .energyGroups = whole.energyGroups};
     const auto isChosen = [&](int atom) { return std::ranges::binary_search(atoms, atom); };
     for (const InteractionList& list : whole.interactions) {
         InteractionList kept{.kind = list.kind, .parameterSets = list.parameterSets};
@@ -53,6 +57,21 @@ std::vector<Float4> bondedOnHost(const Topology& topology, const NonbondedSettin
     return particles.forces.read();
 }
 
+/// Zeros without a mesh.
+std::vector<Vec3> meshOnHost(const Topology& topology, const NonbondedSettings& settings, const Frame& frame)
+{
+    if (!settings.hasMesh()) return std::vector<Vec3>(topology.atoms.size());
+    const std::unique_ptr<Device> host = makeHostDevice(1);
+    Particles particles(*host, frame);
+    Buffer<int> atoms(*host, topology.atoms.size());
+    std::iota(atoms.handle(), atoms.handle() + atoms.size(), 0);
+    Mesh mesh(*host, topology, settings, frame.box);
+    mesh.adopt(topology);
+    mesh.spread(particles, {atoms, topology.atomCount()});
+    mesh.addForces(particles, {atoms, topology.atomCount()}, false);
+    return toVec3s(particles.forces.read());
+}
+
 } // namespace
 
 ForceSample::ForceSample(const RunInput& input, const Frame& frame)
@@ -66,6 +85,11 @@ ForceSample::ForceSample(const RunInput& input, const Frame& frame)
     const std::vector<Float4> bonded =
         bondedOnHost(around(atoms_, topology_), input.settings.nonbonded, frame);
     const bool hasBonded = std::ranges::any_of(bonded, [](Float4 f) { return dot(xyz(f), xyz(f)) != 0; });
+    // The mesh's rounding errors are shared out over all atoms, even where their forces cancel.
+    const std::vector<Vec3> mesh = meshOnHost(topology_, input.settings.nonbonded, frame);
+    double meshTolerance = input.settings.nonbonded.hasMesh() ? 1e4 * rounding.distance : 0;
+    for (const Vec3 force : mesh)
+        meshTolerance = std::max(meshTolerance, 5e-4 * norm(force));
 
     for (size_t n = 0; n < atoms_.size(); ++n) {
         const Float4 own = bonded[atoms_[n]];
@@ -73,8 +97,9 @@ ForceSample::ForceSample(const RunInput& input, const Frame& frame)
         // Two compilers round a bond's length differently, and its spring, in kJ/mol/nm^2, magnifies that.
         constexpr double stiffestSpring = 2e6;
         const double bondedTolerance = 1e-3 * norm(bondedForce) + stiffestSpring * rounding.distance;
-        forces_.push_back(pairs.forces[n] + bondedForce);
-        tolerances_.push_back(pairs.uncertainty.forces[n] + (hasBonded ? bondedTolerance : 0));
+        forces_.push_back(pairs.forces[n] + bondedForce + mesh[atoms_[n]]);
+        tolerances_.push_back(pairs.uncertainty.forces[n] + meshTolerance +
+                              (hasBonded ? bondedTolerance : 0));
     }
 }
 

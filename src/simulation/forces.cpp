@@ -10,6 +10,8 @@ Forces::Forces(Device& device, const RunInput& input, Domain& domain, const List
       nonbonded_(device, input.topology, input.settings.nonbonded, input.start, domain.topology()),
       pairs_(device, domain, nonbonded_, input.settings.firstStep)
 {
+    if (input.settings.nonbonded.hasMesh())
+        mesh_.emplace(device, input.topology, input.settings.nonbonded, input.start.box, domain.ranks());
     buildListed();
 }
 
@@ -23,13 +25,22 @@ void Forces::buildListed()
 {
     virtualSites_.emplace(device_, domain_.topology());
     bonded_.emplace(device_, domain_.topology(), input_.settings.nonbonded);
+    if (mesh_) mesh_->adopt(domain_.topology());
 }
 
 void Forces::compute(Particles& particles, const StepWork& work)
 {
-    placeCopiesAndSites(particles);
+    if (work.keepSites)
+        domain_.updateCopies(particles);
+    else
+        placeCopiesAndSites(particles);
     computeTerms(particles, work);
-    virtualSites_->spread(particles, work.energies);
+    spread(particles, work.energies);
+}
+
+void Forces::spread(Particles& particles, bool wantVirial)
+{
+    virtualSites_->spread(particles, wantVirial);
     domain_.returnForces(particles);
 }
 
@@ -42,11 +53,13 @@ void Forces::placeCopiesAndSites(Particles& particles)
 void Forces::computeTerms(Particles& particles, const StepWork& work)
 {
     if (work.search) pairs_.search(particles, plan_.outerRadius);
+    if (mesh_) mesh_->spread(particles, nonbonded_.atomOrder());
     pairs_.follow(particles);
     if (work.prune) pairs_.prune(plan_.innerRadius);
     bonded_->compute(particles, work.energies);
     pairs_.compute(particles, work.energies ? PairOutputs::EnergiesAndVirial : PairOutputs::Forces);
     bonded_->addForces(particles);
+    if (mesh_) mesh_->addForces(particles, nonbonded_.atomOrder(), work.energies);
 }
 
 void Forces::prove(Particles& particles)
@@ -65,10 +78,22 @@ void Forces::prove(Particles& particles)
     }
 }
 
+std::vector<VirialPart> Forces::virialParts(const StepWork& work) const
+{
+    if (!work.integrator.samplePressure) return {};
+    std::vector<VirialPart> parts = mesh_ ? mesh_->virialParts() : std::vector<VirialPart>();
+    parts.push_back(nonbonded_.virialPart());
+    for (const std::optional<VirialPart>& part : {bonded_->virialPart(), virtualSites_->virialPart()})
+        if (part) parts.push_back(*part);
+    return parts;
+}
+
 StepSums Forces::sums() const
 {
     const Totals::Pooling pool = domain_.ranks().pooling();
-    return {nonbonded_.energies(pool), bonded_->energies(pool), virtualSites_->virial(pool)};
+    StepSums sums{nonbonded_.energies(pool), bonded_->energies(pool), virtualSites_->virial(pool)};
+    if (mesh_) sums.mesh = mesh_->energies();
+    return sums;
 }
 
 } // namespace quadrille

@@ -19,18 +19,30 @@ public:
     /// From the positions of the home atoms to the forces on them. It places the virtual sites too.
     void compute(Particles& particles, const StepWork& work);
 
+    /// The first thing that `compute` does.
+    void placeCopiesAndSites(Particles& particles);
+
+    /// The end of `compute`: from forces on virtual sites and copies to those on the home atoms.
+    void spread(Particles& particles, bool wantVirial);
+
     /// Throws DeviceError unless the device agrees with the host on a sample of the forces.
     void prove(Particles& particles);
 
     /// Over all ranks, of the last `compute` with energies. It leaves the kinetic part to the caller.
     [[nodiscard]] StepSums sums() const;
 
+    /// Where `compute` leaves the virial on the device, if this work samples the pressure. A barostat sees
+    /// these parts, and no others that `sums` may have.
+    [[nodiscard]] std::vector<VirialPart> virialParts(const StepWork& work) const;
+
+    /// Before a search in a box that has changed.
+    void followBox(const Box& box) { nonbonded_.followBox(box); }
+
     [[nodiscard]] const Nonbonded& nonbonded() const { return nonbonded_; }
     [[nodiscard]] const PairHalo& halo() const { return pairs_; }
 
 private:
     void buildListed();
-    void placeCopiesAndSites(Particles& particles);
     /// Leaves forces on virtual sites and on copies.
     void computeTerms(Particles& particles, const StepWork& work);
 
@@ -42,6 +54,7 @@ private:
     std::optional<Bonded> bonded_;
     Nonbonded nonbonded_;
     PairHalo pairs_;
+    std::optional<Mesh> mesh_;
 };
 
 } // namespace quadrille

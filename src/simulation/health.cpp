@@ -13,6 +13,7 @@ std::string describeFault(const Status& status, const Topology& topology)
     switch (status.fault) {
     case forceFault: return fmt::format("the force on {} is too large or not a number", atom);
     case constraintFault: return fmt::format("the constraints on {} can't be met", atom);
+    case boxFault: return "the pressure is so far from ref-p that the box would change by half at once";
     default: return fmt::format("{} moves too fast", atom);
     }
 }

@@ -26,29 +26,96 @@ Energies observe(const StepSums& sums, const RunSettings& settings, const Disper
         degreesOfFreedom += group.degreesOfFreedom;
     }
     energies.virial = sums.pairs.virial + sums.bonded.virial + sums.siteVirial + tail.virial(volume) +
-                      sums.kinetic.constraintVirial;
+                      sums.mesh.virial + sums.mesh.excluded.virial + sums.kinetic.constraintVirial;
     energies.pressure = (2 * barPerPressureUnit / volume) * (kinetic - energies.virial);
 
     const bool hasTail = settings.dispersionCorrection != DispersionCorrection::None;
     std::vector<EnergyTerm>& terms = energies.terms;
     terms = sums.bonded.terms;
-    terms.push_back({"LJ (SR)", sums.pairs.lennardJones});
+    terms.push_back({"LJ (SR)", sums.pairs.lennardJones + sums.mesh.excluded.lennardJones});
     if (hasTail) terms.push_back({"Disper. corr.", tail.energy(volume)});
-    terms.push_back({"Coulomb (SR)", sums.pairs.coulomb});
+    terms.push_back({"Coulomb (SR)", sums.pairs.coulomb + sums.mesh.excluded.coulomb});
+    if (settings.nonbonded.hasCoulombMesh()) terms.push_back({"Coul. recip.", sums.mesh.coulomb});
+    if (settings.nonbonded.hasDispersionMesh()) terms.push_back({"LJ recip.", sums.mesh.dispersion});
+    terms.insert(terms.end(), sums.bonded.restraints.begin(), sums.bonded.restraints.end());
 
     double potential = 0;
     for (const EnergyTerm& term : terms)
         potential += term.value;
     const double total = potential + kinetic.trace();
     terms.push_back({"Potential", potential});
-    terms.push_back({"Kinetic En.", kinetic.trace()});
-    terms.push_back({"Total Energy", total});
-    if (settings.thermostat.kind != ThermostatKind::None)
-        terms.push_back({"Conserved En.", total - sums.kinetic.heat});
-    terms.push_back({"Temperature", temperatureOf(kinetic, degreesOfFreedom), "K"});
+    if (settings.integrator != IntegratorKind::SteepestDescent) {
+        const bool isCoupled =
+            settings.thermostat.kind != ThermostatKind::None || settings.barostat.kind != BarostatKind::None;
+        terms.push_back({"Kinetic En.", kinetic.trace()});
+        terms.push_back({"Total Energy", total});
+        if (isCoupled && settings.integrator == IntegratorKind::LeapFrog)
+            terms.push_back({"Conserved En.", total + sums.thermostat + sums.barostat.energy});
+        terms.push_back({"Temperature", temperatureOf(kinetic, degreesOfFreedom), "K"});
+    }
     if (hasTail) terms.push_back({"Pres. DC", tail.pressure(volume), "bar"});
     terms.push_back({"Pressure", energies.pressure.trace() / 3, "bar"});
     return energies;
+}
+
+double massOf(const Topology& topology)
+{
+    double mass = 0;
+    for (const Atom& atom : topology.atoms)
+        mass += atom.mass;
+    return mass;
+}
+
+std::vector<EnergyTerm> observeBox(const Energies& energies, const BoxMotion& motion,
+                                   const BarostatSettings& settings, double mass)
+{
+    const Box& box = motion.box;
+    const double total = std::ranges::find(energies.terms, "Total Energy", &EnergyTerm::name)->value;
+    const double work = box.volume() * dot(settings.pressure, {1, 1, 1}) / (3 * barPerPressureUnit);
+    std::vector<EnergyTerm> terms{{"Box-X", box.a.x, "nm"},
+                                  {"Box-Y", box.b.y, "nm"},
+                                  {"Box-Z", box.c.z, "nm"},
+                                  {"Volume", box.volume(), "nm^3"},
+                                  {"Density", densityUnit * mass / box.volume(), "kg/m^3"},
+                                  {"pV", work},
+                                  {"Enthalpy", total + work}};
+    if (settings.kind == BarostatKind::ParrinelloRahman)
+        terms.insert(terms.end(), {{"Box-Vel-XX", motion.growth.x, "nm/ps"},
+                                   {"Box-Vel-YY", motion.growth.y, "nm/ps"},
+                                   {"Box-Vel-ZZ", motion.growth.z, "nm/ps"}});
+    return terms;
+}
+
+std::vector<EnergyTerm> observeGroups(const StepSums& sums, std::span<const std::string> groups)
+{
+    std::vector<EnergyTerm> terms;
+    size_t pair = 0;
+    for (size_t one = 0; one < groups.size(); ++one)
+        for (size_t other = one; other < groups.size(); ++other, ++pair) {
+            const auto add = [&](const std::string& range, const GroupPairEnergy& energy) {
+                const std::string suffix = range + ":" + groups[one] + "-" + groups[other];
+                terms.push_back({"Coul-" + suffix, energy.coulomb});
+                terms.push_back({"LJ-" + suffix, energy.lennardJones});
+            };
+            const GroupPairEnergy near = sums.pairs.byGroup[pair];
+            const GroupPairEnergy far =
+                sums.mesh.excluded.byGroup.empty() ? GroupPairEnergy{} : sums.mesh.excluded.byGroup[pair];
+            add("SR", {near.coulomb + far.coulomb, near.lennardJones + far.lennardJones});
+            if (!sums.bonded.pairs14.empty()) add("14", sums.bonded.pairs14[pair]);
+        }
+    return terms;
+}
+
+Energies observePotential(StepSums sums, const RunInput& input, const DispersionTail& tail,
+                          const Frame& frame)
+{
+    sums.kinetic.byGroup.resize(input.settings.thermostat.groups.size());
+    std::vector<EnergyTerm> terms = observe(sums, input.settings, tail, frame.box.volume()).terms;
+    terms.erase(std::ranges::find(terms, "Potential", &EnergyTerm::name) + 1, terms.end());
+    return {.step = frame.step,
+            .time = frame.time,
+            .terms = std::move(terms),
+            .groupEnergies = observeGroups(sums, input.topology.energyGroups)};
 }
 
 } // namespace quadrille

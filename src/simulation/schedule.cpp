@@ -43,11 +43,12 @@ StepWork Schedule::workAt(std::int64_t step) const
     const DueOutputs due = outputsAt(step);
     StepWork work;
     work.wrap = step == settings_.firstStep || isMultiple(step, wrapInterval);
-    work.search = work.wrap || isMultiple(step, plan_.searchInterval);
+    work.search = work.wrap || step == resumedStep_ || isMultiple(step, plan_.searchInterval);
     work.prune = work.search || isMultiple(step, plan_.pruneInterval);
-    work.energies = needEnergies(due);
+    work.report = needEnergies(due);
     work.frame = due.positions || due.velocities || due.forces || due.compressed || due.last;
-    work.integrator = integrator_.workAt(step, work.energies, needEnergies(outputsAt(step + 1)));
+    work.integrator = integrator_.workAt(step, work.report, needEnergies(outputsAt(step + 1)));
+    work.energies = work.integrator.virial;
     return work;
 }
 

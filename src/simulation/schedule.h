@@ -8,8 +8,10 @@ namespace quadrille {
 
 struct StepWork {
     bool wrap = false, search = false, prune = false;
-    bool energies = false; ///< and the virial
+    bool energies = false; ///< and the virial: for a report, or for the barostat
+    bool report = false;   ///< of those energies
     bool frame = false;
+    bool keepSites = false; ///< virtual sites stay where they are
     IntegratorWork integrator;
 
     /// Whether the host has to wait for the device within the step, which rules out replaying it.
@@ -27,10 +29,14 @@ public:
     [[nodiscard]] StepWork workAt(std::int64_t step) const;
     [[nodiscard]] std::int64_t lastStep() const;
 
+    /// A run that resumes has no pair list yet.
+    void resumeAt(std::int64_t step) { resumedStep_ = step; }
+
 private:
     const RunSettings& settings_;
     const ListPlan& plan_;
     const Integrator& integrator_;
+    std::optional<std::int64_t> resumedStep_;
 };
 
 } // namespace quadrille

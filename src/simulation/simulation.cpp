@@ -1,7 +1,8 @@
 #include "simulation/simulation.h"
 
-#include "simulation/forces.h"
+#include "simulation/box_watch.h"
 #include "simulation/health.h"
+#include "simulation/minimiser.h"
 
 #include <fmt/format.h>
 
@@ -12,20 +13,29 @@ public:
     Run(Device& device, const RunInput& input, const Decomposition& decomposition)
         : device_(device), input_(input), domain_(device, input, decomposition),
           particles_(device, domain_.select(input.start)), integrator_(device, input, domain_, particles_),
-          plan_(planPairList(input, device.traits())), schedule_(input.settings, plan_, integrator_),
-          forces_(device, input, domain_, plan_),
+          plan_(planPairList(input, device.traits(), domain_.ranks().size())),
+          schedule_(input.settings, plan_, integrator_), forces_(device, input, domain_, plan_),
           tail_(input.topology, input.settings.nonbonded, input.settings.dispersionCorrection),
           nextStep_(input.settings.firstStep)
     {
+        if (Barostat* barostat = integrator_.barostat()) {
+            barostat->setUniformVirial(tail_.virial(1)[0].x);
+            boxWatch_.emplace(input, device.traits(), plan_, domain_.ranks().size());
+        }
         checkDevice();
-        if (device.traits().backend != Backend::Host) forces_.prove(particles_);
+        if (input.settings.integrator == IntegratorKind::SteepestDescent) {
+            searchAtEveryStep(input.start.box);
+            minimiser_.emplace(input, domain_, particles_, integrator_, forces_, tail_);
+        } else if (device.traits().backend != Backend::Host) {
+            forces_.prove(particles_);
+        }
     }
 
     Report advance(std::int64_t untilStep)
     {
         Report report;
         StepWork last;
-        while (nextStep_ < untilStep && !last.energies && !last.frame) {
+        while (nextStep_ < untilStep && !last.report && !last.frame) {
             const std::vector<StepWork> batch = nextBatch(untilStep);
             last = batch.back();
             integrator_.prepare(nextStep_, nextStep_ + std::ssize(batch));
@@ -40,20 +50,85 @@ public:
         checkDevice();
         report.step = nextStep_ - 1;
         report.due = schedule_.outputsAt(report.step);
-        if (last.energies) report.energies = readEnergies(report.step);
+        if (last.report) report.energies = readEnergies(report.step);
+        return report;
+    }
+
+    RunState state()
+    {
+        forces_.placeCopiesAndSites(particles_);
+        const bool wasMeasured = schedule_.workAt(nextStep_ - 1).integrator.measure;
+        return {{nextStep_, timeAt(nextStep_), box(), domain_.gather(particles_.positions),
+                 domain_.gather(integrator_.velocities())},
+                integrator_.couplingState(particles_, wasMeasured)};
+    }
+
+    void resume(const RunState& state)
+    {
+        load(state.frame);
+        integrator_.resume(particles_, state);
+        schedule_.resumeAt(nextStep_);
+        if (boxWatch_) followBox(); // so that the way from the input's box does not count as a collapse
+    }
+
+    Report evaluate(const Frame& frame, bool placeSites)
+    {
+        load(frame);
+        searchAtEveryStep(frame.box);
+        forces_.followBox(frame.box);
+        forces_.compute(particles_,
+                        {.search = true, .prune = true, .energies = true, .keepSites = !placeSites});
+        checkDevice();
+
+        const DueOutputs due = schedule_.outputsAt(frame.step);
+        Report report{frame.step,
+                      {.positions = due.positions, .forces = due.forces, .energies = true, .log = true}};
+        report.energies = observePotential(forces_.sums(), input_, tail_, frame);
+        report.frame = {frame.step, frame.time, frame.box};
+        if (due.positions) report.frame->positions = domain_.gather(particles_.positions);
+        if (due.forces) report.frame->forces = domain_.gather(particles_.forces);
         return report;
     }
 
 private:
     friend class Simulation;
 
+    /// Everything but the integrator takes on the frame's atoms.
+    void load(const Frame& frame)
+    {
+        frame.box.check(input_.settings.nonbonded.cutoff());
+        checkStart(frame, input_.topology);
+        domain_.load(frame);
+        particles_ = Particles(device_, domain_.select(frame));
+        if (!domain_.ranks().isAlone()) forces_.adopt(frame.step);
+        if (!boxWatch_ && frame.box != input_.start.box)
+            boxWatch_.emplace(input_, device_.traits(), plan_, domain_.ranks().size());
+        nextStep_ = frame.step;
+        checkedStep_.reset();
+    }
+
     void step(const StepWork& work, Report& report)
     {
+        if (work.search && boxWatch_) followBox();
         if (work.wrap) integrator_.wrap(particles_);
         if (work.search && forces_.halo().wantsMigration(nextStep_)) repartition();
         forces_.compute(particles_, work);
         if (work.frame) report.frame = readFrame(nextStep_);
-        integrator_.advance(particles_, work.integrator);
+        integrator_.advance(particles_, work.integrator, forces_.virialParts(work));
+    }
+
+    void searchAtEveryStep(const Box& box)
+    {
+        const double radius = std::min(1.001 * input_.settings.nonbonded.cutoff(), box.smallestHeight());
+        plan_ = {1, radius, 1, radius};
+    }
+
+    void followBox()
+    {
+        const Box box = particles_.readBox();
+        checkBoxHolds(box, input_.settings.nonbonded.cutoff(), nextStep_);
+        plan_ = boxWatch_->planFor(box);
+        forces_.followBox(box);
     }
 
     void repartition()
@@ -81,11 +156,11 @@ private:
     [[nodiscard]] std::vector<StepWork> nextBatch(std::int64_t untilStep) const
     {
         constexpr int longestBatch = 50;
-        static_assert(longestBatch <= Thermostat::lookAhead);
+        static_assert(longestBatch <= forecastRows);
         std::vector<StepWork> batch{schedule_.workAt(nextStep_)};
         for (std::int64_t step = nextStep_ + 1; step < untilStep && step % longestBatch != 0; ++step) {
             const StepWork work = schedule_.workAt(step);
-            if (batch.back().needsHost() || batch.back().energies || work.needsHost()) break;
+            if (batch.back().needsHost() || batch.back().report || work.needsHost()) break;
             batch.push_back(work);
         }
         return batch;
@@ -96,7 +171,7 @@ private:
     {
         static_assert(std::has_unique_object_representations_v<StepWork>);
         const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
-        return fmt::format("{}{}", fmt::ptr(this), bytes);
+        return fmt::format("{} {} {}", fmt::ptr(this), plan_.innerRadius, bytes);
     }
 
     /// Waits for the device, unless no step has been given to it since the last check.
@@ -106,15 +181,13 @@ private:
             checkHealth(particles_.status.read()[0], nextStep_, domain_.topology(), domain_.ranks());
     }
 
-    [[nodiscard]] double timeAt(std::int64_t step) const
-    {
-        return input_.settings.timeAtStepZero + static_cast<double>(step) * input_.settings.timeStep;
-    }
+    [[nodiscard]] double timeAt(std::int64_t step) const { return input_.settings.timeAt(step); }
+    [[nodiscard]] Box box() const { return boxWatch_ ? particles_.readBox() : input_.start.box; }
 
     [[nodiscard]] Frame readFrame(std::int64_t step) const
     {
         const DueOutputs due = schedule_.outputsAt(step);
-        Frame frame{.step = step, .time = timeAt(step), .box = input_.start.box};
+        Frame frame{.step = step, .time = timeAt(step), .box = box()};
         if (due.positions || due.compressed || due.last)
             frame.positions = domain_.gather(particles_.positions);
         if (due.velocities || due.last) frame.velocities = domain_.gather(integrator_.velocities());
@@ -126,7 +199,14 @@ private:
     {
         StepSums sums = forces_.sums();
         sums.kinetic = integrator_.energies();
-        Energies energies = observe(sums, input_.settings, tail_, input_.start.box.volume());
+        if (const Thermostat* thermostat = integrator_.thermostat())
+            sums.thermostat = thermostat->energy(step);
+        const Barostat* barostat = integrator_.barostat();
+        sums.barostat = barostat != nullptr ? barostat->motion(particles_, step) : BoxMotion{box()};
+        Energies energies = observe(sums, input_.settings, tail_, sums.barostat.box.volume());
+        if (barostat != nullptr)
+            energies.boxTerms = observeBox(energies, sums.barostat, input_.settings.barostat, totalMass_);
+        energies.groupEnergies = observeGroups(sums, input_.topology.energyGroups);
         energies.step = step;
         energies.time = timeAt(step);
         return energies;
@@ -141,6 +221,9 @@ private:
     Schedule schedule_;
     Forces forces_;
     DispersionTail tail_;
+    std::optional<Minimiser> minimiser_;
+    std::optional<BoxWatch> boxWatch_;           ///< under a barostat
+    double totalMass_ = massOf(input_.topology); ///< u
     std::int64_t nextStep_;
     std::optional<std::int64_t> checkedStep_;
 };
@@ -156,6 +239,26 @@ Report Simulation::advance(std::int64_t untilStep)
 {
     assert(!finished() && untilStep > nextStep());
     return run_->advance(untilStep);
+}
+
+RunState Simulation::state()
+{
+    return run_->state();
+}
+
+void Simulation::resume(const RunState& state)
+{
+    run_->resume(state);
+}
+
+Report Simulation::evaluate(const Frame& frame, bool placeSites)
+{
+    return run_->evaluate(frame, placeSites);
+}
+
+Descent Simulation::descend(bool mustEnd)
+{
+    return run_->minimiser_->descend(mustEnd);
 }
 
 std::int64_t Simulation::nextStep() const

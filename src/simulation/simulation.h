@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/energies.h"
-#include "core/run_input.h"
+#include "core/run_state.h"
 #include "domdec/pair_halo.h"
 #include "nbnxm/list_plan.h"
 
@@ -31,6 +31,8 @@ struct Report {
         frame; ///< with what the other outputs need, on the first rank; in any periodic image
 };
 
+struct Descent;
+
 /// Runs steps `firstStep` to `firstStep + stepCount`, both included, as GROMACS does. All ranks make it, and
 /// advance it, together.
 class Simulation {
@@ -43,6 +45,21 @@ public:
     /// the device. Where the caller stops changes no bit of the trajectory. Needs `!finished()` and
     /// `untilStep > nextStep()`. Throws SimulationError if the system blows up.
     Report advance(std::int64_t untilStep = std::numeric_limits<std::int64_t>::max());
+
+    /// The run before `nextStep()`, with the atoms on the first rank only. It changes no bit of the
+    /// trajectory.
+    [[nodiscard]] RunState state();
+
+    /// Goes on from a state that every rank has, instead of the input's start. It must precede every step.
+    void resume(const RunState& state);
+
+    /// The potential energies of a frame that every rank has, and its forces if its step is due for them. The
+    /// run can't be advanced afterwards.
+    Report evaluate(const Frame& frame, bool placeSites);
+
+    /// In place of `advance`, for an input from `adaptToMinimisation`: goes on to the next configuration of
+    /// lower energy. Once there is none to look for, or if it `mustEnd`, it gives the outcome instead.
+    Descent descend(bool mustEnd);
 
     /// The first step that has not been run.
     [[nodiscard]] std::int64_t nextStep() const;

@@ -11,6 +11,13 @@ STRUCT(GroupRanges)
     int starsEnd, watersEnd, looseEnd;
 };
 
+/// An atom that is frozen along some axes only.
+STRUCT(HeldAtom)
+{
+    int atom, frozenAxes;
+    float x, y, z; ///< nm, before the step
+};
+
 /// A constraint of a network.
 STRUCT(Link)
 {

@@ -1,6 +1,7 @@
 // Sums over the velocities, and the removal of their mean.
 #pragma once
 
+#include "dynamics/kernels/atom_traits.h"
 #include "dynamics/kernels/tally.h"
 #include "gpu_utils/kernels/status.h"
 
@@ -19,10 +20,21 @@ KERNEL void sumMotion(Items items, GLOBAL const AtomRun* RESTRICT runs,
             momentum += p;
             kinetic = addOuter(kinetic, 0.5F * p, xyz(v));
         }
-        addToTotal(totals, momentumSlot, momentum.x);
-        addToTotal(totals, momentumSlot + 1, momentum.y);
-        addToTotal(totals, momentumSlot + 2, momentum.z);
-        addTensorToTotal(totals, kineticSlot(run.group), kinetic);
+        addToTotal(totals, run.momentumSlot, momentum.x);
+        addToTotal(totals, run.momentumSlot + 1, momentum.y);
+        addToTotal(totals, run.momentumSlot + 2, momentum.z);
+        addTensorToTotal(totals, run.kineticSlot, kinetic);
+    }
+}
+
+/// Adds a VirialPart. There is an item for each component.
+KERNEL void addVirialPart(Items items, GLOBAL const Int64* RESTRICT part, int firstSlot, int halves,
+                          GLOBAL Int64* RESTRICT totals, GLOBAL Status* status)
+{
+    FOR_EACH_ITEM (component) {
+        if (hasRefusedTerm(part)) raiseFault(status, forceFault, noAtom);
+        totals[totalIndex(forceVirialSlot + component, 0)] +=
+            halves * fixedTotal(part, firstSlot + component);
     }
 }
 
@@ -34,20 +46,23 @@ KERNEL void takeTallies(Items items, GLOBAL Int64* totals, GLOBAL Tally* RESTRIC
         if (hasRefusedTerm(totals)) raiseFault(status, positionFault, noAtom);
         tallies[slot].previous = tallies[slot].latest;
         tallies[slot].latest = fixedTotal(totals, slot);
-        if (slot != heatSlot) clearTotal(totals, slot);
+        clearTotal(totals, slot);
     }
 }
 
-KERNEL void stopCentreOfMass(Items items, float inverseTotalMass, GLOBAL const Tally* RESTRICT tallies,
-                             GLOBAL Float4* RESTRICT velocities, GLOBAL const Status* status)
+KERNEL void stopCentreOfMass(Items items, int bathCount, GLOBAL const int* RESTRICT traits,
+                             GLOBAL const float* RESTRICT inverseGroupMasses,
+                             GLOBAL const Tally* RESTRICT tallies, GLOBAL Float4* RESTRICT velocities,
+                             GLOBAL const Status* status)
 {
     if (status->faultCount != 0) return;
-    const Float3 mean =
-        inverseTotalMass * makeFloat3(latestOf(tallies, momentumSlot), latestOf(tallies, momentumSlot + 1),
-                                      latestOf(tallies, momentumSlot + 2));
     FOR_EACH_ITEM (atom) {
+        const int group = comGroupOf(traits[atom]), slot = momentumSlot(bathCount, group);
+        const Float3 mean =
+            inverseGroupMasses[group] *
+            makeFloat3(latestOf(tallies, slot), latestOf(tallies, slot + 1), latestOf(tallies, slot + 2));
         const Float4 v = velocities[atom];
-        if (v.w > 0) velocities[atom] = withW(xyz(v) - mean, v.w);
+        if (v.w > 0) velocities[atom] = withW(xyz(v) - freePart(frozenAxesOf(traits[atom]), mean), v.w);
     }
 }
 

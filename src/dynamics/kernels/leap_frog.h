@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dynamics/kernels/atom_groups.h"
+#include "dynamics/kernels/atom_traits.h"
 #include "dynamics/kernels/lincs.h"
 #include "dynamics/kernels/settle.h"
 #include "gpu_utils/kernels/periodic_box.h"
@@ -116,6 +117,27 @@ KERNEL void leapFrog(Items items, GroupRanges ranges, Stride stride, int stepTag
         if (outcome.fault != noFault) {
             raiseFault(status, outcome.fault, outcome.atom);
             status->faultStepTag = stepTag;
+        }
+    }
+}
+
+/// Runs before a step, and again after it, to undo what constraints have done along the frozen axes.
+KERNEL void holdAtoms(Items items, int isAfter, GLOBAL HeldAtom* RESTRICT heldAtoms,
+                      GLOBAL Float4* RESTRICT positions, GLOBAL Float4* RESTRICT velocities,
+                      GLOBAL Float4* RESTRICT forces)
+{
+    FOR_EACH_ITEM (item) {
+        const HeldAtom held = heldAtoms[item];
+        const Float3 x = xyz(positions[held.atom]);
+        const Float4 v = velocities[held.atom];
+        velocities[held.atom] = withW(freePart(held.frozenAxes, xyz(v)), v.w);
+        if (isAfter) {
+            positions[held.atom] =
+                withW(unlessFrozen(held.frozenAxes, x, makeFloat3(held.x, held.y, held.z)), 0);
+        } else {
+            const HeldAtom here = {held.atom, held.frozenAxes, x.x, x.y, x.z};
+            heldAtoms[item] = here;
+            forces[held.atom] = withW(freePart(held.frozenAxes, xyz(forces[held.atom])), 0);
         }
     }
 }

@@ -10,10 +10,10 @@
 
 BEGIN_KERNELS
 
-/// mu, from the inverse masses of a constraint's atoms.
+/// mu, from the inverse masses of a constraint's atoms. One between two frozen atoms does nothing.
 FUNCTION float reducedMass(float inverseMassA, float inverseMassB)
 {
-    return 1 / (inverseMassA + inverseMassB);
+    return inverseMassA + inverseMassB > 0 ? 1 / (inverseMassA + inverseMassB) : 0;
 }
 
 /// A_ij, where the shared atom is the near end of both constraints or the far end of both; otherwise negate

@@ -6,16 +6,21 @@
 BEGIN_KERNELS
 
 enum {
-    heatSlot = 0,             ///< kJ/mol that the thermostat has added; the one slot that is never cleared
-    momentumSlot = 1,         ///< three slots, u nm/ps
-    constraintVirialSlot = 4, ///< a tensor, kJ/mol
-    firstKineticSlot = constraintVirialSlot + symmetricTensorSlots
+    constraintVirialSlot = 0,               ///< a tensor, kJ/mol
+    forceVirialSlot = symmetricTensorSlots, ///< twice that of the forces, at the steps of a barostat
+    firstKineticSlot = 2 * symmetricTensorSlots
 };
 
 /// The tensor m v (x) v / 2 of a temperature group, in kJ/mol.
 FUNCTION int kineticSlot(int group)
 {
     return firstKineticSlot + symmetricTensorSlots * group;
+}
+
+/// The three components of a centre-of-mass group's momentum, in u nm/ps. They follow the last kinetic slot.
+FUNCTION int momentumSlot(int bathCount, int comGroup)
+{
+    return kineticSlot(bathCount) + 3 * comGroup;
 }
 
 /// A slot's value at the last two measurements, in units of 1/TOTAL_SCALE.
@@ -29,10 +34,10 @@ FUNCTION float latestOf(GLOBAL const Tally* tallies, int slot)
     return (float)tallies[slot].latest / TOTAL_SCALE;
 }
 
-/// Consecutive atoms of one temperature group.
+/// Consecutive atoms of one temperature group and one centre-of-mass group.
 STRUCT(AtomRun)
 {
-    int begin, end, group;
+    int begin, end, kineticSlot, momentumSlot;
 };
 
 END_KERNELS

@@ -29,7 +29,7 @@ struct Grouping {
 };
 
 struct Groupings {
-    Grouping temperature, energy, comRemoval, compressedOutput;
+    Grouping temperature, energy, comRemoval, compressedOutput, freeze;
 };
 
 struct System {
@@ -44,6 +44,16 @@ RunSettings readSettings(Cursor& in, System& system, Refusals& refusals);
 
 /// Throws InputError for values that no run can use. Only for an input without refusals.
 void checkSettings(const RunSettings& settings);
+
+/// Reads refcoord-scaling and its centres of mass, and anchors the position restraints by them.
+/// `groupOfAtom` is that of comm-grps, whatever the comm-mode.
+void readRestraintScaling(Cursor& in, Topology& topology, std::span<const int> groupOfAtom);
+
+/// From pcoupl to compressibility. The integrator must have been read.
+void readBarostat(Cursor& in, RunSettings& settings, Refusals& refusals);
+void readFreezeGroups(Cursor& in, size_t groupCount, const Grouping& grouping, Topology& topology);
+void readAnnealing(Cursor& in, std::span<TemperatureGroup> groups);
+void assignComGroups(const Grouping& grouping, RunSettings& settings, Topology& topology);
 
 // Methods that Quadrille lacks. Their sections are present, if only as a flag, in every file.
 void readFreeEnergy(Cursor& in, Refusals& refusals);

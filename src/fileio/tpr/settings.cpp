@@ -55,17 +55,15 @@ private:
         return found;
     }
 
-    bool anyFlag(size_t count)
-    {
-        return std::ranges::any_of(in_.integers(count), [](int flag) { return flag != 0; });
-    }
-
     void readIntegrator()
     {
-        choose("integrator",
-               {"md", "steep", "cg", "bd", "sd2", "nm", "l-bfgs", "tpi", "tpic", "sd", "md-vv", "md-vv-avek",
-                "mimic"},
-               {"md"});
+        const std::string_view integrator = choose("integrator",
+                                                   {"md", "steep", "cg", "bd", "sd2", "nm", "l-bfgs", "tpi",
+                                                    "tpic", "sd", "md-vv", "md-vv-avek", "mimic"},
+                                                   {"md", "sd", "steep"});
+        settings_.integrator = integrator == "sd"      ? IntegratorKind::Stochastic
+                               : integrator == "steep" ? IntegratorKind::SteepestDescent
+                                                       : IntegratorKind::LeapFrog;
         settings_.stepCount = std::max<std::int64_t>(in_.integer64(), -1);
         settings_.firstStep = in_.integer64();
         in_.skip("i"); // simulation-part
@@ -74,7 +72,11 @@ private:
             in_.skipList("ii");
         }
         if (in_.version >= since::massRepartitioning) in_.skip("r"); // grompp has changed the masses
-        if (in_.version >= since::ensembleTemperature) in_.skip("ir");
+        if (in_.version < since::ensembleTemperature) return;
+        const bool isConstant = in_.choice({"not-available", "constant", "variable", "auto"},
+                                           "ensemble-temperature-setting") == "constant";
+        const double temperature = in_.real();
+        if (isConstant) settings_.barostat.temperature = temperature;
     }
 
     void readIntervals()
@@ -88,8 +90,7 @@ private:
         const std::string_view comMode = choose(
             "comm-mode", {"Linear", "Angular", "None", "Linear-acceleration-correction"}, {"Linear", "None"});
         settings_.comRemovalInterval = comMode == "None" ? 0 : comInterval;
-        refusals_.addIf(settings_.comRemovalInterval != 0 && !groupings_.comRemoval.groupOfAtom.empty(),
-                        "comm-grps other than the whole system");
+        assignComGroups(groupings_.comRemoval, settings_, topology_);
         in_.skip("ii"); // nstcgsteep, nbfgscorr
 
         OutputSettings& output = settings_.output;
@@ -99,8 +100,10 @@ private:
         settings_.timeAtStepZero = in_.floating(8);
         settings_.timeStep = in_.floating(8);
         output.compressedPrecision = in_.real();
-        refusals_.addIf(output.compressed != 0 && !groupings_.compressedOutput.groupOfAtom.empty(),
-                        "compressed-x-grps other than the whole system");
+        const std::vector<int>& groupOfAtom = groupings_.compressedOutput.groupOfAtom;
+        for (int atom = 0; atom < std::ssize(groupOfAtom); ++atom)
+            if (groupOfAtom[atom] == 0) output.compressedAtoms.push_back(atom);
+        if (output.compressedAtoms.empty() && !groupOfAtom.empty()) output.compressed = 0;
     }
 
     void readListAccuracy()
@@ -122,16 +125,19 @@ private:
                    {"Cut-off", "Reaction-Field", "Generalized-Reaction-Field", "PME", "Ewald", "P3M-AD",
                     "Poisson", "Switch", "Shift", "User", "Generalized-Born", "Reaction-Field-nec",
                     "Encad-shift", "PME-User", "PME-Switch", "PME-User-Switch", "Reaction-Field-zero", "FMM"},
-                   {"Cut-off", "Reaction-Field", "Reaction-Field-zero"});
+                   {"Cut-off", "Reaction-Field", "Reaction-Field-zero", "PME"});
         const bool shifted = choose("coulomb-modifier", modifiers, {"Potential-shift", "None"}) != "None";
         nonbonded.coulomb = coulomb != "Cut-off" ? CoulombForm::ReactionField
                             : shifted            ? CoulombForm::ShiftedCutoff
                                                  : CoulombForm::PlainCutoff;
+        if (coulomb == "PME")
+            nonbonded.coulomb = shifted ? CoulombForm::ShiftedEwald : CoulombForm::PlainEwald;
         in_.skip("r"); // rcoulomb-switch
         nonbonded.coulombCutoff = in_.real();
 
         // grompp turns Switch and Shift into modifiers, except under the group scheme.
-        choose("vdwtype", {"Cut-off", "Switch", "Shift", "User", "Encad-shift", "PME"}, {"Cut-off"});
+        const std::string_view vdw = choose(
+            "vdwtype", {"Cut-off", "Switch", "Shift", "User", "Encad-shift", "PME"}, {"Cut-off", "PME"});
         const std::string_view modifier = choose(
             "vdw-modifier", modifiers, {"Potential-shift", "None", "Potential-switch", "Force-switch"});
         nonbonded.vdwModifier = modifier == "Potential-shift"    ? VdwModifier::PotentialShift
@@ -147,9 +153,33 @@ private:
                                                                   : DispersionCorrection::None;
         nonbonded.epsilonR = in_.real();
         nonbonded.epsilonRf = in_.real();
-        in_.skip("r");       // table-extension
-        in_.skip("r iii i"); // fourierspacing, fourier-nx, -ny and -nz, pme-order
-        in_.skip("rr ir i"); // ewald-rtol and -rtol-lj, ewald-geometry, epsilon-surface, lj-pme-comb-rule
+        in_.skip("r"); // table-extension
+        readMesh(vdw == "PME");
+    }
+
+    void readMesh(bool hasDispersion)
+    {
+        const NonbondedSettings& nonbonded = settings_.nonbonded;
+        MeshSettings& mesh = settings_.nonbonded.mesh;
+        in_.skip("r"); // fourierspacing
+        mesh.size = {in_.integer(), in_.integer(), in_.integer()};
+        mesh.order = in_.integer();
+        mesh.coulombTolerance = in_.real();
+        mesh.dispersionTolerance = in_.real();
+        const bool isSlab = in_.choice({"3d", "3dc"}, "ewald-geometry") == "3dc";
+        const bool hasSurface = in_.real() != 0;
+        const bool isGeometric =
+            in_.choice({"Geometric", "Lorentz-Berthelot"}, "lj-pme-comb-rule") == "Geometric";
+        if (hasDispersion)
+            mesh.dispersion = isGeometric ? DispersionMesh::Geometric : DispersionMesh::LorentzBerthelot;
+
+        refusals_.addIf(nonbonded.hasMesh() && isSlab, "ewald-geometry = 3dc");
+        refusals_.addIf(nonbonded.hasCoulombMesh() && hasSurface, "epsilon-surface");
+        if (nonbonded.hasMesh() && (mesh.order < 4 || mesh.order > 6))
+            refusals_.add(fmt::format("pme-order = {} (4, 5 and 6 are supported)", mesh.order));
+        refusals_.addIf(hasDispersion && (nonbonded.vdwModifier == VdwModifier::ForceSwitch ||
+                                          nonbonded.vdwModifier == VdwModifier::PotentialSwitch),
+                        "vdwtype = PME with a switch as vdw-modifier");
     }
 
     void readCoupling()
@@ -157,24 +187,25 @@ private:
         settings_.continuation = in_.boolean();
         const std::string_view thermostat = choose(
             "tcoupl", {"no", "Berendsen", "Nose-Hoover", "yes", "Andersen", "Andersen-massive", "V-rescale"},
-            {"no", "V-rescale"});
+            {"no", "V-rescale", "Berendsen", "Nose-Hoover"});
         in_.skip("b"); // print-nose-hoover-chain-variables
         const int interval = in_.integer();
-        if (thermostat == "V-rescale")
-            settings_.thermostat = {.kind = ThermostatKind::VelocityRescale, .interval = interval};
+        if (thermostat != "no" && settings_.integrator == IntegratorKind::LeapFrog)
+            settings_.thermostat = {.kind = thermostat == "Berendsen"     ? ThermostatKind::Berendsen
+                                            : thermostat == "Nose-Hoover" ? ThermostatKind::NoseHoover
+                                                                          : ThermostatKind::VelocityRescale,
+                                    .interval = interval};
 
-        choose("pcoupl", {"no", "Berendsen", "Parrinello-Rahman", "Isotropic", "MTTK", "C-rescale"}, {"no"});
-        in_.skip("iir");   // pcoupltype, nstpcouple, tau-p
-        in_.skip("r", 18); // the tensors ref-p and compressibility
-        in_.skip("i");     // refcoord-scaling
-        in_.skip("rrr rrr", in_.version >= since::severalRestraintCentres ? in_.integer() : 1);
+        readBarostat(in_, settings_, refusals_);
+        readRestraintScaling(in_, topology_, groupings_.comRemoval.groupOfAtom);
         in_.skip("r"); // shake-tol
     }
 
     void readConstraintsAndDriving()
     {
         in_.skip("iibrri rri"); // how distance and orientation restraints act, if the topology has any
-        in_.skip("rr b ir");    // emstep, emtol, shake-sor, niter, fcstep
+        settings_.minimiser = {.firstMove = in_.real(), .forceTolerance = in_.real()};
+        in_.skip("b ir"); // shake-sor, niter, fcstep
         const bool shake = in_.choice({"LINCS", "SHAKE"}, "constraint-algorithm") == "SHAKE";
         refusals_.addIf(shake && topology_.find(Interaction::Constraint), "constraint-algorithm = SHAKE");
         settings_.lincsOrder = in_.integer();
@@ -197,18 +228,15 @@ private:
         const size_t frozenCount = in_.count("iii"), energyGroupCount = in_.count("i");
 
         readTemperatureGroups(bathCount);
-        refusals_.addIf(anyFlag(3 * frozenCount), "freezegrps");
+        readFreezeGroups(in_, frozenCount, groupings_.freeze, topology_);
         refusals_.addIf(anyNonZero(static_cast<std::int64_t>(3 * acceleratedCount)),
                         "acc-grps and accelerate");
-        refusals_.addIf(!groupings_.energy.groupOfAtom.empty(), "energygrps other than the whole system");
         constexpr int excluded = 1, tabulated = 2;
         for (const int flags : in_.integers(energyGroupCount * energyGroupCount)) {
             if (flags & excluded) refusals_.add("energygrp-excl");
             if (flags & tabulated) refusals_.add("energygrp-table");
         }
-        refusals_.addIf(anyFlag(bathCount), "annealing");
-        for (const int pointCount : in_.integers(bathCount))
-            in_.skip("rr", pointCount);
+        readAnnealing(in_, settings_.thermostat.groups);
     }
 
     void readTemperatureGroups(size_t count)
@@ -221,7 +249,8 @@ private:
             group.temperature = in_.real();
         for (TemperatureGroup& group : thermostat.groups) {
             const double time = in_.real();
-            if (thermostat.kind != ThermostatKind::None) group.couplingTime = time;
+            if (thermostat.kind != ThermostatKind::None || settings_.integrator == IntegratorKind::Stochastic)
+                group.couplingTime = time;
         }
         thermostat.groupOfAtom = std::move(groupings_.temperature.groupOfAtom);
     }
@@ -275,6 +304,18 @@ void checkSettings(const RunSettings& settings)
         nonbonded.vdwModifier == VdwModifier::PotentialSwitch)
         require(nonbonded.vdwSwitch >= 0 && nonbonded.vdwSwitch < nonbonded.vdwCutoff, "rvdw-switch",
                 nonbonded.vdwSwitch);
+    const MeshSettings& mesh = nonbonded.mesh;
+    const auto share = [&](std::string_view option, double value) {
+        require(value > 0 && value < 1, option, value);
+    };
+    if (nonbonded.hasCoulombMesh()) share("ewald-rtol", mesh.coulombTolerance);
+    if (nonbonded.hasDispersionMesh()) share("ewald-rtol-lj", mesh.dispersionTolerance);
+    if (nonbonded.hasMesh()) {
+        for (int axis = 0; axis < 3; ++axis)
+            require(mesh.size[axis] >= mesh.order, fmt::format("fourier-n{}", "xyz"[axis]), mesh.size[axis]);
+        const double pointCount = 1.0 * mesh.size[0] * mesh.size[1] * mesh.size[2];
+        require(pointCount <= 1 << 30, "fourier-nx x fourier-ny x fourier-nz", pointCount);
+    }
     if (settings.listAccuracy.driftTolerance <= 0)
         require(settings.listAccuracy.radius >= nonbonded.cutoff(), "rlist", settings.listAccuracy.radius);
 
@@ -282,7 +323,16 @@ void checkSettings(const RunSettings& settings)
     for (const TemperatureGroup& group : settings.thermostat.groups) {
         notNegative("a group's degrees of freedom", group.degreesOfFreedom);
         if (group.couplingTime >= 0) notNegative("ref-t", group.temperature);
+        for (const Annealing::Point& point : group.annealing.points)
+            notNegative("annealing-temp", point.temperature);
     }
+    if (const BarostatSettings& barostat = settings.barostat; barostat.kind != BarostatKind::None) {
+        positive("nstpcouple", barostat.interval);
+        positive("tau-p", barostat.couplingTime);
+        notNegative("compressibility", std::min(barostat.compressibility.x, barostat.compressibility.z));
+    }
+    if (settings.integrator == IntegratorKind::SteepestDescent)
+        positive("emstep", settings.minimiser.firstMove);
 
     const OutputSettings& output = settings.output;
     notNegative("nstlog", output.log);

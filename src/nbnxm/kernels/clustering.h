@@ -170,13 +170,19 @@ KERNEL void fillSlots(Items items, Grid grid, float radius, int fillerSlot,
 }
 
 /// Runs at every step. An atom stays in the image that it was sorted in; its own position is never changed.
-KERNEL void followAtoms(Items items, GLOBAL const PeriodicBox* RESTRICT periodicBox,
+/// After the slots there is an item for each shift, since a barostat may have changed the box.
+KERNEL void followAtoms(Items items, int slotCount, GLOBAL const PeriodicBox* RESTRICT periodicBox,
                         GLOBAL const Float4* RESTRICT positions, GLOBAL const int* RESTRICT atomInSlot,
                         GLOBAL const Float4* RESTRICT imagesAndCharges,
-                        GLOBAL Float4* RESTRICT positionsAndCharges)
+                        GLOBAL Float4* RESTRICT positionsAndCharges, GLOBAL Float4* RESTRICT shifts)
 {
     const PeriodicBox box = *periodicBox;
     FOR_EACH_ITEM (slot) {
+        if (slot >= slotCount) {
+            const int shift = slot - slotCount;
+            shifts[shift] = withW(translate(box, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);
+            continue;
+        }
         const int atom = atomInSlot[slot];
         const Float4 own = imagesAndCharges[slot];
         if (atom >= 0)
@@ -201,13 +207,6 @@ KERNEL void boundClusters(Items items, int clusterSize, GLOBAL const int* RESTRI
         bounds[cluster].low = low;
         bounds[cluster].high = high;
     }
-}
-
-KERNEL void tabulateShifts(Items items, GLOBAL const PeriodicBox* RESTRICT periodicBox,
-                           GLOBAL Float4* RESTRICT shifts)
-{
-    FOR_EACH_ITEM (shift)
-        shifts[shift] = withW(translate(*periodicBox, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);
 }
 
 END_KERNELS

@@ -1,0 +1,223 @@
+#include "simulation/minimiser.h"
+
+#include "simulation/health.h"
+#include "simulation/overlaps.h"
+
+namespace quadrille {
+
+void adaptToMinimisation(RunInput& input)
+{
+    for (Atom& atom : input.topology.atoms)
+        if (atom.mass > 0) atom.mass = 1;
+    std::ranges::fill(input.start.velocities, Vec3{});
+    RunSettings& settings = input.settings;
+    settings.timeStep = 0.001; // only the unit in which the integrator is handed displacements
+    settings.firstStep = input.start.step = 0;
+    settings.comRemovalInterval = settings.energyInterval = 0;
+    settings.listAccuracy = {.interval = 1};
+    settings.output.compressed = settings.output.velocities = 0;
+}
+
+Minimiser::Minimiser(const RunInput& input, Domain& domain, Particles& particles, Integrator& integrator,
+                     Forces& forces, const DispersionTail& tail)
+    : input_(input), domain_(domain), particles_(particles), integrator_(integrator), forces_(forces),
+      tail_(tail), bestPositions_(particles.positions.device(), particles.count()),
+      move_(input.settings.minimiser.firstMove)
+{
+    integrator_.wrap(particles_);
+}
+
+Descent Minimiser::descend(bool mustEnd)
+{
+    while (convergence() == Convergence::NotYet && !(mustEnd && stepCount_ > 0)) {
+        Trial trial;
+        try {
+            if (stepCount_ > 0) displace(move_ / best_.greatestForce, false);
+            trial = evaluate();
+        } catch (const SimulationError&) {
+            // The step was too long for the constraints, or has made atoms overlap.
+            if (stepCount_ == 0) throw;
+        }
+        const bool isLower = stepCount_ == 0 || trial.energy < best_.energy;
+        if (isLower) accept(std::move(trial));
+        if (stepCount_++ > 0) move_ *= isLower ? 1.2 : 0.5;
+        if (isLower) return best_;
+    }
+
+    particles_.positions.copyFrom(bestPositions_);
+    if (bestPositions_.device().traits().backend != Backend::Host && best_.overlapCount == 0)
+        forces_.prove(particles_);
+    particles_.forces.write(toFloat4s(direction_));
+    best_.convergence = convergence() == Convergence::NotYet ? Convergence::OutOfSteps : convergence();
+    best_.report = report(true, input_.settings.output.forces > 0);
+    best_.report.due.last = true;
+    return best_;
+}
+
+Convergence Minimiser::convergence() const
+{
+    constexpr double shortestMove = 1e-6; // nm, a few roundings of a position
+    const RunSettings& settings = input_.settings;
+    if (stepCount_ == 0) return Convergence::NotYet;
+    if (best_.greatestForce < settings.minimiser.forceTolerance) return Convergence::ToTolerance;
+    if (settings.stepCount >= 0 && stepCount_ > settings.stepCount) return Convergence::OutOfSteps;
+    return move_ < shortestMove || best_.greatestForce == 0 ? Convergence::ToPrecision : Convergence::NotYet;
+}
+
+void Minimiser::checkDevice()
+{
+    const Status status = particles_.status.read()[0];
+    if (status.faultCount != 0) particles_.status.write(std::array{Status{.step = status.step}});
+    checkHealth(status, input_.settings.firstStep, domain_.topology(), domain_.ranks());
+}
+
+Minimiser::Trial Minimiser::evaluate()
+{
+    try {
+        forces_.compute(particles_, {.search = true, .prune = true, .energies = true});
+        checkDevice();
+        Trial trial{.sums = forces_.sums()};
+        trial.sums->kinetic.byGroup.resize(input_.settings.thermostat.groups.size());
+        const Energies energies = observe(*trial.sums, input_.settings, tail_, input_.start.box.volume());
+        trial.energy = std::ranges::find(energies.terms, "Potential", &EnergyTerm::name)->value;
+        return trial;
+    } catch (const SimulationError& error) {
+        if (stepCount_ > 0 && best_.overlapCount == 0) throw;
+        return evaluateOverlaps(error);
+    }
+}
+
+Minimiser::Trial Minimiser::evaluateOverlaps(const SimulationError& cause)
+{
+    const Topology& whole = input_.topology;
+    const Communicator& ranks = domain_.ranks();
+    const std::vector<Vec3> positions = domain_.gather(particles_.positions);
+    ByRank<Overlap> found;
+    if (ranks.isFirst())
+        found[0] = findOverlaps(whole, input_.start.box, positions, input_.settings.nonbonded.vdwCutoff);
+    for (int rank = 1; ranks.isFirst() && rank < ranks.size(); ++rank)
+        found[rank] = found[0];
+    const std::vector<Overlap> overlaps = joined(ranks.exchange(found));
+    if (overlaps.empty()) throw cause;
+
+    Trial trial{.energy = 0, .overlapCount = static_cast<int>(overlaps.size())};
+    for (const Overlap& overlap : overlaps) {
+        if (!std::isfinite(overlap.energy))
+            throw SimulationError(
+                "There is no direction in which to part {} and {}: they are in the very same "
+                "place. Move one of them, or remove it.",
+                whole.describe(overlap.first), whole.describe(overlap.second));
+        trial.energy += overlap.energy;
+        trial.forceUnit = std::max(trial.forceUnit, norm(overlap.force));
+    }
+    std::vector<Vec3> forces(whole.atomCount());
+    for (const Overlap& overlap : overlaps) {
+        forces[overlap.first] -= 1 / trial.forceUnit * overlap.force;
+        forces[overlap.second] += 1 / trial.forceUnit * overlap.force;
+    }
+    forces = domain_.select(forces);
+    std::fill(forces.begin() + domain_.topology().homeCount(), forces.end(), Vec3{});
+    particles_.forces.write(toFloat4s(forces));
+    forces_.spread(particles_, false);
+    return trial;
+}
+
+void Minimiser::accept(Trial trial)
+{
+    const Topology& share = domain_.topology();
+    bestPositions_.copyFrom(particles_.positions);
+    direction_ = toVec3s(particles_.forces.read(share.homeCount()));
+    for (int atom = 0; atom < share.homeCount(); ++atom)
+        for (int axis = 0; axis < 3; ++axis)
+            direction_[atom][axis] *= (share.atoms[atom].frozenAxes >> axis & 1) != 0 ? 0 : trial.forceUnit;
+    best_ = {.move = move_, .energy = trial.energy, .overlapCount = trial.overlapCount};
+    measureDirection();
+    const Tensor constraintVirial = followConstraints();
+
+    const OutputSettings& intervals = input_.settings.output;
+    const auto isDue = [count = ++acceptedCount_](int interval) {
+        return interval > 0 && count % interval == 0;
+    };
+    if (isDue(intervals.forces)) particles_.forces.write(toFloat4s(direction_));
+    best_.report = report(isDue(intervals.positions), isDue(intervals.forces));
+    if (!trial.sums) return;
+
+    trial.sums->kinetic.constraintVirial = constraintVirial;
+    Energies& energies = best_.report.energies.emplace(
+        observe(*trial.sums, input_.settings, tail_, input_.start.box.volume()));
+    energies.groupEnergies = observeGroups(*trial.sums, input_.topology.energyGroups);
+    energies.step = stepCount_;
+    energies.time = static_cast<double>(stepCount_);
+    best_.report.due.energies = best_.report.due.log = true;
+}
+
+/// What the constraints leave of a short move along the forces, less what they leave of its opposite. Their
+/// curvature cancels, as does any error that the positions had.
+Tensor Minimiser::followConstraints()
+{
+    const Topology& whole = input_.topology;
+    const bool hasConstraints =
+        whole.find(Interaction::Constraint) != nullptr || whole.find(Interaction::Settle) != nullptr;
+    if (!hasConstraints || best_.greatestForce == 0) return {};
+
+    constexpr double probe = 1e-3; // nm
+    const double factor = probe / best_.greatestForce, dt = input_.settings.timeStep;
+    std::vector<Vec3> followed(direction_.size());
+    Tensor virial;
+    for (const double signedFactor : {factor, -factor}) {
+        displace(signedFactor, true);
+        const std::vector<Float4> velocities = integrator_.velocities().read(followed.size());
+        for (size_t atom = 0; atom < followed.size(); ++atom)
+            followed[atom] += dt / (2 * signedFactor) * toVec3(velocities[atom]);
+        virial += dt * dt / (2 * signedFactor) * integrator_.energies().constraintVirial;
+    }
+    particles_.positions.copyFrom(bestPositions_);
+    direction_ = std::move(followed);
+    measureDirection();
+    return virial;
+}
+
+void Minimiser::measureDirection()
+{
+    struct Sizes {
+        double greatest = 0, sum = 0; ///< of squares
+        std::int64_t atom = 0;
+    } own;
+    for (int atom = 0; atom < std::ssize(direction_); ++atom) {
+        const double square = dot(direction_[atom], direction_[atom]);
+        own.sum += square;
+        if (square > own.greatest) own = {square, own.sum, domain_.topology().globalNumber(atom)};
+    }
+    const std::vector<Sizes> all = domain_.ranks().allGather(std::span<const Sizes>(&own, 1));
+    const Sizes worst = std::ranges::max(all, {}, &Sizes::greatest);
+    double sum = 0;
+    for (const Sizes& sizes : all)
+        sum += sizes.sum;
+    best_.greatestForce = std::sqrt(worst.greatest);
+    best_.rmsForce = std::sqrt(sum / input_.topology.atomCount());
+    best_.atom = static_cast<int>(worst.atom);
+}
+
+void Minimiser::displace(double factor, bool wantVirial)
+{
+    std::vector<Float4> velocities(direction_.size());
+    for (size_t atom = 0; atom < velocities.size(); ++atom)
+        velocities[atom] = toFloat4(factor / input_.settings.timeStep * direction_[atom],
+                                    domain_.topology().atoms[atom].inverseMass());
+    integrator_.velocities().write(velocities);
+    particles_.positions.copyFrom(bestPositions_);
+    integrator_.coast(particles_, wantVirial);
+    checkDevice();
+}
+
+Report Minimiser::report(bool positions, bool forces) const
+{
+    Report report{.step = stepCount_, .due = {.positions = positions, .forces = forces}};
+    if (!positions && !forces) return report;
+    Frame& frame = report.frame.emplace(Frame{stepCount_, static_cast<double>(stepCount_), input_.start.box});
+    if (positions) frame.positions = domain_.gather(bestPositions_);
+    if (forces) frame.forces = domain_.gather(particles_.forces);
+    return report;
+}
+
+} // namespace quadrille

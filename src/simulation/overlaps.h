@@ -1,0 +1,20 @@
+// Atoms that overlap repel each other by more than a device's fixed-point sums hold. That repulsion is then
+// larger than all other terms by orders of magnitude, so a minimiser needs nothing else until they have
+// parted.
+#pragma once
+
+#include "core/run_input.h"
+
+namespace quadrille {
+
+struct Overlap {
+    int first = 0, second = 0; ///< atoms
+    double energy = 0;         ///< C12/r^12, kJ/mol; infinite if they coincide
+    Vec3 force;                ///< on the second, kJ/mol/nm
+};
+
+/// The pairs, 1-4 pairs among them, that repel each other by more than 100,000 kJ/mol.
+std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std::span<const Vec3> positions,
+                                  double cutoff);
+
+} // namespace quadrille

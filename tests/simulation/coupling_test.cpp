@@ -1,0 +1,176 @@
+// What no trajectory of GROMACS can check: the statistics of noise, and a box that changes a lot.
+#include "core/errors.h"
+#include "core/units.h"
+#include "dynamics/integrator.h"
+#include "dynamics/kernels/philox.h"
+#include "nbnxm/reference/all_pairs.h"
+#include "simulation/simulation.h"
+#include "support/on_every_backend.h"
+
+#include <Random123/philox.h>
+
+namespace quadrille {
+namespace {
+
+using Coupling = OnEveryBackend;
+ON_EVERY_BACKEND(Coupling);
+
+/// Argon at rest, on a cubic lattice of side^3 atoms.
+RunInput lattice(int side, double spacing)
+{
+    RunInput input;
+    input.topology.lennardJones = {1, {{6.2e-3, 9.7e-6}}};
+    for (int n = 0; n < side * side * side; ++n) {
+        const int y = n / side % side, z = n / side / side;
+        input.topology.atoms.push_back({.mass = 40});
+        input.start.positions.push_back(spacing *
+                                        Vec3{n % side + 0.1 * std::sin(n), y + 0.1 * std::cos(n), 1.0 * z});
+    }
+    input.topology.exclusions = Exclusions::fromPairs(input.topology.atomCount(), {});
+    input.start.velocities.resize(input.topology.atoms.size());
+    input.start.box = {{side * spacing, 0, 0}, {0, side * spacing, 0}, {0, 0, side * spacing}};
+    input.settings.thermostat.groups = {{"System", 3.0 * input.topology.atomCount(), 300, 0.1}};
+    return input;
+}
+
+/// Atoms that feel no force.
+struct IdealGas {
+    IdealGas(Device& device, const RunInput& input)
+        : domain(device, input), particles(device, input.start), integrator(device, input, domain, particles)
+    {
+    }
+
+    void advance(int steps)
+    {
+        for (const std::int64_t end = step + steps; step < end; ++step) {
+            integrator.prepare(step, step + 1);
+            integrator.advance(particles, integrator.workAt(step, false, false));
+        }
+    }
+
+    Domain domain;
+    Particles particles;
+    Integrator integrator;
+    std::int64_t step = 0;
+};
+
+TEST(Philox, IsThatOfRandom123)
+{
+    const RandomBits ours = philox({1, 0xFFFFFFFF, 0x89ABCDEF, 4}, -0x123456789ABCDEF);
+    const auto theirs = r123::Philox4x32()({{1, 0xFFFFFFFF, 0x89ABCDEF, 4}}, {{0x76543211, 0xFEDCBA98}});
+    EXPECT_EQ((std::array{ours.a, ours.b, ours.c, ours.d}),
+              (std::array{theirs[0], theirs[1], theirs[2], theirs[3]}));
+}
+
+TEST_P(Coupling, LangevinVelocitiesAreMaxwellsAndForgetInTauT)
+{
+    RunInput input = lattice(20, 1);
+    input.settings.integrator = IntegratorKind::Stochastic;
+    input.settings.thermostat.groups[0].couplingTime = 0.004;
+    input.settings.thermostat.groups[0].annealing.points = {{0, 900}, {0.002, 200}};
+    input.topology.atoms[0].frozenAxes = 2;
+    IdealGas gas(device(), input);
+    gas.advance(30);
+    const std::vector<Vec3> before = toVec3s(gas.integrator.velocities().read());
+    gas.advance(4);
+    const std::vector<Vec3> v = toVec3s(gas.integrator.velocities().read());
+    EXPECT_EQ(gas.particles.positions.read()[0].y, static_cast<float>(input.start.positions[0].y));
+    EXPECT_NE(v[0].x, 0);
+
+    const auto count = static_cast<double>(v.size());
+    const double variance = boltzmann * 200 / 40, error = 4 / std::sqrt(count);
+    Tensor covariance;
+    double memory = 0, neighbours = 0, fourth = 0;
+    for (size_t n = 1; n < v.size(); ++n) {
+        covariance += 1 / (count * variance) * outer(v[n], v[n]);
+        memory += dot(v[n], before[n]) / (3 * count * variance);
+        neighbours += dot(v[n], v[n - 1]) / (3 * count * variance);
+        fourth += std::pow(v[n].z * v[n].z / variance, 2) / count;
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+        EXPECT_NEAR(covariance[axis][axis], 1, std::sqrt(2) * error);
+        EXPECT_NEAR(covariance[axis][(axis + 1) % 3], 0, error);
+    }
+    EXPECT_NEAR(memory, std::exp(-1), error);
+    EXPECT_NEAR(neighbours, 0, error);
+    EXPECT_NEAR(fourth, 3, std::sqrt(96) * error);
+}
+
+// The volume of an ideal gas follows a gamma distribution, of mean N kT / P and relative variance 1 / N.
+TEST_P(Coupling, CellRescalingSamplesTheVolumeOfAnIdealGas)
+{
+    for (const bool semiIsotropic : {false, true}) {
+        RunInput input = lattice(4, 1);
+        const double atoms = 64, pressure = atoms * boltzmann * 300 * barPerPressureUnit / 64,
+                     give = 1 / pressure;
+        input.settings.integrator = IntegratorKind::Stochastic;
+        input.settings.thermostat.groups[0].couplingTime = 0.0005;
+        input.settings.barostat = {BarostatKind::CellRescale,      semiIsotropic,     1, 0.02,
+                                   {pressure, pressure, pressure}, {give, give, give}};
+        IdealGas gas(device(), input);
+        constexpr int samples = 300;
+        double mean = 0, variance = 0;
+        for (int n = 0; n < samples; ++n) {
+            gas.advance(20);
+            const double excess = gas.particles.readBox().volume() / 64 - 1;
+            mean += excess / samples;
+            variance += excess * excess / samples;
+        }
+        // Samples that are one relaxation time apart count about half.
+        EXPECT_NEAR(mean, 0, 4 * std::sqrt(2.2 / atoms / samples)) << semiIsotropic;
+        EXPECT_NEAR(variance * atoms, 1, 3 * std::sqrt(2.6 / samples)) << semiIsotropic;
+        const Box box = gas.particles.readBox();
+        EXPECT_EQ(box.a.x, box.b.y);
+        EXPECT_EQ(box.a.x == box.c.z, !semiIsotropic);
+    }
+}
+
+RunInput squeezed(int side)
+{
+    RunInput input = lattice(side, 0.5);
+    input.settings.timeStep = 0.004;
+    input.settings.stepCount = 250;
+    input.settings.output.positions = input.settings.output.forces = 49;
+    input.settings.thermostat.kind = ThermostatKind::Berendsen;
+    input.settings.thermostat.interval = 1;
+    input.settings.barostat = {BarostatKind::Berendsen, false, 5, 1, {3000, 3000, 3000}, {4e-4, 4e-4, 4e-4}};
+    return input;
+}
+
+TEST_P(Coupling, NoPairIsLostWhileTheBoxHalves)
+{
+    const RunInput input = squeezed(7);
+    Simulation simulation(device(), input);
+    double volume = input.start.box.volume();
+    while (!simulation.finished()) {
+        const Report report = simulation.advance();
+        if (!report.due.forces) continue;
+        volume = report.frame->box.volume();
+        const std::vector<Vec3> expected =
+            sumAllPairs(input.topology, input.settings.nonbonded, *report.frame).forces;
+        // A pair at the cut-off, which either may count, pulls by 0.04 kJ/mol/nm. A missed one pulls harder.
+        int wrongCount = 0;
+        for (size_t n = 0; n < expected.size(); ++n)
+            wrongCount +=
+                norm(report.frame->forces[n] - expected[n]) > 0.02 + 1e-4 * norm(expected[n]) ? 1 : 0;
+        EXPECT_LE(wrongCount, 4) << "at step " << report.step;
+    }
+    EXPECT_LT(volume, input.start.box.volume() / 2);
+}
+
+TEST_P(Coupling, ABoxThatShrinksBelowTheCutOffIsReported)
+{
+    const RunInput input = squeezed(5);
+    Simulation simulation(device(), input);
+    try {
+        while (!simulation.finished())
+            simulation.advance();
+        ADD_FAILURE() << "the run ended";
+    } catch (const SimulationError& error) {
+        EXPECT_NE(std::string(error.what()).find("less than twice the cut-off"), std::string::npos)
+            << error.what();
+    }
+}
+
+} // namespace
+} // namespace quadrille
