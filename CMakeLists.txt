@@ -14,7 +14,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # A layer may link only those before it.
-set(layers core gpu_utils comm hardware nbnxm domdec listed dynamics fileio systems simulation cli)
+set(layers core gpu_utils comm hardware nbnxm ewald domdec listed dynamics fileio systems simulation cli)
 foreach(layer IN LISTS layers)
     add_subdirectory(src/${layer})
 endforeach()

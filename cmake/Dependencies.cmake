@@ -8,6 +8,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
+pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
 
 option(QUADRILLE_MPI "Run on several ranks, if MPI is found" ON)
 set(QUADRILLE_HAS_MPI OFF)

@@ -92,6 +92,10 @@ public:
     virtual void startRead(void* /*to*/, const void* /*from*/, size_t /*fromOffset*/, size_t /*bytes*/) {}
     virtual void startWrite(void* /*to*/, size_t /*toOffset*/, const void* /*from*/, size_t /*bytes*/) {}
 
+    /// For other libraries: the current stream as a CUstream, whose context becomes current, or as a
+    /// cl_command_queue.
+    virtual void* nativeQueue() { return nullptr; }
+
     /// `file` is a path under src/. The host returns null: its kernels are linked in.
     virtual std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) = 0;
 

@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "core/units.h"
+#include "nbnxm/ewald_split.h"
 #include "nbnxm/pair_model.h"
 #include "nbnxm/radial_terms.h"
 
@@ -10,10 +11,21 @@
 namespace quadrille {
 namespace {
 
-/// Over the pairs of atoms that are not excluded.
-double meanC6(const Topology& topology)
+/// With only the C6 that LJ-PME's mesh, if there is one, does not account for.
+LennardJonesTable beyondMesh(const LennardJonesTable& table, DispersionMesh rule)
 {
-    const LennardJonesTable& table = topology.lennardJones;
+    LennardJonesTable rest = table;
+    for (int a = 0; a < table.typeCount; ++a)
+        for (int b = 0; b < table.typeCount; ++b)
+            rest.pairs[static_cast<size_t>(a) * table.typeCount + b].c6 -=
+                MeshDispersion(table(a, a), rule).c6With({table(b, b), rule});
+    return rest;
+}
+
+/// Over the pairs of atoms that are not excluded.
+double meanC6(const Topology& topology, DispersionMesh rule)
+{
+    const LennardJonesTable table = beyondMesh(topology.lennardJones, rule);
     std::vector<double> atomsOfType(table.typeCount);
     for (const Atom& atom : topology.atoms)
         ++atomsOfType[atom.type];
@@ -59,7 +71,8 @@ DispersionTail::DispersionTail(const Topology& topology, const NonbondedSettings
         integral += omitted(r) * r * r * slice;
     }
 
-    const double atoms = topology.atomCount(), c6PerPartner = 0.5 * atoms * meanC6(topology);
+    const double atoms = topology.atomCount(),
+                 c6PerPartner = 0.5 * atoms * meanC6(topology, settings.mesh.dispersion);
     const double scale = 4 * std::numbers::pi * atoms * c6PerPartner;
     energyTimesVolume_ = scale * integral;
     // A uniform density counts each atom among its own neighbours.

@@ -129,6 +129,8 @@ Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOu
                     {"TWIN_CUTOFFS", variant.twinCutoffs},
                     {"LJ_ENDING", variant.ljEnding},
                     {"LJ_RULE", variant.ljRule},
+                    {"COULOMB_TERMS", variant.coulombTerms},
+                    {"DISPERSION_TERMS", variant.dispersionTerms},
                     {"WANT_ENERGIES", outputs != PairOutputs::Forces},
                     {"WANT_SHIFT_FORCES", outputs == PairOutputs::ShiftForces}});
     return defines;

@@ -1,6 +1,7 @@
 #include "nbnxm/pair_model.h"
 
 #include "core/units.h"
+#include "nbnxm/ewald_split.h"
 
 namespace quadrille {
 namespace {
@@ -20,7 +21,7 @@ double reactionFieldK(const NonbondedSettings& s)
 
 double reactionFieldC(const NonbondedSettings& s)
 {
-    if (s.coulomb == CoulombForm::PlainCutoff) return 0;
+    if (s.coulomb == CoulombForm::PlainCutoff || s.hasCoulombMesh()) return 0;
     return 1 / s.coulombCutoff + reactionFieldK(s) * s.coulombCutoff * s.coulombCutoff;
 }
 
@@ -92,6 +93,22 @@ bool fitRule(PairModel& model, int rule)
     return true;
 }
 
+/// The table gives each pair's own LJ, which leaves `ljOfType` free for what the mesh gives it.
+void addDispersionMesh(PairModel& model, const NonbondedSettings& settings)
+{
+    const double atZero = EwaldSplit::ofDispersion(settings).smoothEnergy(0);
+    for (size_t type = 0; type < model.ljOfType.size(); ++type) {
+        const Float2 own = model.ljTable[type * model.typeCount + type];
+        const MeshDispersion onMesh({own.x / 6.0, own.y / 12.0}, settings.mesh.dispersion);
+        model.ljOfType[type] = toFloat2(onMesh.radius, onMesh.strength);
+        model.ljSelfEnergies[type] = 0.5 * onMesh.c6With(onMesh) * atZero;
+    }
+    for (const int type : model.types)
+        model.ljSelfEnergy += model.ljSelfEnergies[type];
+    model.variant.ljRule = ljTabulated;
+    model.variant.dispersionTerms = model.constants.smoothDispersion.termCount;
+}
+
 } // namespace
 
 int ljEndingOf(VdwModifier modifier)
@@ -108,6 +125,20 @@ double coulombFactor(const NonbondedSettings& settings)
 PairConstants pairConstants(const NonbondedSettings& settings)
 {
     const double switchWidth = settings.vdwCutoff - settings.vdwSwitch;
+    SmoothPart coulomb{}, dispersion{};
+    if (settings.hasCoulombMesh()) {
+        const EwaldSplit split = EwaldSplit::ofCoulomb(settings);
+        coulomb = split.fit();
+        if (settings.coulomb == CoulombForm::ShiftedEwald)
+            coulomb.shift = static_cast<float>(split.tolerance / split.cutoff);
+    }
+    if (settings.hasDispersionMesh()) {
+        // `lennardJones` has shifted all of 1/r^6, so here only the smooth part's share is put back.
+        const EwaldSplit split = EwaldSplit::ofDispersion(settings);
+        dispersion = split.fit();
+        if (settings.vdwModifier == VdwModifier::PotentialShift)
+            dispersion.shift = static_cast<float>(-split.smoothEnergy(split.cutoff * split.cutoff));
+    }
     return {.coulombCutoff2 = static_cast<float>(settings.coulombCutoff * settings.coulombCutoff),
             .ljCutoff2 = static_cast<float>(settings.vdwCutoff * settings.vdwCutoff),
             .kRf = static_cast<float>(reactionFieldK(settings)),
@@ -115,7 +146,9 @@ PairConstants pairConstants(const NonbondedSettings& settings)
             .switchRadius = static_cast<float>(settings.vdwSwitch),
             .inverseSwitchWidth = static_cast<float>(switchWidth > 0 ? 1 / switchWidth : 0),
             .dispersion = modifiedPower(settings, 6),
-            .repulsion = modifiedPower(settings, 12)};
+            .repulsion = modifiedPower(settings, 12),
+            .smoothCoulomb = coulomb,
+            .smoothDispersion = dispersion};
 }
 
 PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings)
@@ -144,7 +177,10 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
         types.push_back(ownType[topology.atoms[atom].type]);
         if (charge != 0 || types.back() != 0) activeAtoms.push_back(atom);
     }
-    selfEnergy = -0.5 * squaredCharges * constants.cRf;
+    selfEnergyOfUnitCharge =
+        -0.5 * (settings.hasCoulombMesh() ? EwaldSplit::ofCoulomb(settings).smoothEnergy(0) : constants.cRf);
+    selfEnergy = squaredCharges * selfEnergyOfUnitCharge;
+    ljSelfEnergies.resize(typeCount);
 
     variant.hasCharges = squaredCharges != 0;
     variant.twinCutoffs = variant.hasCharges && constants.coulombCutoff2 != constants.ljCutoff2;
@@ -152,6 +188,8 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
     variant.ljRule = fitRule(*this, ljGeometric)          ? ljGeometric
                      : fitRule(*this, ljLorentzBerthelot) ? ljLorentzBerthelot
                                                           : ljTabulated;
+    variant.coulombTerms = variant.hasCharges ? constants.smoothCoulomb.termCount : 0;
+    if (settings.hasDispersionMesh()) addDispersionMesh(*this, settings);
 }
 
 } // namespace quadrille

@@ -13,6 +13,7 @@ struct PairVariant {
     bool twinCutoffs = false; ///< only with charges; if false, `ljCutoff2` serves both terms
     int ljEnding = ljCutOff;
     int ljRule = ljGeometric;
+    int coulombTerms = 0, dispersionTerms = 0; ///< of each SmoothPart; the second goes with `ljTabulated`
 };
 
 int ljEndingOf(VdwModifier modifier);
@@ -27,7 +28,9 @@ struct PairModel {
 
     PairVariant variant;
     PairConstants constants;
-    double selfEnergy = 0; ///< of each charge in its own reaction field, kJ/mol
+    double selfEnergy = 0;   ///< of each charge as an excluded pair with itself, kJ/mol
+    double ljSelfEnergy = 0; ///< likewise, under LJ-PME
+    double selfEnergyOfUnitCharge = 0;
 
     /// The atoms with a charge or LJ. No others are put in clusters.
     std::vector<int> activeAtoms;
@@ -38,7 +41,8 @@ struct PairModel {
 
     // By type.
     int typeCount = 0;
-    std::vector<Float2> ljOfType; ///< what `combineLj` takes, unless tabulated
+    std::vector<double> ljSelfEnergies;
+    std::vector<Float2> ljOfType; ///< what `combineLj` takes: for the pair, or else for the mesh
     std::vector<Float2> ljTable;  ///< typeCount x typeCount of 6 C6, 12 C12
 };
 

@@ -23,7 +23,7 @@ inline PairTerm lennardJonesAt(const PairConstants& constants, int ending, doubl
 /// Within the cut-off. `qq` includes the Coulomb factor.
 inline PairTerm coulombAt(const PairConstants& constants, double qq, double r)
 {
-    return reactionField(constants, qq, r * r, 1 / r, 1 / (r * r));
+    return coulombTerm(&constants, constants.smoothCoulomb.termCount, qq, r * r, 1 / r, 1 / (r * r));
 }
 
 } // namespace quadrille::radial

@@ -71,6 +71,7 @@ public:
     }
 
     void waitForMark() override { stream_.waitForMark(); }
+    void* nativeQueue() override { return stream_.enter(); }
 
     std::shared_ptr<std::byte> allocatePinned(size_t bytes) override
     {

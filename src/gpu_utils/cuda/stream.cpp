@@ -111,7 +111,8 @@ CudaOwned<CUgraphExec> CudaStream::record(const std::function<void()>& work) con
     const CudaOwned<CUgraph> owner(graph, driver_.destroyGraph.function);
 
     CUgraphExec instance = nullptr;
-    driver_.instantiate(&instance, graph, 0);
+    // Without this, all its kernels would have the priority of the stream that it is launched on.
+    driver_.instantiate(&instance, graph, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
     return {instance, driver_.destroyInstance.function};
 }
 

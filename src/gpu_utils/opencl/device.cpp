@@ -86,6 +86,8 @@ public:
         CHECKED(clWaitForEvents, 1, &event);
     }
 
+    void* nativeQueue() override { return queue_.get(); }
+
     /// A mapped buffer is OpenCL's way to pinned memory.
     std::shared_ptr<std::byte> allocatePinned(size_t bytes) override
     {

@@ -21,6 +21,17 @@ STRUCT(ModifiedPower)
     float shift; ///< added to the potential
 };
 
+enum { fewestSmoothTerms = 12, mostSmoothTerms = 24 };
+
+/// The part of 1/r^p that is left to the mesh, as polynomials in t = scale r^2 - 1.
+STRUCT(SmoothPart)
+{
+    int termCount; ///< a multiple of 4; zero without a mesh
+    float scale;   ///< 2 over the squared cut-off
+    float shift;   ///< added to the energy of a pair that is not excluded
+    float forceOverR[mostSmoothTerms], energy[mostSmoothTerms];
+};
+
 /// The numbers of the pair potential. A plain cut-off is a reaction field with kRf = 0.
 STRUCT(PairConstants)
 {
@@ -30,6 +41,7 @@ STRUCT(PairConstants)
     float switchRadius;              ///< nm
     float inverseSwitchWidth;        ///< 1/nm
     ModifiedPower dispersion, repulsion;
+    SmoothPart smoothCoulomb, smoothDispersion;
 };
 
 END_KERNELS

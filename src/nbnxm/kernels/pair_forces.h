@@ -2,8 +2,8 @@
 // and meets them all, so the j-force leaves in two atomic adds, with no shuffle. The i-forces stay in
 // registers, and are summed over the lanes once per row.
 //
-// The variant is chosen by HAS_CHARGES, TWIN_CUTOFFS, LJ_ENDING, LJ_RULE, WANT_ENERGIES and
-// WANT_SHIFT_FORCES.
+// The variant is chosen by HAS_CHARGES, TWIN_CUTOFFS, LJ_ENDING, LJ_RULE, COULOMB_TERMS, DISPERSION_TERMS,
+// WANT_ENERGIES and WANT_SHIFT_FORCES.
 #pragma once
 
 #include "nbnxm/kernels/force_sums.h"
@@ -22,6 +22,8 @@ FUNCTION float positivePart(float x)
 
 /// The padding puts the lines that different lanes sum in different banks.
 enum { lineLength = LANES / 4 + 1 };
+
+enum { usesLjParameters = LJ_RULE != ljTabulated || DISPERSION_TERMS > 0 };
 
 STRUCT(TeamMemory)
 {
@@ -64,7 +66,8 @@ FUNCTION Float3 meetCluster(PairConstants c, LOCAL const TeamMemory* team, GLOBA
 
         float forceOverR = 0;
         if (HAS_CHARGES) {
-            const PairTerm term = reactionField(c, iAtom.w * j.positionAndCharge.w, r2, rInv, rInv2);
+            const float qq = iAtom.w * j.positionAndCharge.w;
+            const PairTerm term = coulombTerm(&c, COULOMB_TERMS, qq, r2, rInv, rInv2);
             const int inRange = counted && r2 < (TWIN_CUTOFFS ? c.coulombCutoff2 : c.ljCutoff2);
             forceOverR = inRange || !TWIN_CUTOFFS ? term.forceOverR : 0;
             sums->coulombEnergy += inRange ? term.energy : 0;
@@ -80,6 +83,13 @@ FUNCTION Float3 meetCluster(PairConstants c, LOCAL const TeamMemory* team, GLOBA
             const int inRange = interacts && r2 < c.ljCutoff2;
             const float ljOverR = inRange || (!TWIN_CUTOFFS && LJ_ENDING == ljCutOff) ? term.forceOverR : 0;
             forceOverR = HAS_CHARGES ? forceOverR + ljOverR : ljOverR;
+            sums->ljEnergy += inRange ? term.energy : 0;
+        }
+        if (DISPERSION_TERMS > 0 && i < ljAtoms) {
+            const float c6 = combineLj(ljLorentzBerthelot, team->lj[i].x, team->lj[i].y, j.lj.x, j.lj.y).c6;
+            const PairTerm term = meshDispersionTerm(&c, DISPERSION_TERMS, c6, r2, rInv2);
+            const int inRange = counted && r2 < c.ljCutoff2;
+            forceOverR += inRange ? term.forceOverR : 0;
             sums->ljEnergy += inRange ? term.energy : 0;
         }
         if (!TWIN_CUTOFFS) forceOverR = counted && r2 < c.ljCutoff2 ? forceOverR : 0;
@@ -137,7 +147,7 @@ FUNCTION void walkTo(int end, int masked, int ljAtoms, PairConstants c, LOCAL co
         const Float4 unshifted = w->positionsAndCharges[slot];
         JAtom j = {withW(xyz(unshifted) + xyz(w->shifts[shift]), unshifted.w), makeFloat2(0, 0), 0, ~0U};
         if (ljAtoms > 0 && LJ_RULE == ljTabulated) j.type = w->types[slot];
-        if (ljAtoms > 0 && LJ_RULE != ljTabulated) j.lj = w->ljParameters[slot];
+        if (ljAtoms > 0 && usesLjParameters) j.lj = w->ljParameters[slot];
         if (masked && n < w->maskedCount) j.mask = w->masks[n];
         forgetSharedValues();
 
@@ -181,10 +191,8 @@ void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL const Row* 
               totals};
     if (lane < CLUSTER_SIZE) {
         team->positionsAndCharges[lane] = positionsAndCharges[ownSlot];
-        if (LJ_RULE == ljTabulated)
-            team->tableRows[lane] = types[ownSlot] * typeCount;
-        else
-            team->lj[lane] = ljParameters[ownSlot];
+        if (LJ_RULE == ljTabulated) team->tableRows[lane] = types[ownSlot] * typeCount;
+        if (usesLjParameters) team->lj[lane] = ljParameters[ownSlot];
     }
     syncLanes();
 

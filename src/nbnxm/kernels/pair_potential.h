@@ -39,6 +39,54 @@ FUNCTION PairTerm reactionField(PairConstants c, Real qq, Real r2, Real rInv, Re
     return term;
 }
 
+/// The even and the odd powers are summed apart, which halves the chain of dependent operations.
+FUNCTION Real polynomial(const float* byPower, int termCount, Real t)
+{
+    const Real t2 = t * t;
+    Real even = 0.0F, odd = 0.0F;
+    UNROLL
+    for (int n = mostSmoothTerms - 4; n >= 0; n -= 4) {
+        if (n + 4 == termCount) {
+            even = byPower[n + 2] * t2 + byPower[n];
+            odd = byPower[n + 3] * t2 + byPower[n + 1];
+        } else if (n < termCount) {
+            even = (even * t2 + byPower[n + 2]) * t2 + byPower[n];
+            odd = (odd * t2 + byPower[n + 3]) * t2 + byPower[n + 1];
+        }
+    }
+    return odd * t + even;
+}
+
+/// The smooth part of 1/r^p within the cut-off, with the shift unless the pair is excluded.
+FUNCTION PairTerm smoothPart(const SmoothPart* part, int termCount, Real r2, Real rInv2)
+{
+    const Real t = part->scale * r2 - 1.0F;
+    const PairTerm term = {polynomial(part->forceOverR, termCount, t),
+                           polynomial(part->energy, termCount, t) + part->shift * (r2 * rInv2)};
+    return term;
+}
+
+/// A reaction field if there are no `smoothTerms`, or else qq erfc(beta r)/r. An excluded pair passes zero
+/// for `rInv`, and so takes back what the mesh gives it.
+FUNCTION PairTerm coulombTerm(const PairConstants* c, int smoothTerms, Real qq, Real r2, Real rInv,
+                              Real rInv2)
+{
+    if (smoothTerms == 0) return reactionField(*c, qq, r2, rInv, rInv2);
+    const PairTerm smooth = smoothPart(&c->smoothCoulomb, smoothTerms, r2, rInv2);
+    const PairTerm term = {qq * (rInv * rInv2 - smooth.forceOverR), qq * (rInv - smooth.energy)};
+    return term;
+}
+
+/// Takes back the attraction that LJ-PME's mesh gives a pair within the cut-off, excluded or not. `meshC6`
+/// is what `combineLj` gives by Lorentz-Berthelot.
+FUNCTION PairTerm meshDispersionTerm(const PairConstants* c, int smoothTerms, Real meshC6, Real r2,
+                                     Real rInv2)
+{
+    const PairTerm smooth = smoothPart(&c->smoothDispersion, smoothTerms, r2, rInv2);
+    const PairTerm term = {meshC6 * smooth.forceOverR, meshC6 * smooth.energy};
+    return term;
+}
+
 /// Within the cut-off, for a pair that is not excluded. The switches are those of the GROMACS manual.
 FUNCTION PairTerm lennardJones(PairConstants c, int ending, LjPair lj, Real r2, Real rInv, Real rInv2)
 {

@@ -2,6 +2,7 @@
 
 #include "core/units.h"
 
+#include <numbers>
 #include <numeric>
 
 namespace quadrille {
@@ -22,12 +23,28 @@ struct Radial {
     double force = 0; ///< -dV/dr: positive if it repels
 };
 
-/// qq/(4 pi eps0 epsR) (1/r + k r^2 - c). An excluded pair lacks the 1/r.
+/// Where a falling function of beta r reaches `tolerance` at the cut-off.
+template <typename Function>
+double betaFor(const Function& share, double tolerance, double cutoff)
+{
+    double z = 0;
+    for (int bit = 4; bit > -53; --bit)
+        if (share(z + std::ldexp(1.0, bit)) > tolerance) z += std::ldexp(1.0, bit);
+    return z / cutoff;
+}
+
+/// qq/(4 pi eps0 epsR) (1/r + k r^2 - c), or with a mesh (1/r - shift - erf(beta r)/r). An excluded pair
+/// lacks the 1/r and the shift.
 class Coulomb {
 public:
     explicit Coulomb(const NonbondedSettings& s)
         : cutoff_(s.coulombCutoff), factor_(s.epsilonR == 0 ? 0 : coulombConstant / s.epsilonR)
     {
+        if (s.hasCoulombMesh()) {
+            beta_ = betaFor([](double z) { return std::erfc(z); }, s.mesh.coulombTolerance, cutoff_);
+            if (s.coulomb == CoulombForm::ShiftedEwald) shift_ = std::erfc(beta_ * cutoff_) / cutoff_;
+            return;
+        }
         if (s.coulomb == CoulombForm::ReactionField)
             k_ = (s.epsilonRf == 0 ? 0.5 : (s.epsilonRf - s.epsilonR) / (2 * s.epsilonRf + s.epsilonR)) /
                  power(cutoff_, 3);
@@ -36,16 +53,64 @@ public:
 
     [[nodiscard]] Radial direct(double r) const
     {
-        return r < cutoff_ ? Radial{factor_ / r, factor_ / (r * r)} : Radial{};
+        return r < cutoff_ ? Radial{factor_ * (1 / r - shift_), factor_ / (r * r)} : Radial{};
     }
 
     [[nodiscard]] Radial field(double r) const
     {
-        return r < cutoff_ ? Radial{factor_ * (k_ * r * r - c_), -2 * factor_ * k_ * r} : Radial{};
+        if (r >= cutoff_) return {};
+        if (beta_ == 0) return {factor_ * (k_ * r * r - c_), -2 * factor_ * k_ * r};
+        const double z = beta_ * r, peak = 2 * factor_ * beta_ * std::numbers::inv_sqrtpi;
+        if (z < 1e-3) return {-peak * (1 - z * z / 3), -2 * peak * beta_ * z / 3};
+        const double energy = -factor_ * std::erf(z) / r;
+        return {energy, (energy + peak * std::exp(-z * z)) / r};
     }
 
 private:
-    double cutoff_, factor_, k_ = 0, c_ = 0;
+    double cutoff_, factor_, k_ = 0, c_ = 0, beta_ = 0, shift_ = 0;
+};
+
+/// Under LJ-PME, a pair within the cut-off is repaid the mesh's C6 (1 - g(beta r))/r^6.
+class DispersionOnMesh {
+public:
+    explicit DispersionOnMesh(const NonbondedSettings& s)
+        : rule_(s.mesh.dispersion), cutoff_(s.vdwCutoff),
+          beta_(betaFor(g, s.mesh.dispersionTolerance, cutoff_))
+    {
+        if (s.vdwModifier == VdwModifier::PotentialShift)
+            shift_ = (1 - g(beta_ * cutoff_)) / power(cutoff_, 6);
+    }
+
+    /// From each atom's LJ with itself.
+    [[nodiscard]] double c6(LennardJones a, LennardJones b) const
+    {
+        if (rule_ == DispersionMesh::None || a.c6 <= 0 || b.c6 <= 0) return 0;
+        if (rule_ == DispersionMesh::Geometric) return std::sqrt(a.c6 * b.c6);
+        const auto sigma = [](LennardJones own) {
+            return own.c12 > 0 ? std::pow(own.c12 / own.c6, 1.0 / 6) : 1;
+        };
+        return std::sqrt(a.c6 * b.c6) * power((sigma(a) + sigma(b)) / 2, 6) / power(sigma(a) * sigma(b), 3);
+    }
+
+    [[nodiscard]] Radial smooth(double r) const
+    {
+        if (r >= cutoff_) return {};
+        const double x = power(beta_ * r, 2), beta6 = power(beta_, 6);
+        if (x < 1e-2)
+            return {beta6 * (1.0 / 6 - x / 8 + x * x / 20),
+                    beta6 * beta_ * beta_ * r * (0.25 - x / 5 + x * x / 12)};
+        const double energy = (1 - g(beta_ * r)) / power(r, 6);
+        return {energy, (6 * energy - beta6 * std::exp(-x)) / r};
+    }
+
+    /// For a pair that is not excluded.
+    [[nodiscard]] Radial shift(double r) const { return {r < cutoff_ ? -shift_ : 0, 0}; }
+
+private:
+    static double g(double z) { return std::exp(-z * z) * (1 + z * z + power(z, 4) / 2); }
+
+    DispersionMesh rule_;
+    double cutoff_, beta_, shift_ = 0;
 };
 
 /// 1/r^n as the modifier leaves it, by the formulas of the GROMACS manual.
@@ -119,6 +184,12 @@ ReferenceSums sumPairsOf(std::span<const int> atoms, const Topology& topology,
     const auto field = [&](double r) { return coulombForm.field(r); };
     const auto repulsion = [&](double r) { return modifiedPower(settings, 12, r); };
     const auto dispersion = [&](double r) { return modifiedPower(settings, 6, r); };
+    const DispersionOnMesh onMesh(settings);
+    const auto smooth = [&](double r) { return onMesh.smooth(r); };
+    const auto smoothShift = [&](double r) { return onMesh.shift(r); };
+    const auto ownLj = [&](int atom) {
+        return topology.lennardJones(topology.atoms[atom].type, topology.atoms[atom].type);
+    };
 
     ReferenceSums sums;
     std::vector<bool> excluded(topology.atoms.size());
@@ -134,7 +205,10 @@ ReferenceSums sumPairsOf(std::span<const int> atoms, const Topology& topology,
                 Uncertain lj, coulomb;
                 // An atom meets itself as an excluded pair, which gives the self term.
                 coulomb.add(qq, field, r, rounding);
+                const double meshC6 = onMesh.c6(ownLj(i), ownLj(j));
+                lj.add(meshC6, smooth, r, rounding);
                 if (!excluded[j] && j != i) {
+                    lj.add(meshC6, smoothShift, r, rounding);
                     const LennardJones c =
                         topology.lennardJones(topology.atoms[i].type, topology.atoms[j].type);
                     coulomb.add(qq, direct, r, rounding);

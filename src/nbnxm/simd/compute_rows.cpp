@@ -25,25 +25,29 @@ template <Form form>
     RowForces<form>(patch, task).computeAll();
 }
 
-template <int hasCharges>
+template <int hasCharges, int coulombTerms>
 void computeForcesOnly(Patch& patch, const ForceTask& task)
 {
     if (task.variant.ljEnding != ljCutOff || task.variant.ljRule == ljTabulated)
-        computeAs<Form{hasCharges}>(patch, task);
+        computeAs<Form{hasCharges, anyForm, anyForm, coulombTerms, 0}>(patch, task);
     else if (task.variant.ljRule == ljGeometric)
-        computeAs<Form{hasCharges, ljCutOff, ljGeometric}>(patch, task);
+        computeAs<Form{hasCharges, ljCutOff, ljGeometric, coulombTerms, 0}>(patch, task);
     else
-        computeAs<Form{hasCharges, ljCutOff, ljLorentzBerthelot}>(patch, task);
+        computeAs<Form{hasCharges, ljCutOff, ljLorentzBerthelot, coulombTerms, 0}>(patch, task);
 }
 
 void computePatch(Patch& patch, const ForceTask& task)
 {
     if (task.outputs != PairOutputs::Forces)
         computeAs<Form{.withEnergies = true}>(patch, task);
+    else if (task.variant.coulombTerms > fewestSmoothTerms || task.variant.dispersionTerms > 0)
+        computeAs<Form{}>(patch, task);
+    else if (task.variant.coulombTerms > 0)
+        computeForcesOnly<true, fewestSmoothTerms>(patch, task);
     else if (task.variant.hasCharges)
-        computeForcesOnly<true>(patch, task);
+        computeForcesOnly<true, 0>(patch, task);
     else
-        computeForcesOnly<false>(patch, task);
+        computeForcesOnly<false, 0>(patch, task);
 }
 
 } // namespace

@@ -15,6 +15,7 @@ inline constexpr int anyForm = -1;
 /// The choices that a loop is compiled for.
 struct Form {
     int hasCharges = anyForm, ljEnding = anyForm, ljRule = anyForm;
+    int coulombTerms = anyForm, dispersionTerms = anyForm;
     bool withEnergies = false; ///< and the virial
 };
 
@@ -92,6 +93,14 @@ private:
     }
     [[nodiscard]] FUNCTION int ljEnding() const { return chosen(form.ljEnding, variant_.ljEnding); }
     [[nodiscard]] FUNCTION int ljRule() const { return chosen(form.ljRule, variant_.ljRule); }
+    [[nodiscard]] FUNCTION int coulombTerms() const
+    {
+        return chosen(form.coulombTerms, variant_.coulombTerms);
+    }
+    [[nodiscard]] FUNCTION int dispersionTerms() const
+    {
+        return chosen(form.dispersionTerms, variant_.dispersionTerms);
+    }
 
     static int jAtomCount(const Row& row) { return row.maskedCount + row.withLjCount + row.withoutLjCount; }
 
@@ -158,6 +167,11 @@ private:
                 const PairTerm term = withinLjCutoff(pairs[i], ljPair(iAtoms_[i], ljOfJ, places));
                 pairs[i].forceOverR = hasCharges() ? pairs[i].forceOverR + term.forceOverR : term.forceOverR;
                 if (form.withEnergies) ljEnergy_ = ljEnergy_ + unlessMasked(i, term.energy);
+                if (dispersionTerms() == 0) continue;
+                const LjPair onMesh =
+                    combineLj(ljLorentzBerthelot, iAtoms_[i].firstLj, iAtoms_[i].secondLj, ljOfJ.x, ljOfJ.y);
+                pairs[i].forceOverR =
+                    pairs[i].forceOverR + meshDispersion(pairs[i], unlessMasked(countedBit + i, onMesh.c6));
             }
         }
         loadJAtoms(nextPlaces);
@@ -177,9 +191,22 @@ private:
     /// Returns the force over r.
     FUNCTION Real coulomb(const Pairs& p, Real qq)
     {
+        // A polynomial would overflow for far atoms.
+        const Mask within = p.r2 < constants_.coulombCutoff2;
         const PairTerm term =
-            reactionField(constants_, onlyWhere(p.r2 < constants_.coulombCutoff2, qq), p.r2, p.rInv, p.rInv2);
+            coulombTerm(&constants_, coulombTerms(), onlyWhere(within, qq),
+                        coulombTerms() > 0 ? onlyWhere(within, p.r2) : p.r2, p.rInv, p.rInv2);
         if (form.withEnergies) coulombEnergy_ = coulombEnergy_ + term.energy;
+        return term.forceOverR;
+    }
+
+    /// Returns the force over r.
+    FUNCTION Real meshDispersion(const Pairs& p, Real c6)
+    {
+        const Mask within = p.r2 < constants_.ljCutoff2;
+        const PairTerm term = meshDispersionTerm(&constants_, dispersionTerms(), onlyWhere(within, c6),
+                                                 onlyWhere(within, p.r2), p.rInv2);
+        if (form.withEnergies) ljEnergy_ = ljEnergy_ + term.energy;
         return term.forceOverR;
     }
 

@@ -1,0 +1,21 @@
+quadrille_layer(ewald
+    SOURCES fft.cpp fft/fftw.cpp fields.cpp host_spreading.cpp loose_exclusions.cpp mesh.cpp mesh_transform.cpp
+    LINKS quadrille_comm quadrille_nbnxm PkgConfig::fftw)
+
+if(QUADRILLE_HAS_CUDA)
+    # Only the header is used here: the library is loaded at run time.
+    target_sources(quadrille_ewald PRIVATE fft/cufft.cpp)
+    target_include_directories(quadrille_ewald SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    get_filename_component(cuda_folder ${CUDA_nvrtc_LIBRARY} DIRECTORY)
+    target_compile_definitions(quadrille_ewald PRIVATE QUADRILLE_HAS_CUDA QUADRILLE_CUDA_FOLDER="${cuda_folder}")
+endif()
+
+if(QUADRILLE_HAS_OPENCL)
+    find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT REQUIRED)
+    target_sources(quadrille_ewald PRIVATE fft/vkfft.cpp)
+    target_include_directories(quadrille_ewald SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
+    target_compile_definitions(quadrille_ewald PRIVATE QUADRILLE_HAS_OPENCL)
+    target_link_libraries(quadrille_ewald PRIVATE OpenCL::OpenCL)
+    # VkFFT only writes kernels as text, and takes minutes to optimise.
+    set_source_files_properties(fft/vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-w")
+endif()

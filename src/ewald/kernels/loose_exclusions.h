@@ -1,0 +1,79 @@
+#pragma once
+
+#include "gpu_utils/kernels/periodic_box.h"
+#include "gpu_utils/kernels/totals.h"
+
+BEGIN_KERNELS
+
+/// One end of an excluded pair, and the factors of the smooth parts that the mesh gives the pair.
+STRUCT(LoosePartner)
+{
+    int atom;
+    int energySlot;
+    float qq, c6;
+};
+
+enum { looseVirialSlot };
+
+/// The Coulomb energy within a pair of energy groups. That of dispersion follows.
+FUNCTION int looseEnergySlot(int groupPair)
+{
+    return symmetricTensorSlots + 2 * groupPair;
+}
+
+/// `separation` is the shortest image only within half a height of the box.
+FUNCTION Float3 nearestSeparation(PeriodicBox box, Float3 from, Float3 to)
+{
+    const Float3 near = separation(box, from, to);
+    Float3 nearest = near;
+    for (int c = -1; c <= 1; ++c)
+        for (int b = -1; b <= 1; ++b) {
+            Float3 d = near + (float)c * xyz(box.c);
+            d += ((float)b - rint(d.y * box.b.w)) * xyz(box.b);
+            d -= rint(d.x * box.a.w) * xyz(box.a);
+            if (dot(d, d) < dot(nearest, nearest)) nearest = d;
+        }
+    return nearest;
+}
+
+/// Takes back what the mesh gives excluded pairs beyond the cut-offs. Each pair is listed from both its ends.
+/// `beta` and `cutoff2` hold Coulomb's, and then dispersion's.
+KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int wantEnergies,
+                                   GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT atoms,
+                                   GLOBAL const int* RESTRICT starts,
+                                   GLOBAL const LoosePartner* RESTRICT partners,
+                                   GLOBAL const Float4* RESTRICT positions, GLOBAL Float4* RESTRICT forces,
+                                   GLOBAL Int64* RESTRICT totals)
+{
+#if ON_HOST
+    using std::erf;
+#endif
+    FOR_EACH_ITEM (item) {
+        const int atom = atoms[item];
+        for (int n = starts[item]; n < starts[item + 1]; ++n) {
+            const LoosePartner partner = partners[n];
+            const Float3 d = nearestSeparation(*box, xyz(positions[partner.atom]), xyz(positions[atom]));
+            const float r2 = dot(d, d), r = sqrt(r2);
+            float coulomb = 0, dispersion = 0, forceTimesR = 0;
+            if (r2 >= cutoff2.x) {
+                const float twoOverRootPi = 1.12837917F, z = beta.x * r;
+                coulomb = -partner.qq * erf(z) / r;
+                forceTimesR += coulomb + partner.qq * twoOverRootPi * beta.x * exp(-z * z);
+            }
+            if (r2 >= cutoff2.y) {
+                const float x = beta.y * beta.y * r2, gaussian = exp(-x), whole = partner.c6 / (r2 * r2 * r2);
+                dispersion = whole * (1 - gaussian * (1 + x + x * x / 2));
+                forceTimesR += 6 * dispersion - whole * gaussian * x * x * x;
+            }
+            if (coulomb == 0 && dispersion == 0) continue;
+            const Float3 force = forceTimesR / r2 * d;
+            forces[atom] = forces[atom] + withW(force, 0);
+            if (!wantEnergies || partner.atom < atom) continue;
+            addToTotal(totals, partner.energySlot, coulomb);
+            addToTotal(totals, partner.energySlot + 1, dispersion);
+            addTensorToTotal(totals, looseVirialSlot, addOuter(zeroTensor(), d, force));
+        }
+    }
+}
+
+END_KERNELS

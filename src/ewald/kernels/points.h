@@ -1,0 +1,168 @@
+// What is done to the points of the mesh, before, between and after its Fourier transforms.
+#pragma once
+
+#include "ewald/kernels/mesh_piece.h"
+#include "ewald/kernels/window.h"
+#include "gpu_utils/kernels/status.h"
+#include "gpu_utils/kernels/totals.h"
+
+BEGIN_KERNELS
+
+/// The virial's slots hold it whole, with its factor of -1/2.
+enum {
+    coulombMeshSlot,
+    dispersionMeshSlot,
+    meshVirialSlot,
+    meshSlotCount = meshVirialSlot + symmetricTensorSlots
+};
+
+FUNCTION int hasOverflowed(int sum)
+{
+    return (UInt)sum + largestMeshSum > 2U * largestMeshSum;
+}
+
+/// Also clears the sums.
+KERNEL void takeMeshSums(Items items, float unit, GLOBAL int* RESTRICT sums, GLOBAL float* RESTRICT density,
+                         GLOBAL Status* status)
+{
+    int overflows = 0;
+    FOR_EACH_ITEM (point) {
+        overflows |= hasOverflowed(sums[point]);
+        density[point] = unit * (float)sums[point];
+        sums[point] = 0;
+    }
+    if (overflows) raiseFault(status, forceFault, noAtom);
+}
+
+/// Where a piece has this point of its plane, or -1.
+FUNCTION int placeInPiece(MeshPiece piece, Int4 mesh, int y, int z)
+{
+    const int row = wrapped(y + mesh.y - piece.originY, mesh.y);
+    const int column = wrapped(z + mesh.z - piece.originZ, mesh.z);
+    return row < piece.sizeY && column < piece.sizeZ ? piece.begin + row * piece.sizeZ + column : -1;
+}
+
+/// In this and the kernels below, `lanes` items share a row along z.
+KERNEL void sumMeshPieces(Items items, int lanes, Int4 mesh, float unit,
+                          GLOBAL const int* RESTRICT firstPieces, GLOBAL const MeshPiece* RESTRICT pieces,
+                          GLOBAL const int* RESTRICT sums, GLOBAL float* RESTRICT density,
+                          GLOBAL Status* status)
+{
+    FOR_EACH_ITEM (item) {
+        const int row = item / lanes, x = row / mesh.y, y = row % mesh.y;
+        for (int z = item % lanes; z < mesh.z; z += lanes) {
+            UInt sum = 0;
+            for (int n = firstPieces[x]; n < firstPieces[x + 1]; ++n) {
+                const int place = placeInPiece(pieces[n], mesh, y, z);
+                if (place >= 0) sum += (UInt)sums[place];
+            }
+            if (hasOverflowed((int)sum)) raiseFault(status, forceFault, noAtom);
+            density[row * mesh.z + z] = unit * (float)(int)sum;
+        }
+    }
+}
+
+KERNEL void cutMeshPieces(Items items, int lanes, Int4 mesh, GLOBAL const int* RESTRICT firstPieces,
+                          GLOBAL const MeshPiece* RESTRICT pieces, GLOBAL const float* RESTRICT slab,
+                          GLOBAL float* RESTRICT cut)
+{
+    FOR_EACH_ITEM (item) {
+        const int row = item / lanes, x = row / mesh.y, y = row % mesh.y;
+        for (int n = firstPieces[x]; n < firstPieces[x + 1]; ++n)
+            for (int z = item % lanes; z < mesh.z; z += lanes) {
+                const int place = placeInPiece(pieces[n], mesh, y, z);
+                if (place >= 0) cut[place] = slab[row * mesh.z + z];
+            }
+    }
+}
+
+KERNEL void reorderMeshRows(Items items, int lanes, int rowLength, GLOBAL const int* RESTRICT sourceRows,
+                            GLOBAL const Float2* RESTRICT from, GLOBAL Float2* RESTRICT to)
+{
+    FOR_EACH_ITEM (item) {
+        const int row = item / lanes;
+        for (int z = item % lanes; z < rowLength; z += lanes)
+            to[row * rowLength + z] = from[sourceRows[row] * rowLength + z];
+    }
+}
+
+/// The Fourier transform of the smooth part of a potential, as a function of the squared wave number m^2.
+STRUCT(Influence)
+{
+    float value, slope;
+};
+
+#define PI 3.14159265F
+#define ROOT_PI 1.77245385F
+
+FUNCTION Influence coulombInfluence(float beta, float m2)
+{
+    // At m = 0 a uniform background cancels the pole, and what is left is the correction for a net charge.
+    const float width = PI * PI / (beta * beta), inverse = m2 > 0 ? 1 / m2 : -width;
+    const float value = exp(-width * m2) * inverse * (1 / PI);
+    const Influence influence = {value, -value * (inverse + width)};
+    return influence;
+}
+
+/// Of 1/r^6.
+FUNCTION Influence dispersionInfluence(float beta, float m2)
+{
+#if ON_HOST
+    using std::erfc;
+#endif
+    const float width = PI * PI / (beta * beta), b2 = width * m2, b = sqrt(b2);
+    const float gaussian = exp(-b2), rest = ROOT_PI * b * erfc(b) - gaussian;
+    const float scale = PI * ROOT_PI * beta * beta * beta;
+    const Influence influence = {scale * (gaussian + 2 * b2 * rest) * (1.0F / 3), scale * width * rest};
+    return influence;
+}
+
+FUNCTION float signedWave(int index, int size)
+{
+    return (float)(2 * index < size ? index : index - size);
+}
+
+/// Turns the spectrum of a density into that of its potential. It has every x, and `yCount` rows of each from
+/// `firstY` on. `sharpening` undoes the splines, along x, then y, then z.
+KERNEL void solveOnMesh(Items items, int lanes, Int4 mesh, int firstY, int yCount, int energySlot, float beta,
+                        float coupling, int wantEnergies, GLOBAL const PeriodicBox* RESTRICT boxes,
+                        GLOBAL const float* RESTRICT sharpening, GLOBAL Float2* RESTRICT spectrum,
+                        GLOBAL Int64* RESTRICT totals)
+{
+    const PeriodicBox box = *boxes;
+    const float inverseVolume = box.a.w * box.b.w * box.c.w;
+    const int rowLength = mesh.z / 2 + 1;
+    FOR_EACH_ITEM (item) {
+        const int row = item / lanes, x = row / yCount, y = firstY + row % yCount;
+        const float ofRow = coupling * inverseVolume * sharpening[x] * sharpening[mesh.x + y];
+        float energy = 0, isotropic = 0;
+        SymmetricTensor virial = zeroTensor();
+        for (int z = item % lanes; z < rowLength; z += lanes) {
+            const Float3 m =
+                reciprocalVector(box, makeFloat3(signedWave(x, mesh.x), signedWave(y, mesh.y), (float)z));
+            const Influence influence = energySlot == coulombMeshSlot ? coulombInfluence(beta, dot(m, m))
+                                                                      : dispersionInfluence(beta, dot(m, m));
+            const float factor = ofRow * sharpening[mesh.x + mesh.y + z], gain = factor * influence.value;
+            const Float2 s = spectrum[row * rowLength + z];
+            spectrum[row * rowLength + z] = makeFloat2(gain * s.x, gain * s.y);
+            if (!wantEnergies) continue;
+
+            // Most waves stand for their mirror images too.
+            const float power = (z == 0 || 2 * z == mesh.z ? 0.5F : 1) * factor * (s.x * s.x + s.y * s.y);
+            energy += power * influence.value;
+            // By its slope with the volume a net charge's term would get a half too, but GROMACS's pressure
+            // is the one to match: see docs/pme.md.
+            const int isNetCharge = energySlot == coulombMeshSlot && x + y + z == 0;
+            isotropic -= power * influence.value * (isNetCharge ? inverseVolume : 0.5F);
+            virial = addOuter(virial, m, -power * influence.slope * m);
+        }
+        if (!wantEnergies) continue;
+        virial.xx += isotropic;
+        virial.yy += isotropic;
+        virial.zz += isotropic;
+        addToTotal(totals, energySlot, energy);
+        addTensorToTotal(totals, meshVirialSlot, virial);
+    }
+}
+
+END_KERNELS

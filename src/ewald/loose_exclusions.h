@@ -1,0 +1,32 @@
+#pragma once
+
+#include "gpu_utils/program.h"
+#include "nbnxm/nonbonded.h"
+
+namespace quadrille {
+
+struct LoosePartner;
+
+/// The pair kernels correct the mesh for the excluded pairs within the cut-off. This does so beyond it, for
+/// those that the topology lists as Interaction::LooseExclusion.
+class LooseExclusions {
+public:
+    /// `share` must have that list.
+    LooseExclusions(Device& device, const Topology& share, const NonbondedSettings& settings);
+    ~LooseExclusions();
+
+    /// Adds to the forces of home atoms and of copies.
+    void addForces(Particles& particles, bool energies);
+    [[nodiscard]] PairEnergies energies(const Totals::Pooling& pool) const;
+    [[nodiscard]] VirialPart virialPart() const;
+
+private:
+    Program program_;
+    int groupCount_;
+    Float2 beta_{}, cutoff2_;
+    Buffer<int> atoms_, starts_;
+    Buffer<LoosePartner> partners_;
+    Totals totals_;
+};
+
+} // namespace quadrille

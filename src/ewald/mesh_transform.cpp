@@ -1,0 +1,149 @@
+#include "ewald/mesh_transform.h"
+
+#include "ewald/kernels/points.h"
+
+namespace quadrille {
+namespace {
+
+int lengthOf(Items range)
+{
+    return range.end - range.begin;
+}
+
+/// Adds a range, which joins the last if it can.
+void extend(std::vector<Route>& routes, Route route, bool mayJoin)
+{
+    if (mayJoin && !routes.empty() && routes.back().rank == route.rank)
+        routes.back().count += route.count;
+    else
+        routes.push_back(route);
+}
+
+} // namespace
+
+MeshTransform::MeshTransform(Device& device, Int4 mesh, const Communicator& ranks)
+    : ranks_(ranks), mesh_(mesh), planes_(shareOf(mesh.x, ranks.rank(), ranks.size())),
+      rows_(shareOf(mesh.y, ranks.rank(), ranks.size())), lanes_(lanesPerRow(device)),
+      program_(device, "ewald/kernels/points.h"), spectrum_(device, 0), pieces_(device, 0),
+      firstPieces_(device, 0), pieceSums_(device, 0), piecePotentials_(device, 0), slab_(device, 0),
+      slabSpectrum_(device, 0), packed_(device, 0), packing_(device, 0), unpacking_(device, 0),
+      toOwners_(device, ranks), fromOwners_(device, ranks), toRows_(device, ranks), fromRows_(device, ranks)
+{
+    using enum FftShape::Axes;
+    const FftShape slab{lengthOf(planes_), mesh.y, mesh.z, ranks.isAlone() ? All : YZ};
+    const FftShape rows{mesh.x, lengthOf(rows_), mesh.z, X};
+    inSlab_ = makeFft(device, slab);
+    spectrum_.reset(rows.waveCount());
+    if (ranks.isAlone()) return;
+    alongX_ = makeFft(device, rows);
+    slab_.reset(slab.pointCount());
+    slabSpectrum_.reset(slab.waveCount());
+    packed_.reset(slab.waveCount());
+    planTransposes();
+}
+
+void MeshTransform::planTransposes()
+{
+    const size_t rowLength = mesh_.z / 2 + 1, ownPlane = rowLength * lengthOf(rows_);
+    std::vector<int> packing, unpacking(size_t{1} * lengthOf(planes_) * mesh_.y);
+    std::vector<Route> ofSlab, ofRows;
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+        const Items rows = shareOf(mesh_.y, rank, ranks_.size()),
+                    planes = shareOf(mesh_.x, rank, ranks_.size());
+        ofSlab.push_back({rank, packing.size() * rowLength, rowLength * lengthOf(planes_) * lengthOf(rows)});
+        ofRows.push_back({rank, ownPlane * planes.begin, ownPlane * lengthOf(planes)});
+        for (int x = 0; x < lengthOf(planes_); ++x)
+            for (int y = rows.begin; y < rows.end; ++y) {
+                unpacking[x * mesh_.y + y] = static_cast<int>(packing.size());
+                packing.push_back(x * mesh_.y + y);
+            }
+    }
+    packing_.store(packing);
+    unpacking_.store(unpacking);
+    toRows_.setRoutes(ofSlab, ofRows);
+    fromRows_.setRoutes(ofRows, ofSlab);
+}
+
+void MeshTransform::setWindow(const MeshWindow& window)
+{
+    if (ranks_.isAlone()) return;
+    std::vector<MeshWindow> windows = ranks_.allGather(std::span(&window, 1));
+    if (std::ranges::equal(std::as_bytes(std::span(windows)), std::as_bytes(std::span(windows_)))) return;
+    windows_ = std::move(windows);
+    planPieces();
+}
+
+void MeshTransform::planPieces()
+{
+    std::vector<int> ownerOfPlane;
+    for (int rank = 0; rank < ranks_.size(); ++rank)
+        ownerOfPlane.resize(shareOf(mesh_.x, rank, ranks_.size()).end, rank);
+
+    std::vector<std::vector<MeshPiece>> piecesOfPlane(lengthOf(planes_));
+    std::vector<Route> ofWindow, ofPieces;
+    size_t held = 0;
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+        const MeshWindow& w = windows_[rank];
+        const size_t area = size_t{1} * w.size.y * w.size.z;
+        for (int n = 0, lastOwner = -1; n < w.size.x; ++n) {
+            const int x = wrapped(w.origin.x + n, mesh_.x), owner = ownerOfPlane[x];
+            const bool runsOn = std::exchange(lastOwner, owner) == owner;
+            if (rank == ranks_.rank()) extend(ofWindow, {owner, n * area, area}, runsOn);
+            if (owner != ranks_.rank()) continue;
+            extend(ofPieces, {rank, held, area}, runsOn);
+            piecesOfPlane[x - planes_.begin].push_back(
+                {static_cast<int>(held), w.origin.y, w.origin.z, w.size.y, w.size.z});
+            held += area;
+        }
+    }
+
+    std::vector<MeshPiece> pieces;
+    std::vector<int> firstPieces{0};
+    for (const std::vector<MeshPiece>& ofPlane : piecesOfPlane) {
+        pieces.insert(pieces.end(), ofPlane.begin(), ofPlane.end());
+        firstPieces.push_back(static_cast<int>(pieces.size()));
+    }
+    pieces_.store(pieces);
+    firstPieces_.store(firstPieces);
+    pieceSums_.makeRoom(held);
+    piecePotentials_.makeRoom(held);
+    toOwners_.setRoutes(ofWindow, ofPieces);
+    fromOwners_.setRoutes(ofPieces, ofWindow);
+}
+
+void MeshTransform::reorder(const Buffer<int>& sourceRows, const Buffer<Float2>& from,
+                            Buffer<Float2>& to) const
+{
+    program_.launch(NAMED(reorderMeshRows), lanes_ * lengthOf(planes_) * mesh_.y, lanes_, mesh_.z / 2 + 1,
+                    sourceRows, from, to);
+}
+
+void MeshTransform::forward(Buffer<int>& sums, float unit, Buffer<float>& potential, Buffer<Status>& status)
+{
+    if (ranks_.isAlone()) {
+        program_.launch(NAMED(takeMeshSums), mesh_.x * mesh_.y * mesh_.z, unit, sums, potential, status);
+        return inSlab_->run(FftWay::ToSpectrum, potential, spectrum_);
+    }
+    toOwners_.run(sums, pieceSums_);
+    sums.zero();
+    program_.launch(NAMED(sumMeshPieces), lanes_ * lengthOf(planes_) * mesh_.y, lanes_, mesh_, unit,
+                    firstPieces_, pieces_, pieceSums_, slab_, status);
+    if (inSlab_) inSlab_->run(FftWay::ToSpectrum, slab_, slabSpectrum_);
+    reorder(packing_, slabSpectrum_, packed_);
+    toRows_.run(packed_, spectrum_);
+    if (alongX_) alongX_->run(FftWay::ToSpectrum, slab_, spectrum_);
+}
+
+void MeshTransform::backward(Buffer<float>& potential)
+{
+    if (ranks_.isAlone()) return inSlab_->run(FftWay::FromSpectrum, potential, spectrum_);
+    if (alongX_) alongX_->run(FftWay::FromSpectrum, slab_, spectrum_);
+    fromRows_.run(spectrum_, packed_);
+    reorder(unpacking_, packed_, slabSpectrum_);
+    if (inSlab_) inSlab_->run(FftWay::FromSpectrum, slab_, slabSpectrum_);
+    program_.launch(NAMED(cutMeshPieces), lanes_ * lengthOf(planes_) * mesh_.y, lanes_, mesh_, firstPieces_,
+                    pieces_, slab_, piecePotentials_);
+    fromOwners_.run(piecePotentials_, potential);
+}
+
+} // namespace quadrille

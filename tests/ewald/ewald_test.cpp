@@ -1,0 +1,319 @@
+// Runs on any number of ranks. VkFFT takes seconds to compile for each size of mesh, so those are few.
+#include "core/errors.h"
+#include "core/loose_exclusions.h"
+#include "core/units.h"
+#include "ewald/ewald_sum.h"
+#include "fileio/tpr.h"
+#include "gpu_utils/gpus.h"
+#include "gpu_utils/host_device.h"
+#include "nbnxm/ewald_split.h"
+#include "nbnxm/gpu_kernels.h"
+#include "nbnxm/random_system.h"
+#include "simulation/observables.h"
+#include "simulation/simulation.h"
+#include "support/gromacs.h"
+#include "support/on_every_backend.h"
+#include "support/on_ranks.h"
+
+#include <numbers>
+
+namespace quadrille::test {
+namespace {
+
+const Box skewedBox{{2.0, 0, 0}, {0.7, 1.9, 0}, {-0.8, 0.6, 1.8}};
+
+NonbondedSettings pme(int order, DispersionMesh dispersion = DispersionMesh::None)
+{
+    return {.coulomb = CoulombForm::ShiftedEwald,
+            .coulombCutoff = 0.8,
+            .vdwCutoff = 0.8,
+            .mesh = {.size = {40, 36, 35}, .order = order, .dispersion = dispersion}};
+}
+
+/// One step, in which nothing moves to speak of.
+RunInput stillInput(RunInput input)
+{
+    for (Atom& atom : input.topology.atoms)
+        atom.mass = 1e6;
+    input.settings.thermostat.groups = {{.name = "System"}};
+    input.settings.output.forces = 1;
+    listLooseExclusions(input);
+    return input;
+}
+
+/// It has a net charge, and excluded pairs at every distance.
+RunInput mixture(const NonbondedSettings& settings, unsigned seed = 1)
+{
+    return stillInput(randomSystem({.seed = seed,
+                                    .atomCount = 120,
+                                    .box = skewedBox,
+                                    .ljRule = ljLorentzBerthelot,
+                                    .settings = settings}));
+}
+
+struct Outcome {
+    Energies energies;
+    std::vector<Vec3> forces; ///< on the first rank
+
+    [[nodiscard]] double term(std::string_view name) const
+    {
+        const auto found = std::ranges::find(energies.terms, name, &EnergyTerm::name);
+        return found == energies.terms.end() ? 0 : found->value;
+    }
+};
+
+Outcome firstStep(Device& device, const RunInput& input, const Communicator& ranks = testRanks())
+{
+    const Report report = Simulation(device, input, {ranks}).advance();
+    return {report.energies.value(), ranks.isFirst() ? report.frame.value().forces : std::vector<Vec3>()};
+}
+
+/// `accuracy` is that of the mesh, relative to the energies and forces of the waves.
+void expectEwaldSum(Device& device, RunInput input, double accuracy)
+{
+    input.start.positions = toVec3s(toFloat4s(input.start.positions));
+    const Outcome found = firstStep(device, input);
+    if (!testRanks().isFirst()) return;
+    const EwaldSum exact(input.topology, input.settings.nonbonded, input.start);
+    EXPECT_NEAR(found.term("Coulomb (SR)"), exact.coulombPairs, 2e-6 * std::abs(exact.coulombPairs));
+    EXPECT_NEAR(found.term("LJ (SR)"), exact.dispersionPairs, 2e-3 + 2e-5 * std::abs(exact.dispersionPairs));
+    EXPECT_NEAR(found.term("Coul. recip."), exact.coulombWaves, accuracy * std::abs(exact.coulombWaves));
+    EXPECT_NEAR(found.term("LJ recip."), exact.dispersionWaves, accuracy * std::abs(exact.dispersionWaves));
+    const double typical = std::sqrt(exact.squaredWaveForces / input.topology.atomCount());
+    for (int atom = 0; atom < input.topology.atomCount(); ++atom)
+        ASSERT_LE(norm(found.forces[atom] - exact.forces[atom]),
+                  exact.uncertainties[atom] + 20 * accuracy * typical)
+            << "atom " << atom;
+}
+
+using Pme = OnEveryBackend;
+ON_EVERY_BACKEND(Pme);
+
+TEST_P(Pme, ApproachesTheEwaldSumAsTheOrderRises)
+{
+    for (const auto& [order, accuracy] : {std::pair{4, 3e-4}, {5, 3e-5}, {6, 1e-5}}) {
+        SCOPED_TRACE(order);
+        expectEwaldSum(device(), mixture(pme(order), order), accuracy);
+    }
+}
+
+TEST_P(Pme, SumsDispersionByEitherRule)
+{
+    for (const DispersionMesh rule : {DispersionMesh::Geometric, DispersionMesh::LorentzBerthelot}) {
+        RunInput input = mixture(pme(6, rule));
+        expectEwaldSum(device(), input, 3e-5);
+        for (Atom& atom : input.topology.atoms)
+            atom.charge = 0;
+        input.settings.nonbonded.vdwModifier = VdwModifier::None;
+        expectEwaldSum(device(), input, 3e-5);
+    }
+}
+
+TEST_P(Pme, TakesTwinCutoffsNoShiftAndATightTolerance)
+{
+    NonbondedSettings settings = pme(6, DispersionMesh::Geometric);
+    settings.coulomb = CoulombForm::PlainEwald;
+    settings.vdwCutoff = 0.7;
+    settings.epsilonR = 2;
+    settings.mesh.coulombTolerance = 1e-7;
+    expectEwaldSum(device(), mixture(settings), 3e-5);
+}
+
+TEST_P(Pme, GivesMadelungsConstantForRockSalt)
+{
+    constexpr double spacing = 0.3, madelung = 1.747564594633;
+    RunInput input = uniformSystem({.atomCount = 216, .box = cube(6 * spacing), .settings = pme(6)}, {}, 0);
+    for (int atom = 0; atom < 216; ++atom) {
+        const int x = atom % 6, y = atom / 6 % 6, z = atom / 36;
+        input.start.positions[atom] = {x * spacing + 0.01, y * spacing - 7, z * spacing + 2};
+        input.topology.atoms[atom].charge = (x + y + z) % 2 == 0 ? 1 : -1;
+    }
+    const double expected = -108 * madelung * coulombConstant / spacing;
+    const Outcome found = firstStep(device(), stillInput(input));
+    EXPECT_NEAR(found.term("Potential"), expected, 3e-5 * -expected);
+    EXPECT_NEAR(found.energies.virial.trace(), -expected / 2, 5e-4 * -expected);
+}
+
+TEST_P(Pme, StopsWhereTheMeshOverflows)
+{
+    for (const int heap : {100, 128, 300, 512}) {
+        RunInput input = uniformSystem({.atomCount = heap, .box = skewedBox, .settings = pme(4)}, {}, 0);
+        std::vector<std::array<int, 2>> pairs;
+        for (int atom = 0; atom < heap; ++atom) {
+            input.start.positions[atom] = {};
+            input.topology.atoms[atom].charge = 0.01;
+            for (int other = 0; other < atom; ++other)
+                pairs.push_back({atom, other});
+        }
+        input.topology.exclusions = Exclusions::fromPairs(heap, pairs);
+        input.settings.thermostat.groups = {{.name = "System"}};
+        EXPECT_THROW(firstStep(device(), input), SimulationError) << heap;
+    }
+}
+
+TEST(Ranks, AgreeWithOneOnAnyMeshAndWhereverTheAtomsAre)
+{
+    const std::unique_ptr<Device> host = makeHostDevice(1);
+    int seed = 0;
+    for (const std::array<int, 3> size : {std::array{6, 6, 7}, {7, 25, 6}, {50, 6, 33}, {48, 44, 52}})
+        for (const Vec3 filled : {Vec3{}, Vec3{1, 1.2, 1.4}}) {
+            SCOPED_TRACE(++seed);
+            Recipe recipe{.seed = 1U * seed,
+                          .atomCount = 60,
+                          .box = {{5, 0, 0}, {2, 4, 0}, {-1, 2, 4.5}},
+                          .filled = filled,
+                          .settings = pme(4 + seed % 3, DispersionMesh{seed % 3})};
+            recipe.settings.mesh.size = size;
+            RunInput input = stillInput(randomSystem(recipe));
+            for (Vec3& position : input.start.positions)
+                position -= {0.5, 0.6, 0.7};
+            const Outcome found = firstStep(*host, input), alone = firstStep(*host, input, {});
+            for (const char* name : {"Coul. recip.", "LJ recip.", "Coulomb (SR)"})
+                EXPECT_NEAR(found.term(name), alone.term(name), 1e-5 * std::abs(alone.term(name))) << name;
+            for (size_t atom = 0; atom < found.forces.size(); ++atom)
+                EXPECT_LE(norm(found.forces[atom] - alone.forces[atom]),
+                          0.02 + 2e-4 * norm(alone.forces[atom]));
+        }
+}
+
+TEST(Alone, TheVirialIsTheSlopeOfTheEnergyWithStrain)
+{
+    const std::unique_ptr<Device> host = makeHostDevice(1);
+    const RunInput input = mixture(pme(5, DispersionMesh::LorentzBerthelot));
+    // The one exception is the net charge's term, which follows GROMACS.
+    double charge = 0;
+    for (const Atom& atom : input.topology.atoms)
+        charge += atom.charge;
+    const double volume = skewedBox.volume(), beta = EwaldSplit::ofCoulomb(pme(5)).beta;
+    const double background =
+        -coulombConstant * std::numbers::pi * charge * charge / (2 * volume * beta * beta);
+    ASSERT_LT(background, -1);
+    const auto meshOf = [&](int row, int column, double strain, const NonbondedSettings& settings) {
+        Frame frame = input.start;
+        for (Vec3* edge : {&frame.box.a, &frame.box.b, &frame.box.c})
+            (*edge)[row] += strain * (*edge)[column];
+        for (Vec3& position : frame.positions)
+            position[row] += strain * position[column];
+        Particles particles(*host, frame);
+        Nonbonded pairs(*host, input.topology, settings, input.start);
+        pairs.search(particles, 0.8);
+        Topology bare = input.topology;
+        bare.interactions.clear();
+        Mesh mesh(*host, bare, settings, input.start.box);
+        mesh.adopt(bare);
+        mesh.spread(particles, pairs.atomOrder());
+        mesh.addForces(particles, pairs.atomOrder(), true);
+        return mesh.energies();
+    };
+    NonbondedSettings coulomb = pme(5), dispersion = input.settings.nonbonded;
+    dispersion.coulomb = CoulombForm::ShiftedCutoff;
+    for (const NonbondedSettings& settings : {coulomb, dispersion})
+        for (int row = 0; row < 3; ++row)
+            for (int column = row; column < 3; ++column) {
+                constexpr double strain = 4e-3;
+                const MeshEnergies at = meshOf(row, column, 0, settings),
+                                   more = meshOf(row, column, strain, settings),
+                                   less = meshOf(row, column, -strain, settings);
+                const double slope =
+                    (more.coulomb + more.dispersion - less.coulomb - less.dispersion) / (2 * strain);
+                const double exception =
+                    row == column && settings.hasCoulombMesh() ? background * (0.5 - 1 / volume) : 0;
+                EXPECT_NEAR(at.virial[row][column], slope / 2 + exception,
+                            1e-4 * std::abs(at.coulomb + at.dispersion));
+            }
+}
+
+TEST(Alone, TheBitsDoNotDependOnTheThreads)
+{
+    for (const int order : {4, 5}) {
+        RunInput input = mixture(pme(order, DispersionMesh::Geometric));
+        input.settings.nonbonded.mesh.size = {order == 4 ? 21 : 6, 15, 17};
+        const Outcome one = firstStep(*makeHostDevice(1), input, {});
+        for (const int threadCount : {2, 7}) {
+            const Outcome several = firstStep(*makeHostDevice(threadCount), input, {});
+            EXPECT_TRUE(several.forces == one.forces);
+            EXPECT_EQ(several.term("Coul. recip."), one.term("Coul. recip."));
+        }
+    }
+}
+
+TEST(Alone, ThePolynomialsFitAtEveryTolerance)
+{
+    NonbondedSettings settings = pme(4);
+    EXPECT_EQ(EwaldSplit::ofCoulomb(settings).fit().termCount, fewestSmoothTerms)
+        << "the tuned kernels' number";
+    for (int exponent = -2; exponent >= -12; --exponent) {
+        settings.mesh.coulombTolerance = settings.mesh.dispersionTolerance = std::pow(10.0, exponent);
+        for (const EwaldSplit& split :
+             {EwaldSplit::ofCoulomb(settings), EwaldSplit::ofDispersion(settings)}) {
+            const SmoothPart part = split.fit();
+            for (int point = 0; point <= 100; ++point) {
+                const double t = point / 50.0 - 1, r2 = (t + 1) / part.scale;
+                double force = 0, energy = 0;
+                for (int n = 0; n < part.termCount; ++n) {
+                    force += part.forceOverR[n] * std::pow(t, n);
+                    energy += part.energy[n] * std::pow(t, n);
+                }
+                ASSERT_NEAR(force, split.smoothForceOverR(r2), 5e-7 * split.smoothForceOverR(0)) << exponent;
+                ASSERT_NEAR(energy, split.smoothEnergy(r2), 5e-7 * split.smoothEnergy(0)) << exponent;
+            }
+        }
+    }
+    settings.mesh.coulombTolerance = 1e-35;
+    EXPECT_THROW(std::ignore = EwaldSplit::ofCoulomb(settings).fit(), InputError);
+}
+
+TEST(Alone, MatchesGromacsInDoublePrecision)
+{
+    for (const std::string mdp : {"pme-order = 5\nenergygrps = SOL", "vdwtype = PME\nDispCorr = EnerPres",
+                                  "vdwtype = PME\nlj-pme-comb-rule = Lorentz-Berthelot\newald-rtol = 1e-6"}) {
+        SCOPED_TRACE(mdp);
+        const ScratchFolder folder;
+        const RunInput input =
+            readTpr(grompp(folder, "mixture", {.mdp = "coulombtype = PME\nnsteps = 0\n" + mdp}));
+        ASSERT_EQ(runCommand(folder, {"gmx_d", "mdrun", "-nt", "1", "-nb", "cpu", "-notunepme"}).status, 0);
+        const Energies energies = Simulation(*makeHostDevice(1), input).advance().energies.value();
+        for (const std::vector<EnergyTerm>& terms : {energies.terms, energies.groupEnergies})
+            for (const EnergyTerm& term : terms) {
+                if (!std::ranges::any_of(std::array{"SR", "recip", "Disper"}, [&](const char* part) {
+                        return term.name.find(part) != std::string::npos;
+                    }))
+                    continue;
+                const double expected = energyTerm(folder, "ener.edr", term.name).at(0);
+                EXPECT_NEAR(term.value, expected, 0.01 + 2e-5 * std::abs(expected)) << term.name;
+            }
+    }
+}
+
+TEST(Alone, ListsOnlyTheExclusionsThatCanLeaveTheCutoff)
+{
+    const ScratchFolder folder;
+    EXPECT_EQ(readTpr(grompp(folder, "water", {.mdp = "coulombtype = PME"}))
+                  .topology.find(Interaction::LooseExclusion),
+              nullptr);
+
+    // Atom 1 is on a stiff bond and atom 2 on a soft one, atom 3 is too far along, and atom 4 is free.
+    RunInput input = uniformSystem({.atomCount = 5, .settings = pme(4)}, {}, 1);
+    input.start.positions = {{0, 0, 0}, {0.45, 0, 0}, {0, 0.45, 0}, {0.45, 0, 0.45}, {0, 0, 0.1}};
+    input.topology.interactions = {
+        {Interaction::Bond, {0, 1, 0, 2, 1, 3}, {0, 1, 0}, {{0.45, 1e5}, {0.45, 100}}}};
+    input.topology.exclusions =
+        Exclusions::fromPairs(5, std::vector<std::array<int, 2>>{{0, 1}, {0, 2}, {0, 3}, {0, 4}, {1, 3}});
+    listLooseExclusions(input);
+    EXPECT_EQ(input.topology.interactions.back().atoms, (std::vector{0, 2, 0, 3, 0, 4}));
+}
+
+TEST(Alone, NvrtcCompilesTheKernels)
+{
+    if (findCudaCompiler().version == 0) GTEST_SKIP() << "no NVRTC";
+    for (const int order : {5, 6})
+        EXPECT_NO_THROW(compileForCuda("ewald/kernels/atoms.h", {{"ORDER", order}}));
+    const DeviceTraits gpu{Backend::Cuda, "", 8, 32, LaneExchange::CudaIntrinsics};
+    for (const PairVariant variant : {PairVariant{true, false, ljCutOff, ljLorentzBerthelot, 12, 0},
+                                      {true, true, ljCutOff, ljTabulated, 24, 12}})
+        for (const PairOutputs outputs : {PairOutputs::Forces, PairOutputs::EnergiesAndVirial})
+            EXPECT_NO_THROW(compileForCuda(pairForceFile, pairForceDefines(gpu, variant, outputs)));
+}
+
+} // namespace
+} // namespace quadrille::test
