@@ -9,20 +9,22 @@ struct Bonded::Parts {
     struct Work {
         Program program;
         ChainBatches chains;
+        Buffer<Float4> mapPoints;
     };
 
-    std::vector<std::string> energyNames;
+    BondedSlots slots;
     Totals totals;
     std::optional<Work> work;
 };
 
 Bonded::Bonded(Device& device, const Topology& topology, const NonbondedSettings& settings)
 {
-    const auto [chains, energyNames] = chainBondedTerms(topology, settings);
-    const int slotCount = firstBondedEnergySlot + static_cast<int>(energyNames.size());
-    parts_ = std::make_unique<Parts>(Parts{energyNames, Totals(device, slotCount, "the bonded energy")});
+    const auto [chains, mapPoints, slots] = chainBondedTerms(topology, settings);
+    const int slotCount = firstBondedEnergySlot + slots.count();
+    parts_ = std::make_unique<Parts>(Parts{slots, Totals(device, slotCount, "the bonded energy")});
     if (!chains.empty())
-        parts_->work = Parts::Work{Program(device, "listed/kernels/bonded.h"), ChainBatches(device, chains)};
+        parts_->work = Parts::Work{Program(device, "listed/kernels/bonded.h"), ChainBatches(device, chains),
+                                   Buffer<Float4>(device, mapPoints)};
 }
 
 Bonded::~Bonded() = default;
@@ -31,9 +33,9 @@ void Bonded::compute(const Particles& particles, bool wantEnergies)
 {
     if (!parts_->work) return;
     if (wantEnergies) parts_->totals.zero();
-    auto& [program, chains] = *parts_->work;
+    auto& [program, chains, mapPoints] = *parts_->work;
     program.launch(NAMED(bondedForces), chains.itemCount(), chains.batches, chains.terms, chains.parameters,
-                   chains.atoms, particles.positions, particles.box, chains.forces.places(),
+                   mapPoints, chains.atoms, particles.positions, particles.box, chains.forces.places(),
                    chains.forces.slots(), wantEnergies, parts_->totals.buffer());
 }
 
@@ -42,14 +44,32 @@ void Bonded::addForces(Particles& particles)
     if (parts_->work) parts_->work->chains.forces.addTo(particles.forces);
 }
 
+std::optional<VirialPart> Bonded::virialPart() const
+{
+    if (!parts_->work) return {};
+    return VirialPart{&parts_->totals, chainVirialSlot};
+}
+
 BondedEnergies Bonded::energies(const Totals::Pooling& pool) const
 {
-    if (parts_->energyNames.empty()) return {}; // which is the same on every rank
+    const BondedSlots& slots = parts_->slots;
+    if (slots.count() == 0) return {}; // which is the same on every rank
     const TotalValues totals = parts_->totals.read(pool);
     BondedEnergies energies{.virial = totals.tensor(chainVirialSlot)};
     int slot = firstBondedEnergySlot;
-    for (const std::string& name : parts_->energyNames)
+    for (const std::string& name : slots.potentials)
         energies.terms.push_back({name, totals[slot++]});
+
+    EnergyTerm lennardJones{"LJ-14"}, coulomb{"Coulomb-14"};
+    for (int pair = 0; pair < slots.groupPairCount; ++pair, slot += 2) {
+        energies.pairs14.push_back({.coulomb = totals[slot + 1], .lennardJones = totals[slot]});
+        lennardJones.value += totals[slot];
+        coulomb.value += totals[slot + 1];
+    }
+    if (slots.groupPairCount > 0) energies.terms.insert(energies.terms.end(), {lennardJones, coulomb});
+
+    for (const std::string& name : slots.restraints)
+        energies.restraints.push_back({name, totals[slot++]});
     return energies;
 }
 

@@ -1,4 +1,4 @@
-// Bonds, angles, dihedrals and 1-4 pairs, on any device.
+// Bonds, angles, dihedrals, CMAP, 1-4 pairs and restraints, on any device.
 #pragma once
 
 #include "core/energies.h"
@@ -6,12 +6,15 @@
 #include "gpu_utils/totals.h"
 
 #include <memory>
+#include <optional>
 
 namespace quadrille {
 
 struct BondedEnergies {
-    std::vector<EnergyTerm> terms; ///< those that the topology has, named and ordered as in an .edr file
-    Tensor virial;                 ///< -1/2 the sum over interactions of r (x) F, in kJ/mol
+    std::vector<EnergyTerm> terms;      ///< those that the topology has, named and ordered as in an .edr file
+    Tensor virial;                      ///< -1/2 the sum over interactions of r (x) F, in kJ/mol
+    std::vector<EnergyTerm> restraints; ///< as `terms`, but they follow the nonbonded ones
+    std::vector<GroupPairEnergy> pairs14; ///< by pair of energy groups, or of the whole; empty without pairs
 };
 
 /// Launches nothing for a topology without bonded terms.
@@ -29,6 +32,7 @@ public:
 
     /// Of the last `compute` that asked for them. Waits for the device.
     [[nodiscard]] BondedEnergies energies(const Totals::Pooling& pool = {}) const;
+    [[nodiscard]] std::optional<VirialPart> virialPart() const;
 
 private:
     struct Parts;

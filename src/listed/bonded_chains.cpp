@@ -1,7 +1,9 @@
 #include "listed/bonded_chains.h"
 
+#include "core/energies.h"
 #include "core/errors.h"
 #include "core/units.h"
+#include "listed/special_chains.h"
 
 #include <numbers>
 
@@ -15,20 +17,23 @@ struct NamedKind {
     const char* name;
 };
 
-constexpr const char* coulomb14Name = "Coulomb-14"; ///< follows LJ-14
-constexpr std::array<NamedKind, 13> bondedKinds{{{Bond, "Bond"},
-                                                 {G96Bond, "G96Bond"},
-                                                 {Connection, "Connect Bonds"},
-                                                 {HarmonicPotential, "Harmonic Pot."},
-                                                 {Angle, "Angle"},
-                                                 {G96Angle, "G96Angle"},
-                                                 {UreyBradley, "U-B"},
-                                                 {ProperDihedral, "Proper Dih."},
-                                                 {RyckaertBellemans, "Ryckaert-Bell."},
-                                                 {FourierDihedral, "Fourier Dih."},
-                                                 {Improper, "Improper Dih."},
-                                                 {PeriodicImproper, "Per. Imp. Dih."},
-                                                 {Pair14, "LJ-14"}}};
+constexpr std::array<NamedKind, 14> potentialKinds{{{Bond, "Bond"},
+                                                    {G96Bond, "G96Bond"},
+                                                    {Connection, "Connect Bonds"},
+                                                    {HarmonicPotential, "Harmonic Pot."},
+                                                    {Angle, "Angle"},
+                                                    {G96Angle, "G96Angle"},
+                                                    {RestrictedBending, "Restr. Angles"},
+                                                    {UreyBradley, "U-B"},
+                                                    {ProperDihedral, "Proper Dih."},
+                                                    {RyckaertBellemans, "Ryckaert-Bell."},
+                                                    {FourierDihedral, "Fourier Dih."},
+                                                    {Improper, "Improper Dih."},
+                                                    {PeriodicImproper, "Per. Imp. Dih."},
+                                                    {Cmap, "CMAP Dih."}}};
+constexpr std::array<NamedKind, 3> restraintKinds{{{PositionRestraint, "Position Rest."},
+                                                   {FlatBottomedRestraint, "Flat-b. P-R."},
+                                                   {DihedralRestraint, "Dih. Rest."}}};
 
 /// k (1 + cos(n phi - phi0)) as the parameters of fourierSeriesForm.
 std::vector<double> fourierCoefficients(double phase, double k, double multiplicity)
@@ -103,9 +108,24 @@ private:
     bool pairsMayJoin_;
 };
 
-/// `coulombScale` turns a product of charges into the strength of a 1-4 pair.
-void addList(ChainBuilder& builder, const InteractionList& list, int slot, const Topology& topology,
-             double coulombScale)
+void addPairs(ChainBuilder& builder, const InteractionList& list, int firstSlot, const Topology& topology,
+              const NonbondedSettings& settings)
+{
+    const double coulombScale = settings.epsilonR == 0 ? 0 : coulombConstant / settings.epsilonR;
+    const auto groupCount = static_cast<int>(topology.energyGroups.size());
+    for (int n = 0; n < list.size(); ++n) {
+        const std::span<const int> atoms = list.atomsOf(n);
+        const InteractionParameters& p = list.parametersOf(n);
+        const Atom &one = topology.atoms[atoms[0]], &other = topology.atoms[atoms[1]];
+        const double charges =
+            list.kind == Pair14 ? topology.coulomb14Scale * one.charge * other.charge : p[2];
+        const int slot = firstSlot + 2 * groupPairIndex(one.energyGroup, other.energyGroup, groupCount);
+        builder.add(atoms, lennardJonesEndsForm, {p[0], p[1]}, slot);
+        builder.add(atoms, coulombEndsForm, {coulombScale * charges}, slot + 1);
+    }
+}
+
+void addList(ChainBuilder& builder, const InteractionList& list, int slot)
 {
     for (int n = 0; n < list.size(); ++n) {
         const std::span<const int> atoms = list.atomsOf(n);
@@ -120,22 +140,41 @@ void addList(ChainBuilder& builder, const InteractionList& list, int slot, const
             break;
         case Angle: builder.add(atoms, harmonicAngleForm, {std::numbers::pi - p[0], p[1]}, slot); break;
         case G96Angle: builder.add(atoms, cosineAngleForm, {p[0], p[1]}, slot); break;
+        case RestrictedBending: builder.add(atoms, restrictedAngleForm, {p[0], p[1]}, slot); break;
         case ProperDihedral:
         case PeriodicImproper:
             builder.add(atoms, fourierSeriesForm, fourierCoefficients(p[0], p[1], p[2]), slot);
             break;
         case RyckaertBellemans:
-        case FourierDihedral: builder.add(atoms, cosinePowersForm, {p.begin(), p.end()}, slot); break;
-        case Improper: builder.add(atoms, harmonicDihedralForm, {p[0], p[1]}, slot); break;
-        case Pair14:
-            builder.add(atoms, lennardJonesEndsForm, {p[0], p[1]}, slot);
-            builder.add(atoms, coulombEndsForm,
-                        {coulombScale * topology.atoms[atoms[0]].charge * topology.atoms[atoms[1]].charge},
-                        slot + 1);
-            break;
+        case FourierDihedral: builder.add(atoms, cosinePowersForm, {p.begin(), p.begin() + 6}, slot); break;
+        case Improper: builder.add(atoms, harmonicDihedralForm, {p[0], p[1], 0}, slot); break;
+        case DihedralRestraint: builder.add(atoms, harmonicDihedralForm, {p[0], p[1], p[2]}, slot); break;
         default: break; // a Connection has no potential
         }
     }
+}
+
+using ListsAndSlots = std::vector<std::pair<const InteractionList*, int>>;
+
+ListsAndSlots assignSlots(const Topology& topology, BondedSlots& slots)
+{
+    ListsAndSlots lists;
+    const auto assign = [&](std::span<const NamedKind> kinds, std::vector<std::string>& names) {
+        for (const auto& [kind, name] : kinds)
+            if (const InteractionList* list = topology.find(kind)) {
+                lists.emplace_back(list, slots.count());
+                names.emplace_back(name);
+            }
+    };
+    assign(potentialKinds, slots.potentials);
+    for (const Interaction kind : {Pair14, ChargedPair14})
+        if (const InteractionList* list = topology.find(kind)) {
+            lists.emplace_back(list, static_cast<int>(slots.potentials.size()));
+            slots.groupPairCount =
+                std::max(1, groupPairCount(static_cast<int>(topology.energyGroups.size())));
+        }
+    assign(restraintKinds, slots.restraints);
+    return lists;
 }
 
 } // namespace
@@ -143,22 +182,23 @@ void addList(ChainBuilder& builder, const InteractionList& list, int slot, const
 BondedChains chainBondedTerms(const Topology& topology, const NonbondedSettings& settings)
 {
     BondedChains result;
-    std::vector<std::pair<const InteractionList*, int>> listsAndSlots;
-    for (const auto& [kind, name] : bondedKinds) {
-        const InteractionList* list = topology.find(kind);
-        if (list == nullptr) continue;
-        listsAndSlots.emplace_back(list, static_cast<int>(result.energyNames.size()));
-        result.energyNames.emplace_back(name);
-        if (kind == Pair14) result.energyNames.emplace_back(coulomb14Name);
-    }
-
-    const double coulombScale =
-        settings.epsilonR == 0 ? 0 : topology.coulomb14Scale * coulombConstant / settings.epsilonR;
+    const ListsAndSlots lists = assignSlots(topology, result.slots);
     ChainBuilder builder(topology);
     for (int length = longestChain; length >= 2; --length)
-        for (const auto& [list, slot] : listsAndSlots)
-            if (atomsIn(list->kind) == length) addList(builder, *list, slot, topology, coulombScale);
+        for (const auto& [list, slot] : lists) {
+            if (atomsIn(list->kind) != length) continue;
+            if (list->kind == Pair14 || list->kind == ChargedPair14)
+                addPairs(builder, *list, slot, topology, settings);
+            else
+                addList(builder, *list, slot);
+        }
     result.chains = builder.take();
+
+    for (const auto& [list, slot] : lists) {
+        if (list->kind == Cmap)
+            result.mapPoints = chainCorrectionMaps(*list, topology.correctionMaps, slot, result.chains);
+        if (isPositionRestraint(list->kind)) chainPositionRestraints(*list, slot, result.chains);
+    }
     return result;
 }
 

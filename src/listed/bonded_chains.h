@@ -6,10 +6,24 @@
 
 namespace quadrille {
 
+/// The energy slots: one for each potential, then two for each pair of energy groups, which hold its LJ-14
+/// and Coulomb-14, then one for each kind of restraint. Names are in the order of an .edr file.
+struct BondedSlots {
+    std::vector<std::string> potentials;
+    int groupPairCount = 0; ///< 1 if there are 1-4 pairs but no groups
+    std::vector<std::string> restraints;
+
+    [[nodiscard]] int count() const
+    {
+        return static_cast<int>(potentials.size() + restraints.size()) + 2 * groupPairCount;
+    }
+};
+
 /// A topology's bonded terms, put on as few chains as is easy.
 struct BondedChains {
     std::vector<ListedChain> chains;
-    std::vector<std::string> energyNames; ///< by energy slot, in the order of an .edr file
+    std::vector<Float4> mapPoints; ///< see kernels/correction_maps.h
+    BondedSlots slots;
 };
 
 BondedChains chainBondedTerms(const Topology& topology, const NonbondedSettings& settings);

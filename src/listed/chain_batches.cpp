@@ -79,6 +79,8 @@ struct ChainBatches::Layout {
         }
         if (members.front()->site)
             appendRow(atoms, members, [](const ListedChain& chain) { return *chain.site; });
+        if (members.front()->fifthAtom)
+            appendRow(atoms, members, [](const ListedChain& chain) { return *chain.fifthAtom; });
         owners.resize(atoms.size(), ForceSlots::noAtom);
     }
 

@@ -17,7 +17,8 @@ struct ChainTerm {
 struct ListedChain {
     std::vector<int> atoms; ///< at most longestChain
     std::vector<ChainTerm> terms;
-    std::optional<int> site; ///< the virtual site that is built on the atoms
+    std::optional<int> site;      ///< the virtual site that is built on the atoms
+    std::optional<int> fifthAtom; ///< that a CMAP term looks at, but puts no force on
 };
 
 /// Chains on a device, sorted into batches of like ones.

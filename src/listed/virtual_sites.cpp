@@ -1,8 +1,8 @@
 #include "listed/virtual_sites.h"
 
 #include "core/errors.h"
-#include "listed/chain_batches.h"
 #include "listed/kernels/virtual_sites.h"
+#include "listed/mean_sites.h"
 
 namespace quadrille {
 namespace {
@@ -20,6 +20,7 @@ ChainTerm termOf(Interaction kind, const InteractionParameters& parameters)
     case VirtualSite3fad: return {site3fadForm, {a, b}};
     case VirtualSite3out: return {site3outForm, {a, b, c}};
     case VirtualSite4fdn: return {site4fdnForm, {a, b, c}};
+    case VirtualSiteN: return {meanSiteForm, {a}};
     default: return {linearSiteForm, {0, 0}}; // VirtualSite1
     }
 }
@@ -30,6 +31,11 @@ std::vector<ListedChain> listSites(const Topology& topology)
     for (const InteractionList& list : topology.interactions)
         for (int n = 0; isVirtualSite(list.kind) && n < list.size(); ++n) {
             const std::span<const int> atoms = list.atomsOf(n);
+            if (list.kind == Interaction::VirtualSiteN && n > 0 && list.atomsOf(n - 1)[0] == atoms[0]) {
+                sites.back().atoms.push_back(atoms[1]);
+                sites.back().terms[0].parameters.push_back(static_cast<float>(list.parametersOf(n)[0]));
+                continue;
+            }
             sites.push_back(
                 {{atoms.begin() + 1, atoms.end()}, {termOf(list.kind, list.parametersOf(n))}, atoms.front()});
         }
@@ -67,12 +73,26 @@ std::vector<std::vector<ListedChain>> sortIntoLevels(std::vector<ListedChain> si
     return levels;
 }
 
+struct Level {
+    std::optional<ChainBatches> chains;
+    std::optional<MeanSites> means;
+
+    Level(Device& device, std::vector<ListedChain> sites)
+    {
+        const auto firstMean = std::stable_partition(sites.begin(), sites.end(), [](const ListedChain& site) {
+            return site.terms[0].form != meanSiteForm;
+        });
+        if (firstMean != sites.begin()) chains.emplace(device, std::span(sites.begin(), firstMean));
+        if (firstMean != sites.end()) means.emplace(device, std::span(firstMean, sites.end()));
+    }
+};
+
 } // namespace
 
 struct VirtualSites::Parts {
     Totals totals;
-    std::vector<ChainBatches> levels;
-    std::optional<Program> program; ///< unless there are no levels
+    std::vector<Level> levels;
+    std::optional<Program> program; ///< if any level has chains
     bool hasLists = false;          ///< even empty ones, which mean that other ranks have sites
 };
 
@@ -80,33 +100,46 @@ VirtualSites::VirtualSites(Device& device, const Topology& topology)
     : parts_(std::make_unique<Parts>(
           Parts{Totals(device, symmetricTensorSlots, "the virial of the virtual sites")}))
 {
-    for (const std::vector<ListedChain>& level : sortIntoLevels(listSites(topology), topology))
-        parts_->levels.emplace_back(device, level);
+    for (std::vector<ListedChain>& level : sortIntoLevels(listSites(topology), topology))
+        if (parts_->levels.emplace_back(device, std::move(level)).chains && !parts_->program)
+            parts_->program.emplace(device, "listed/kernels/virtual_sites.h");
     for (const InteractionList& list : topology.interactions)
         if (isVirtualSite(list.kind)) parts_->hasLists = true;
-    if (!parts_->levels.empty()) parts_->program.emplace(device, "listed/kernels/virtual_sites.h");
 }
 
 VirtualSites::~VirtualSites() = default;
 
 void VirtualSites::construct(Particles& particles)
 {
-    for (const ChainBatches& level : parts_->levels)
-        parts_->program->launch(NAMED(constructSites), level.itemCount(), level.batches, level.terms,
-                                level.parameters, level.atoms, particles.positions, particles.box);
+    for (const auto& [chains, means] : parts_->levels) {
+        if (means) means->construct(particles);
+        if (chains)
+            parts_->program->launch(NAMED(constructSites), chains->itemCount(), chains->batches,
+                                    chains->terms, chains->parameters, chains->atoms, particles.positions,
+                                    particles.box);
+    }
 }
 
 void VirtualSites::spread(Particles& particles, bool wantVirial)
 {
     if (wantVirial && !parts_->levels.empty()) parts_->totals.zero();
     for (auto level = parts_->levels.rbegin(); level != parts_->levels.rend(); ++level) {
-        const bool direct = !level->forces.atomsAreShared();
-        parts_->program->launch(NAMED(spreadSiteForces), level->itemCount(), level->batches, level->terms,
-                                level->parameters, level->atoms, particles.positions, particles.box,
-                                level->forces.places(), level->forces.slots(), direct, particles.forces,
+        auto& [chains, means] = *level;
+        if (means) means->spread(particles);
+        if (!chains) continue;
+        const bool direct = !chains->forces.atomsAreShared();
+        parts_->program->launch(NAMED(spreadSiteForces), chains->itemCount(), chains->batches, chains->terms,
+                                chains->parameters, chains->atoms, particles.positions, particles.box,
+                                chains->forces.places(), chains->forces.slots(), direct, particles.forces,
                                 wantVirial, parts_->totals.buffer());
-        if (!direct) level->forces.addTo(particles.forces);
+        if (!direct) chains->forces.addTo(particles.forces);
     }
+}
+
+std::optional<VirialPart> VirtualSites::virialPart() const
+{
+    if (parts_->levels.empty()) return {};
+    return VirialPart{&parts_->totals, chainVirialSlot};
 }
 
 Tensor VirtualSites::virial(const Totals::Pooling& pool) const

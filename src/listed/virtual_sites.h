@@ -5,6 +5,7 @@
 #include "gpu_utils/totals.h"
 
 #include <memory>
+#include <optional>
 
 namespace quadrille {
 
@@ -24,6 +25,7 @@ public:
     /// What the last `spread` that asked for it added to the virial, in kJ/mol: the other virials are
     /// taken with the forces still on the sites. Zero for the linear kinds. Waits for the device.
     [[nodiscard]] Tensor virial(const Totals::Pooling& pool = {}) const;
+    [[nodiscard]] std::optional<VirialPart> virialPart() const;
 
 private:
     struct Parts;

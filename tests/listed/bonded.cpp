@@ -12,9 +12,20 @@ namespace {
 using enum Interaction;
 
 /// In the order of their energies.
-constexpr std::array allKinds{Bond,     G96Bond,          Connection,     HarmonicPotential, Angle,
-                              G96Angle, UreyBradley,      ProperDihedral, RyckaertBellemans, FourierDihedral,
-                              Improper, PeriodicImproper, Pair14};
+constexpr std::array allKinds{Bond,
+                              G96Bond,
+                              Connection,
+                              HarmonicPotential,
+                              Angle,
+                              G96Angle,
+                              RestrictedBending,
+                              UreyBradley,
+                              ProperDihedral,
+                              RyckaertBellemans,
+                              FourierDihedral,
+                              Improper,
+                              PeriodicImproper,
+                              Pair14};
 
 struct System {
     Topology topology;
@@ -41,27 +52,68 @@ double angleBetween(Vec3 a, Vec3 b)
     return std::atan2(norm(cross(a, b)), dot(a, b));
 }
 
+/// One of a family of CMAP surfaces, none of which is symmetric.
+double surface(double index, double phi, double psi)
+{
+    return 9 + 6 * std::cos(phi - index) + 3 * std::sin(2 * psi + phi);
+}
+
+/// Fine enough that interpolation hardly changes the surface.
+CorrectionMap mapOf(double index, int width)
+{
+    CorrectionMap map{width};
+    for (int point = 0; point < width * width; ++point) {
+        const int row = point / width, column = point % width;
+        const double phi = pi * (2.0 * row / width - 1), psi = pi * (2.0 * column / width - 1);
+        map.points.push_back({surface(index, phi, psi),
+                              slopeOf([&](double by) { return surface(index, phi + by, psi); }),
+                              slopeOf([&](double by) { return surface(index, phi, psi + by); }),
+                              -6 * std::sin(2 * psi + phi)});
+    }
+    return map;
+}
+
+/// The energy of a position restraint, with the nearest image found by trying them all.
+double wellEnergy(Interaction kind, const InteractionParameters& p, Vec3 position, const Box& box)
+{
+    const Vec3 reference = p[0] * box.a + p[1] * box.b + p[2] * box.c + Vec3{p[3], p[4], p[5]};
+    const Vec3 near = box.minimumImage(position - reference);
+    Vec3 d = near;
+    for (const int a : {-2, -1, 0, 1, 2})
+        for (const int b : {-2, -1, 0, 1, 2})
+            for (const int c : {-1, 0, 1})
+                if (const Vec3 image = near + a * box.a + b * box.b + c * box.c; norm(image) < norm(d))
+                    d = image;
+    if (kind == PositionRestraint) return 0.5 * (p[6] * d.x * d.x + p[7] * d.y * d.y + p[8] * d.z * d.z);
+    for (int axis = 0; axis < 3; ++axis)
+        if ((static_cast<int>(p[8]) >> axis & 1) == 0) d[axis] = 0;
+    const double excess = p[6] >= 0 ? std::max(norm(d) - p[6], 0.0) : std::min(norm(d) + p[6], 0.0);
+    return 0.5 * p[7] * excess * excess;
+}
+
 /// The formulas of core/interactions.h, apart from the Coulomb term of a pair.
 double potential(Interaction kind, const InteractionParameters& p, std::span<const int> atoms,
                  const Frame& frame)
 {
+    if (isPositionRestraint(kind)) return wellEnergy(kind, p, frame.positions[atoms[0]], frame.box);
     const auto r = [&](int from, int to) {
         return frame.box.minimumImage(frame.positions[atoms[to]] - frame.positions[atoms[from]]);
     };
     const auto harmonic = [](double k, double excess) { return 0.5 * k * excess * excess; };
     const double length = norm(r(0, 1));
     const double theta = atoms.size() == 3 ? angleBetween(r(1, 0), r(1, 2)) : 0;
-    double phi = 0;
-    if (atoms.size() == 4) {
-        const Vec3 normal = cross(r(1, 2), r(2, 3));
-        phi = std::copysign(angleBetween(cross(r(0, 1), r(1, 2)), normal), dot(r(0, 1), normal));
-    }
+    const auto dihedral = [&](int i) {
+        const Vec3 first = r(i, i + 1), axis = r(i + 1, i + 2), normal = cross(axis, r(i + 2, i + 3));
+        return std::copysign(angleBetween(cross(first, axis), normal), dot(first, normal));
+    };
+    const double phi = atoms.size() >= 4 ? dihedral(0) : 0;
     switch (kind) {
     case Bond:
     case HarmonicPotential: return harmonic(p[1], length - p[0]);
     case G96Bond: return harmonic(p[1] / 2, length * length - p[0]);
     case Angle: return harmonic(p[1], theta - p[0]);
     case G96Angle: return harmonic(p[1], std::cos(theta) - p[0]);
+    case RestrictedBending: return harmonic(p[1], (std::cos(theta) - p[0]) / std::sin(theta));
     case UreyBradley: return harmonic(p[1], theta - p[0]) + harmonic(p[3], norm(r(0, 2)) - p[2]);
     case ProperDihedral:
     case PeriodicImproper: return p[1] * (1 + std::cos(p[2] * phi - p[0]));
@@ -71,6 +123,9 @@ double potential(Interaction kind, const InteractionParameters& p, std::span<con
                                [&](double sum, double c) { return sum * std::cos(phi - pi) + c; });
     case Improper: return harmonic(p[1], std::remainder(phi - p[0], 2 * pi));
     case Pair14: return p[1] / std::pow(length, 12) - p[0] / std::pow(length, 6);
+    case Cmap: return surface(p[0], phi, dihedral(1));
+    case DihedralRestraint:
+        return harmonic(p[1], std::max(std::abs(std::remainder(phi - p[0], 2 * pi)) - p[2], 0.0));
     default: return 0;
     }
 }
@@ -134,6 +189,7 @@ InteractionParameters randomParameters(Interaction kind, Dice& dice)
     case G96Bond: return {dice.between(0.01, 0.04), 1e4 * k};
     case Angle:
     case UreyBradley: return {dice.between(1, pi), 3 * k, dice.between(0.2, 0.3), 300 * k};
+    case RestrictedBending: return {dice.between(-1, 0.5), k};
     case G96Angle: return {dice.between(-1, 0.5), 5 * k};
     case ProperDihedral:
     case PeriodicImproper: return {dice.between(-pi, pi), k / 2, dice.below(12) - 2.0};
@@ -195,6 +251,87 @@ TEST_P(BondedTerms, KindsThatShareAtomsAddUp)
     }
 }
 
+/// Compares a system with one kind of interaction to its formula, and returns the virial and the one that
+/// straining the box gives.
+std::pair<Tensor, Tensor> expectOneEnergy(Device& device, const System& system, const std::string& name)
+{
+    const InteractionList& list = system.topology.interactions.at(0);
+    const auto energyOf = [&](const Frame& frame) {
+        double energy = 0;
+        for (int n = 0; n < list.size(); ++n)
+            energy += potential(list.kind, list.parametersOf(n), list.atomsOf(n), frame);
+        return energy;
+    };
+    const Result result = compute(device, system);
+    const EnergyTerm term = (list.kind == Cmap ? result.energies.terms : result.energies.restraints).at(0);
+    EXPECT_EQ(term.name, name);
+    EXPECT_NEAR(term.value, energyOf(system.frame), 1e-5 * term.value);
+    const std::vector<Vec3> forces = forcesFrom(energyOf, system.frame);
+    expectNear(result.forces, forces, 1e-4 * rootMeanSquare(forces));
+    EXPECT_EQ(launchCount(device), 2);
+    return {result.energies.virial, virialFrom(energyOf, system.frame)};
+}
+
+TEST_P(BondedTerms, CmapMatchesItsSurfaceAndItsStrainAcrossTheBox)
+{
+    System system = randomSystem({}, 80, 10);
+    system.topology.correctionMaps = {mapOf(0, 4), mapOf(1, 250), mapOf(2, 201)};
+    for (int i = 0; i + 4 < 80; ++i)
+        addInteraction(system.topology, Cmap, {i, i + 1, i + 2, i + 3, i + 4}, {2.0 - i % 2});
+    const auto [virial, strained] = expectOneEnergy(device(), system, "CMAP Dih.");
+    expectNear(virial.rows, strained.rows, 1e-4 * rootMeanSquare(strained.rows));
+}
+
+TEST_P(BondedTerms, DihedralRestraintsMatchTheirFormula)
+{
+    System system = randomSystem({}, 80, 11);
+    Dice dice(11);
+    for (int i = 0; i + 3 < 80; ++i)
+        addInteraction(system.topology, DihedralRestraint, {i, i + 1, i + 2, i + 3},
+                       {dice.between(-2 * pi, 2 * pi), 10, dice.below(3) * 0.7});
+    const auto [virial, strained] = expectOneEnergy(device(), system, "Dih. Rest.");
+    expectNear(virial.rows, strained.rows, 1e-4 * rootMeanSquare(strained.rows));
+}
+
+/// The references are anywhere, so that many atoms are over half the height of the box from theirs.
+void expectWells(Device& device, Interaction kind, const std::string& name)
+{
+    System system = randomSystem({}, 80, 12);
+    Dice dice(12);
+    for (int atom = 0; atom < 80; ++atom) {
+        const Vec3 anchor = dice.vector(1), offset = dice.vector(1);
+        addInteraction(system.topology, kind, {atom},
+                       {anchor.x, anchor.y, anchor.z, offset.x, offset.y, offset.z, dice.between(-1.2, 1.2),
+                        5, 1.0 + atom % 7});
+    }
+    const Tensor virial = expectOneEnergy(device, system, name).first;
+
+    // As in GROMACS, the virial has only a diagonal.
+    const InteractionList& list = system.topology.interactions[0];
+    const Box& box = system.frame.box;
+    Tensor expected;
+    for (int atom = 0; atom < 80; ++atom)
+        for (int axis = 0; axis < 3; ++axis)
+            expected[axis][axis] += 0.5 * slopeOf([&](double strain) {
+                                        Box strained = box;
+                                        Vec3 x = system.frame.positions[atom];
+                                        for (Vec3* v : {&x, &strained.a, &strained.b, &strained.c})
+                                            (*v)[axis] *= 1 + strain;
+                                        return wellEnergy(kind, list.parametersOf(atom), x, strained);
+                                    });
+    expectNear(virial.rows, expected.rows, 1e-4 * rootMeanSquare(expected.rows));
+}
+
+TEST_P(BondedTerms, PositionRestraintsMatchTheirFormula)
+{
+    expectWells(device(), PositionRestraint, "Position Rest.");
+}
+
+TEST_P(BondedTerms, FlatBottomedRestraintsMatchTheirFormula)
+{
+    expectWells(device(), FlatBottomedRestraint, "Flat-b. P-R.");
+}
+
 TEST_P(BondedTerms, APairInAPeriodicMoleculeTakesTheNearestImage)
 {
     System system =
@@ -211,8 +348,8 @@ TEST_P(BondedTerms, EnergiesAreNamedAndOrderedAsInGromacs)
     std::string names;
     for (const EnergyTerm& term : compute(device(), system).energies.terms)
         names += term.name + "|";
-    EXPECT_EQ(names, "Bond|G96Bond|Connect Bonds|Harmonic Pot.|Angle|G96Angle|U-B|Proper Dih.|Ryckaert-Bell.|"
-                     "Fourier Dih.|Improper Dih.|Per. Imp. Dih.|LJ-14|Coulomb-14|");
+    EXPECT_EQ(names, "Bond|G96Bond|Connect Bonds|Harmonic Pot.|Angle|G96Angle|Restr. Angles|U-B|Proper Dih.|"
+                     "Ryckaert-Bell.|Fourier Dih.|Improper Dih.|Per. Imp. Dih.|LJ-14|Coulomb-14|");
 }
 
 TEST_P(BondedTerms, PairsIgnoreTheCutoffAndItsModifiers)

@@ -111,8 +111,9 @@ fs::path grompp(const ScratchFolder& folder, const std::string& system, const Gr
 {
     writeFile(folder / "grompp.mdp", withoutRepeats(readFile(dataFile("base.mdp")) + options.mdp));
     const std::string structure = dataFile(system + ".gro"), topology = dataFile(system + ".top");
+    const std::string reference = options.reference.empty() ? structure : options.reference;
     std::vector<std::string> arguments = {"grompp",       "-f",       "grompp.mdp", "-c",     structure,
-                                          "-r",           structure,  "-p",         topology, "-o",
+                                          "-r",           reference,  "-p",         topology, "-o",
                                           options.output, "-maxwarn", "10"};
     arguments.insert(arguments.end(), options.arguments.begin(), options.arguments.end());
     runTool(folder, options.program, arguments, "");

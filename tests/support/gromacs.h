@@ -49,10 +49,12 @@ struct GromppOptions {
     std::string output = "topol.tpr";
     std::string program = "gmx";        ///< or "gmx_d"
     std::vector<std::string> arguments; ///< further ones for grompp
+    std::string reference; ///< a structure to restrain positions to, if not the one to start from
 };
 
 /// Makes a run input in the folder from tests/data/SYSTEM.top and SYSTEM.gro, and returns its path.
-/// The systems are "argon", "water" (with SETTLE) and "mixture" (with every supported interaction).
+/// The systems are "argon", "water" (with SETTLE) "mixture" (with the interactions of atomistic force
+/// fields) and "beads" (with CMAP, restraints and Martini's).
 std::filesystem::path grompp(const ScratchFolder& folder, const std::string& system,
                              const GromppOptions& options = {});
 

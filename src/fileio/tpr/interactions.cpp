@@ -31,7 +31,7 @@ std::vector<Function> functionsOf(int version)
     lack("rrrr rrrr", "[ bonds ] function 10 (restraint potential)");
     have(Angle, "rr rr");
     have(G96Angle, "rr rr");
-    lack(martiniB ? "rr rr" : "rr", "[ angles ] function 10 (restricted bending)");
+    have(RestrictedBending, martiniB ? "rr rr" : "rr");
     lack("rr rr", "[ angles ] function 9 (linear)");
     lack("rrr", "[ angles ] function 3 (bond-bond cross term)");
     lack("rrrr", "[ angles ] function 4 (bond-angle cross term)");
@@ -46,11 +46,11 @@ std::vector<Function> functionsOf(int version)
     have(Improper, "rr rr");
     have(PeriodicImproper, "rr rr i");
     lack("rir", "[ dihedrals ] function 8 (tabulated)");
-    lack("ii", "[ cmap ] (CMAP corrections)");
+    have(Cmap, "i i");
     energyTerms(5);
     have(Pair14, "rr rr");
     energyTerms(1);
-    lack("rrrrr", "[ pairs ] function 2 (with their own charges)");
+    have(ChargedPair14, "rrrrr");
     lack("rrrr", "[ pairs_nb ]");
     functions.push_back({std::nullopt, "rr"});  // lennardJonesFunction
     functions.push_back({std::nullopt, "rrr"}); // buckinghamFunction
@@ -59,15 +59,15 @@ std::vector<Function> functionsOf(int version)
     lack("rrrrrr", "[ water_polarization ]");
     lack(version >= since::shortThole ? "rrr" : "rrrr", "[ thole_polarization ]");
     lack("rrr", "[ polarization ] function 2 (anharmonic)");
-    lack("rrrrrr rrrrrr", "[ position_restraints ] (position restraints)");
-    lack("irrrrr", "[ position_restraints ] function 2 (flat-bottomed position restraints)");
+    have(PositionRestraint, "rrrrrr rrrrrr");
+    have(FlatBottomedRestraint, "irrrrr");
     lack("iirrrr", "[ distance_restraints ] (distance restraints)");
     energyTerms(1);
     lack("iiirrr", "[ orientation_restraints ] (orientation restraints)");
     energyTerms(1);
     lack("rr rr i", "[ angle_restraints ] (angle restraints)");
     lack("rr rr i", "[ angle_restraints_z ] (angle restraints)");
-    lack("rrr rrr", "[ dihedral_restraints ] (dihedral restraints)");
+    have(DihedralRestraint, "rrr rrr");
     energyTerms(1);
     have(Constraint, "r r");
     have(Constraint, "r r"); // function 2 differs only in the exclusions that grompp derives
@@ -81,15 +81,25 @@ std::vector<Function> functionsOf(int version)
     have(VirtualSite3out, "rrr");
     lack("rrr", "[ virtual_sites4 ] function 1 (4fd; function 2 replaces it)");
     have(VirtualSite4fdn, "rrr");
-    lack("ir", "[ virtual_sitesn ]");
+    have(VirtualSiteN, "ir");
     energyTerms(18);
     if (version >= since::internalParameters) energyTerms(1); // density fitting
     if (version >= since::neuralNetworks) energyTerms(1);
     return functions;
 }
 
+/// The axes along which a flat-bottomed restraint measures, with x as 1, y as 2 and z as 4.
+double axesOfShape(const Cursor& in, double shape)
+{
+    // A sphere; a cylinder along z; layers across x, y and z; cylinders along x, y and z.
+    constexpr std::array axes{7, 3, 1, 2, 4, 6, 5, 3};
+    in.require(shape >= 1 && shape <= axes.size(), "a flat-bottomed restraint has an unknown shape");
+    return axes[static_cast<int>(shape) - 1];
+}
+
 /// grompp has already squared the G96 length, taken the G96 cosine, turned Fourier coefficients into
-/// Ryckaert-Bellemans ones and resolved the 3fad site's distance. Angles are still in degrees.
+/// Ryckaert-Bellemans ones and resolved the 3fad site's distance. Angles are still in degrees. Reference
+/// positions come with the molecules.
 InteractionParameters readParameters(Cursor& in, const Function& function)
 {
     std::array<double, 12> p{};
@@ -99,7 +109,8 @@ InteractionParameters readParameters(Cursor& in, const Function& function)
     if (!function.kind) return {p[0], p[1]};
 
     using enum Interaction;
-    const double angle = p[0] * (std::numbers::pi / 180);
+    constexpr double degree = std::numbers::pi / 180;
+    const double angle = p[0] * degree;
     switch (*function.kind) {
     case Angle:
     case Improper: return {angle, p[1]};
@@ -108,6 +119,13 @@ InteractionParameters readParameters(Cursor& in, const Function& function)
     case PeriodicImproper: return {angle, p[1], p[4]};
     case RyckaertBellemans:
     case FourierDihedral: return {p[0], p[1], p[2], p[3], p[4], p[5]};
+    case RestrictedBending: return {std::cos(angle), p[1]};
+    case ChargedPair14: return {p[3], p[4], p[0] * p[1] * p[2]};
+    case DihedralRestraint: return {angle, p[2], p[1] * degree};
+    case PositionRestraint: return {0, 0, 0, 0, 0, 0, p[3], p[4], p[5]};
+    case FlatBottomedRestraint: return {0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(in, p[0])};
+    case VirtualSiteN: return {p[1], p[0]};
+    case Cmap:
     case Constraint: return {p[0]};
     case VirtualSite3out:
     case VirtualSite4fdn: return {p[0], p[1], p[2]};
@@ -141,6 +159,17 @@ void checkGeometry(const Cursor& in, Interaction kind, const InteractionParamete
     if (kind == Interaction::Constraint) {
         in.require(p[0] >= 0, "a constraint has a negative length");
         if (p[0] == 0) refusals.add("[ constraints ] of length 0 (flexible constraints)");
+    }
+}
+
+/// Each site has as many entries in a row as each of them says.
+void checkMeanSites(const Cursor& in, const InteractionList& list, const ForceField& forceField)
+{
+    for (int first = 0, end = 0; first < list.size(); first = end) {
+        while (end < list.size() && list.atomsOf(end)[0] == list.atomsOf(first)[0])
+            ++end;
+        in.require(forceField.types[list.parameterSet[first]].parameters[1] == end - first,
+                   "a site of [ virtual_sitesn ] is constructed twice, or from a wrong number of atoms");
     }
 }
 
@@ -194,6 +223,7 @@ Interactions readInteractions(Cursor& in, const ForceField& forceField, int atom
                 list.atoms.push_back(atom);
             }
         }
+        if (list.kind == Interaction::VirtualSiteN) checkMeanSites(in, list, forceField);
         if (list.size() == 0) interactions.lists.pop_back();
     }
     return interactions;

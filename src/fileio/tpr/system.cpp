@@ -2,6 +2,7 @@
 #include "fileio/tpr/interactions.h"
 
 #include <limits>
+#include <numbers>
 
 namespace quadrille::tpr {
 namespace {
@@ -17,6 +18,7 @@ struct Molecule {
 struct Block {
     const Molecule* molecule = nullptr;
     int copies = 0;
+    std::vector<Vec3> referencePositions; ///< of all its atoms, if any is restrained
 };
 
 Exclusions readExclusions(Cursor& in, int atomCount)
@@ -95,9 +97,9 @@ std::vector<Block> readBlocks(Cursor& in, std::span<const Molecule> molecules, i
     for (Block& block : blocks) {
         block.molecule = &molecules[in.index(molecules.size(), "a molecule type")];
         block.copies = in.index(static_cast<size_t>(atomCount) + 1, "a number of molecules");
-        in.skip("i");       // atoms in each
-        in.skipList("rrr"); // the reference positions of restraints, in state A
-        in.skipList("rrr"); // and in state B
+        in.skip("i"); // atoms in each
+        block.referencePositions = in.vectors(in.count("rrr"));
+        in.skipList("rrr"); // those of state B
         atomsLeft -= block.copies * std::ssize(block.molecule->atoms);
         in.require(atomsLeft >= 0, "the molecules have more atoms than the system");
     }
@@ -118,7 +120,7 @@ std::vector<AtomLabel> labelAtoms(std::span<const Molecule> molecules, std::span
                 lastNumber = std::max<std::int64_t>(lastNumber, label.residueNumber);
 
     std::vector<AtomLabel> labels;
-    for (const auto& [molecule, copies] : blocks)
+    for (const auto& [molecule, copies, referencePositions] : blocks)
         for (int copy = 0; copy < copies; ++copy) {
             if (molecule->residueCount == 1) ++lastNumber;
             for (AtomLabel label : molecule->labels) {
@@ -148,15 +150,21 @@ public:
         repeat(exclusions.partners, molecule.exclusions.partners, block.copies, first, size);
         repeat(exclusions.starts, std::span(molecule.exclusions.starts).subspan(1), block.copies,
                firstPartner, molecule.exclusions.starts.back());
-        add(molecule.interactions, block.copies, first, size);
+        add(molecule.interactions, block.copies, first, size, block.referencePositions);
     }
 
-    void add(const Interactions& interactions, int copies = 1, int firstAtom = 0, int atomsPerCopy = 0)
+    void add(const Interactions& interactions, int copies = 1, int firstAtom = 0, int atomsPerCopy = 0,
+             std::span<const Vec3> referencePositions = {})
     {
         for (const std::string& feature : interactions.refusals.features)
             refusals_.add(feature);
         for (const InteractionList& source : interactions.lists) {
             InteractionList& list = listOf(source.kind);
+            repeat(list.atoms, source.atoms, copies, firstAtom, atomsPerCopy);
+            if (isPositionRestraint(list.kind)) {
+                placeRestraints(list, source, firstAtom, referencePositions);
+                continue;
+            }
             std::vector<int> sets;
             for (const int type : source.parameterSet) {
                 if (setOfType_[type] < 0) {
@@ -166,7 +174,6 @@ public:
                 sets.push_back(setOfType_[type]);
             }
             repeat(list.parameterSet, sets, copies, 0, 0);
-            repeat(list.atoms, source.atoms, copies, firstAtom, atomsPerCopy);
         }
     }
 
@@ -176,6 +183,22 @@ private:
         std::vector<InteractionList>& lists = topology_.interactions;
         const auto place = std::ranges::lower_bound(lists, kind, {}, &InteractionList::kind);
         return place != lists.end() && place->kind == kind ? *place : *lists.insert(place, {.kind = kind});
+    }
+
+    /// Gives each of the list's new atoms a set of parameters of its own, with its reference position as
+    /// offset.
+    void placeRestraints(InteractionList& list, const InteractionList& source, int firstAtom,
+                         std::span<const Vec3> referencePositions) const
+    {
+        for (int n = 0; list.size() < std::ssize(list.atoms); n = (n + 1) % source.size()) {
+            const size_t atom = list.atoms[list.size()] - firstAtom;
+            in_.require(atom < referencePositions.size(), "a restraint has no reference position");
+            list.parameterSet.push_back(list.size());
+            InteractionParameters& p =
+                list.parameterSets.emplace_back(forceField_.types[source.parameterSet[n]].parameters);
+            for (int axis = 0; axis < 3; ++axis)
+                p[offsetParameter + axis] = referencePositions[atom][axis];
+        }
     }
 
     static void repeat(std::vector<Atom>& all, std::span<const Atom> atoms, int copies)
@@ -209,6 +232,7 @@ void checkVirtualSites(const Cursor& in, const Topology& topology, Refusals& ref
     for (const InteractionList& list : topology.interactions)
         for (int n = 0; isVirtualSite(list.kind) && n < list.size(); ++n) {
             const int site = list.atomsOf(n)[0];
+            if (list.kind == Interaction::VirtualSiteN && n > 0 && list.atomsOf(n - 1)[0] == site) continue;
             in.require(topology.atoms[site].mass == 0, "a virtual site has mass");
             if (isSite[site]) refusals.add("a virtual site with two constructions");
             isSite[site] = true;
@@ -222,7 +246,7 @@ void checkVirtualSites(const Cursor& in, const Topology& topology, Refusals& ref
 
 Groupings readGroupings(Cursor& in, std::span<const std::string> names, int atomCount)
 {
-    enum { Temperature = 0, Energy = 1, ComRemoval = 6, CompressedOutput = 7, Count = 10 };
+    enum { Temperature = 0, Energy = 1, Freeze = 3, ComRemoval = 6, CompressedOutput = 7, Count = 10 };
     std::array<std::vector<int>, Count> members;
     for (std::vector<int>& groups : members)
         groups = in.integers(in.count("i"));
@@ -244,15 +268,33 @@ Groupings readGroupings(Cursor& in, std::span<const std::string> names, int atom
         if (std::ranges::count(grouping.groupOfAtom, 0) == length) grouping.groupOfAtom = {};
     }
     return {std::move(all[Temperature]), std::move(all[Energy]), std::move(all[ComRemoval]),
-            std::move(all[CompressedOutput])};
+            std::move(all[CompressedOutput]), std::move(all[Freeze])};
 }
 
-void skipCmapGrids(Cursor& in)
+void assignEnergyGroups(const Cursor& in, const Grouping& grouping, Topology& topology)
 {
-    const int gridCount = in.count("");
-    const std::int64_t width = in.count("");
-    for (int grid = 0; grid < gridCount && width > 0; ++grid)
-        in.skip("rrrr", width * width);
+    if (grouping.names.size() < 2) return;
+    topology.energyGroups = grouping.names;
+    for (size_t atom = 0; atom < grouping.groupOfAtom.size(); ++atom)
+        topology.atoms[atom].energyGroup =
+            in.checkIndex(grouping.groupOfAtom[atom], grouping.names.size(), "an energy group");
+}
+
+void readCorrectionMaps(Cursor& in, Topology& topology)
+{
+    constexpr double perRadian = 180 / std::numbers::pi;
+    const int mapCount = in.count(""), width = in.count("");
+    for (int n = 0; n < mapCount && width > 0; ++n) {
+        in.expect("rrrr", std::int64_t{width} * width);
+        CorrectionMap& map = topology.correctionMaps.emplace_back(CorrectionMap{width});
+        map.points.resize(static_cast<size_t>(width) * width);
+        for (CorrectionMap::Point& point : map.points)
+            point = {in.real(), perRadian * in.real(), perRadian * in.real(),
+                     perRadian * perRadian * in.real()};
+    }
+    if (const InteractionList* list = topology.find(Interaction::Cmap))
+        for (const InteractionParameters& p : list->parameterSets)
+            in.checkIndex(static_cast<int>(p[0]), topology.correctionMaps.size(), "a CMAP grid");
 }
 
 } // namespace
@@ -282,8 +324,9 @@ System readSystem(Cursor& in, int atomCount, Refusals& refusals)
     topology.coulomb14Scale = forceField.coulomb14Scale;
 
     if (in.version < since::noAtomicNumbers) in.skipList("i");
-    skipCmapGrids(in);
+    readCorrectionMaps(in, topology);
     Groupings groupings = readGroupings(in, topology.names, atomCount);
+    assignEnergyGroups(in, groupings.energy, topology);
     if (in.version >= since::exclusionGroup) {
         const std::int64_t size = in.integer64();
         in.skip("i", size);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "listed/kernels/bonded_potentials.h"
+#include "listed/kernels/correction_maps.h"
+#include "listed/kernels/position_restraints.h"
 
 BEGIN_KERNELS
 
@@ -23,7 +24,8 @@ FUNCTION void evaluateTerm(BatchTerm term, GLOBAL const float* parameters, Chain
     case harmonicBondForm: IN_EACH_LANE(harmonicBond(&chain, p));
     case quarticBondForm: IN_EACH_LANE(quarticBond(&chain, p));
     case harmonicAngleForm: IN_EACH_LANE(harmonicAngle(&chain, p));
-    case cosineAngleForm: IN_EACH_LANE(cosineAngle(&chain, p));
+    case cosineAngleForm: IN_EACH_LANE(cosineAngle(&chain, p, 0));
+    case restrictedAngleForm: IN_EACH_LANE(cosineAngle(&chain, p, 1));
     case harmonicEndsForm: IN_EACH_LANE(harmonicEnds(&chain, p));
     case cosinePowersForm: IN_EACH_LANE(cosinePowers(&chain, p));
     case harmonicDihedralForm: IN_EACH_LANE(harmonicDihedral(&chain, p));
@@ -39,22 +41,71 @@ FUNCTION void evaluateTerm(BatchTerm term, GLOBAL const float* parameters, Chain
 #undef IN_EACH_LANE
 }
 
+/// As evaluateTerm, for the one term of the share's chains.
+FUNCTION void evaluateCorrectionMaps(Share share, GLOBAL const float* parameters, GLOBAL const int* atoms,
+                                     GLOBAL const Float4* positions, PeriodicBox box,
+                                     GLOBAL const Float4* mapPoints, ChainLanes* chains, float* energies)
+{
+    VectorLanes fourth, fifth;
+    loadVectors(&fourth, positions, atoms + rowStart(share, longestChain - 1));
+    loadVectors(&fifth, positions, atoms + rowStart(share, longestChain));
+    FOR_EACH_LANE (lane) {
+        Chain chain = chainIn(chains, lane);
+        const Float3 nextLink = separation(box, vectorIn(&fourth, lane), vectorIn(&fifth, lane));
+        energies[lane] = halfCorrectionMap(&chain, parameters + lane, nextLink, mapPoints);
+        setLinkForces(chains, lane, chain);
+    }
+}
+
+/// All the work on a share of position restraints, which have no links.
+FUNCTION void restrainAtoms(Share share, BatchTerm term, GLOBAL const float* parameters,
+                            GLOBAL const int* atoms, GLOBAL const Float4* positions, PeriodicBox box,
+                            GLOBAL const int* places, GLOBAL Float4* slots, int wantEnergies,
+                            GLOBAL Int64* totals)
+{
+    float energy = 0;
+    Float3 virial = makeFloat3(0, 0, 0);
+    for (int lane = 0; lane < share.size; ++lane) {
+        const int entry = rowStart(share, 0) + lane;
+        const Restraint restraint =
+            restrain(term.form, parameters + term.firstParameter + share.column + lane,
+                     xyz(positions[atoms[entry]]), box);
+        slots[places[entry]] = withW(restraint.force, 0);
+        energy += restraint.energy;
+        virial += restraint.virial;
+    }
+    if (!wantEnergies) return;
+    const SymmetricTensor diagonal = {virial.x, virial.y, virial.z, 0, 0, 0};
+    addTensorToTotal(totals, chainVirialSlot, diagonal);
+    addToTotal(totals, firstBondedEnergySlot + term.energySlot, energy);
+}
+
 KERNEL void bondedForces(Items items, GLOBAL const Batch* RESTRICT batches,
                          GLOBAL const BatchTerm* RESTRICT terms, GLOBAL const float* RESTRICT parameters,
-                         GLOBAL const int* RESTRICT atoms, GLOBAL const Float4* RESTRICT positions,
-                         GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT places,
-                         GLOBAL Float4* RESTRICT slots, int wantEnergies, GLOBAL Int64* RESTRICT totals)
+                         GLOBAL const Float4* RESTRICT mapPoints, GLOBAL const int* RESTRICT atoms,
+                         GLOBAL const Float4* RESTRICT positions, GLOBAL const PeriodicBox* RESTRICT box,
+                         GLOBAL const int* RESTRICT places, GLOBAL Float4* RESTRICT slots, int wantEnergies,
+                         GLOBAL Int64* RESTRICT totals)
 {
     FOR_EACH_ITEM (item) {
         const Share share = shareOfItem(batches, item);
         if (share.size <= 0) continue;
+        if (share.atomCount == 1) {
+            restrainAtoms(share, terms[share.firstTerm], parameters, atoms, positions, *box, places, slots,
+                          wantEnergies, totals);
+            continue;
+        }
         ChainLanes chains;
         loadChains(&chains, share, atoms, positions, *box);
 
         for (int n = share.firstTerm; n < share.endTerm; ++n) {
             const BatchTerm term = terms[n];
             float energies[lanesPerItem];
-            evaluateTerm(term, parameters + term.firstParameter + share.column, &chains, energies);
+            GLOBAL const float* own = parameters + term.firstParameter + share.column;
+            if (term.form == correctionMapForm)
+                evaluateCorrectionMaps(share, own, atoms, positions, *box, mapPoints, &chains, energies);
+            else
+                evaluateTerm(term, own, &chains, energies);
             if (!wantEnergies) continue;
             float energy = 0;
             for (int lane = 0; lane < share.size; ++lane)

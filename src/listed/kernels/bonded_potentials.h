@@ -97,18 +97,22 @@ FUNCTION float harmonicAngle(Chain* chain, GLOBAL const float* p)
     return 0.5F * slope * excess;
 }
 
-/// cos theta0, k: k/2 (cos theta - cos theta0)^2
-FUNCTION float cosineAngle(Chain* chain, GLOBAL const float* p)
+/// cos theta0, k: k/2 (cos theta - cos theta0)^2. If `restricted`, it is divided by sin^2 theta: Bulacu et
+/// al., J. Chem. Theory Comput. 9, 3282 (2013).
+FUNCTION float cosineAngle(Chain* chain, GLOBAL const float* p, int restricted)
 {
     const float inverse1 = inverseLength(chain->b1), inverse2 = inverseLength(chain->b2);
     const Float3 along1 = inverse1 * chain->b1, along2 = inverse2 * chain->b2;
     const float cosine = -dot(along1, along2);
     const float excess = cosine - parameter(p, 0);
-    const float slope = parameter(p, 1) * excess;
+    const Float3 normal = cross(along1, along2);
+    const float wall = restricted ? 1 / max(dot(normal, normal), NEXT_TO_NOTHING) : 1;
+    const float energy = 0.5F * parameter(p, 1) * excess * excess * wall;
+    const float slope = parameter(p, 1) * excess * wall + (restricted ? 2 * energy * cosine * wall : 0);
     const float acting = max(inverse1, inverse2) < 0.5F * inverseSqrt(NEXT_TO_NOTHING) ? slope : 0;
     chain->f1 += (acting * inverse1) * (along2 + cosine * along1);
     chain->f2 += (acting * inverse2) * (along1 + cosine * along2);
-    return 0.5F * slope * excess;
+    return energy;
 }
 
 /// The dihedral angle phi of a chain, in the IUPAC convention: cis is zero.
@@ -185,12 +189,15 @@ FUNCTION float fourierSeries(Chain* chain, GLOBAL const float* p, int order)
     return energy;
 }
 
-/// phi0, k: k/2 (phi - phi0)^2, with the difference taken the short way round
+/// phi0, k, width: k/2 (|phi - phi0| - width)^2 beyond the width, with the difference taken the short way
+/// round
 FUNCTION float harmonicDihedral(Chain* chain, GLOBAL const float* p)
 {
     const Dihedral phi = dihedralOf(chain);
     const float difference = arctangent(phi.sine, phi.cosine) - parameter(p, 0);
-    const float excess = difference - 2 * HALF_TURN * rint(difference * (0.5F / HALF_TURN));
+    const float turn = difference - 2 * HALF_TURN * rint(difference * (0.5F / HALF_TURN));
+    const float width = parameter(p, 2);
+    const float excess = turn > width ? turn - width : min(turn + width, 0.0F);
     const float slope = parameter(p, 1) * excess;
     addDihedralForces(chain, phi, slope);
     return 0.5F * slope * excess;

@@ -15,7 +15,7 @@ STRUCT(Batch)
 {
     short size;      ///< the rest of each row repeats its last chain
     short atomCount; ///< in each chain
-    int firstAtom;   ///< where its rows of atoms begin, and those of slots; a row of sites follows, if any
+    int firstAtom;   ///< where its rows of atoms begin, and those of slots; any sites or fifth atoms follow
     int firstTerm, endTerm;
 };
 
@@ -34,19 +34,27 @@ enum BondedForm {
     quarticBondForm,
     harmonicAngleForm,
     cosineAngleForm,
+    restrictedAngleForm,
     harmonicEndsForm,
     cosinePowersForm,
     fourierSeriesForm,
     harmonicDihedralForm,
     lennardJonesEndsForm,
     coulombEndsForm,
+    correctionMapForm, ///< see correction_maps.h
+    harmonicWellForm,  ///< see position_restraints.h, for this and the next
+    flatBottomedWellForm,
 };
+
+/// The parameters of a position restraint that come before those of its well.
+enum { restraintPlaceRows = 6 };
 
 /// Fourier series are padded to one of these orders, for which kernels have unrolled code.
 enum { lowFourierOrder = 3, highFourierOrder = 6 };
 
 /// site_geometry.h gives the parameters of each.
 enum SiteForm { linearSiteForm, site2fdForm, site3fdForm, site3fadForm, site3outForm, site4fdnForm };
+enum { meanSiteForm = site4fdnForm + 1 }; ///< not for chains: see mean_sites.h
 
 /// In the Totals of bonded terms and of sites. Energies follow the virial.
 enum { chainVirialSlot = 0 };

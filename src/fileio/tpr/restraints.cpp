@@ -1,0 +1,29 @@
+// What the reference positions in a file mean depends on refcoord-scaling, which comes long after them.
+#include "fileio/tpr/parts.h"
+
+#include <utility>
+
+namespace quadrille::tpr {
+
+void readRestraintScaling(Cursor& in, Topology& topology, std::span<const int> groupOfAtom)
+{
+    const std::string_view scaling = in.choice({"no", "all", "com"}, "refcoord-scaling");
+    // The centres of mass, in fractions of the box vectors. Newer files have one for each of comm-grps.
+    const bool byGroup = in.version >= since::severalRestraintCentres;
+    const std::vector<Vec3> centres = in.vectors(byGroup ? in.count("rrr rrr") : 1);
+    in.skip("rrr", std::ssize(centres)); // state B
+    if (scaling == "no") return;
+
+    for (InteractionList& list : topology.interactions)
+        for (int n = 0; isPositionRestraint(list.kind) && n < list.size(); ++n) {
+            InteractionParameters& p = list.parameterSets[list.parameterSet[n]]; // which no other shares
+            const int group = byGroup && !groupOfAtom.empty() ? groupOfAtom[list.atomsOf(n)[0]] : 0;
+            for (int axis = 0; axis < 3; ++axis)
+                p[anchorParameter + axis] =
+                    scaling == "all"
+                        ? std::exchange(p[offsetParameter + axis], 0)
+                        : centres[in.checkIndex(group, centres.size(), "the centre of a restraint")][axis];
+        }
+}
+
+} // namespace quadrille::tpr

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "gpu_utils/kernels/periodic_box.h"
+
+BEGIN_KERNELS
+
+/// As `separation`, but also beyond half a height of a box that leans.
+FUNCTION Float3 nearestSeparation(PeriodicBox box, Float3 from, Float3 to)
+{
+    const Float3 inBrick = separation(box, from, to);
+    const float smallestHeight = min(box.a.x, min(box.b.y, box.c.z));
+    if (4 * dot(inBrick, inBrick) < smallestHeight * smallestHeight) return inBrick;
+
+    Float3 nearest = inBrick;
+    for (int c = -1; c <= 1; ++c)
+        for (int b = -1; b <= 1; ++b) {
+            Float3 d = inBrick + (float)c * xyz(box.c);
+            d += ((float)b - rint(d.y * box.b.w)) * xyz(box.b);
+            d -= rint(d.x * box.a.w) * xyz(box.a);
+            if (dot(d, d) < dot(nearest, nearest)) nearest = d;
+        }
+    return nearest;
+}
+
+END_KERNELS

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/energies.h"
+#include "gpu_utils/program.h"
+#include "nbnxm/kernels/guest_atom.h"
+#include "nbnxm/pair_kernels.h"
+
+namespace quadrille {
+
+/// Splits the pair energies among the pairs of energy groups, in a pass of its own over the pair list. The
+/// pairs within the largest group, which is mostly the solvent, are skipped: they get what is left of the
+/// totals.
+class GroupEnergies {
+public:
+    /// The model must outlive it.
+    GroupEnergies(Device& device, const PairModel& model, const Topology& whole);
+
+    void adopt(const Topology& share);
+
+    /// `total` is of the positions that the clusters now hold. `guests` may be null. Waits for the device.
+    [[nodiscard]] std::vector<GroupPairEnergy> split(const PairEnergies& total, const Clusters& clusters,
+                                                     const PairList& list, const Buffer<GuestAtom>* guests,
+                                                     const Totals::Pooling& pool);
+
+private:
+    const PairModel& model_;
+    int groupCount_;
+    int bulkGroup_ = -1; ///< the one that is skipped, if any
+    bool bulkIsCharged_ = false;
+    std::vector<GroupPairEnergy> selfEnergies_; ///< by pair of groups
+    Program program_;
+    Buffer<Float2> ljTable_;
+    Buffer<int> groupOfAtom_, groupInWhole_;
+    Buffer<GuestAtom> noGuests_;
+    Totals totals_;
+};
+
+} // namespace quadrille
