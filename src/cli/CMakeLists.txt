@@ -1,7 +1,8 @@
 quadrille_layer(cli
     SOURCES
-        bench.cpp bench_result.cpp device_flags.cpp devices.cpp file_names.cpp mdrun.cpp options.cpp progress.cpp
-        rank_flags.cpp rank_report.cpp run_outputs.cpp run_summary.cpp timing.cpp useful_pairs.cpp
+        bench.cpp bench_result.cpp checkpoint_flags.cpp device_flags.cpp devices.cpp file_names.cpp gromacs_flags.cpp
+        mdrun.cpp mdrun_flags.cpp mdrun_host.cpp minimise.cpp options.cpp output_plan.cpp progress.cpp rank_flags.cpp
+        rank_report.cpp run_outputs.cpp run_summary.cpp run_watch.cpp timing.cpp useful_pairs.cpp
     LINKS
         quadrille_simulation quadrille_systems quadrille_fileio quadrille_hardware
         Boost::program_options nlohmann_json::nlohmann_json)

@@ -7,7 +7,8 @@
 
 namespace quadrille::cli {
 
-void mdrun(const CommandLine& line, const Job& job);
+/// Returns the exit status. It starts `job`, which the caller ends, or fails.
+int mdrun(const CommandLine& line, std::optional<Job>& job);
 void bench(const CommandLine& line);
 void devices(const CommandLine& line);
 

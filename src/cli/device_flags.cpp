@@ -4,9 +4,10 @@
 
 namespace quadrille::cli {
 
+constexpr int mostThreads = 4096;
+
 void DeviceFlags::addTo(Options& options)
 {
-    constexpr int mostThreads = 4096;
     options.choice("nb", processor_, {"auto", "cpu", "gpu"}, "Where the whole step runs");
     options.choice("backend", backend_, {"auto", "cuda", "opencl"}, "How a GPU is driven");
     options.text("gpu_id", gpuIds_, "IDS", "GPUs to choose from, as `quadrille devices` numbers them");
@@ -14,7 +15,25 @@ void DeviceFlags::addTo(Options& options)
     options.choice("cluster-size", clusterSize_, {"auto", "4", "8"}, "Atoms in a cluster of the pair list");
     options.integer("nt", threadCount_, "CPU threads of all ranks together; 0 chooses (0)", 0, mostThreads);
     options.integer("ntomp", openMpThreadCount_, "CPU threads of each rank; 0 chooses (0)", 0, mostThreads);
-    options.choice("pin", pinning_, {"auto", "on", "off"}, "Pin threads to cores");
+    options.choice("pin", pinning_, {"auto", "on", "inherit", "off"}, "Pin threads to cores");
+}
+
+void DeviceFlags::addThreadLayoutTo(Options& options)
+{
+    options.integer("pinoffset", pinOffset_, "The first hardware thread to pin to (0)", 0, mostThreads);
+    options.integer("pinstride", pinStride_, "Hardware threads from one pinned to the next; 0 chooses (0)", 0,
+                    mostThreads);
+    options.integer("ntmpi", threadRankCount_, "Multiplies -ntomp, unless a launcher has started ranks (1)",
+                    0, mostThreads);
+}
+
+DeviceRequest DeviceFlags::request() const
+{
+    DeviceRequest request{.gpuIds = gpuIds_, .gpuTasks = gpuTasks_};
+    if (processor_ != "auto") request.processor = processor_ == "cpu" ? Processor::Cpu : Processor::Gpu;
+    if (backend_ != "auto") request.backend = backend_ == "cuda" ? Backend::Cuda : Backend::OpenCL;
+    if (clusterSize_ != "auto") request.clusterSize = std::stoi(clusterSize_);
+    return request;
 }
 
 Selection DeviceFlags::open(const Environment& environment, const Communicator& ranks,
@@ -25,14 +44,13 @@ Selection DeviceFlags::open(const Environment& environment, const Communicator& 
     if (!ranks.isAlone() && total > 0 && total != each * ranks.size())
         throw InputError("-nt {} is not {} ranks times the threads of each. Give -ntomp alone.", total,
                          ranks.size());
-    DeviceRequest request{.gpuIds = gpuIds_,
-                          .gpuTasks = gpuTasks_,
-                          .threadCount = static_cast<int>(total / ranks.size()),
-                          .openMpThreadCount = static_cast<int>(openMpThreadCount_.value_or(0))};
-    if (processor_ != "auto") request.processor = processor_ == "cpu" ? Processor::Cpu : Processor::Gpu;
-    if (backend_ != "auto") request.backend = backend_ == "cuda" ? Backend::Cuda : Backend::OpenCL;
-    if (clusterSize_ != "auto") request.clusterSize = std::stoi(clusterSize_);
-    if (pinning_ != "auto") request.pinning = pinning_ == "on" ? Pinning::On : Pinning::Off;
+    DeviceRequest request = this->request();
+    request.threadCount = static_cast<int>(total / ranks.size());
+    request.openMpThreadCount = static_cast<int>(openMpThreadCount_.value_or(0));
+    if (ranks.isAlone()) request.openMpThreadCount *= threadRankCount();
+    request.pinOffset = static_cast<int>(pinOffset_.value_or(0));
+    request.pinStride = static_cast<int>(pinStride_.value_or(0));
+    if (pinning_ != "auto") request.pinning = pinning_ == "off" ? Pinning::Off : Pinning::On;
 
     Selection selection = selectDevice(request, environment, node);
     if (!ranks.isFirst()) return selection;

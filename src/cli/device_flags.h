@@ -9,6 +9,17 @@ namespace quadrille::cli {
 class DeviceFlags {
 public:
     void addTo(Options& options);
+    /// -ntmpi, -pinoffset and -pinstride.
+    void addThreadLayoutTo(Options& options);
+
+    /// The thread-MPI ranks that GROMACS would have started.
+    [[nodiscard]] int threadRankCount() const
+    {
+        return static_cast<int>(std::max<std::int64_t>(threadRankCount_.value_or(1), 1));
+    }
+
+    /// What was asked of the kind of device. The threads depend on the ranks, and are left out.
+    [[nodiscard]] DeviceRequest request() const;
 
     /// The first of `ranks`, which run one simulation, prints which device it opened, and any warnings, on
     /// standard error. `node` are the ranks of any simulation on this machine.
@@ -18,7 +29,7 @@ public:
 private:
     std::string processor_ = "auto", backend_ = "auto", clusterSize_ = "auto", pinning_ = "auto", gpuIds_,
                 gpuTasks_;
-    std::optional<std::int64_t> threadCount_, openMpThreadCount_;
+    std::optional<std::int64_t> threadCount_, openMpThreadCount_, threadRankCount_, pinOffset_, pinStride_;
 };
 
 } // namespace quadrille::cli

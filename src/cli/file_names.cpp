@@ -12,13 +12,16 @@ struct FileFlag {
 };
 
 /// In the order of RunFile.
-constexpr std::array<FileFlag, 6> fileFlags = {{
+constexpr std::array<FileFlag, 9> fileFlags = {{
     {"s", "topol", ".tpr", "Run input"},
+    {"cpi", "state", ".cpt", "Checkpoint to continue from, if it exists"},
+    {"rerun", "rerun", ".xtc", "An .xtc or .trr to evaluate, instead of simulating"},
     {"o", "traj", ".trr", "Full-precision trajectory"},
     {"x", "traj_comp", ".xtc", "Compressed trajectory"},
     {"e", "ener", ".edr", "Energies"},
     {"c", "confout", ".gro", "Final configuration"},
     {"g", "md", ".log", "Log"},
+    {"cpo", "state", ".cpt", "Checkpoint"},
 }};
 
 /// Any other ending, as in `md.1`, is part of the name.
@@ -43,19 +46,27 @@ std::filesystem::path FileNames::operator[](RunFile file) const
 {
     const FileFlag& kind = fileFlags[static_cast<size_t>(file)];
     const std::string& name = given_[static_cast<size_t>(file)];
-    if (name.empty()) return (stem_.empty() ? kind.defaultStem : stem_) + kind.extension;
-
+    const bool mayBeTrr = file == RunFile::Rerun;
     const std::string extension = std::filesystem::path(name).extension();
-    if (extension == kind.extension) return name;
+    if (extension == kind.extension || (mayBeTrr && extension == ".trr")) return name;
     if (std::ranges::find(knownExtensions, extension) != knownExtensions.end())
-        throw InputError("-{} takes only a {} file, not '{}'.", kind.flag, kind.extension, name);
-    return name + kind.extension;
+        throw InputError("-{} takes only a {}{} file, not '{}'.", kind.flag, mayBeTrr ? ".trr or " : "",
+                         kind.extension, name);
+
+    const std::string stem = !name.empty() ? name : !stem_.empty() ? stem_ : kind.defaultStem;
+    const auto exists = [&](const char* ending) {
+        std::error_code unknown;
+        return std::filesystem::exists(stem + ending, unknown);
+    };
+    return stem + (mayBeTrr && !exists(kind.extension) && exists(".trr") ? ".trr" : kind.extension);
 }
 
-void FileNames::check() const
+void FileNames::take(const Options& options)
 {
-    for (size_t n = 0; n < fileFlags.size(); ++n)
+    for (size_t n = 0; n < fileFlags.size(); ++n) {
+        isGiven_[n] = options.given(fileFlags[n].flag).has_value();
         std::ignore = (*this)[static_cast<RunFile>(n)];
+    }
 }
 
 } // namespace quadrille::cli

@@ -8,7 +8,17 @@
 
 namespace quadrille::cli {
 
-enum class RunFile { Input, Trajectory, CompressedTrajectory, Energies, FinalConfiguration, Log };
+enum class RunFile {
+    Input,
+    Continuation,
+    Rerun,
+    Trajectory,
+    CompressedTrajectory,
+    Energies,
+    FinalConfiguration,
+    Log,
+    Checkpoint
+};
 
 class FileNames {
 public:
@@ -18,12 +28,16 @@ public:
     /// Throws InputError if the name has the extension of another of GROMACS's formats.
     [[nodiscard]] std::filesystem::path operator[](RunFile file) const;
 
-    /// Throws as above for any file, whether or not the run will make it.
-    void check() const;
+    /// After parsing. Throws as above for any file, whether or not the run will make it.
+    void take(const Options& options);
+
+    /// Whether the file's flag was given, with or without a name.
+    [[nodiscard]] bool isGiven(RunFile file) const { return isGiven_[static_cast<size_t>(file)]; }
 
 private:
     std::string stem_;
-    std::array<std::string, 6> given_;
+    std::array<std::string, 9> given_;
+    std::array<bool, 9> isGiven_{};
 };
 
 } // namespace quadrille::cli

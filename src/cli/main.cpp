@@ -15,18 +15,19 @@ namespace {
 
 struct Command {
     std::string_view name, summary;
-    void (*run)(const CommandLine&, const Job&);
-    bool spansRanks = false; ///< or else each process that a launcher starts is on its own
+    int (*run)(const CommandLine&, std::optional<Job>&);
 };
 
+/// Each process that a launcher starts runs the command on its own.
 template <void (*command)(const CommandLine&)>
-void alone(const CommandLine& line, const Job& /*job*/)
+int alone(const CommandLine& line, std::optional<Job>& /*job*/)
 {
     command(line);
+    return EXIT_SUCCESS;
 }
 
 constexpr std::array commands = {
-    Command{"mdrun", "Simulate a GROMACS run input (.tpr)", mdrun, true},
+    Command{"mdrun", "Simulate a GROMACS run input (.tpr)", mdrun},
     Command{"bench", "Time a built-in system", alone<bench>},
     Command{"devices", "List the devices that Quadrille can use", alone<devices>},
 };
@@ -39,12 +40,13 @@ void printHelp()
     fmt::print("\n`quadrille COMMAND -h` lists a command's flags, and `quadrille -version` the version.\n");
 }
 
-void run(const CommandLine& line, std::optional<Job>& job)
+int run(const CommandLine& line, std::optional<Job>& job)
 {
     const std::string word = line.size() > 1 ? line[1] : "-h";
     const auto* command = std::ranges::find(commands, word, &Command::name);
+    int status = EXIT_SUCCESS;
     if (command != commands.end())
-        command->run(line, job.emplace(command->spansRanks ? launchedProcessCount() : 1));
+        status = command->run(line, job);
     else if (word == "-version" || word == "--version")
         fmt::print("Quadrille {}\n", version);
     else if (word == "-h" || word == "-help" || word == "--help")
@@ -52,6 +54,7 @@ void run(const CommandLine& line, std::optional<Job>& job)
     else
         throw InputError("Unknown command '{}'. `quadrille -h` lists the commands.", word);
     if (std::fflush(stdout) != 0) throw OutputError("Can't write standard output: {}.", std::strerror(errno));
+    return status;
 }
 
 } // namespace
@@ -62,8 +65,7 @@ int main(int argc, char** argv)
     std::optional<quadrille::Job> job;
     std::string message;
     try {
-        quadrille::cli::run({argv, argv + argc}, job);
-        return EXIT_SUCCESS;
+        return quadrille::cli::run({argv, argv + argc}, job);
     } catch (const std::bad_alloc&) {
         message = "The host is out of memory.";
     } catch (const std::exception& error) {

@@ -1,131 +1,150 @@
 #include "cli/commands.h"
-#include "cli/device_flags.h"
+#include "cli/minimise.h"
 #include "cli/progress.h"
-#include "cli/rank_flags.h"
-#include "cli/rank_report.h"
-#include "cli/run_outputs.h"
-#include "cli/run_summary.h"
-#include "cli/version.h"
+#include "cli/run_watch.h"
 #include "core/errors.h"
 #include "fileio/tpr.h"
+#include "fileio/trajectory_reader.h"
+#include "simulation/descent.h"
 
 namespace quadrille::cli {
 namespace {
 
 constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
-/// Leaves room to add a step count to a first step.
-constexpr std::int64_t mostSteps = 1'000'000'000'000'000'000;
 
-struct MdrunFlags {
-    FileNames files;
-    DeviceFlags device;
-    RankFlags ranks;
-    std::optional<std::int64_t> stepCount, resetStep;
-    bool resetHalfway = false, finalConfiguration = true, verbose = false;
-
-    bool parse(const CommandLine& line)
-    {
-        Options options("Simulates a GROMACS run input. Defaults are in parentheses.");
-        files.addTo(options);
-        options.flag("confout", finalConfiguration, "Write the final configuration");
-        options.flag("v", verbose, "Show progress");
-        options.integer("nsteps", stepCount, "Steps to run; -1 for no end, -2 for the input's (-2)", -2,
-                        mostSteps);
-        device.addTo(options);
-        ranks.addTo(options);
-        options.integer("resetstep", resetStep, "Restart the timers after this many steps", -1, mostSteps);
-        options.flag("resethway", resetHalfway, "Restart the timers half way through the run");
-        if (!options.parse(line)) return false;
-        files.check();
-        return true;
-    }
-
-    /// The first step that the timers cover, or `never` if they are not restarted.
-    [[nodiscard]] std::int64_t stepOfReset(const RunSettings& settings) const
-    {
-        if (resetHalfway && settings.stepCount < 0)
-            throw InputError("-resethway needs a run that has an end.");
-        const std::int64_t stepsBefore = resetHalfway ? settings.stepCount / 2 : resetStep.value_or(0);
-        return stepsBefore > 0 ? settings.firstStep + stepsBefore : never;
-    }
-};
-
-/// Every rank reads the input and runs the steps, and the first writes the outputs.
-void simulate(const CommandLine& line, const MdrunFlags& flags, const Job& job,
-              const Decomposition& decomposition)
+/// The first step that the timers cover, or `never` if no step restarts them.
+std::int64_t stepOfReset(const MdrunFlags& flags, std::int64_t firstStep, std::int64_t lastStep)
 {
-    const Communicator& ranks = decomposition.ranks;
-    const Communicator node = job.ranks().onThisNode();
-    RunInput input = readTpr(flags.files[RunFile::Input]);
-    RunSettings& settings = input.settings;
-    if (flags.stepCount.value_or(-2) != -2) settings.stepCount = *flags.stepCount;
-    const std::int64_t resetStep = flags.stepOfReset(settings);
+    if (flags.resetHalfway && lastStep == never) {
+        if (flags.checkpoints.mostHours > 0) return never;
+        throw InputError("-resethway needs a run that has an end.");
+    }
+    const std::int64_t stepsBefore =
+        flags.resetHalfway ? (lastStep - firstStep) / 2 : flags.resetStep.value_or(0);
+    return stepsBefore > 0 ? firstStep + stepsBefore : never;
+}
 
-    const Environment environment = readEnvironment();
-    std::optional<RunOutputs> outputs;
-    if (ranks.isFirst())
-        outputs.emplace(flags.files, input, flags.finalConfiguration, environment.mostBackups);
-    const Selection selection = flags.device.open(environment, ranks, node);
-    Device& device = *selection.device;
-    const DevicePath path =
-        chooseDevicePath(device.traits().backend,
-                         {job.isCudaAware(), environment.forceGpuAwareMpi, environment.disableDirectGpuComm});
-    useDevicePath(ranks, path);
-    Simulation simulation(device, input, decomposition);
-
-    StepTimer timer(device, simulation, settings.timeStep);
-    RankReport rankReport(simulation);
+/// The clocks and signals are consulted only before a pair search. The host waits there anyway, and a run
+/// that continues from there builds the very list that an unbroken one would.
+Interruption simulate(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags, const RunSettings& settings)
+{
+    Simulation& simulation = host.simulation();
+    const std::int64_t firstStep = simulation.nextStep();
+    const std::int64_t lastStep = settings.stepCount < 0 ? never : settings.firstStep + settings.stepCount;
+    std::int64_t resetStep = stepOfReset(flags, firstStep, lastStep);
+    bool mayReset = flags.resetHalfway;
     Progress progress(settings, flags.verbose);
-    const auto advance = [&] {
-        if (simulation.nextStep() == resetStep) {
-            timer.restart();
-            rankReport.restart();
+
+    host.write(progress.advance(simulation, firstStep + 1));
+    while (!simulation.finished()) {
+        const std::int64_t step = simulation.nextStep(), period = simulation.plan().searchInterval;
+        Interruption due;
+        if (step == lastStep)
+            due.checkpointIsDue = flags.finalConfiguration && flags.checkpoints.intervalMinutes >= 0;
+        else if (step % period == 0)
+            due = watch.consult(simulation.domain().ranks());
+        if (step == resetStep || (mayReset && due.halfTheTimeIsUp)) {
+            host.restartTimers();
+            resetStep = never;
+            mayReset = false;
         }
-        return progress.advance(simulation, simulation.nextStep() < resetStep ? resetStep : never);
-    };
-    const auto write = [&](const Report& report) {
-        const Stopwatch writing;
-        if (outputs) outputs->write(report);
-        timer.countAsOutput(writing);
-    };
 
-    const auto log = [&](const std::string& paragraph) {
-        if (outputs && !paragraph.empty()) outputs->log().writeParagraph(paragraph);
-    };
+        // A state is saved once its step has run without a fault, and before that step's outputs.
+        std::optional<RunState> state;
+        if (due.checkpointIsDue) state = simulation.state();
+        const bool isOneStep = state || !due.stopCause.empty() || step == lastStep;
+        const Report report = progress.advance(
+            simulation, isOneStep ? step + 1 : std::min({(step / period + 1) * period, resetStep, lastStep}));
+        const std::string checkpoint = state ? host.writeCheckpoint(std::move(*state)) : "";
+        host.write(report);
 
-    // No file is touched until the first step has shown that the input and the device work.
-    const Report first = advance();
-    if (outputs) outputs->open();
-    log(fmt::format("Quadrille {}\nCommand line:\n  {}", version, asTyped(line)));
-    log(selection.report);
-    log(rankReport.layout(path, selection.summary));
-    log(describeRun(input, simulation.plan(), device.traits()));
+        if (due.stopCause.empty()) continue;
+        host.announce(fmt::format("Stopped by {} at step {}. {}", due.stopCause, step,
+                                  state ? "To go on, add: " + asTyped({"-cpi", checkpoint})
+                                        : "There is no checkpoint, as -cpt is negative."));
+        return due;
+    }
+    return {};
+}
+
+Interruption rerun(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags, const RunInput& input)
+{
+    const std::filesystem::path path = flags.files[RunFile::Rerun];
+    TrajectoryReader trajectory(path, input.topology.atomCount());
+    std::int64_t count = 0;
+    Interruption due;
+    for (std::optional<Frame> frame; due.stopCause.empty() && (frame = trajectory.next()); ++count) {
+        try {
+            host.write(host.simulation().evaluate(*frame, flags.rerunPlacesSites));
+        } catch (const OutputError&) {
+            throw;
+        } catch (const Error& error) {
+            throw Error("{}, in the frame of step {}: {}", path.string(), frame->step, error.what());
+        }
+        due = watch.consult(host.simulation().domain().ranks());
+    }
+    if (count == 0) throw InputError("{}: The file has no frame with positions.", path.string());
+    host.announce(fmt::format("Evaluated {} frames of {}{}.", count, path.string(),
+                              due.stopCause.empty() ? "" : ", and stopped by " + due.stopCause));
+    return due;
+}
+
+/// Each frame has its energies written, and with them at most its positions and forces.
+void adaptToRerun(RunSettings& settings)
+{
+    settings.integrator = IntegratorKind::LeapFrog;
+    settings.integrator = IntegratorKind::LeapFrog;
+    settings.energyInterval = 1;
+    settings.output.compressed = settings.output.velocities = 0;
+}
+
+/// Every rank reads the inputs and runs the steps.
+Interruption run(const CommandLine& line, const MdrunFlags& flags, const Job& job,
+                 const Decomposition& decomposition)
+{
+    RunWatch watch(flags.checkpoints);
+    const bool isRerun = flags.files.isGiven(RunFile::Rerun);
+    RunInput input = readTpr(flags.files[RunFile::Input]);
+    const bool minimises = input.settings.integrator == IntegratorKind::SteepestDescent && !isRerun;
+    if (minimises) adaptToMinimisation(input);
+    const std::optional<Checkpoint> start =
+        minimises ? std::nullopt : flags.checkpoints.load(flags.files, input, decomposition.ranks);
+    flags.checkpoints.setLength(input.settings, start ? start->state.frame.step : input.settings.firstStep);
+    if (isRerun || start) input.settings.continuation = true;
+    if (isRerun) adaptToRerun(input.settings);
+
+    MdrunHost host(line, flags, job, decomposition, input, start ? &*start : nullptr);
     try {
-        write(first);
-        while (!simulation.finished())
-            write(advance());
+        if (minimises) return minimise(host, watch, input.settings.minimiser, flags.verbose);
+        Interruption end =
+            isRerun ? rerun(host, watch, flags, input) : simulate(host, watch, flags, input.settings);
+        host.finish();
+        return end;
     } catch (const Error& error) {
-        log(fmt::format("Error: {}", error.what()));
+        host.log(fmt::format("Error: {}", error.what()));
         throw;
     }
-
-    const Timing timing = timer.read();
-    if (outputs) outputs->log().writeStatistics();
-    log(timing.table());
-    log(rankReport.costs(timing));
-    log(MemoryUse(device).describe(input.topology.atomCount()));
-    if (outputs) fmt::print(stderr, "{}", outputs->log().writePerformance(timing.nsPerDay));
 }
 
 } // namespace
 
-void mdrun(const CommandLine& line, const Job& job)
+int mdrun(const CommandLine& line, std::optional<Job>& job)
 {
+    const int launched = launchedProcessCount();
     MdrunFlags flags;
-    if (!flags.parse(line)) return;
-    const Decomposition decomposition = flags.ranks.enter(job.ranks());
+    std::shared_ptr<Device> gpu;
     try {
-        simulate(line, flags, job, decomposition);
+        if (!flags.parse(line, launched == 1)) return EXIT_SUCCESS;
+        if (launched > 1)
+            gpu = openCudaAheadOfMpi(flags.device.request(), readEnvironment(), launchedNodePlace());
+    } catch (const Error&) {
+        job.emplace(launched); // so that one rank reports it for all
+        throw;
+    }
+    const Decomposition decomposition = flags.ranks.enter(job.emplace(launched, gpu).ranks());
+    try {
+        // As with GROMACS, a script's next stage follows -maxh but not a signal.
+        return run(line, flags, *job, decomposition).bySignal ? EXIT_FAILURE : EXIT_SUCCESS;
     } catch (const Error& error) {
         if (flags.ranks.folder().empty()) throw;
         throw Error("In {}: {}", flags.ranks.folder(), error.what());

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <set>
+#include <cmath>
 
 namespace quadrille::cli {
 namespace {
@@ -54,6 +54,16 @@ std::vector<po::option> splitIntoOptions(const CommandLine& line, const po::opti
     }
 }
 
+/// The "yes" or "no" of the flag at `place`, which moves on if the next word spells it out.
+std::string answerAfter(const std::vector<po::option>& words, size_t& place)
+{
+    if (place + 1 == words.size() || !words[place + 1].string_key.empty()) return "yes";
+    const std::string& next = words[place + 1].value.front();
+    const bool isNo = next == "no" || next == "false" || next == "0";
+    if (isNo || next == "yes" || next == "true" || next == "1") ++place;
+    return isNo ? "no" : "yes";
+}
+
 } // namespace
 
 std::string asTyped(const CommandLine& line)
@@ -63,10 +73,42 @@ std::string asTyped(const CommandLine& line)
     return fmt::format("{}", fmt::join(words, " "));
 }
 
+bool isFlag(const std::string& word)
+{
+    return word.starts_with('-') && std::isdigit(static_cast<unsigned char>(word[1])) == 0;
+}
+
 void Options::flag(const std::string& name, bool& target, const std::string& help)
 {
     options_.push_back({name, "", fmt::format("{} ({})", help, target ? "yes" : "no"), Value::None,
                         [&target](const std::string& value) { target = value == "yes"; }});
+}
+
+void Options::flag(const std::string& name, std::optional<bool>& target, const std::string& help)
+{
+    options_.push_back(
+        {name, "", help, Value::None, [&target](const std::string& value) { target = value == "yes"; }});
+}
+
+void Options::real(const std::string& name, double& target, const std::string& help)
+{
+    const auto set = [name, &target](const std::string& value) {
+        const char* end = value.data() + value.size();
+        const auto [stop, error] = std::from_chars(value.data(), end, target);
+        if (error != std::errc() || stop != end || !std::isfinite(target))
+            throw InputError("-{} must be a number, not '{}'.", name, value);
+    };
+    options_.push_back({name, "X", fmt::format("{} ({})", help, target), Value::Required, set});
+}
+
+void Options::unlisted(const std::string& name, Value value)
+{
+    options_.push_back({name, "", "", value, [](const std::string& /*value*/) {}});
+}
+
+std::optional<std::string> Options::given(const std::string& name) const
+{
+    return given_.contains(name) ? std::optional(given_.at(name)) : std::nullopt;
 }
 
 void Options::integer(const std::string& name, std::optional<std::int64_t>& target, const std::string& help,
@@ -123,7 +165,7 @@ void Options::operand(std::string& target, const std::vector<std::string>& choic
                 chooser("The argument", target, choices)};
 }
 
-bool Options::parse(const CommandLine& line) const
+bool Options::parse(const CommandLine& line)
 {
     po::options_description known;
     for (const char* name : {"h", "help"})
@@ -140,14 +182,15 @@ bool Options::parse(const CommandLine& line) const
             known.add_options()(name, po::value<std::string>());
     }
 
-    std::set<const Option*> seen;
-    for (const po::option& given : splitIntoOptions(line, known)) {
+    const std::vector<po::option> words = splitIntoOptions(line, known);
+    for (size_t n = 0; n < words.size(); ++n) {
+        const po::option& given = words[n];
         const std::string& key = given.string_key;
         if (key == "h" || key == "help") {
             printHelp(line[1]);
             return false;
         }
-        if (key.empty() && operand_ && seen.insert(&*operand_).second) {
+        if (key.empty() && operand_ && given_.emplace("", "").second) {
             operand_->set(given.value.front());
             continue;
         }
@@ -157,14 +200,16 @@ bool Options::parse(const CommandLine& line) const
         if (option == options_.end())
             throw InputError("Unknown {} '{}'. `quadrille {} -h` lists the flags.",
                              key.empty() ? "argument" : "flag", given.original_tokens.front(), line[1]);
-        if (!seen.insert(&*option).second) throw InputError("-{} is given more than once.", option->name);
+        if (!given_.emplace(option->name, "").second)
+            throw InputError("-{} is given more than once.", option->name);
 
-        if (option->value == Value::None) option->set(key == option->name ? "yes" : "no");
-        for (const std::string& value : given.value) {
+        std::vector<std::string> values = given.value;
+        if (option->value == Value::None) values = {key == option->name ? answerAfter(words, n) : "no"};
+        for (const std::string& value : values) {
             // Boost hands a flag over as the value of one that lacks its own.
-            if (value.starts_with('-') && std::isdigit(static_cast<unsigned char>(value[1])) == 0)
-                throw InputError("-{} needs a value.", option->name);
+            if (isFlag(value)) throw InputError("-{} needs a value.", option->name);
             option->set(value);
+            given_[option->name] = value;
         }
     }
     return true;
@@ -175,6 +220,7 @@ void Options::printHelp(const std::string& command) const
     fmt::print("Usage: quadrille {} {}[FLAGS]\n\n{}\n\n", command, operand_ ? operand_->placeholder : "",
                summary_);
     for (const Option& option : options_) {
+        if (option.help.empty()) continue;
         const std::string form = option.value == Value::None ? "-[no]" + option.name
                                                              : "-" + option.name + " " + option.placeholder;
         fmt::print("  {:<27} {}\n", form, option.help);

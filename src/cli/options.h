@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,15 +17,27 @@ using CommandLine = std::vector<std::string>;
 /// The words as one would type them into a shell.
 std::string asTyped(const CommandLine& line);
 
+/// Whether the word is a flag, rather than a value such as a negative number.
+bool isFlag(const std::string& word);
+
+/// The most that a flag may give. It leaves room to add a step count to a first step.
+inline constexpr std::int64_t mostSteps = 1'000'000'000'000'000'000;
+
 /// Each call declares a flag, by its name without the dash, and the variable that `parse` sets if it is
 /// given.
 class Options {
 public:
+    enum class Value { None, Optional, Required, Several };
+
     /// `summary` opens the help.
     explicit Options(std::string summary) : summary_(std::move(summary)) {}
 
-    /// `-name` or `-noname`.
+    /// `-name` or `-noname`; also `-name yes` and `-name no`.
     void flag(const std::string& name, bool& target, const std::string& help);
+    void flag(const std::string& name, std::optional<bool>& target, const std::string& help);
+
+    /// The help shows the target's present value as the default.
+    void real(const std::string& name, double& target, const std::string& help);
 
     void integer(const std::string& name, std::optional<std::int64_t>& target, const std::string& help,
                  std::int64_t least, std::int64_t most = std::numeric_limits<std::int64_t>::max());
@@ -44,14 +57,19 @@ public:
     void words(const std::string& name, std::vector<std::string>& target, const std::string& placeholder,
                const std::string& help);
 
+    /// A flag that the help leaves out, and that only `given` tells of.
+    void unlisted(const std::string& name, Value value);
+
     /// One optional word that follows no flag.
     void operand(std::string& target, const std::vector<std::string>& choices);
 
     /// False if it printed the help, which `-h` asks for. Throws InputError.
-    [[nodiscard]] bool parse(const CommandLine& line) const;
+    [[nodiscard]] bool parse(const CommandLine& line);
+
+    /// The flag's last value, which is empty if it stood alone, and "yes" or "no" if it takes none.
+    [[nodiscard]] std::optional<std::string> given(const std::string& name) const;
 
 private:
-    enum class Value { None, Optional, Required, Several };
     using Setter = std::function<void(const std::string& value)>;
 
     struct Option {
@@ -65,6 +83,7 @@ private:
     std::string summary_;
     std::vector<Option> options_;
     std::optional<Option> operand_;
+    std::map<std::string, std::string> given_;
 };
 
 } // namespace quadrille::cli

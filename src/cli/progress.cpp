@@ -21,6 +21,7 @@ Report Progress::advance(Simulation& simulation, std::int64_t untilStep)
 {
     if (!shown_) return simulation.advance(untilStep);
 
+    if (!firstStep_) firstStep_ = simulation.nextStep();
     // Each stop waits for the device, so they are few.
     constexpr std::int64_t longestStride = 1000;
     const std::int64_t stride = settings_.stepCount < 0
@@ -34,8 +35,7 @@ Report Progress::advance(Simulation& simulation, std::int64_t untilStep)
 
 void Progress::show(std::int64_t step)
 {
-    const std::int64_t done = step - settings_.firstStep + 1,
-                       lastStep = settings_.firstStep + settings_.stepCount;
+    const std::int64_t done = step - *firstStep_ + 1, lastStep = settings_.firstStep + settings_.stepCount;
     const double seconds = sinceStart_.seconds();
     std::string line = fmt::format("step {}", step);
     if (settings_.stepCount >= 0) {

@@ -24,6 +24,7 @@ private:
 
     const RunSettings& settings_;
     bool shown_, lineIsOpen_ = false;
+    std::optional<std::int64_t> firstStep_; ///< of this process, which may have continued a run
     bool onTerminal_ = standardErrorIsTerminal();
     Stopwatch sinceStart_, sinceShown_;
 };

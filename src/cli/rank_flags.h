@@ -10,6 +10,9 @@ class RankFlags {
 public:
     void addTo(Options& options);
 
+    /// As if -dd had not been given.
+    void forgetShape() { shape_.clear(); }
+
     /// Finds the ranks that run this one's simulation, and enters its folder under -multidir.
     [[nodiscard]] Decomposition enter(const Communicator& job);
 

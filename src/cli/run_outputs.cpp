@@ -1,72 +1,95 @@
 #include "cli/run_outputs.h"
 
+#include "cli/version.h"
 #include "core/errors.h"
-#include "fileio/backup.h"
 #include "fileio/gro.h"
+#include "fileio/input_file.h"
+
+#include <fmt/format.h>
 
 namespace quadrille::cli {
 namespace {
 
-/// Extensions keep the names apart, but links may still join the files.
-void refuseIfSame(const std::filesystem::path& output, const std::filesystem::path& other, const char* role)
+namespace fs = std::filesystem;
+
+fs::path withSuffix(const fs::path& path, const std::string& suffix)
 {
-    std::error_code absent;
-    if (std::filesystem::equivalent(output, other, absent))
-        throw OutputError("The output {} is the same file as {} {}. Choose another name.", output.string(),
-                          role, other.string());
+    return path.parent_path() / (path.stem().string() + suffix + path.extension().string());
+}
+
+/// At every instant, the name belongs to a whole checkpoint.
+void replaceAndKeep(const fs::path& path, std::string_view bytes)
+{
+    std::string old;
+    try {
+        if (fs::is_regular_file(path)) old = readBytes(path, 0, sizeOfFile(path));
+    } catch (const InputError& error) {
+        throw OutputError("Can't keep {}. {}", path.string(), error.what());
+    }
+    replaceFile(path, bytes);
+    if (!old.empty()) replaceFile(previousCheckpoint(path), old);
 }
 
 } // namespace
 
-RunOutputs::RunOutputs(const FileNames& names, const RunInput& input, bool finalConfiguration,
-                       int backupLimit)
-    : input_(input), backupLimit_(backupLimit)
+fs::path previousCheckpoint(const fs::path& path)
 {
-    const auto add = [&](RunFile file, bool wanted) {
-        if (!wanted) return;
-        refuseIfSame(names[file], names[RunFile::Input], "the input");
-        for (const auto& [other, path] : paths_)
-            refuseIfSame(names[file], path, "the output");
-        paths_[file] = names[file];
-    };
-    const OutputSettings& intervals = input.settings.output;
-    add(RunFile::Log, true);
-    add(RunFile::Energies, true);
-    add(RunFile::Trajectory, intervals.positions > 0 || intervals.velocities > 0 || intervals.forces > 0);
-    add(RunFile::CompressedTrajectory, intervals.compressed > 0);
-    add(RunFile::FinalConfiguration, finalConfiguration && input.settings.stepCount >= 0);
-    checkOutputs(allPaths(), backupLimit_);
+    return withSuffix(path, "_prev");
 }
 
-std::vector<std::filesystem::path> RunOutputs::allPaths() const
+RunOutputs::RunOutputs(OutputPlan plan, const RunInput& input, const Checkpoint* start)
+    : input_(input), plan_(std::move(plan))
 {
-    std::vector<std::filesystem::path> all;
-    all.reserve(paths_.size());
-    for (const auto& [file, path] : paths_)
-        all.push_back(path);
-    return all;
+    using enum RunFile;
+    const RunSettings& settings = input.settings;
+    EnergyHistory history =
+        EnergyHistory::startingAt(start != nullptr ? start->state.frame.step : settings.firstStep);
+    if (start != nullptr && plan_.appends()) history = start->energies;
+    plan_.backUp();
+    log_.emplace(plan_[Log], input.topology.atomCount(), plan_.keptBytes(Log));
+    edr_.emplace(plan_[Energies], settings, std::move(history), plan_.keptBytes(Energies));
+    if (plan_.has(Trajectory)) trr_.emplace(plan_[Trajectory], plan_.keptBytes(Trajectory));
+    if (plan_.has(CompressedTrajectory))
+        xtc_.emplace(plan_[CompressedTrajectory], settings.output.compressedPrecision,
+                     plan_.keptBytes(CompressedTrajectory));
 }
 
-void RunOutputs::open()
+fs::path RunOutputs::writeCheckpoint(RunState state, bool numbered)
 {
-    for (const Backup& backup : backUp(allPaths(), backupLimit_))
-        fmt::print(stderr, "Backed up {} as {}\n", backup.original.string(), backup.renamed.string());
-    log_.emplace(paths_.at(RunFile::Log), input_.topology.atomCount());
-    edr_.emplace(paths_.at(RunFile::Energies), input_.settings);
-    if (paths_.contains(RunFile::Trajectory)) trr_.emplace(paths_.at(RunFile::Trajectory));
-    if (paths_.contains(RunFile::CompressedTrajectory))
-        xtc_.emplace(paths_.at(RunFile::CompressedTrajectory), input_.settings.output.compressedPrecision);
+    const std::int64_t step = state.frame.step;
+    log_->writeParagraph(fmt::format("Writing checkpoint, step {}", step));
+    Checkpoint checkpoint{
+        std::move(state), plan_.part(), edr_->history(), {log_->file().mark(), edr_->file().mark()}};
+    if (trr_) checkpoint.outputs.push_back(trr_->file().mark());
+    if (xtc_) checkpoint.outputs.push_back(xtc_->file().mark());
+    fs::path path = withSuffix(plan_[RunFile::Checkpoint], numbered ? fmt::format("_step{}", step) : "");
+    if (!fs::is_other(fs::status(path))) replaceAndKeep(path, encodeCheckpoint(checkpoint, input_, version));
+    return path;
+}
+
+void RunOutputs::noteLackingTerms()
+{
+    std::vector<std::string> lacking;
+    for (size_t n = 0; n < edr_->names().size(); ++n)
+        if (edr_->isLacking()[n]) lacking.push_back(edr_->names()[n]);
+    if (lacking.empty()) return;
+    const std::string note =
+        fmt::format("Note: {} has terms that this run does not compute, and writes as NaN: {}.",
+                    edr_->file().path().string(), fmt::join(lacking, ", "));
+    fmt::print(stderr, "{}\n", note);
+    log_->writeParagraph(note);
 }
 
 void RunOutputs::write(const Report& report)
 {
     if (report.energies) {
-        log_->observe(*report.energies, report.due.averages);
+        log_->observe(*report.energies);
         if (report.due.log) log_->write(*report.energies);
         if (report.due.energies)
             edr_->write(*report.energies);
         else
             edr_->observe(*report.energies);
+        if (!std::exchange(hasEnergies_, true)) noteLackingTerms();
     }
     if (report.frame) writeFrame(*report.frame, report.due);
 }
@@ -81,9 +104,15 @@ void RunOutputs::writeFrame(const Frame& frame, const DueOutputs& due)
         if (due.forces) asked.forces = frame.forces;
         trr_->write(asked);
     }
-    if (due.compressed) xtc_->write(frame);
-    if (due.last && paths_.contains(RunFile::FinalConfiguration))
-        writeGro(paths_.at(RunFile::FinalConfiguration), input_.topology, frame);
+    if (due.compressed) {
+        const std::vector<int>& atoms = input_.settings.output.compressedAtoms;
+        Frame group{frame.step, frame.time, frame.box};
+        for (const int atom : atoms)
+            group.positions.push_back(frame.positions[atom]);
+        xtc_->write(atoms.empty() ? frame : group);
+    }
+    if (due.last && plan_.has(RunFile::FinalConfiguration))
+        writeGro(plan_[RunFile::FinalConfiguration], input_.topology, frame);
 }
 
 } // namespace quadrille::cli

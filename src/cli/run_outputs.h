@@ -1,39 +1,42 @@
 #pragma once
 
-#include "cli/file_names.h"
+#include "cli/output_plan.h"
 #include "fileio/edr.h"
 #include "fileio/log.h"
 #include "fileio/trr.h"
 #include "fileio/xtc.h"
 #include "simulation/simulation.h"
 
-#include <map>
-
 namespace quadrille::cli {
 
-/// The files that a run writes: those of the trajectories only if the input asks for frames.
+/// The files that a run writes.
 class RunOutputs {
 public:
-    /// Throws if an output can't be written, or is the input or another output. Touches no file.
-    RunOutputs(const FileNames& names, const RunInput& input, bool finalConfiguration, int backupLimit);
-
-    /// Backs up the files of an earlier run and creates this one's. The calls below need it first.
-    void open();
+    /// Backs up the files of an earlier run, or cuts them back to `start`, which may be null.
+    RunOutputs(OutputPlan plan, const RunInput& input, const Checkpoint* start);
 
     void write(const Report& report);
+
+    /// Nothing of the state's step may have been written yet. Returns the file's name.
+    std::filesystem::path writeCheckpoint(RunState state, bool numbered);
+
+    void writeStatistics() { log_->writeStatistics(edr_->history(), edr_->names()); }
     LogWriter& log() { return *log_; }
 
 private:
-    [[nodiscard]] std::vector<std::filesystem::path> allPaths() const;
     void writeFrame(const Frame& frame, const DueOutputs& due);
+    void noteLackingTerms();
 
     const RunInput& input_;
-    int backupLimit_;
-    std::map<RunFile, std::filesystem::path> paths_;
+    OutputPlan plan_;
     std::optional<LogWriter> log_;
     std::optional<EdrWriter> edr_;
     std::optional<TrrWriter> trr_;
     std::optional<XtcWriter> xtc_;
+    bool hasEnergies_ = false;
 };
+
+/// Where the checkpoint before the one at `path` is kept.
+std::filesystem::path previousCheckpoint(const std::filesystem::path& path);
 
 } // namespace quadrille::cli

@@ -6,6 +6,11 @@ namespace quadrille::cli {
 
 std::string describeRun(const RunInput& input, const ListPlan& plan, const DeviceTraits& device)
 {
+    if (input.settings.integrator == IntegratorKind::SteepestDescent)
+        return fmt::format("System: {}, {} atoms\nSteepest Descents:\n   Tolerance (Fmax)   = {:12.5e}\n   "
+                           "Number of steps    = {:12}\n",
+                           input.topology.title, input.topology.atomCount(),
+                           input.settings.minimiser.forceTolerance, input.settings.stepCount);
     return fmt::format("System: {}, {} atoms, time step {:g} ps\n"
                        "Pair list: cut-off {:.3f} nm, clusters of {} atoms\n"
                        "  searched every {:4} steps to {:.3f} nm\n"

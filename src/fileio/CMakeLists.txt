@@ -1,5 +1,7 @@
 quadrille_layer(fileio
     SOURCES
-        backup.cpp edr.cpp gro.cpp log.cpp output_file.cpp trr.cpp xtc.cpp
-        tpr.cpp tpr/cursor.cpp tpr/interactions.cpp tpr/methods.cpp tpr/modules.cpp tpr/settings.cpp tpr/system.cpp
-    LINKS quadrille_core)
+        backup.cpp digest.cpp edr.cpp gro.cpp input_file.cpp log.cpp output_file.cpp trajectory_reader.cpp trr.cpp xtc.cpp
+        cpt/layout.cpp cpt/reader.cpp cpt/writer.cpp
+        tpr.cpp tpr/coupling.cpp tpr/cursor.cpp tpr/interactions.cpp tpr/methods.cpp tpr/modules.cpp
+        tpr/restraints.cpp tpr/settings.cpp tpr/system.cpp
+    LINKS quadrille_core Boost::headers)

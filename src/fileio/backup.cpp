@@ -65,6 +65,14 @@ void checkOutputs(std::span<const fs::path> outputs, int limit)
     planBackups(outputs, limit);
 }
 
+void checkReplaceable(const fs::path& output)
+{
+    std::error_code absent;
+    if (fs::is_directory(output, absent))
+        throw OutputError("Can't write '{}': it names a folder, not a file.", output.string());
+    requireAccess(output, output.parent_path() / ".", W_OK);
+}
+
 std::vector<Backup> backUp(std::span<const fs::path> outputs, int limit)
 {
     std::vector<Backup> backups = planBackups(outputs, limit);

@@ -16,6 +16,9 @@ struct Backup {
 /// Changes nothing. As with GROMACS's GMX_MAXBACKUP, a limit below 1 means that outputs are overwritten.
 void checkOutputs(std::span<const std::filesystem::path> outputs, int limit);
 
+/// Throws OutputError unless a file can be made beside this one, to be renamed over it.
+void checkReplaceable(const std::filesystem::path& output);
+
 /// Checks all the outputs as above, then renames those that exist.
 std::vector<Backup> backUp(std::span<const std::filesystem::path> outputs, int limit);
 

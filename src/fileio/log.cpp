@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <span>
+#include <limits>
 
 namespace quadrille {
 namespace {
 
 /// Rows of five names over their values, each in 15 columns.
-std::string block(std::string_view title, std::span<const EnergyTerm> terms, double scale)
+std::string block(std::string_view title, std::span<const EnergyTerm> terms)
 {
     std::string text = fmt::format("   {}\n", title);
     while (!terms.empty()) {
@@ -19,7 +19,7 @@ std::string block(std::string_view title, std::span<const EnergyTerm> terms, dou
         }
         text += '\n';
         for (const EnergyTerm& term : row)
-            text += fmt::format("{:15.5e}", scale * term.value);
+            text += fmt::format("{:15.5e}", term.value);
         text += '\n';
         terms = terms.subspan(row.size());
     }
@@ -34,6 +34,24 @@ std::string block(std::string_view title, const Tensor& tensor)
     return text;
 }
 
+/// A row for each pair of groups. The terms are named as "Coul-SR:Protein-SOL" is, and come row by row.
+std::string groupTable(std::span<const EnergyTerm> terms)
+{
+    const auto columnOf = [](const EnergyTerm& term) { return term.name.substr(0, term.name.find(':')); };
+    std::string heading = "  Epot (kJ/mol)", rows;
+    int rowCount = 0;
+    for (const EnergyTerm& term : terms) {
+        const std::string column = columnOf(term);
+        if (column == columnOf(terms.front())) {
+            rows += fmt::format("\n{:>15}", term.name.substr(column.size() + 1));
+            ++rowCount;
+        }
+        if (rowCount == 1) heading += fmt::format("{:>15}", column);
+        rows += fmt::format("{:15.5e}", term.value);
+    }
+    return heading + rows;
+}
+
 /// Without a thermostat there is no such term, and the total energy is what is conserved.
 double conservedEnergy(const Energies& energies)
 {
@@ -43,12 +61,6 @@ double conservedEnergy(const Energies& energies)
         if (term.name == "Total Energy") total = term.value;
     }
     return total;
-}
-
-void accumulate(std::vector<EnergyTerm>& sums, const std::vector<EnergyTerm>& terms)
-{
-    for (size_t n = 0; n < sums.size(); ++n)
-        sums[n].value += terms[n].value;
 }
 
 } // namespace
@@ -61,43 +73,56 @@ void LogWriter::writeParagraph(std::string_view text)
 void LogWriter::write(const Energies& energies)
 {
     writeParagraph(fmt::format("{:>15}{:>15}\n{:15}{:15.5f}\n\n{}", "Step", "Time", energies.step,
-                               energies.time, block("Energies (kJ/mol)", energies.terms, 1)));
+                               energies.time, block("Energies (kJ/mol)", energies.terms)));
 }
 
-void LogWriter::observe(const Energies& energies, bool averaged)
+void LogWriter::observe(const Energies& energies)
 {
-    last_ = {energies.step, energies.time, conservedEnergy(energies)};
-    if (observedCount_++ == 0) first_ = last_;
-    if (!averaged) return;
-    if (averagedCount_++ == 0) {
-        sums_ = energies;
-        return;
-    }
-    accumulate(sums_.terms, energies.terms);
-    accumulate(sums_.groupTemperatures, energies.groupTemperatures);
-    sums_.virial += energies.virial;
-    sums_.pressure += energies.pressure;
+    if (!first_) first_ = energies;
+    last_ = energies;
 }
 
-void LogWriter::writeStatistics()
+void LogWriter::writeStatistics(const EnergyHistory& history, std::span<const std::string> columns)
 {
-    if (const double duration = last_.time - first_.time; duration > 0) {
-        const double drift = (last_.conservedEnergy - first_.conservedEnergy) / (duration * atomCount_);
+    if (!last_) return;
+    const double duration = last_->time - first_->time;
+    if (duration > 0 && hasPressure(*last_)) {
+        const double drift = (conservedEnergy(*last_) - conservedEnergy(*first_)) / (duration * atomCount_);
         writeParagraph(fmt::format("Energy conservation from {:g} to {:g} ps\n"
                                    "  Conserved energy drift: {:.2e} kJ/mol/ps per atom",
-                                   first_.time, last_.time, drift));
+                                   first_->time, last_->time, drift));
     }
-    if (averagedCount_ == 0) return;
+    const EnergyHistory::Stretch& whole = history.whole;
+    if (whole.sampleCount == 0) return;
 
-    const double scale = 1 / static_cast<double>(averagedCount_);
-    writeParagraph(
-        fmt::format("\t<====  A V E R A G E S  ====>\n\n\tStatistics over {} steps using {} frames",
-                    last_.step - first_.step + 1, averagedCount_));
-    writeParagraph(block("Energies (kJ/mol)", sums_.terms, scale));
-    writeParagraph(block("Total Virial (kJ/mol)", scale * sums_.virial));
-    writeParagraph(block("Pressure (bar)", scale * sums_.pressure));
-    if (sums_.groupTemperatures.size() > 1)
-        writeParagraph(block("Temperatures (K)", sums_.groupTemperatures, scale));
+    const auto meanOf = [&](const std::string& name) {
+        const size_t column = std::ranges::find(columns, name) - columns.begin();
+        return column < columns.size() ? whole.sums[column] / static_cast<double>(whole.sampleCount)
+                                       : std::numeric_limits<double>::quiet_NaN();
+    };
+    const auto means = [&](std::vector<EnergyTerm> terms) {
+        for (EnergyTerm& term : terms)
+            term.value = meanOf(term.name);
+        return terms;
+    };
+    const auto meanTensor = [&](const std::string& prefix) {
+        Tensor tensor;
+        for (int element = 0; element < 9; ++element)
+            tensor[element / 3][element % 3] = meanOf(tensorColumn(prefix, element / 3, element % 3));
+        return tensor;
+    };
+    writeParagraph(fmt::format(
+        "\t<====  A V E R A G E S  ====>\n\n\tStatistics over {} steps using {} frames",
+        hasPressure(*last_) ? last_->step - whole.firstStep + 1 : whole.sampleCount, whole.sampleCount));
+    writeParagraph(block("Energies (kJ/mol)", means(last_->terms)));
+    if (!last_->boxTerms.empty()) writeParagraph(block("Box", means(last_->boxTerms)));
+    if (hasPressure(*last_)) {
+        writeParagraph(block("Total Virial (kJ/mol)", meanTensor("Vir-")));
+        writeParagraph(block("Pressure (bar)", meanTensor("Pres-")));
+    }
+    if (!last_->groupEnergies.empty()) writeParagraph(groupTable(means(last_->groupEnergies)));
+    if (last_->groupTemperatures.size() > 1)
+        writeParagraph(block("Temperatures (K)", means(last_->groupTemperatures)));
 }
 
 std::string LogWriter::writePerformance(double nsPerDay)

@@ -1,15 +1,21 @@
 // The .log file, in the layout that scripts written for GROMACS parse.
 #pragma once
 
-#include "core/energies.h"
+#include "fileio/energy_history.h"
 #include "fileio/output_file.h"
+
+#include <optional>
+#include <span>
 
 namespace quadrille {
 
 class LogWriter {
 public:
     /// `atomCount` includes virtual sites.
-    LogWriter(const std::filesystem::path& path, int atomCount) : file_(path), atomCount_(atomCount) {}
+    LogWriter(const std::filesystem::path& path, int atomCount, std::int64_t keptBytes = 0)
+        : file_(path, keptBytes), atomCount_(atomCount)
+    {
+    }
 
     /// Appends lines of free text, then an empty one.
     void writeParagraph(std::string_view text);
@@ -17,26 +23,21 @@ public:
     /// Appends the step, the time and the energy block.
     void write(const Energies& energies);
 
-    /// Takes note of each step that has energies. Those that are `averaged` enter the averages.
-    void observe(const Energies& energies, bool averaged);
+    /// Takes note of each step that has energies.
+    void observe(const Energies& energies);
 
-    /// Appends the energy drift and the averages, as far as the steps observed define them.
-    void writeStatistics();
+    /// Appends the energy drift over the steps observed, and the averages of a history with these columns.
+    void writeStatistics(const EnergyHistory& history, std::span<const std::string> columns);
 
     /// Appends the `Performance:` line, and returns it with its heading.
     std::string writePerformance(double nsPerDay);
 
-private:
-    struct Sample {
-        std::int64_t step = 0;
-        double time = 0, conservedEnergy = 0;
-    };
+    [[nodiscard]] const OutputFile& file() const { return file_; }
 
+private:
     OutputFile file_;
     int atomCount_;
-    std::int64_t observedCount_ = 0, averagedCount_ = 0;
-    Sample first_, last_;
-    Energies sums_;
+    std::optional<Energies> first_, last_;
 };
 
 } // namespace quadrille

@@ -9,7 +9,7 @@ namespace quadrille {
 
 void TrrWriter::write(const Frame& frame)
 {
-    constexpr int magicNumber = 1993, vectorSize = 3 * sizeof(float);
+    constexpr int vectorSize = 3 * sizeof(float);
     constexpr std::string_view signature = "GMX_trn_file";
     const std::array<std::span<const Vec3>, 3> sections = {frame.positions, frame.velocities, frame.forces};
     const std::int64_t atomCount =
@@ -19,7 +19,7 @@ void TrrWriter::write(const Frame& frame)
                           atomCount);
 
     XdrEncoder out;
-    out.int32(magicNumber);
+    out.int32(trrMagicNumber);
     out.int32(std::ssize(signature) + 1);
     out.string(signature);
     // The sizes in bytes of sections: of the first seven, only the box is still in use.

@@ -6,12 +6,18 @@
 
 namespace quadrille {
 
+inline constexpr int trrMagicNumber = 1993;
+
 class TrrWriter {
 public:
-    explicit TrrWriter(const std::filesystem::path& path) : file_(path) {}
+    explicit TrrWriter(const std::filesystem::path& path, std::int64_t keptBytes = 0) : file_(path, keptBytes)
+    {
+    }
 
     /// Appends the box and whichever of the frame's vectors are present, in single precision.
     void write(const Frame& frame);
+
+    [[nodiscard]] const OutputFile& file() const { return file_; }
 
 private:
     OutputFile file_;

@@ -1,27 +1,15 @@
-// Positions are rounded to a grid and written in runs. A run starts with one atom in full. Up to eight more
-// follow as short steps, whose three components share a number of bits that the frame's header gives.
 #include "fileio/xtc.h"
 
 #include "core/errors.h"
 #include "fileio/xdr.h"
+#include "fileio/xtc_grid.h"
 
 #include <limits>
 
 namespace quadrille {
 namespace {
 
-using Point = std::array<int, 3>;
-__extension__ using Uint128 = unsigned __int128;
-
-constexpr int fewestStepBits = 9;
-
-/// How many values each component of a step may take, from fewestStepBits up. About 2^(bits/3), but the
-/// format fixes these very numbers.
-constexpr std::array stepRanges = {
-    8,     10,    12,     16,     20,     25,     32,     40,     50,     64,     80,     101,    128,
-    161,   203,   256,    322,    406,    512,    645,    812,    1024,   1290,   1625,   2048,   2580,
-    3250,  4096,  5060,   6501,   8192,   10321,  13003,  16384,  20642,  26007,  32768,  41285,  52015,
-    65536, 82570, 104031, 131072, 165140, 208063, 262144, 330280, 416127, 524287, 660561, 832255, 1048576};
+using namespace xtc;
 
 class BitStream {
 public:
@@ -53,34 +41,25 @@ private:
     int pendingCount_ = 0;
 };
 
-/// The bounds of a frame's points, within which the first of each run is written.
-struct Bounds {
-    Point lowest, highest, sizes{};
-    bool isHuge = false; ///< too large for the components to be written as one number
-    int bits = 0;        ///< for a whole point
+Bounds boundsOf(std::span<const Point> points)
+{
+    Point lowest = points[0], highest = points[0];
+    for (const Point& point : points)
+        for (int axis = 0; axis < 3; ++axis) {
+            lowest[axis] = std::min(lowest[axis], point[axis]);
+            highest[axis] = std::max(highest[axis], point[axis]);
+        }
+    return {lowest, highest};
+}
 
-    explicit Bounds(std::span<const Point> points) : lowest(points[0]), highest(points[0])
-    {
-        for (const Point& point : points)
-            for (int axis = 0; axis < 3; ++axis) {
-                lowest[axis] = std::min(lowest[axis], point[axis]);
-                highest[axis] = std::max(highest[axis], point[axis]);
-            }
-        for (int axis = 0; axis < 3; ++axis)
-            sizes[axis] = highest[axis] - lowest[axis] + 1;
-        isHuge = std::ranges::max(sizes) >= 1 << 24;
-        for (Uint128 count = Uint128(sizes[0]) * sizes[1] * sizes[2]; count != 0; count >>= 1)
-            ++bits;
-    }
-
-    void put(BitStream& out, const Point& point) const
-    {
-        const Point offset = {point[0] - lowest[0], point[1] - lowest[1], point[2] - lowest[2]};
-        if (!isHuge) return out.putDigits(offset, sizes, bits);
-        for (int axis = 0; axis < 3; ++axis)
-            out.put(offset[axis], static_cast<int>(std::bit_width(static_cast<unsigned>(sizes[axis]))));
-    }
-};
+void putInFull(BitStream& out, const Bounds& bounds, const Point& point)
+{
+    const Point& lowest = bounds.lowest;
+    const Point offset = {point[0] - lowest[0], point[1] - lowest[1], point[2] - lowest[2]};
+    if (!bounds.isHuge) return out.putDigits(offset, bounds.sizes, bounds.bits);
+    for (int axis = 0; axis < 3; ++axis)
+        out.put(offset[axis], bounds.bitsAlong(axis));
+}
 
 /// A run visits its first two atoms in reverse, so that both hydrogens of a water are a step from the oxygen.
 struct Run {
@@ -103,15 +82,14 @@ struct Run {
     }
 };
 
-constexpr int runLengthBits = 5;
-
 /// The width of a step that packs a sample of the frame most tightly.
 int chooseStepBits(std::span<const Point> points, int bitsInFull)
 {
     constexpr size_t windowCount = 16, windowSize = 64;
     const size_t stride = std::max(windowSize, points.size() / windowCount);
     std::pair<int, int> best = {std::numeric_limits<int>::max(), fewestStepBits};
-    const int limit = std::min<int>(bitsInFull, fewestStepBits + stepRanges.size());
+    constexpr int mostStepBits = 60;
+    const int limit = std::min(bitsInFull, mostStepBits + 1);
     for (int bits = fewestStepBits; bits < limit; ++bits) {
         int cost = 0;
         for (size_t first = 0; first < points.size(); first += stride) {
@@ -129,13 +107,13 @@ int chooseStepBits(std::span<const Point> points, int bitsInFull)
 
 void compress(XdrEncoder& out, std::span<const Point> points)
 {
-    const Bounds bounds(points);
+    const Bounds bounds = boundsOf(points);
     const int stepBits = chooseStepBits(points, bounds.bits);
     const int range = stepRanges[stepBits - fewestStepBits];
     BitStream stream;
     for (int previous = -1; !points.empty(); points = points.subspan(previous + 1)) {
         const Run run(points, range);
-        bounds.put(stream, run.start);
+        putInFull(stream, bounds, run.start);
         stream.put(run.stepCount != previous, 1);
         // The remainder after division by 3 could narrow (0) or widen (2) later steps.
         if (run.stepCount != previous) stream.put(3 * run.stepCount + 1, runLengthBits);
@@ -155,8 +133,6 @@ void compress(XdrEncoder& out, std::span<const Point> points)
 
 void XtcWriter::write(const Frame& frame)
 {
-    constexpr int magicNumber = 1995;
-    constexpr size_t mostUncompressed = 9;
     constexpr double farthest = 5e8; // so that the size of the bounds stays below 2^30
 
     XdrEncoder out;
@@ -166,7 +142,7 @@ void XtcWriter::write(const Frame& frame)
     out.float32(frame.time);
     out.box(frame.box);
     out.int32(std::ssize(frame.positions));
-    if (frame.positions.size() <= mostUncompressed) {
+    if (std::ssize(frame.positions) <= mostUncompressed) {
         out.vectors(frame.positions);
     } else {
         std::vector<Point> points(frame.positions.size());

@@ -36,6 +36,12 @@ int laneTotal(const GpuDescription& gpu)
     }
 }
 
+/// A card may be listed under both back ends, and a weaker make may stand beside the best.
+auto kindOf(const ListedGpu& gpu)
+{
+    return std::tuple(gpu.description.backend, gpu.description.vendor, gpu.verdict.reason.empty());
+}
+
 } // namespace
 
 std::vector<int> wantedGpuIds(const DeviceRequest& request, const Environment& environment)
@@ -62,17 +68,26 @@ int gpuIdOfRank(const DeviceRequest& request, int nodeRank, int nodeRankCount)
     return ids[ids.size() / nodeRankCount * nodeRank];
 }
 
+std::vector<int> offeredGpuIds(const Inventory& inventory, const DeviceRequest& request,
+                               const Environment& environment, int id)
+{
+    const std::vector<int> allowed = request.gpuTasks.empty() ? wantedGpuIds(request, environment)
+                                                              : parseIds("-gputasks", request.gpuTasks);
+    std::vector<int> ids = rankCandidates(inventory, {}, {});
+    std::erase_if(ids, [&](int other) {
+        return kindOf(inventory.gpus[other]) != kindOf(inventory.gpus[id]) ||
+               (!allowed.empty() && std::ranges::count(allowed, other) == 0);
+    });
+    return ids;
+}
+
 std::vector<int> dealCandidates(std::vector<int> ids, const Inventory& inventory, int nodeRank,
                                 int nodeRankCount)
 {
-    // A card may be listed under both back ends, and a weaker make may stand beside the best.
-    const auto kindOf = [&](int id) {
-        const ListedGpu& gpu = inventory.gpus[id];
-        return std::tuple(gpu.description.backend, gpu.description.vendor, gpu.verdict.reason.empty());
-    };
     if (ids.empty()) return ids;
-    const auto peers = std::stable_partition(
-        ids.begin(), ids.end(), [&, best = kindOf(ids.front())](int id) { return kindOf(id) == best; });
+    const auto best = kindOf(inventory.gpus[ids.front()]);
+    const auto peers = std::stable_partition(ids.begin(), ids.end(),
+                                             [&](int id) { return kindOf(inventory.gpus[id]) == best; });
     const auto used = std::min<std::ptrdiff_t>(peers - ids.begin(), nodeRankCount);
     std::rotate(ids.begin(), ids.begin() + used * nodeRank / nodeRankCount, peers);
     return ids;

@@ -17,6 +17,10 @@ std::vector<int> rankCandidates(const Inventory& inventory, std::optional<Backen
 /// By -gputasks. Throws InputError unless that has an id for every rank of the node.
 int gpuIdOfRank(const DeviceRequest& request, int nodeRank, int nodeRankCount);
 
+/// The usable GPUs of the same kind as `id` that -gpu_id or -gputasks allow, itself included.
+std::vector<int> offeredGpuIds(const Inventory& inventory, const DeviceRequest& request,
+                               const Environment& environment, int id);
+
 /// The candidates in the order that one rank should try them, so that the node's ranks spread over the best.
 std::vector<int> dealCandidates(std::vector<int> ids, const Inventory& inventory, int nodeRank,
                                 int nodeRankCount);

@@ -16,11 +16,11 @@ std::string kindWanted(const DeviceRequest& request)
 
 /// The first candidate that passes the probe; without a device if none does and the CPU will do.
 Selection openBestGpu(Inventory& inventory, const DeviceRequest& request, const Environment& environment,
-                      const Communicator& node)
+                      NodePlace place)
 {
     const std::vector<int> wantedIds = request.gpuTasks.empty()
                                            ? wantedGpuIds(request, environment)
-                                           : std::vector{gpuIdOfRank(request, node.rank(), node.size())};
+                                           : std::vector{gpuIdOfRank(request, place.rank, place.count)};
     detectGpus(inventory, environment, request.backend, request.clusterSize);
     // Switching detection off overrides the ids, as a job script may have both.
     if (environment.skipGpuDetection && request.processor == Processor::Auto) return {};
@@ -28,12 +28,14 @@ Selection openBestGpu(Inventory& inventory, const DeviceRequest& request, const 
     const GpuOptions options{.clusterSize = request.clusterSize,
                              .cacheFolder = environment.kernelCacheFolder};
     for (const int id : dealCandidates(rankCandidates(inventory, request.backend, wantedIds), inventory,
-                                       node.rank(), node.size())) {
+                                       place.rank, place.count)) {
         ListedGpu& gpu = inventory.gpus[id];
         if (auto device = openAndProbe(gpu.description, options, gpu.verdict)) {
             std::string summary = fmt::format("Running on GPU #{}, {}, under {}.", id, gpu.description.name,
                                               nameOf(gpu.description.backend));
-            return {.device = std::move(device), .summary = std::move(summary)};
+            return {.device = std::move(device),
+                    .summary = std::move(summary),
+                    .offeredGpuIds = offeredGpuIds(inventory, request, environment, id)};
         }
     }
     if (!wantedIds.empty())
@@ -99,7 +101,21 @@ CpuDescription ownShare(const CpuDescription& cpu, const Communicator& node)
 
 } // namespace
 
-Selection selectDevice(const DeviceRequest& request, const Environment& environment, const Communicator& node)
+std::unique_ptr<Device> openCudaAheadOfMpi(const DeviceRequest& request, const Environment& environment,
+                                           NodePlace place)
+{
+    if (request.processor == Processor::Cpu || request.backend == Backend::OpenCL ||
+        environment.disableDirectGpuComm)
+        return nullptr;
+    Inventory inventory;
+    try {
+        return openBestGpu(inventory, request, environment, place).device;
+    } catch (const Error&) {
+        return nullptr; // selectDevice will report it, or do better once it knows the node's ranks
+    }
+}
+
+Selection selectDevice(DeviceRequest request, const Environment& environment, const Communicator& node)
 {
     if (request.threadCount > 0 && request.openMpThreadCount > 0 &&
         request.threadCount != request.openMpThreadCount)
@@ -108,12 +124,23 @@ Selection selectDevice(const DeviceRequest& request, const Environment& environm
             request.threadCount, request.openMpThreadCount);
 
     const Cpu cpu;
-    Inventory inventory{ownShare(cpu.describe(), node)};
+    std::optional<CpuDescription> picked = cpu.describe();
+    if (request.pinning != Pinning::Off && (request.pinOffset > 0 || request.pinStride > 0)) {
+        const int count = threadCountAskedFor(request, environment) * node.size();
+        picked = pickThreads(*picked, request.pinOffset, request.pinStride, count);
+    }
+    Inventory inventory{ownShare(picked.value_or(cpu.describe()), node)};
+    if (!picked) {
+        request.pinning = Pinning::Off;
+        inventory.notes.push_back({"No thread is pinned, because -pinoffset and -pinstride reach beyond the "
+                                   "hardware threads that this process may use.",
+                                   true});
+    }
     Selection selection;
     if (request.processor == Processor::Cpu)
         inventory.notes.push_back({"No GPU was looked for, because of -nb cpu."});
     else
-        selection = openBestGpu(inventory, request, environment, node);
+        selection = openBestGpu(inventory, request, environment, {node.rank(), node.size()});
     if (!selection.device) selection = openCpu(cpu, inventory, request, environment);
 
     selection.report = asText(inventory) + selection.summary + '\n';

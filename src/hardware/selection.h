@@ -22,6 +22,7 @@ struct DeviceRequest {
     int threadCount = 0;                   ///< -nt, divided by the ranks
     int openMpThreadCount = 0;             ///< -ntomp
     Pinning pinning = Pinning::Auto;       ///< -pin
+    int pinOffset = 0, pinStride = 0;      ///< -pinoffset, -pinstride
 };
 
 struct Selection {
@@ -29,12 +30,16 @@ struct Selection {
     std::string report;  ///< for the head of the log: the hardware, the notes, then `summary`; whole lines
     std::string summary; ///< one sentence, without a newline: what runs the simulation, and why if not a GPU
     std::vector<std::string> warnings; ///< those of the report's notes that the terminal should show too
+    std::vector<int> offeredGpuIds; ///< the GPU in use, and others of its kind that the request would allow
 };
+
+/// The GPU that `selectDevice` will choose, for a Job to hold. Null if no MPI will be given its memory.
+std::unique_ptr<Device> openCudaAheadOfMpi(const DeviceRequest& request, const Environment& environment,
+                                           NodePlace place);
 
 /// Opens the best device that the request allows, and pins the threads if that is the CPU. Throws InputError
 /// if the request contradicts itself, and DeviceError, with the report, if it can't be met. The ranks of
 /// `node` call it together, and share out its cores and GPUs.
-Selection selectDevice(const DeviceRequest& request, const Environment& environment,
-                       const Communicator& node = {});
+Selection selectDevice(DeviceRequest request, const Environment& environment, const Communicator& node = {});
 
 } // namespace quadrille

@@ -24,10 +24,35 @@ CpuDescription shareOfCpu(CpuDescription cpu, int sharer, int sharerCount, int n
     return cpu;
 }
 
-int threadCountFor(const CpuDescription& cpu, const DeviceRequest& request, const Environment& environment)
+std::optional<CpuDescription> pickThreads(CpuDescription cpu, int offset, int stride, int count)
+{
+    std::vector<int> all;
+    for (const std::vector<int>& core : cpu.allowedCores)
+        all.insert(all.end(), core.begin(), core.end());
+    const auto roomAt = [&](int distance) {
+        return (static_cast<int>(all.size()) - offset + distance - 1) / distance;
+    };
+    if (roomAt(1) < 1) return {};
+    const auto threadsPerCore = static_cast<int>(cpu.allowedCores.front().size());
+    if (stride == 0) stride = count > 0 && count <= roomAt(threadsPerCore) ? threadsPerCore : 1;
+    if (count == 0) count = roomAt(stride);
+    if (count > roomAt(stride)) return {};
+    cpu.allowedCores.clear();
+    for (int n = 0; n < count; ++n)
+        cpu.allowedCores.push_back({all[offset + n * stride]});
+    return cpu;
+}
+
+int threadCountAskedFor(const DeviceRequest& request, const Environment& environment)
 {
     for (const int asked : {request.threadCount, request.openMpThreadCount, environment.openMpThreadCount})
         if (asked > 0) return asked;
+    return 0;
+}
+
+int threadCountFor(const CpuDescription& cpu, const DeviceRequest& request, const Environment& environment)
+{
+    if (const int asked = threadCountAskedFor(request, environment); asked > 0) return asked;
     const int allowed = std::max(1, cpu.allowedThreadCount());
     return cpu.quota > 0 ? std::min(cpu.quota, allowed) : allowed;
 }

@@ -1,6 +1,8 @@
 // mdrun under the real mpirun.
 #include "cli/program.h"
 
+#include <gmock/gmock.h>
+
 namespace quadrille::test {
 namespace {
 
@@ -41,6 +43,23 @@ TEST_F(MdrunOnRanks, WritesOneSetOfFilesWithTheResultsOfOneRank)
         EXPECT_NE(log.find(words), std::string::npos) << words;
 }
 
+TEST_F(MdrunOnRanks, DrawTheSameNoiseAndMinimiseAsOneRank)
+{
+    const std::string stochastic =
+        "integrator = sd\ntc-grps = Water non-Water\ntau-t = 0.1 0.2\nref-t = 300 400\n"
+        "comm-grps = Water non-Water\npcoupl = c-rescale\nnstpcouple = 4\nref-p = 1\n"
+        "compressibility = 1e-4\nfreezegrps = non-Water\nfreezedim = N Y N\n";
+    for (const std::string& mdp : {stochastic, std::string("integrator = steep\n")}) {
+        grompp(folder, "mixture", {.mdp = mdp});
+        ASSERT_TRUE(succeeded(runQuadrille(folder, {"mdrun", "-nb", "cpu", "-nt", "1", "-e", "alone"})));
+        ASSERT_TRUE(succeeded(run(3, {})));
+        EXPECT_THAT(
+            energyTerm(folder, "ener.edr", "Potential"),
+            testing::Pointwise(testing::DoubleNear(0.1), energyTerm(folder, "alone.edr", "Potential")))
+            << mdp;
+    }
+}
+
 TEST_F(MdrunOnRanks, EndWithOneMessageWhetherAllFailOrOne)
 {
     EXPECT_TRUE(refused(run(3, {"-s", "absent"}), "absent.tpr"));
@@ -49,6 +68,38 @@ TEST_F(MdrunOnRanks, EndWithOneMessageWhetherAllFailOrOne)
     // Only the first rank looks at the outputs, while the others go on and wait for it.
     EXPECT_TRUE(refused(run(3, {"-g", "nowhere/md"}), "nowhere"));
     EXPECT_FALSE(std::filesystem::exists(folder / "ener.edr"));
+}
+
+TEST_F(MdrunOnRanks, MayChangeAtARestartAndRerun)
+{
+    grompp(folder, "mixture",
+           {.mdp = "nsteps = 30\nnstxout = 10\ntcoupl = v-rescale\ntc-grps = System\ntau-t = 0.1\nref-t = "
+                   "300\nnsttcouple = 5\n"
+                   "pcoupl = parrinello-rahman\nref-p = 1\ncompressibility = 4.5e-5\nnstpcouple = 5\n"});
+    const Words alone = {"mdrun", "-nb", "cpu", "-nt", "1"};
+    ASSERT_TRUE(succeeded(runQuadrille(folder, alone + Words{"-s", "topol", "-deffnm", "whole"})));
+    ASSERT_TRUE(succeeded(runQuadrille(folder, alone + Words{"-nsteps", "6"})));
+    ASSERT_TRUE(succeeded(run(3, {"-cpi", "-nsteps", "10"})));
+    ASSERT_TRUE(succeeded(run(2, {"-cpi"})));
+    ASSERT_TRUE(succeeded(run(3, {"-s", "topol", "-deffnm", "again", "-rerun", "whole.trr"})));
+    for (const auto& [edr, term] :
+         {std::pair{"ener.edr", "Potential"}, {"ener.edr", "Conserved En."}, {"again.edr", "Potential"}})
+        EXPECT_THAT(energyTerm(folder, edr, term),
+                    testing::Pointwise(testing::DoubleNear(0.05), energyTerm(folder, "whole.edr", term)))
+            << edr << term;
+}
+
+TEST_F(MdrunOnRanks, AllStopWhenOneIsSignalled)
+{
+    grompp(folder, "argon");
+    const std::string script = R"(if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then
+        (until [ -s md.log ]; do kill -0 $$ || exit; sleep 0.01; done; kill -TERM $$) & fi
+        exec "$0" mdrun -nb cpu -ntomp 1 -pin off -nsteps -1)";
+    const CommandResult result =
+        runCommand(folder, {TEST_LAUNCHER, TEST_MPIRUN, "2", "sh", "-c", script, programPath()});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, testing::HasSubstr("Stopped by SIGTERM"));
+    EXPECT_TRUE(succeeded(runQuadrille(folder, {"mdrun", "-nb", "cpu", "-cpi", "-append", "-nsteps", "1"})));
 }
 
 TEST_F(MdrunOnRanks, RunAnEnsemble)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 namespace quadrille::test {
 namespace {
@@ -13,7 +14,7 @@ using Names = std::set<std::string>;
 const std::string everyOutput = "nsteps = 10\nnstxout = 5\nnstvout = 0\nnstfout = 0\nnstxout-compressed = 5\n"
                                 "nstcalcenergy = 5\nnstenergy = 5\nnstlog = 0\n";
 
-class Mdrun : public testing::Test {
+class Mdrun : public CpuProgram {
 protected:
     void SetUp() override { prepare(everyOutput); }
 
@@ -25,21 +26,6 @@ protected:
         fs::copy_file(grompp(elsewhere, "argon", {.mdp = mdp}), folder / name);
     }
 
-    CommandResult mdrun(const Words& flags = {}, Words variables = {})
-    {
-        variables.emplace_back("GMX_DISABLE_GPU_DETECTION=1");
-        return runQuadrille(folder, Words{"mdrun"} + flags, variables);
-    }
-
-    [[nodiscard]] std::map<std::string, std::string> contents() const
-    {
-        std::map<std::string, std::string> contents;
-        for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder.path()))
-            if (entry.is_regular_file())
-                contents[entry.path().lexically_relative(folder.path())] = readFile(entry.path());
-        return contents;
-    }
-
     [[nodiscard]] Names files() const
     {
         Names names;
@@ -48,19 +34,10 @@ protected:
         return names;
     }
 
-    void expectRefusal(const Words& flags, const std::string& words, const Words& variables = {})
-    {
-        const auto before = contents();
-        EXPECT_TRUE(refused(mdrun(flags, variables), words));
-        EXPECT_TRUE(contents() == before) << "files changed after: " << words;
-    }
-
     [[nodiscard]] bool logHas(const std::string& words) const
     {
         return readFile(folder / "md.log").find(words) != std::string::npos;
     }
-
-    ScratchFolder folder;
 };
 
 TEST(Program, PrintsItsVersionAndHelp)
@@ -81,15 +58,16 @@ TEST(Program, PrintsItsVersionAndHelp)
 TEST_F(Mdrun, UsesTheDefaultNames)
 {
     ASSERT_TRUE(succeeded(mdrun({"-s", "-o", "-v"})));
-    EXPECT_EQ(files(),
-              (Names{"topol.tpr", "md.log", "ener.edr", "traj.trr", "traj_comp.xtc", "confout.gro"}));
+    EXPECT_EQ(files(), (Names{"topol.tpr", "md.log", "ener.edr", "traj.trr", "traj_comp.xtc", "confout.gro",
+                              "state.cpt"}));
 }
 
 TEST_F(Mdrun, DeffnmNamesEveryFileThatHasNoNameOfItsOwn)
 {
     prepare(everyOutput, "md.1.tpr");
     ASSERT_TRUE(succeeded(mdrun({"-deffnm", "md.1", "-c", "end"})));
-    EXPECT_EQ(files(), (Names{"md.1.tpr", "md.1.log", "md.1.edr", "md.1.trr", "md.1.xtc", "end.gro"}));
+    EXPECT_EQ(files(),
+              (Names{"md.1.tpr", "md.1.log", "md.1.edr", "md.1.trr", "md.1.xtc", "md.1.cpt", "end.gro"}));
 }
 
 TEST_F(Mdrun, AddsExtensions)
@@ -97,7 +75,8 @@ TEST_F(Mdrun, AddsExtensions)
     fs::create_directory(folder / "out");
     ASSERT_TRUE(succeeded(
         mdrun({"-s", "topol", "-o", "a", "-x", "b.xtc", "-e", "c.2", "-c", "out/d", "-g", "it's {e}"})));
-    EXPECT_EQ(files(), (Names{"topol.tpr", "a.trr", "b.xtc", "c.2.edr", "out/d.gro", "it's {e}.log"}));
+    EXPECT_EQ(files(),
+              (Names{"topol.tpr", "a.trr", "b.xtc", "c.2.edr", "out/d.gro", "it's {e}.log", "state.cpt"}));
     EXPECT_NE(readFile(folder / "it's {e}.log").find(R"( -c out/d -g 'it'\''s {e}')"), std::string::npos);
 }
 
@@ -157,7 +136,7 @@ TEST_F(Mdrun, ProgressAndTimersChangeNoBit)
 
 TEST_F(Mdrun, BacksUpEarlierOutputs)
 {
-    const Words outputs = {"md.log", "ener.edr", "traj.trr", "traj_comp.xtc", "confout.gro"};
+    const Words outputs = {"md.log", "ener.edr", "traj.trr", "traj_comp.xtc", "confout.gro", "state.cpt"};
     for (const std::string& name : outputs)
         writeFile(folder / name, "earlier " + name);
     ASSERT_TRUE(succeeded(mdrun()));
@@ -167,19 +146,73 @@ TEST_F(Mdrun, BacksUpEarlierOutputs)
     EXPECT_EQ(files().size(), 1 + 3 * outputs.size());
 
     expectRefusal({}, "GMX_MAXBACKUP", {"GMX_MAXBACKUP=2"});
-    ASSERT_TRUE(succeeded(mdrun({"-nsteps", "3"}, {"GMX_MAXBACKUP=-1"})));
+    ASSERT_TRUE(succeeded(mdrun({"-nobackup", "-cpt", "-1"})));
+    ASSERT_TRUE(succeeded(mdrun({"-nsteps", "3", "-cpt", "-1"}, {"GMX_MAXBACKUP=-1"})));
     EXPECT_EQ(files().size(), 1 + 3 * outputs.size());
     EXPECT_TRUE(logHas("-nsteps 3"));
+}
+
+TEST_F(Mdrun, KnowsEveryFlagOfGromacs)
+{
+    std::istringstream help(gmx(folder, {"mdrun", "-h", "-hidden"}).out);
+    int count = 0;
+    for (std::string line, flag; std::getline(help, line);) {
+        if (!line.starts_with(" -")) continue;
+        std::istringstream(line) >> flag;
+        if (flag.starts_with("-[no]")) flag.erase(1, 4);
+        EXPECT_EQ(mdrun({"-s", "absent", flag}).err.find("Unknown"), std::string::npos) << flag;
+        count += 1;
+    }
+    EXPECT_GT(count, 70);
+}
+
+TEST_F(Mdrun, NotesFlagsThatOnlyTuneGromacs)
+{
+    ASSERT_TRUE(succeeded(mdrun({"-o", "plain"})));
+    const CommandResult result =
+        mdrun({"-ntmpi", "2",    "-ntomp",   "1",          "-dd",      "2",   "1",          "1",   "-npme",
+               "-1",     "-pme", "gpu",      "-notunepme", "-nstlist", "80",  "-replex",    "0",   "-px",
+               "-rdd",   "1.4",  "-confout", "no",         "-c",       "end", "-pinoffset", "4000"});
+    ASSERT_TRUE(succeeded(result));
+    for (const char* words :
+         {"Note: -ntmpi", "Note: -dd", "Note: -npme", "Note: -pme", "Note: -notunepme", "Note: -nstlist",
+          "Note: -px", "Note: -rdd", "CPU with 2 threads", "No thread is pinned"})
+        EXPECT_TRUE(result.err.find(words) != std::string::npos && logHas(words)) << words;
+    EXPECT_FALSE(fs::exists(folder / "end.gro"));
+    EXPECT_TRUE(readFile(folder / "plain.trr") == readFile(folder / "traj.trr"));
+}
+
+TEST_F(Mdrun, SaysHowToUseSeveralGpus)
+{
+    const auto run = [&](const Words& flags) {
+        return runQuadrille(
+            folder, Words{"mdrun", "-nb", "gpu", "-backend", "opencl", "-nsteps", "0"} + flags,
+            {"POCL_DEVICES=pthread pthread", "GMX_OCL_FORCE_CPU=1", "GMX_GPU_DISABLE_COMPATIBILITY_CHECK=1"});
+    };
+    if (!findCudaGpus().gpus.empty() || !findOpenCLGpus().gpus.empty() || !openTestDevice(Backend::OpenCL))
+        GTEST_SKIP() << "needs PoCL to be the only device";
+    const std::string several = run({"-ntmpi", "4", "-npme", "1", "-gputasks", "0011", "-g", "my log"}).err;
+    EXPECT_NE(several.find("WARNING: -ntmpi asks for 2 GPUs"), std::string::npos) << several;
+    EXPECT_NE(several.find("  mpirun -np 2 " + programPath() +
+                           " mdrun -nb gpu -backend opencl -nsteps 0 -g 'my log' -gpu_id 0,1\n"),
+              std::string::npos);
+    const CommandResult one = run({"-ntmpi", "4", "-gpu_id", "1"});
+    EXPECT_TRUE(succeeded(one));
+    EXPECT_EQ(one.err.find("WARNING"), std::string::npos);
 }
 
 TEST_F(Mdrun, RefusesBadFlagsAndTouchesNothing)
 {
     ASSERT_TRUE(succeeded(mdrun()));
-    expectRefusal({"-rerun", "traj.trr"}, "Unknown flag '-rerun'");
     expectRefusal({"-nstep", "5"}, "Unknown flag '-nstep'");
     expectRefusal({"-verbose"}, "Unknown flag '-verbose'");
-    expectRefusal({"-cpi"}, "Unknown flag '-cpi'");
-    expectRefusal({"-s", "-cpi"}, "Unknown flag '-cpi'");
+    expectRefusal({"-s", "-cpx"}, "Unknown flag '-cpx'");
+    expectRefusal({"-v", "maybe"}, "Unknown argument 'maybe'");
+    for (const char* hours : {"1,5", "nan", "2h"})
+        expectRefusal({"-maxh", hours}, "-maxh must be a number");
+    for (const Words& flags :
+         {Words{"-replex", "100"}, {"-plumed"}, {"-ei", "sam.edi"}, {"-membed"}, {"-imdpull"}})
+        expectRefusal(flags, flags[0] + " asks for");
     expectRefusal({"-nos"}, "Unknown flag '-nos'");
     expectRefusal({"topol.tpr"}, "Unknown argument 'topol.tpr'");
     expectRefusal({"-nsteps"}, "-nsteps needs a value");

@@ -5,6 +5,8 @@
 #include "support/gromacs.h"
 #include "support/on_every_backend.h"
 
+#include <map>
+
 namespace quadrille::test {
 
 using Words = std::vector<std::string>;
@@ -45,6 +47,34 @@ inline testing::AssertionResult refused(const CommandResult& result, const std::
            << "expected '" << words << "', but got exit status " << result.status << ":\n"
            << result.err;
 }
+
+class CpuProgram : public testing::Test {
+protected:
+    CommandResult mdrun(const Words& flags = {}, Words variables = {})
+    {
+        variables.emplace_back("GMX_DISABLE_GPU_DETECTION=1");
+        return runQuadrille(folder, Words{"mdrun"} + flags, variables);
+    }
+
+    [[nodiscard]] std::map<std::string, std::string> contents() const
+    {
+        std::map<std::string, std::string> contents;
+        for (const std::filesystem::directory_entry& entry :
+             std::filesystem::recursive_directory_iterator(folder.path()))
+            if (entry.is_regular_file())
+                contents[entry.path().lexically_relative(folder.path())] = readFile(entry.path());
+        return contents;
+    }
+
+    void expectRefusal(const Words& flags, const std::string& words, const Words& variables = {})
+    {
+        const auto before = contents();
+        EXPECT_TRUE(refused(mdrun(flags, variables), words));
+        EXPECT_TRUE(contents() == before) << "files changed after: " << words;
+    }
+
+    ScratchFolder folder;
+};
 
 class ProgramOnEveryBackend : public OnEveryBackend {
 protected:

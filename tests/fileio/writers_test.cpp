@@ -1,15 +1,18 @@
 // What the writers write is read back by GROMACS's own tools.
 #include "core/errors.h"
 #include "fileio/backup.h"
+#include "fileio/cpt.h"
 #include "fileio/edr.h"
 #include "fileio/gro.h"
 #include "fileio/tpr.h"
+#include "fileio/trajectory_reader.h"
 #include "fileio/trr.h"
 #include "fileio/xtc.h"
 #include "support/gromacs.h"
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <random>
 #include <sstream>
 
@@ -35,6 +38,40 @@ protected:
             std::istringstream(line.substr(line.find('{') + 1)) >> v.x >> comma >> v.y >> comma >> v.z;
         }
         return vectors;
+    }
+
+    /// The positions of all frames, as we read them.
+    std::vector<Vec3> readBack(const std::string& file, int atomCount)
+    {
+        std::vector<Vec3> all;
+        TrajectoryReader reader(folder / file, atomCount);
+        while (const std::optional<Frame> frame = reader.next())
+            all.insert(all.end(), frame->positions.begin(), frame->positions.end());
+        return all;
+    }
+
+    /// How many seeded cuts and flipped bits `read` accepts. It must throw InputError for the others.
+    int acceptedDamage(const std::string& file, const std::function<void()>& read)
+    {
+        const std::string good = readFile(folder / file);
+        std::mt19937 random(5);
+        int accepted = 0;
+        for (int trial = 0; trial < 600; ++trial) {
+            std::string bad = good;
+            const size_t place = random() % (trial % 4 < 2 ? std::min<size_t>(bad.size(), 200) : bad.size());
+            if (trial % 2 == 0)
+                bad.resize(place);
+            else
+                bad[place] = static_cast<char>(bad[place] ^ (1 << random() % 8));
+            writeFile(folder / file, bad);
+            try {
+                read();
+                ++accepted;
+            } catch (const InputError& error) {
+                EXPECT_NE(std::string(error.what()).find(file), std::string::npos);
+            }
+        }
+        return accepted;
     }
 };
 
@@ -106,6 +143,7 @@ TEST_F(Writers, XtcKeepsEveryPositionToItsPrecision)
                 }
         SCOPED_TRACE(atomCount);
         expectClose(dumped("out.xtc", "x"), all, 0.5 / precision);
+        expectClose(readBack("out.xtc", atomCount), all, 0.5 / precision);
     }
 }
 
@@ -124,6 +162,36 @@ TEST_F(Writers, XtcIsAboutAsSmallAsGromacsMakesIt)
     }
 }
 
+TEST_F(Writers, TrajectoriesOfGromacsAreReadOrRefused)
+{
+    const int atomCount =
+        readTpr(grompp(folder, "mixture", {.mdp = "nstxout = 10\nnstvout = 5\nnstxout-compressed = 10\n"}))
+            .topology.atomCount();
+    gmx(folder, {"mdrun", "-nt", "1", "-nb", "cpu"});
+    for (const char* file : {"traj.trr", "traj_comp.xtc"}) {
+        EXPECT_EQ(std::ssize(readBack(file, atomCount)), 3 * atomCount);
+        expectClose(readBack(file, atomCount), dumped(file, "x"));
+        // Neither format has a checksum, so only the half that are cuts can be sure to show.
+        EXPECT_LT(acceptedDamage(file, [&] { readBack(file, atomCount); }), 300);
+    }
+}
+
+TEST_F(Writers, CheckpointsShowAnyDamage)
+{
+    RunInput input = readTpr(grompp(folder, "argon"));
+    gmx(folder, {"mdrun", "-nt", "1", "-nb", "cpu"});
+    const Checkpoint theirs = readCheckpoint(folder / "state.cpt", input);
+    writeFile(folder / "ours.cpt", encodeCheckpoint(theirs, input, "1"));
+    EXPECT_EQ(readCheckpoint(folder / "ours.cpt", input).state.frame.velocities,
+              theirs.state.frame.velocities);
+
+    RunInput heavier = input;
+    heavier.topology.atoms[7].mass *= 2;
+    EXPECT_THROW(readCheckpoint(folder / "ours.cpt", heavier), InputError);
+    EXPECT_EQ(acceptedDamage("ours.cpt", [&] { readCheckpoint(folder / "ours.cpt", input); }), 0);
+    EXPECT_LT(acceptedDamage("state.cpt", [&] { readCheckpoint(folder / "state.cpt", input); }), 300);
+}
+
 TEST_F(Writers, XtcRefusesAPositionThatItCannotHold)
 {
     for (const double far : {1e6, std::nan("")}) {
@@ -135,7 +203,8 @@ TEST_F(Writers, XtcRefusesAPositionThatItCannotHold)
 
 TEST_F(Writers, EdrGivesGmxEnergyEveryStepsStatistics)
 {
-    EdrWriter writer(folder / "out.edr", {.timeStep = 0.5, .firstStep = 100, .energyInterval = 2});
+    EdrWriter writer(folder / "out.edr", {.timeStep = 0.5, .firstStep = 100, .energyInterval = 2},
+                     EnergyHistory::startingAt(100));
     std::vector<double> samples, written;
     for (int step = 100; step <= 140; ++step) {
         const double value = step % 2 == 1 ? 1e6 : step * step % 17; // odd steps must not count
@@ -219,7 +288,7 @@ TEST_F(Writers, ReportAFailedWriteByTheFilesName)
     for (const fs::path& path : {fs::path("/dev/full"), folder / "absent" / "out"}) {
         expectIn(outputErrorOf([&] { TrrWriter(path).write(frame); }), path);
         expectIn(outputErrorOf([&] { XtcWriter(path, 1000).write(frame); }), path);
-        expectIn(outputErrorOf([&] { EdrWriter(path, {}).write({}); }), path);
+        expectIn(outputErrorOf([&] { EdrWriter(path, {}, {}).write({}); }), path);
         expectIn(outputErrorOf([&] { writeGro(path, {.atoms = {Atom{}}}, frame); }), path);
     }
 }

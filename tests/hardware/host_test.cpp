@@ -93,6 +93,19 @@ TEST(Threads, ArePlacedOneToACoreFirst)
     EXPECT_THAT(placesFor(hybrid, 5, Pinning::On, {.openMpPins = true}), IsEmpty());
 }
 
+TEST(Threads, StartAtAnOffsetAndKeepAStride)
+{
+    const auto places = [](int offset, int stride, int count) {
+        const std::optional<CpuDescription> cpu = pickThreads(hybrid, offset, stride, count);
+        return cpu ? placesFor(*cpu, cpu->allowedThreadCount(), Pinning::Auto, {}) : std::vector<int>();
+    };
+    EXPECT_THAT(places(2, 0, 2), ElementsAre(1, 4));
+    EXPECT_THAT(places(2, 0, 3), ElementsAre(1, 9, 4));
+    EXPECT_THAT(places(1, 2, 0), ElementsAre(8, 9));
+    EXPECT_THAT(places(2, 2, 3), IsEmpty());
+    EXPECT_THAT(places(5, 0, 0), IsEmpty());
+}
+
 /// Puts every thread's mask back afterwards.
 class Affinity : public testing::Test {
 protected:

@@ -9,9 +9,8 @@ namespace quadrille::tpr {
 
 void Cursor::fail(std::string_view problem) const
 {
-    throw InputError("The file is cut off or damaged: {} (near byte {}). Copy it again, or remake it with "
-                     "`gmx grompp`.",
-                     problem, position_);
+    throw InputError("The file is cut off or damaged: {} (near byte {}).{}", problem, origin + position_,
+                     remedy);
 }
 
 size_t Cursor::sizeOf(char field) const
@@ -61,8 +60,13 @@ std::string Cursor::string()
 {
     if (packed) return std::string(take(bits(8)));
     take(4); // the size of the writer's buffer
+    return std::string(opaque());
+}
+
+std::string_view Cursor::opaque()
+{
     const size_t length = bits(4);
-    return std::string(take((length + 3) / 4 * 4).substr(0, length));
+    return take((length + 3) / 4 * 4).substr(0, length);
 }
 
 int Cursor::checkIndex(int value, size_t limit, std::string_view what) const

@@ -37,7 +37,8 @@ inline constexpr int awhHistogramTolerance = 138;
 inline constexpr int newest = 138; ///< 2026
 } // namespace since
 
-/// Reads the big-endian values of a .tpr file in order, and throws InputError at any that can't be right.
+/// Reads the big-endian values of a .tpr file, or of another of GROMACS's, in order, and throws InputError at
+/// any that can't be right.
 ///
 /// A layout spells a run of fields: `i` int32, `l` int64, `r` real, `f` float, `d` double, `b` boolean or
 /// byte, `h` uint16 and `s` string. Spaces in it are for the eye.
@@ -48,6 +49,8 @@ public:
     int version = 0;
     int realSize = 4;    ///< bytes
     bool packed = false; ///< if not, the encoding is XDR, which pads every value to four bytes
+    size_t origin = 0;   ///< where in their file the bytes start
+    std::string_view remedy = " Copy it again, or remake it with `gmx grompp`."; ///< for a damaged file
 
     [[nodiscard]] size_t remaining() const { return bytes_.size() - position_; }
 
@@ -63,6 +66,9 @@ public:
     double real() { return floating(realSize); }
     Vec3 vector() { return {real(), real(), real()}; }
     std::string string();
+    /// XDR's own string, which lacks the extra length that a .tpr file puts first.
+    std::string_view opaque();
+    std::string_view take(size_t size);
 
     /// An integer from 0 to `limit` - 1.
     int index(size_t limit, std::string_view what) { return checkIndex(integer(), limit, what); }
@@ -93,7 +99,6 @@ public:
 private:
     [[noreturn]] void fail(std::string_view problem) const;
     [[nodiscard]] size_t sizeOf(char field) const;
-    std::string_view take(size_t size);
     std::uint64_t bits(size_t size);
 
     std::string_view bytes_;

@@ -1,0 +1,115 @@
+#include "cli/mdrun_host.h"
+
+#include "cli/gromacs_flags.h"
+#include "cli/run_summary.h"
+#include "cli/version.h"
+
+#include <fmt/format.h>
+
+namespace quadrille::cli {
+namespace {
+
+OutputWishes wishesOf(const MdrunFlags& flags, const Environment& environment)
+{
+    const bool isRerun = flags.files.isGiven(RunFile::Rerun);
+    return {.finalConfiguration = flags.finalConfiguration && !isRerun,
+            .checkpoints = flags.checkpoints.intervalMinutes >= 0 && !isRerun,
+            .append = flags.checkpoints.append,
+            .backupLimit = flags.backups ? environment.mostBackups : -1,
+            .rerun = isRerun ? flags.files[RunFile::Rerun] : ""};
+}
+
+DevicePath openDevicePath(const Device& device, const Job& job, const Environment& environment,
+                          const Communicator& ranks)
+{
+    DevicePath path =
+        chooseDevicePath(device.traits().backend,
+                         {job.isCudaAware(), environment.forceGpuAwareMpi, environment.disableDirectGpuComm});
+    useDevicePath(ranks, path);
+    return path;
+}
+
+} // namespace
+
+MdrunHost::MdrunHost(const CommandLine& line, const MdrunFlags& flags, const Job& job,
+                     const Decomposition& decomposition, const RunInput& input, const Checkpoint* start)
+    : line_(line), flags_(flags), input_(input), start_(start), ranks_(decomposition.ranks),
+      plan_(ranks_.isFirst()
+                ? std::optional(OutputPlan(flags.files, input, wishesOf(flags, environment_), start))
+                : std::nullopt),
+      selection_(flags.device.open(environment_, ranks_, job.ranks().onThisNode())),
+      path_(openDevicePath(*selection_.device, job, environment_, ranks_)),
+      simulation_(*selection_.device, input, decomposition),
+      timer_(*selection_.device, simulation_, input.settings.timeStep), rankReport_(simulation_)
+{
+    if (start == nullptr) return;
+    simulation_.resume(start->state);
+    restartTimers();
+}
+
+void MdrunHost::open()
+{
+    if (plan_) outputs_.emplace(*plan_, input_, start_);
+    if (plan_ && plan_->appends()) log(std::string(79, '-'));
+    log(fmt::format("Quadrille {}\nCommand line:\n  {}", version, asTyped(line_)));
+    announce(fmt::format("{}", fmt::join(flags_.notes, "\n")));
+    log(selection_.report);
+    const size_t gpuCount =
+        std::min<size_t>(flags_.device.threadRankCount(), selection_.offeredGpuIds.size());
+    if (ranks_.isAlone() && gpuCount > 1)
+        announce(severalGpusWarning(line_, std::span(selection_.offeredGpuIds).first(gpuCount)));
+    log(rankReport_.layout(path_, selection_.summary));
+    log(describeRun(input_, simulation_.plan(), selection_.device->traits()));
+    if (plan_ && start_ != nullptr)
+        announce(fmt::format("Continuing from {} at step {}, {} {}.",
+                             flags_.files[RunFile::Continuation].string(), start_->state.frame.step,
+                             plan_->appends() ? "appending to" : "in new files such as",
+                             (*plan_)[RunFile::Log].string()));
+}
+
+void MdrunHost::write(const Report& report)
+{
+    const Stopwatch writing;
+    if (!std::exchange(isOpen_, true)) open();
+    if (outputs_) outputs_->write(report);
+    timer_.countAsOutput(writing);
+}
+
+std::string MdrunHost::writeCheckpoint(RunState state)
+{
+    if (!outputs_) return {};
+    const Stopwatch writing;
+    std::string name = outputs_->writeCheckpoint(std::move(state), flags_.checkpoints.numbered);
+    timer_.countAsOutput(writing);
+    return name;
+}
+
+void MdrunHost::log(const std::string& paragraph)
+{
+    if (outputs_ && !paragraph.empty()) outputs_->log().writeParagraph(paragraph);
+}
+
+void MdrunHost::announce(const std::string& paragraph)
+{
+    if (outputs_ && !paragraph.empty()) fmt::print(stderr, "{}\n", paragraph);
+    log(paragraph);
+}
+
+void MdrunHost::restartTimers()
+{
+    timer_.restart();
+    rankReport_.restart();
+}
+
+void MdrunHost::finish()
+{
+    const Timing timing = timer_.read();
+    if (outputs_) outputs_->writeStatistics();
+    if (flags_.files.isGiven(RunFile::Rerun)) return;
+    log(timing.table());
+    log(rankReport_.costs(timing));
+    log(MemoryUse(*selection_.device).describe(input_.topology.atomCount()));
+    if (outputs_) fmt::print(stderr, "{}", outputs_->log().writePerformance(timing.nsPerDay));
+}
+
+} // namespace quadrille::cli

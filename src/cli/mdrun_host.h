@@ -1,0 +1,54 @@
+#pragma once
+
+#include "cli/mdrun_flags.h"
+#include "cli/rank_report.h"
+#include "cli/run_outputs.h"
+#include "cli/timing.h"
+#include "comm/job.h"
+
+namespace quadrille::cli {
+
+/// What surrounds the steps of `mdrun`: the device, the files and the log's head and tail. Every rank has
+/// one, and the first writes. The arguments must outlive it.
+class MdrunHost {
+public:
+    /// Checks the outputs, opens the device and sets the simulation at `start`, if that is not null.
+    MdrunHost(const CommandLine& line, const MdrunFlags& flags, const Job& job,
+              const Decomposition& decomposition, const RunInput& input, const Checkpoint* start);
+
+    [[nodiscard]] Simulation& simulation() { return simulation_; }
+
+    /// No file is touched before the first report, which shows that the input and the device work.
+    void write(const Report& report);
+
+    /// Returns the file's name, on the first rank.
+    std::string writeCheckpoint(RunState state);
+
+    void log(const std::string& paragraph);
+    /// In the log and on standard error.
+    void announce(const std::string& paragraph);
+
+    void restartTimers();
+    /// The averages; and then, unless the frames were only evaluated, the costs.
+    void finish();
+
+private:
+    void open();
+
+    const CommandLine& line_;
+    const MdrunFlags& flags_;
+    const RunInput& input_;
+    const Checkpoint* start_;
+    Communicator ranks_;
+    Environment environment_ = readEnvironment();
+    std::optional<OutputPlan> plan_; ///< these two on the first rank
+    std::optional<RunOutputs> outputs_;
+    Selection selection_;
+    DevicePath path_;
+    Simulation simulation_;
+    StepTimer timer_;
+    RankReport rankReport_;
+    bool isOpen_ = false;
+};
+
+} // namespace quadrille::cli

@@ -1,0 +1,64 @@
+// A checkpoint is a header; arrays for the state, the kinetic energy and the energy sums; the list of
+// outputs; and a closing number. The header has a mask for each set of arrays, which come in the order of
+// their bits.
+#pragma once
+
+#include "core/run_state.h"
+
+#include <map>
+
+namespace quadrille::cpt {
+
+inline constexpr int openingNumber = 171817, closingNumber = 171819;
+inline constexpr int writtenVersion = 22, newestVersion = 23;
+
+enum ElementType { Integer, Single, Double };
+
+enum StateBit {
+    BoxBit = 1,
+    BoxShapeBit = 2,
+    BoxVelocityBit = 3,
+    PressureBit = 4,
+    FrictionIntegralBit = 5,
+    HeatBit = 6, ///< with the opposite sign, as is the barostat's work
+    PositionsBit = 7,
+    VelocitiesBit = 8,
+    FrictionBit = 18,
+    BarostatWorkBit = 27,
+};
+
+enum EnergyBit {
+    ColumnCountBit,
+    SquaredDeviationsBit,
+    UnwrittenSumsBit,
+    UnwrittenSamplesBit,
+    WholeSumsBit,
+    WholeSamplesBit,
+    UnwrittenStepsBit,
+    WholeStepsBit,
+    EnergyBitCount
+};
+
+constexpr bool has(int mask, int bit)
+{
+    return (mask >> bit & 1) != 0;
+}
+
+/// The arrays of the state that a run with these settings has.
+int stateMaskFor(const RunSettings& settings);
+
+/// GROMACS's number for it.
+int integratorOf(const RunSettings& settings);
+
+std::vector<double> flatten(std::span<const Vec3> vectors);
+std::vector<Vec3> toVectors(std::span<const double> values);
+
+/// The name of the program starts so in our own checkpoints, which then must end in a trailer: its version, a
+/// digest of the system, named arrays of doubles, and a digest of all the bytes before.
+inline constexpr std::string_view signature = "Quadrille";
+inline constexpr int trailerVersion = 1;
+
+/// Of the masses and charges, as single precision has them.
+std::string digestOfSystem(const Topology& topology);
+
+} // namespace quadrille::cpt

@@ -1,0 +1,227 @@
+#include "core/errors.h"
+#include "fileio/cpt.h"
+#include "fileio/cpt/layout.h"
+#include "fileio/digest.h"
+#include "fileio/input_file.h"
+#include "fileio/tpr/cursor.h"
+
+#include <limits>
+
+namespace quadrille {
+namespace {
+
+using namespace cpt;
+
+constexpr std::int64_t mostSteps = std::int64_t{1} << 61;
+
+class CheckpointReader {
+public:
+    CheckpointReader(std::string_view bytes, const RunInput& input)
+        : bytes_(bytes), in_(bytes), input_(input), groupCount_(input.settings.thermostat.groups.size())
+    {
+        in_.remedy = "";
+    }
+
+    Checkpoint read()
+    {
+        readOrigin();
+        readHeader();
+        readState();
+        // GROMACS's kinetic energies may be those of an earlier step, so they are measured again.
+        for (int bit = 0; bit < 31; ++bit) {
+            constexpr int listsOfTensors = 1 << 1 | 1 << 4 | 1 << 5;
+            if (!has(kineticMask_, bit)) continue;
+            if (has(listsOfTensors, bit)) in_.skip("i");
+            array();
+        }
+        readEnergies();
+        readOutputs();
+        requireSameAlgorithms(in_.integer() == 0 && in_.integer() == 0); // the key-value trees
+        in_.require(in_.integer() == closingNumber, "it does not close as a checkpoint should");
+        if (isOurs_) readTrailer();
+        in_.require(in_.remaining() == 0, "it goes on after its end");
+        checkpoint_.state.frame.box.check(input_.settings.nonbonded.cutoff());
+        return std::move(checkpoint_);
+    }
+
+private:
+    static void requireSameAlgorithms(bool same)
+    {
+        if (!same)
+            throw InputError(
+                "It was written with another integrator, other coupling or other methods than the run "
+                "input has. To change those, start a new run with `gmx grompp -t`.");
+    }
+
+    std::vector<double> array()
+    {
+        const int count = in_.count("i");
+        const int type = in_.index(Double + 1, "the type of an array");
+        std::vector<double> values(count);
+        for (double& value : values)
+            value = type == Integer ? in_.integer() : in_.floating(type == Single ? 4 : 8);
+        return values;
+    }
+
+    std::vector<double> array(size_t count)
+    {
+        std::vector<double> values = array();
+        in_.require(values.size() == count, "an array has the wrong length");
+        return values;
+    }
+
+    Tensor tensor()
+    {
+        const std::vector<Vec3> rows = toVectors(array(9));
+        return {{rows[0], rows[1], rows[2]}};
+    }
+
+    Box box()
+    {
+        const Tensor rows = tensor();
+        return {rows[0], rows[1], rows[2]};
+    }
+
+    std::int64_t stepCount()
+    {
+        const std::int64_t count = in_.integer64();
+        in_.require(count >= 0 && count < mostSteps, "a number of steps is impossible");
+        return count;
+    }
+
+    void readOrigin()
+    {
+        in_.skip("i");
+        isOurs_ = in_.opaque().starts_with(signature);
+        if (isOurs_) {
+            const size_t size = bytes_.size() - digestSize; // the signature alone makes the file longer
+            if (digestOf(bytes_.substr(0, size)) != bytes_.substr(size))
+                throw InputError("The file is cut off or damaged: its checksum is wrong.");
+            in_.expect("i", digestSize / 4);
+            in_.endAfter(in_.remaining() - digestSize);
+        }
+        for (int text = 0; text < 5; ++text)
+            in_.opaque();
+        if (const int version = in_.integer(); version < writtenVersion || version > newestVersion)
+            throw InputError(
+                "Its file version, {}, is too {}: Quadrille reads {} and {}. `gmx grompp -t` can start "
+                "a new run from it.",
+                version, version < writtenVersion ? "old" : "new", writtenVersion, newestVersion);
+        checkpoint_.isDouble = in_.boolean();
+        in_.opaque(); // the host
+    }
+
+    void readHeader()
+    {
+        if (const int count = in_.integer(); count != input_.topology.atomCount())
+            throw InputError("It is for another system, of {} atoms: the run input has {}.", count,
+                             input_.topology.atomCount());
+        requireSameAlgorithms(in_.integer() == static_cast<int>(groupCount_));
+        in_.skip("iii"); // lengths of arrays, which repeat them
+        requireSameAlgorithms(in_.integer() == integratorOf(input_.settings));
+        checkpoint_.part = in_.index(std::numeric_limits<int>::max(), "the number of a part");
+        checkpoint_.state.frame.step = stepCount();
+        checkpoint_.state.frame.time = in_.floating(8);
+        in_.skip("i iii i"); // ranks, domains and PME ranks
+        requireSameAlgorithms(in_.integer() == stateMaskFor(input_.settings));
+        kineticMask_ = in_.integer();
+        energyMask_ = in_.integer();
+        requireSameAlgorithms(energyMask_ >> EnergyBitCount == 0 && in_.integers(6) == std::vector<int>(6));
+    }
+
+    void readState()
+    {
+        const auto holds = [mask = stateMaskFor(input_.settings)](StateBit bit) { return has(mask, bit); };
+        const size_t coordinateCount = size_t{3} * input_.topology.atomCount();
+        Frame& frame = checkpoint_.state.frame;
+        CouplingState& coupling = checkpoint_.state.coupling;
+        frame.box = box();
+        if (holds(BoxShapeBit)) tensor();
+        if (holds(BoxVelocityBit)) coupling.boxVelocity = tensor();
+        if (holds(PressureBit)) coupling.previousPressure = tensor();
+        if (holds(FrictionIntegralBit)) coupling.frictionIntegral = array(groupCount_);
+        if (holds(HeatBit))
+            for (const double removed : array(groupCount_))
+                coupling.heat.push_back(-removed);
+        frame.positions = toVectors(array(coordinateCount));
+        frame.velocities = toVectors(array(coordinateCount));
+        if (holds(FrictionBit)) coupling.friction = array(groupCount_);
+        if (holds(BarostatWorkBit)) coupling.barostatWork = -array(1)[0];
+    }
+
+    void readEnergies()
+    {
+        EnergyHistory& history = checkpoint_.energies =
+            EnergyHistory::startingAt(checkpoint_.state.frame.step);
+        const auto holds = [&](EnergyBit bit) { return has(energyMask_, bit); };
+        if (holds(ColumnCountBit)) array(1);
+        if (holds(SquaredDeviationsBit)) history.squaredDeviations = array();
+        if (holds(UnwrittenSumsBit)) history.unwritten.sums = array(history.squaredDeviations.size());
+        if (holds(UnwrittenSamplesBit)) history.unwritten.sampleCount = stepCount();
+        if (holds(WholeSumsBit)) history.whole.sums = array();
+        if (holds(WholeSamplesBit)) history.whole.sampleCount = stepCount();
+        if (holds(UnwrittenStepsBit)) history.unwritten.firstStep -= stepCount();
+        if (holds(WholeStepsBit)) history.whole.firstStep -= stepCount();
+    }
+
+    void readOutputs()
+    {
+        checkpoint_.outputs.resize(in_.count("i l i iiii iiii iiii iiii"));
+        for (OutputMark& mark : checkpoint_.outputs) {
+            mark = {in_.opaque(), in_.integer64(), in_.integer()};
+            in_.require(mark.digestedSize >= 0 && mark.digestedSize <= mark.size,
+                        "an output has no checksum");
+            for (const int byte : in_.integers(digestSize))
+                mark.digest.push_back(static_cast<char>(byte));
+        }
+    }
+
+    void readTrailer()
+    {
+        if (in_.integer() != trailerVersion)
+            throw InputError("A newer Quadrille wrote it. `gmx grompp -t` can start a new run from it.");
+        if (in_.opaque() != digestOfSystem(input_.topology))
+            throw InputError(
+                "It is for another system: the masses or charges are not those of the run input.");
+        CouplingState& coupling = checkpoint_.state.coupling;
+        for (int left = in_.count("iii"); left > 0; --left) {
+            const std::string_view name = in_.opaque();
+            if (name == "box") {
+                checkpoint_.state.frame.box = box();
+            } else if (name == "box-velocity") {
+                coupling.boxVelocity = tensor();
+            } else if (name == "previous-pressure") {
+                coupling.previousPressure = tensor();
+            } else if (const std::vector<Vec3> rows = toVectors(array()); name == "half-step-kinetic") {
+                in_.require(rows.empty() || rows.size() == 3 * groupCount_, "an array has the wrong length");
+                coupling.halfStepKinetic.resize(rows.size() / 3);
+                for (size_t row = 0; row < rows.size(); ++row)
+                    coupling.halfStepKinetic[row / 3].rows[row % 3] = rows[row];
+            }
+        }
+    }
+
+    std::string_view bytes_;
+    tpr::Cursor in_;
+    const RunInput& input_;
+    size_t groupCount_;
+    bool isOurs_ = false;
+    int kineticMask_ = 0, energyMask_ = 0;
+    Checkpoint checkpoint_;
+};
+
+} // namespace
+
+Checkpoint readCheckpoint(const std::filesystem::path& path, const RunInput& input)
+{
+    try {
+        if (sizeOfFile(path) == 0) throw InputError("The file is empty.");
+        if (tpr::Cursor(readBytes(path, 0, 4)).integer() != openingNumber)
+            throw InputError("The file is damaged, or is not a checkpoint.");
+        return CheckpointReader(readBytes(path, 0, sizeOfFile(path)), input).read();
+    } catch (const InputError& error) {
+        throw InputError("{}: {}", path.string(), error.what());
+    }
+}
+
+} // namespace quadrille

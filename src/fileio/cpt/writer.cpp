@@ -1,0 +1,147 @@
+#include "fileio/cpt.h"
+#include "fileio/cpt/layout.h"
+#include "fileio/digest.h"
+#include "fileio/xdr.h"
+
+#include <fmt/core.h>
+
+namespace quadrille {
+namespace {
+
+using namespace cpt;
+
+void encodeArray(XdrEncoder& out, ElementType type, std::span<const double> values)
+{
+    out.int32(std::ssize(values));
+    out.int32(type);
+    for (const double value : values)
+        type == Double   ? out.float64(value)
+        : type == Single ? out.float32(value)
+                         : out.int32(std::lround(value));
+}
+
+std::vector<double> rowsOf(const Box& box)
+{
+    return flatten(std::array{box.a, box.b, box.c});
+}
+
+/// What GROMACS holds a box to, against rounding: the components that scale with a.x, as multiples of it.
+std::vector<double> shapeOf(Box box, const BarostatSettings& barostat)
+{
+    if (barostat.semiIsotropic) box.c.z = 0;
+    return flatten(std::array{Vec3{}, (1 / box.a.x) * box.b, (1 / box.a.x) * box.c});
+}
+
+void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& settings)
+{
+    const auto add = [&, mask = stateMaskFor(settings)](StateBit bit, ElementType type,
+                                                        const std::vector<double>& values) {
+        if (has(mask, bit)) encodeArray(out, type, values);
+    };
+    const auto byGroup = [&](std::vector<double> values, double sign) {
+        values.resize(settings.thermostat.groups.size());
+        for (double& value : values)
+            value *= sign;
+        return values;
+    };
+    const CouplingState& coupling = state.coupling;
+    add(BoxBit, Single, rowsOf(state.frame.box));
+    add(BoxShapeBit, Single, shapeOf(state.frame.box, settings.barostat));
+    add(BoxVelocityBit, Single, flatten(coupling.boxVelocity.rows));
+    add(PressureBit, Single, flatten(coupling.previousPressure.rows));
+    add(FrictionIntegralBit, Double, byGroup(coupling.frictionIntegral, 1));
+    add(HeatBit, Double, byGroup(coupling.heat, -1));
+    add(PositionsBit, Single, flatten(state.frame.positions));
+    add(VelocitiesBit, Single, flatten(state.frame.velocities));
+    add(FrictionBit, Double, byGroup(coupling.friction, 1));
+    add(BarostatWorkBit, Double, {-coupling.barostatWork});
+}
+
+void encodeHeader(XdrEncoder& out, const Checkpoint& checkpoint, const RunInput& input,
+                  std::string_view release)
+{
+    const int stateMask = stateMaskFor(input.settings);
+    out.int32(openingNumber);
+    out.string(fmt::format("{} {}", signature, release));
+    for (const char* text : {"", "", "", "quadrille", ""}) // three unused; the program; the date
+        out.string(text);
+    out.int32(writtenVersion);
+    out.int32(0);   // single precision
+    out.string(""); // the host
+    out.int32(input.topology.atomCount());
+    out.int32(std::ssize(input.settings.thermostat.groups));
+    out.int32(has(stateMask, FrictionBit) ? 1 : 0); // the length of a Nose-Hoover chain
+    out.int64(0);                                   // a barostat's chains; lambda states
+    out.int32(integratorOf(input.settings));
+    out.int32(checkpoint.part);
+    out.int64(checkpoint.state.frame.step);
+    out.float64(checkpoint.state.frame.time);
+    for (const int count : {1, 1, 1, 1, 0}) // ranks, domains and PME ranks, on which nothing depends
+        out.int32(count);
+    out.int32(stateMask);
+    out.int32(0); // no kinetic energies: GROMACS then takes them from the velocities
+    out.int32((1 << EnergyBitCount) - 1);
+    for (int method = 0; method < 6; ++method) // that we lack
+        out.int32(0);
+}
+
+void encodeEnergies(XdrEncoder& out, const EnergyHistory& history, std::int64_t step)
+{
+    encodeArray(out, Integer, std::array{static_cast<double>(history.whole.sums.size())});
+    encodeArray(out, Double, history.squaredDeviations);
+    for (const EnergyHistory::Stretch* stretch : {&history.unwritten, &history.whole}) {
+        encodeArray(out, Double, stretch->sums);
+        out.int64(stretch->sampleCount);
+    }
+    out.int64(step - history.unwritten.firstStep);
+    out.int64(step - history.whole.firstStep);
+}
+
+void encodeOutputs(XdrEncoder& out, std::span<const OutputMark> outputs)
+{
+    constexpr size_t longestName = 1000; // GROMACS reads no more, and we go by the extension alone
+    out.int32(std::ssize(outputs));
+    for (const OutputMark& mark : outputs) {
+        out.string((mark.name.native().size() > longestName ? mark.name.filename() : mark.name).native());
+        out.int64(mark.size);
+        out.int32(mark.digestedSize);
+        for (const unsigned char byte : mark.digest)
+            out.int32(byte);
+    }
+}
+
+void encodeTrailer(XdrEncoder& out, const RunState& state, const Topology& topology)
+{
+    std::vector<Vec3> kinetic;
+    for (const Tensor& tensor : state.coupling.halfStepKinetic)
+        kinetic.insert(kinetic.end(), tensor.rows.begin(), tensor.rows.end());
+    const std::map<std::string, std::vector<double>> arrays = {
+        {"box", rowsOf(state.frame.box)},
+        {"box-velocity", flatten(state.coupling.boxVelocity.rows)},
+        {"previous-pressure", flatten(state.coupling.previousPressure.rows)},
+        {"half-step-kinetic", flatten(kinetic)}};
+    out.int32(trailerVersion);
+    out.string(digestOfSystem(topology));
+    out.int32(std::ssize(arrays));
+    for (const auto& [name, values] : arrays) {
+        out.string(name);
+        encodeArray(out, Double, values);
+    }
+}
+
+} // namespace
+
+std::string encodeCheckpoint(const Checkpoint& checkpoint, const RunInput& input, std::string_view release)
+{
+    XdrEncoder out;
+    encodeHeader(out, checkpoint, input, release);
+    encodeState(out, checkpoint.state, input.settings);
+    encodeEnergies(out, checkpoint.energies, checkpoint.state.frame.step);
+    encodeOutputs(out, checkpoint.outputs);
+    out.int64(0); // two key-value trees, both empty
+    out.int32(closingNumber);
+    encodeTrailer(out, checkpoint.state, input.topology);
+    return std::string(out.bytes()) + digestOf(out.bytes());
+}
+
+} // namespace quadrille

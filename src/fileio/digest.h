@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace quadrille {
+
+inline constexpr size_t digestSize = 16;
+
+/// The MD5 sum, which GROMACS's checkpoints use. It guards against accidents, not against malice.
+std::string digestOf(std::string_view bytes);
+
+} // namespace quadrille
