@@ -44,8 +44,6 @@ FUNCTION FixedForce takeSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slo
     const Int64 xy = block->xy[at];
     const int x = (int)xy, y = (int)((xy - x) >> 32), z = block->z[at];
     FixedForce sum = {x, y, z};
-    block->xy[at] = 0;
-    block->z[at] = 0;
     if (marks != 0) {
         const int first = 3 * slot;
         sum.x += large[first];
@@ -54,8 +52,12 @@ FUNCTION FixedForce takeSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slo
         large[first] = large[first + 1] = large[first + 2] = 0;
         block->marks[at] = 0;
     }
+    // Only now, as a store to a line that is still being loaded stalls.
+    block->xy[at] = 0;
+    block->z[at] = 0;
     // A sum that has wrapped around has most likely landed in the outer half of its range.
-    if (max(max(x, y), z) > 1 << 30 || min(min(x, y), z) < -(1 << 30) || (marks & hasFaultyForce)) sum.x = FAULTY_SUM;
+    if (max(max(x, y), z) > 1 << 30 || min(min(x, y), z) < -(1 << 30) || (marks & hasFaultyForce))
+        sum.x = FAULTY_SUM;
     return sum;
 }
 
@@ -68,7 +70,8 @@ KERNEL void takeGuestSums(Items items, int firstSlot, GLOBAL SumBlock* RESTRICT 
 
 /// Adds the forces that these clusters met as guests. There is an item for each of their slots.
 KERNEL void addReturnedSums(Items items, int clusterSize, GLOBAL const int* RESTRICT clusters,
-                            GLOBAL const FixedForce* RESTRICT forces, GLOBAL SumBlock* small, GLOBAL Int64* large)
+                            GLOBAL const FixedForce* RESTRICT forces, GLOBAL SumBlock* small,
+                            GLOBAL Int64* large)
 {
     FOR_EACH_ITEM (item) {
         const int slot = clusters[item / clusterSize] * clusterSize + item % clusterSize;
