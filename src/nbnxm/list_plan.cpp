@@ -20,9 +20,9 @@ struct Costs {
     PassCost forces, prune, search;
 };
 
-// Only the ratios within a row matter. The GPU's are those of an H200.
+// Only the ratios within a row matter. They are those of an H200, and of one Zen 4 core.
 constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 4e3, 3e3}, .search{1.3, 280e3, 130e3}};
-constexpr Costs cpuCosts{.forces{250}, .prune{100}, .search{750}};
+constexpr Costs cpuCosts{.forces{200}, .prune{115}, .search{2000}};
 
 constexpr double mostBytesPerAtom = 1300;
 
