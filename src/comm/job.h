@@ -13,7 +13,9 @@ class Job {
 public:
     /// `launchedCount` is the number of processes that the launcher says it started. For fewer than two, MPI
     /// is left alone. Throws UnsupportedError if MPI is not built in, or does not join them up.
-    explicit Job(int launchedCount);
+    /// `gpu` is kept until MPI has ended: Open MPI copies from GPU to GPU only if the process has a CUDA
+    /// context when it starts, and otherwise goes through the host, tens of times more slowly.
+    explicit Job(int launchedCount, std::shared_ptr<void> gpu = {});
     ~Job();
     Job(const Job&) = delete;
     Job& operator=(const Job&) = delete;
@@ -28,6 +30,7 @@ public:
     void fail(const std::function<void()>& report) const;
 
 private:
+    std::shared_ptr<void> gpu_;
     Communicator ranks_;
     Communicator failures_; ///< the same ranks, whose messages can't be taken for those of the run
 };

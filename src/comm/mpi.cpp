@@ -174,7 +174,7 @@ bool pollFor(double seconds, const std::function<bool()>& isDone)
 
 } // namespace
 
-Job::Job(int launchedCount)
+Job::Job(int launchedCount, std::shared_ptr<void> gpu) : gpu_(std::move(gpu))
 {
     if (launchedCount < 2) return;
     int provided = 0;

@@ -3,7 +3,7 @@
 
 namespace quadrille {
 
-Job::Job(int launchedCount)
+Job::Job(int launchedCount, std::shared_ptr<void> gpu) : gpu_(std::move(gpu))
 {
     if (launchedCount > 1)
         throw UnsupportedError("The launcher started {} processes, but this Quadrille was built without MPI. "

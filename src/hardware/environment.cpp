@@ -78,6 +78,16 @@ int launchedProcessCount()
     return 1;
 }
 
+NodePlace launchedNodePlace()
+{
+    const bool byMpirun = isSet("OMPI_COMM_WORLD_LOCAL_RANK");
+    // Slurm's count reads as "4(x2),3", of which the first number stands for every node.
+    const int rank = std::atoi(textOf(byMpirun ? "OMPI_COMM_WORLD_LOCAL_RANK" : "SLURM_LOCALID").c_str());
+    const int count =
+        std::atoi(textOf(byMpirun ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "SLURM_STEP_TASKS_PER_NODE").c_str());
+    return 0 <= rank && rank < count ? NodePlace{rank, count} : NodePlace{};
+}
+
 void disableNvidiaKernelCache()
 {
     setenv("CUDA_CACHE_DISABLE", "1", /*replace=*/0);

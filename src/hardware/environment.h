@@ -33,6 +33,14 @@ Environment readEnvironment();
 /// SLURM_STEP_NUM_TASKS. Without a launcher it is 1.
 int launchedProcessCount();
 
+/// A process's place among those on its node.
+struct NodePlace {
+    int rank = 0, count = 1;
+};
+
+/// As Open MPI's mpirun or Slurm's srun gives it, so that it is known before MPI starts.
+NodePlace launchedNodePlace();
+
 /// Sets CUDA_CACHE_DISABLE=1 unless the user has set it. Call it before NVIDIA's OpenCL driver is loaded.
 void disableNvidiaKernelCache();
 
