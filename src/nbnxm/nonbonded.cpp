@@ -1,6 +1,7 @@
 #include "nbnxm/nonbonded.h"
 
 #include "core/errors.h"
+#include "nbnxm/group_energies.h"
 #include "nbnxm/guests.h"
 #include "nbnxm/pair_search.h"
 
@@ -27,7 +28,8 @@ struct Nonbonded::Parts {
     PairList list;
     std::unique_ptr<PairKernels> kernels;
     Totals totals;
-    std::optional<Guests> guests; ///< unless the atoms are the whole system
+    std::optional<Guests> guests;        ///< unless the atoms are the whole system
+    std::optional<GroupEnergies> groups; ///< if there are energy groups
     std::int64_t searchedPairCount = 0;
 };
 
@@ -37,6 +39,7 @@ Nonbonded::Nonbonded(Device& device, const Topology& topology, const NonbondedSe
     start.box.check(settings.cutoff());
     parts_ = std::make_unique<Parts>(device, topology, settings, start);
     if (&share != &topology) parts_->guests.emplace(device, parts_->grid, *parts_->kernels);
+    if (!topology.energyGroups.empty()) parts_->groups.emplace(device, parts_->model, topology);
     adopt(share);
 }
 
@@ -49,6 +52,13 @@ void Nonbonded::adopt(const Topology& share)
     p.grid.adopt(atoms);
     p.search.adopt(atoms);
     if (p.guests) p.guests->adopt(atoms, share);
+    if (p.groups) p.groups->adopt(share);
+}
+
+void Nonbonded::followBox(const Box& box)
+{
+    parts_->longestRadius = box.smallestHeight();
+    parts_->grid.followBox(box);
 }
 
 void Nonbonded::search(Particles& particles, double radius)
@@ -78,6 +88,12 @@ void Nonbonded::listPairs(const Particles& particles, double radius, double stra
         p.grid.clusters().clusterSize *
         p.search.run(p.grid, particles.box, static_cast<float>(radius), static_cast<float>(stray), p.list);
     p.kernels->prepare(p.grid.clusters(), p.list);
+}
+
+AtomOrder Nonbonded::atomOrder() const
+{
+    const Clusters& clusters = parts_->grid.clusters();
+    return {clusters.atomInSlot, clusters.firstGuestSlot()};
 }
 
 std::int64_t Nonbonded::searchedPairCount() const
@@ -120,9 +136,19 @@ void Nonbonded::collectForces(Particles& particles)
 
 PairEnergies Nonbonded::energies(const Totals::Pooling& pool) const
 {
-    const TotalValues totals = parts_->totals.read(pool);
-    return {totals[ljEnergySlot], totals[coulombEnergySlot] + parts_->model.selfEnergy,
-            -0.5 * totals.tensor(pairVirialSlot)};
+    Parts& p = *parts_;
+    const TotalValues totals = p.totals.read(pool);
+    PairEnergies energies{totals[ljEnergySlot] + parts_->model.ljSelfEnergy, totals[coulombEnergySlot] + p.model.selfEnergy,
+                          -0.5 * totals.tensor(pairVirialSlot)};
+    if (p.groups)
+        energies.byGroup = p.groups->split(energies, p.grid.clusters(), p.list,
+                                           p.guests ? &p.guests->descriptions() : nullptr, pool);
+    return energies;
+}
+
+VirialPart Nonbonded::virialPart() const
+{
+    return {&parts_->totals, pairVirialSlot, -1};
 }
 
 std::vector<ShiftForce> Nonbonded::shiftForces() const

@@ -1,6 +1,7 @@
 // Short-range nonbonded forces on any device: the one class that the rest of Quadrille uses.
 #pragma once
 
+#include "core/energies.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/totals.h"
 
@@ -20,6 +21,7 @@ struct PairEnergies {
     double lennardJones = 0; ///< kJ/mol
     double coulomb = 0;      ///< kJ/mol, with the terms of excluded pairs and of each charge with itself
     Tensor virial;           ///< -1/2 the sum over pairs of r (x) F, in kJ/mol
+    std::vector<GroupPairEnergy> byGroup; ///< empty without energy groups
 };
 
 /// The force on all the atoms that acted from one periodic image. With x the atoms' positions in the brick
@@ -28,6 +30,12 @@ struct PairEnergies {
 struct ShiftForce {
     Vec3 shift; ///< nm
     Vec3 force; ///< kJ/mol/nm
+};
+
+/// The home atoms that have a charge or LJ, with neighbours close together. Some slots hold -1.
+struct AtomOrder {
+    const Buffer<int>& atomInSlot;
+    int slotCount;
 };
 
 class Nonbonded {
@@ -46,6 +54,9 @@ public:
     /// Takes on another share. `search` must follow.
     void adopt(const Topology& share);
 
+    /// Before a search in another box. Between searches the list follows the box on the device by itself.
+    void followBox(const Box& box);
+
     /// Forms clusters, and lists the pairs of them within `radius`. Waits for the device, and grows
     /// the list as needed. Call it again if an atom is moved by a box vector. `prune` must follow.
     void search(Particles& particles, double radius);
@@ -59,9 +70,14 @@ public:
     /// Overwrites every atom's force.
     void compute(Particles& particles, PairOutputs outputs);
 
-    /// Of the last `compute`, which must have asked for them. They wait for the device.
+    /// Of the last `compute`, which must have asked for them, and before the next `follow` or search.
+    /// They wait for the device.
     [[nodiscard]] PairEnergies energies(const Totals::Pooling& pool = {}) const;
     [[nodiscard]] std::vector<ShiftForce> shiftForces() const;
+    [[nodiscard]] VirialPart virialPart() const;
+
+    /// As of the last search.
+    [[nodiscard]] AtomOrder atomOrder() const;
 
     /// The pairs that `compute` evaluates, in range or not. Waits for the device.
     [[nodiscard]] std::int64_t listedPairCount() const;

@@ -1,6 +1,6 @@
 // What mdrun writes, as GROMACS's tools read it and against what GROMACS itself computes.
 #include "cli/program.h"
-#include "core/vectors.h"
+#include "cli/results.h"
 
 #include <algorithm>
 #include <sstream>
@@ -25,32 +25,6 @@ Terms energyBlock(const std::string& log, const std::string& heading)
         for (size_t at = 0; at < names.size(); at += width)
             terms.emplace_back(names.substr(at, width), std::stod(values.substr(at, width)));
     return terms;
-}
-
-double numberAfter(const std::string& text, const std::string& words)
-{
-    return std::stod(text.substr(text.find(words)).substr(words.size()));
-}
-
-/// The rows named `name`, which is "x", "v" or "f", of every frame.
-std::vector<Vec3> dumpedVectors(const ScratchFolder& folder, const std::string& trajectory,
-                                const std::string& name)
-{
-    std::istringstream lines(gmx(folder, {"dump", "-f", trajectory}).out);
-    std::vector<Vec3> rows;
-    Vec3 row;
-    const std::string format = " " + name + "[%*d]={%lf,%lf,%lf}";
-    for (std::string line; std::getline(lines, line);)
-        if (std::sscanf(line.c_str(), format.c_str(), &row.x, &row.y, &row.z) == 3) rows.push_back(row);
-    return rows;
-}
-
-/// Runs topol.tpr into ref.*, in double precision where GROMACS has it.
-void runGromacs(const ScratchFolder& folder)
-{
-    const char* program = runCommand(folder, {"sh", "-c", "command -v gmx_d"}).status == 0 ? "gmx_d" : "gmx";
-    ASSERT_TRUE(succeeded(
-        runCommand(folder, {program, "mdrun", "-s", "topol", "-deffnm", "ref", "-nt", "1", "-nb", "cpu"})));
 }
 
 void expectSameBlock(const Terms& ours, const Terms& theirs)
@@ -92,14 +66,74 @@ TEST_P(MdrunResults, EnergiesAndForcesMatchGromacs)
 
         const std::vector<Vec3> forces = dumpedVectors(folder, "traj.trr", "f"),
                                 expected = dumpedVectors(folder, "ref.trr", "f");
-        ASSERT_EQ(forces.size(), expected.size());
-        double errors = 0, squares = 0;
-        for (size_t n = 0; n < forces.size(); ++n) {
-            errors += dot(forces[n] - expected[n], forces[n] - expected[n]);
-            squares += dot(expected[n], expected[n]);
-        }
-        EXPECT_LT(std::sqrt(errors / squares), 1e-4);
+        EXPECT_LT(relativeError(forces, expected), 1e-4);
     }
+}
+
+/// Every term of every frame, in order.
+Terms dumpedEnergies(const ScratchFolder& folder, const std::string& edr)
+{
+    constexpr size_t nameWidth = 24;
+    std::istringstream lines(gmx(folder, {"dump", "-e", edr}).out);
+    Terms terms;
+    bool inFrame = false;
+    for (std::string line; std::getline(lines, line);) {
+        if (inFrame && !line.empty())
+            terms.emplace_back(line.substr(0, nameWidth), std::stod(line.substr(nameWidth)));
+        inFrame = !line.empty() && (inFrame || line.find("Component") != std::string::npos);
+    }
+    std::erase_if(terms, [](const auto& term) {
+        return term.first.ends_with("Constr. rmsd") || term.first.find('#') != std::string::npos;
+    });
+    return terms;
+}
+
+/// Runs the beads, restrained to a stretched and shifted copy of themselves, here and in GROMACS.
+class BeadResults : public ProgramOnEveryBackend {
+protected:
+    void expectAsInGromacs(const std::string& mdp)
+    {
+        gmx(folder, {"editconf", "-f", dataFile("beads.gro"), "-scale", "1.08", "0.93", "1.05", "-translate",
+                     "0.1", "-0.05", "0.07", "-o", "far.gro"});
+        grompp(folder, "beads",
+               {.mdp = "dt = 0.01\ngen-vel = yes\ngen-seed = 1\nnstxout = 20\nnstfout = 20\n"
+                       "verlet-buffer-tolerance = -1\nrlist = 1.1\nenergygrps = CHN RNG\n" +
+                       mdp,
+                .reference = "far.gro"});
+        ASSERT_NO_FATAL_FAILURE(runGromacs(folder));
+        ASSERT_TRUE(succeeded(run({"mdrun"})));
+
+        const Terms ours = dumpedEnergies(folder, "ener.edr"), theirs = dumpedEnergies(folder, "ref.edr");
+        ASSERT_EQ(ours.size(), theirs.size());
+        ASSERT_GT(ours.size(), 150);
+        for (size_t n = 0; n < ours.size(); ++n) {
+            const auto& [name, value] = theirs[n];
+            ASSERT_EQ(ours[n].first, name);
+            const bool hasVirial =
+                name.find("Vir-") != std::string::npos || name.find("Pres") != std::string::npos;
+            EXPECT_NEAR(ours[n].second, value, hasVirial ? 0.2 : 0.02) << name;
+        }
+
+        const std::vector<Vec3> forces = dumpedVectors(folder, "traj.trr", "f"),
+                                expected = dumpedVectors(folder, "ref.trr", "f");
+        ASSERT_EQ(forces.size(), expected.size());
+        for (size_t n = 0; n < forces.size(); ++n)
+            EXPECT_LT(norm(forces[n] - expected[n]), 0.05) << "row " << n;
+    }
+};
+ON_EVERY_BACKEND(BeadResults);
+
+TEST_P(BeadResults, MatchGromacsWithEachScalingOfReferences)
+{
+    for (const std::string scaling : {"no", "com", "all"}) {
+        SCOPED_TRACE(scaling);
+        expectAsInGromacs("refcoord-scaling = " + scaling + "\n");
+    }
+    const std::string log = readFile(folder / "md.log"), theirs = readFile(folder / "ref.log");
+    EXPECT_NE(log.find("Epot (kJ/mol)        Coul-SR          LJ-SR        Coul-14          LJ-14\n"),
+              std::string::npos);
+    for (const char* row : {" CHN-CHN ", " CHN-RNG ", " RNG-RNG "})
+        EXPECT_NEAR(numberAfter(log, row), numberAfter(theirs, row), 0.02) << row;
 }
 
 TEST_P(MdrunResults, TheThermostatDrawsTheNoiseOfGromacs2026)
@@ -114,6 +148,13 @@ TEST_P(MdrunResults, TheThermostatDrawsTheNoiseOfGromacs2026)
     ASSERT_EQ(temperatures.size(), expected.size());
     for (size_t step = 0; step < expected.size(); ++step)
         EXPECT_NEAR(temperatures[step], expected[step], 1e-3) << "step " << step;
+}
+
+TEST_P(BeadResults, MatchGromacsWithMeshesAndAChangingBox)
+{
+    expectAsInGromacs("coulombtype = PME\nvdwtype = PME\nrcoulomb = 0.95\nrvdw = 0.95\n"
+                      "refcoord-scaling = com\npcoupl = berendsen\n"
+                      "nstpcouple = 5\ntau-p = 1\nref-p = 300\ncompressibility = 1e-3\n");
 }
 
 TEST_P(MdrunResults, TheSameCommandWritesTheSameBits)

@@ -198,6 +198,15 @@ TEST_P(Ranks, MigrateAndRepeatBitForBit)
     EXPECT_EQ(first.energies.back().pressure, second.energies.back().pressure);
 }
 
+TEST_P(Ranks, BalanceADropletInACorner)
+{
+    RunInput input = makeWater(3000);
+    input.start.box = cube(4 * input.start.box.a.x);
+    input.settings.stepCount = 0;
+    EXPECT_GT(run(device(), input, {.ranks = testRanks(), .balances = false}).halo.imbalance, 0.9);
+    EXPECT_LT(run(device(), input, {testRanks()}).halo.imbalance, 0.9);
+}
+
 TEST_P(Ranks, AllReportTheFirstFault)
 {
     RunInput input = makeWater(fewestBuiltInAtoms);

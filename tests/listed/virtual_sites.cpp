@@ -146,6 +146,28 @@ constexpr double onAtoms = 1e-5, onSites = 1e-4;
 using Sites = OnEveryBackend;
 ON_EVERY_BACKEND(Sites);
 
+TEST_P(Sites, AMeanMayBeWideAndBuiltOnOrUnderOtherSites)
+{
+    // Atom 1 is further from atom 0 than half the box's height. Site 3 is on atoms, 4 on 3, and 5 on 4.
+    const Vec3 up{0, 0, 1.125}, aside{0.25, 0, 0};
+    const Frame frame{.box = skewedBox, .positions = {{}, up + skewedBox.b, aside - skewedBox.c, {}, {}, {}}};
+    Topology topology{.atoms = std::vector<Atom>(6)};
+    addInteraction(topology, VirtualSiteN, {5, 4}, {0.5, 2});
+    addInteraction(topology, VirtualSiteN, {5, 0}, {0.5, 2});
+    addInteraction(topology, VirtualSite2, {4, 3, 2}, {0.5});
+    for (const int atom : {0, 1, 2})
+        addInteraction(topology, VirtualSiteN, {3, atom}, {atom == 0 ? 0.5 : 0.25, 3});
+
+    Particles particles(device(), frame);
+    VirtualSites sites(device(), topology);
+    sites.construct(particles);
+    EXPECT_LT(norm(toVec3(particles.positions.read()[5]) - (1.0 / 16 * up + 5.0 / 16 * aside)), 1e-6);
+    particles.forces.write(toFloat4s(std::vector<Vec3>{{}, {}, {}, {}, {}, {16, 0, 0}}));
+    sites.spread(particles, false);
+    EXPECT_EQ(toVec3s(particles.forces.read()),
+              (std::vector<Vec3>{{10, 0, 0}, {1, 0, 0}, {5, 0, 0}, {}, {}, {}}));
+}
+
 TEST_P(Sites, EachKindMatchesItsFormula)
 {
     for (const Interaction kind : allKinds) {

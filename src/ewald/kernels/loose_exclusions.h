@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu_utils/kernels/periodic_box.h"
+#include "gpu_utils/kernels/nearest_image.h"
 #include "gpu_utils/kernels/totals.h"
 
 BEGIN_KERNELS
@@ -19,21 +19,6 @@ enum { looseVirialSlot };
 FUNCTION int looseEnergySlot(int groupPair)
 {
     return symmetricTensorSlots + 2 * groupPair;
-}
-
-/// `separation` is the shortest image only within half a height of the box.
-FUNCTION Float3 nearestSeparation(PeriodicBox box, Float3 from, Float3 to)
-{
-    const Float3 near = separation(box, from, to);
-    Float3 nearest = near;
-    for (int c = -1; c <= 1; ++c)
-        for (int b = -1; b <= 1; ++b) {
-            Float3 d = near + (float)c * xyz(box.c);
-            d += ((float)b - rint(d.y * box.b.w)) * xyz(box.b);
-            d -= rint(d.x * box.a.w) * xyz(box.a);
-            if (dot(d, d) < dot(nearest, nearest)) nearest = d;
-        }
-    return nearest;
 }
 
 /// Takes back what the mesh gives excluded pairs beyond the cut-offs. Each pair is listed from both its ends.

@@ -80,6 +80,14 @@ FUNCTION void restrainAtoms(Share share, BatchTerm term, GLOBAL const float* par
     addToTotal(totals, firstBondedEnergySlot + term.energySlot, energy);
 }
 
+FUNCTION void addEnergies(Share share, BatchTerm term, const float* energies, GLOBAL Int64* totals)
+{
+    float energy = 0;
+    for (int lane = 0; lane < share.size; ++lane)
+        energy += energies[lane];
+    addToTotal(totals, firstBondedEnergySlot + term.energySlot, energy);
+}
+
 KERNEL void bondedForces(Items items, GLOBAL const Batch* RESTRICT batches,
                          GLOBAL const BatchTerm* RESTRICT terms, GLOBAL const float* RESTRICT parameters,
                          GLOBAL const Float4* RESTRICT mapPoints, GLOBAL const int* RESTRICT atoms,
@@ -98,19 +106,19 @@ KERNEL void bondedForces(Items items, GLOBAL const Batch* RESTRICT batches,
         ChainLanes chains;
         loadChains(&chains, share, atoms, positions, *box);
 
-        for (int n = share.firstTerm; n < share.endTerm; ++n) {
-            const BatchTerm term = terms[n];
-            float energies[lanesPerItem];
-            GLOBAL const float* own = parameters + term.firstParameter + share.column;
-            if (term.form == correctionMapForm)
-                evaluateCorrectionMaps(share, own, atoms, positions, *box, mapPoints, &chains, energies);
-            else
-                evaluateTerm(term, own, &chains, energies);
-            if (!wantEnergies) continue;
-            float energy = 0;
-            for (int lane = 0; lane < share.size; ++lane)
-                energy += energies[lane];
-            addToTotal(totals, firstBondedEnergySlot + term.energySlot, energy);
+        float energies[lanesPerItem];
+        const BatchTerm first = terms[share.firstTerm];
+        // Within the loop, CMAP would cost every chain a quarter more of a GPU's registers.
+        if (first.form == correctionMapForm) {
+            evaluateCorrectionMaps(share, parameters + first.firstParameter + share.column, atoms, positions,
+                                   *box, mapPoints, &chains, energies);
+            if (wantEnergies) addEnergies(share, first, energies, totals);
+        } else {
+            for (int n = share.firstTerm; n < share.endTerm; ++n) {
+                const BatchTerm term = terms[n];
+                evaluateTerm(term, parameters + term.firstParameter + share.column, &chains, energies);
+                if (wantEnergies) addEnergies(share, term, energies, totals);
+            }
         }
         storeForces(&chains, share, places, slots, 0);
 
