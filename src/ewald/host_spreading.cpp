@@ -32,44 +32,43 @@ KERNEL std::uint64_t locateRun(Items items, int order, MeshWindow w, PeriodicBox
     return takers;
 }
 
-FUNCTION void spreadAtom(int order, Float4 u, float source, const MeshWindow& w, Items planes, int* sums)
+/// `owned` is a range of points. No weight is negative, so adding a half rounds to nearest; and unsigned sums
+/// wrap around as a GPU's do.
+FUNCTION void addToRows(int order, bool unbroken, const Splines& s, float source, Items owned, int* sums)
 {
-    const Spline x = splineAt(order, u.x, w.mesh.x, w.origin.x, w.size.x);
-    const Spline y = splineAt(order, u.y, w.mesh.y, w.origin.y, w.size.y);
-    const Spline z = splineAt(order, u.z, w.mesh.z, w.origin.z, w.size.z);
-    const auto overRows = [&](const auto& addRow) __attribute__((always_inline))
-    {
-        UNROLL
-        for (int i = 0; i < order; ++i) {
-            if (x.points[i] < planes.begin || x.points[i] >= planes.end) continue;
-            UNROLL
-            for (int j = 0; j < order; ++j)
-                addRow(sums + Int64{x.points[i] * w.size.y + y.points[j]} * w.size.z,
-                       source * x.weights[i] * y.weights[j]);
-        }
-    };
-
-    // Unsigned sums wrap around as a GPU's do. No weight is negative, so adding a half rounds to nearest.
-    using Floats [[gnu::vector_size(16)]] = float;
     using Ints [[gnu::vector_size(16)]] = int;
     using Words [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = UInt;
     const float half = std::copysign(0.5F, source);
-    const auto addPoints = [&](int from, int* row, float weight) __attribute__((always_inline))
-    {
+    const Quad firstFour{s.weights[0][alongZ], s.weights[1][alongZ], s.weights[2][alongZ],
+                         s.weights[3][alongZ]};
+    UNROLL
+    for (int i = 0; i < order; ++i) {
+        if (s.planes[i] < owned.begin || s.planes[i] >= owned.end) continue;
+        const float inPlane = source * s.weights[i][alongX];
         UNROLL
-        for (int k = from; k < order; ++k)
-            reinterpret_cast<UInt*>(row)[z.points[k]] += static_cast<int>(weight * z.weights[k] + half);
-    };
-    if (!isUnbroken(order, &z))
-        return overRows([&](int* row, float weight)
-                            __attribute__((always_inline)) { addPoints(0, row, weight); });
+        for (int j = 0; j < order; ++j) {
+            UInt* row = reinterpret_cast<UInt*>(sums) + s.planes[i] + s.rows[j];
+            const float inRow = inPlane * s.weights[j][alongY];
+            if (unbroken)
+                *reinterpret_cast<Words*>(row + s.columns[0]) +=
+                    __builtin_convertvector(__builtin_convertvector(inRow * firstFour + half, Ints), Words);
+            UNROLL
+            for (int k = unbroken ? 4 : 0; k < order; ++k)
+                row[s.columns[k]] += static_cast<int>(inRow * s.weights[k][alongZ] + half);
+        }
+    }
+}
 
-    const Floats firstFour{z.weights[0], z.weights[1], z.weights[2], z.weights[3]};
-    overRows([&](int* row, float weight) __attribute__((always_inline)) {
-        *reinterpret_cast<Words*>(row + z.points[0]) +=
-            __builtin_convertvector(__builtin_convertvector(weight * firstFour + half, Ints), Words);
-        addPoints(4, row, weight);
-    });
+FUNCTION void spreadAtom(int order, Float4 u, float source, const MeshWindow& window, Items planes, int* sums)
+{
+    Splines s;
+    findSplines(order, xyz(u), window, &s);
+    const int area = window.size.y * window.size.z;
+    const Items owned{planes.begin * area, planes.end * area};
+    if (isUnbroken(order, &s))
+        addToRows(order, true, s, source, owned, sums);
+    else
+        addToRows(order, false, s, source, owned, sums);
 }
 
 KERNEL void spreadRun(Items items, int order, MeshWindow window, Items planes, float scale,

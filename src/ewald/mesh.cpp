@@ -16,13 +16,16 @@ namespace {
 /// For each wave along each axis in turn, 1 over the squared modulus of the spline's Fourier transform.
 std::vector<float> sharpeningOf(const MeshSettings& mesh)
 {
+    const Int4 cube{highestOrder, highestOrder, highestOrder, 0};
+    Splines onPoint{};
+    findSplines(std::clamp<int>(mesh.order, lowestOrder, highestOrder), {0, 0, 0}, {cube, {}, cube},
+                &onPoint);
     std::vector<float> sharpening;
     for (const int size : mesh.size) {
-        const Spline spline = splineAt(mesh.order, 0, size, 0, size);
         const auto squaredModulus = [&](int wave) {
             std::complex<double> sum;
             for (int k = 0; k < mesh.order; ++k)
-                sum += std::polar<double>(spline.weights[k], 2 * std::numbers::pi * wave * k / size);
+                sum += std::polar<double>(onPoint.weights[k][alongX], 2 * std::numbers::pi * wave * k / size);
             return std::norm(sum);
         };
         // A spline of odd order has none of the shortest wave, which goes by its neighbours instead.

@@ -2,9 +2,9 @@ quadrille_rank_program(ewald
     SOURCES ewald_sum.cpp ewald_test.cpp ../nbnxm/random_system.cpp
     LINKS quadrille_simulation quadrille_fileio)
 quadrille_rank_test(ewald 1 Alone.*)
-quadrille_rank_test(ewald 1 Pme.*/Host)
+quadrille_rank_test(ewald 1 Pme.*/Cpu)
 quadrille_rank_test(ewald 1 Pme.*/OpenCL)
 quadrille_rank_test(ewald 1 Pme.*/Cuda)
 quadrille_rank_test(ewald 2 Pme.GivesMadelung*:Pme.TakesTwin*)
-quadrille_rank_test(ewald 3 Ranks.*:Pme.*/Host)
+quadrille_rank_test(ewald 3 Ranks.*:Pme.*/Cpu)
 quadrille_rank_test(ewald 8 Ranks.*)

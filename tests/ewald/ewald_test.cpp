@@ -179,7 +179,9 @@ TEST(Ranks, AgreeWithOneOnAnyMeshAndWhereverTheAtomsAre)
 TEST(Alone, TheVirialIsTheSlopeOfTheEnergyWithStrain)
 {
     const std::unique_ptr<Device> host = makeHostDevice(1);
-    const RunInput input = mixture(pme(5, DispersionMesh::LorentzBerthelot));
+    RunInput input = mixture(pme(5, DispersionMesh::LorentzBerthelot));
+    for (Atom& atom : input.topology.atoms)
+        atom.charge += 0.05;
     // The one exception is the net charge's term, which follows GROMACS.
     double charge = 0;
     for (const Atom& atom : input.topology.atoms)

@@ -1,7 +1,6 @@
 // From atoms to the mesh, and back. Items go by the slots of an AtomOrder.
 #pragma once
 
-#include "ewald/kernels/quad.h"
 #include "ewald/kernels/splines.h"
 
 BEGIN_KERNELS
@@ -27,22 +26,20 @@ FUNCTION void spreadLayer(int order, int item, MeshWindow w, float scale, GLOBAL
 {
     const int atom = atomInSlot[item / order], layer = item % order;
     if (atom < 0 || sources[atom] == 0) return;
-    const Float3 u = meshCoordinates(*box, w.mesh, positions[atom]);
-    const Spline x = splineAt(order, u.x, w.mesh.x, w.origin.x, w.size.x);
-    const Spline y = splineAt(order, u.y, w.mesh.y, w.origin.y, w.size.y);
-    const Spline z = splineAt(order, u.z, w.mesh.z, w.origin.z, w.size.z);
+    Splines s;
+    findSplines(order, meshCoordinates(*box, w.mesh, positions[atom]), w, &s);
     float weight = 0;
     UNROLL
     for (int k = 0; k < order; ++k)
-        weight = k == layer ? z.weights[k] : weight;
+        weight = k == layer ? laneOf(s.weights[k], alongZ) : weight;
     weight *= scale * sources[atom];
-    const int point = wrapped(z.points[0] + layer, w.mesh.z);
+    const int column = wrapped(s.columns[0] + layer, w.mesh.z);
     UNROLL
     for (int i = 0; i < order; ++i) {
         UNROLL
         for (int j = 0; j < order; ++j)
-            atomicAddInt(sums + ((x.points[i] * w.size.y + y.points[j]) * w.size.z + point),
-                         roundToInt(weight * x.weights[i] * y.weights[j]));
+            atomicAddInt(sums + (s.planes[i] + s.rows[j] + column),
+                         roundToInt(weight * laneOf(s.weights[i], alongX) * laneOf(s.weights[j], alongY)));
     }
 }
 
@@ -57,41 +54,49 @@ KERNEL void spreadOnMesh(Items items, int order, MeshWindow window, float scale,
         WITH_ORDER(order, spreadLayer, item, window, scale, box, atomInSlot, positions, sources, sums);
 }
 
-/// By the mesh coordinates. The sums along z come last, so that a CPU has the points of a row in one vector.
-FUNCTION Float3 gradientAt(int order, Float3 u, MeshWindow w, GLOBAL const float* potential)
+/// The sums along z come last, so that a CPU has four points of a row in one vector. `unbroken` is a
+/// constant.
+FUNCTION Float3 sumGradient(int order, int unbroken, const Splines* s, GLOBAL const float* potential)
 {
-    const Spline x = splineAt(order, u.x, w.mesh.x, w.origin.x, w.size.x);
-    const Spline y = splineAt(order, u.y, w.mesh.y, w.origin.y, w.size.y);
-    const Spline z = splineAt(order, u.z, w.mesh.z, w.origin.z, w.size.z);
-    const int isRun = ON_HOST && isUnbroken(order, &z);
     Float3 gradient = makeFloat3(0, 0, 0);
     UNROLL
     for (int first = 0; first < order; first += 4) {
         // Two quads of points overlap, unless the order is 4.
         const int k = min(first, order - 4);
-        Quad plain = zeroQuad(), byX = zeroQuad(), byY = zeroQuad();
+        Quad plain = quadOf(0), byX = quadOf(0), byY = quadOf(0);
         UNROLL
         for (int i = 0; i < order; ++i) {
-            Quad inPlane = zeroQuad(), inPlaneByY = zeroQuad();
+            Quad inPlane = quadOf(0), inPlaneByY = quadOf(0);
             UNROLL
             for (int j = 0; j < order; ++j) {
-                GLOBAL const float* row = potential + (x.points[i] * w.size.y + y.points[j]) * w.size.z;
-                const Quad values = isRun ? loadQuad(row + z.points[k])
-                                          : makeQuad(row[z.points[k]], row[z.points[k + 1]],
-                                                     row[z.points[k + 2]], row[z.points[k + 3]]);
-                inPlane = addScaled(inPlane, y.weights[j], values);
-                inPlaneByY = addScaled(inPlaneByY, y.slopes[j], values);
+                GLOBAL const float* row = potential + s->planes[i] + s->rows[j];
+                const Quad values = unbroken ? loadQuad(row + s->columns[k])
+                                             : makeQuad(row[s->columns[k]], row[s->columns[k + 1]],
+                                                        row[s->columns[k + 2]], row[s->columns[k + 3]]);
+                inPlane = addScaled(inPlane, laneOf(s->weights[j], alongY), values);
+                inPlaneByY = addScaled(inPlaneByY, laneOf(s->slopes[j], alongY), values);
             }
-            plain = addScaled(plain, x.weights[i], inPlane);
-            byX = addScaled(byX, x.slopes[i], inPlane);
-            byY = addScaled(byY, x.weights[i], inPlaneByY);
+            plain = addScaled(plain, laneOf(s->weights[i], alongX), inPlane);
+            byX = addScaled(byX, laneOf(s->slopes[i], alongX), inPlane);
+            byY = addScaled(byY, laneOf(s->weights[i], alongX), inPlaneByY);
         }
         UNROLL
-        for (int n = first - k; n < 4; ++n)
-            gradient += makeFloat3(z.weights[k + n] * laneOf(byX, n), z.weights[k + n] * laneOf(byY, n),
-                                   z.slopes[k + n] * laneOf(plain, n));
+        for (int n = first - k; n < 4; ++n) {
+            const float weight = laneOf(s->weights[k + n], alongZ), slope = laneOf(s->slopes[k + n], alongZ);
+            gradient +=
+                makeFloat3(weight * laneOf(byX, n), weight * laneOf(byY, n), slope * laneOf(plain, n));
+        }
     }
     return gradient;
+}
+
+/// By the mesh coordinates.
+FUNCTION Float3 gradientAt(int order, Float3 u, MeshWindow window, GLOBAL const float* potential)
+{
+    Splines s;
+    findSplines(order, u, window, &s);
+    if (ON_HOST && isUnbroken(order, &s)) return sumGradient(order, 1, &s, potential);
+    return sumGradient(order, 0, &s, potential);
 }
 
 /// Adds to the forces.

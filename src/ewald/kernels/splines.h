@@ -2,6 +2,7 @@
 // 1995).
 #pragma once
 
+#include "ewald/kernels/quad.h"
 #include "ewald/kernels/window.h"
 
 BEGIN_KERNELS
@@ -45,42 +46,50 @@ FUNCTION int firstPoint(int order, float coordinate, int meshSize, int origin, i
     return size == meshSize ? first : min(first, size - order);
 }
 
-/// An atom along one axis of a window.
-STRUCT(Spline)
+enum { alongX, alongY, alongZ };
+
+/// An atom in a window. Its point i, j, k is at planes[i] + rows[j] + columns[k].
+STRUCT(Splines)
 {
-    int points[highestOrder];
-    float weights[highestOrder];
-    float slopes[highestOrder]; ///< by the coordinate
+    Quad weights[highestOrder]; ///< a lane for each axis
+    Quad slopes[highestOrder];  ///< by the coordinate
+    int planes[highestOrder], rows[highestOrder], columns[highestOrder];
 };
 
-FUNCTION Spline splineAt(int order, float coordinate, int meshSize, int origin, int size)
+FUNCTION void findSplines(int order, Float3 u, MeshWindow w, Splines* s)
 {
-    const float f = coordinate - (float)cellOf(coordinate, meshSize);
-    Spline s = {{0}, {1 - f, f}, {0}};
+    const Quad f = makeQuad(u.x - (float)cellOf(u.x, w.mesh.x), u.y - (float)cellOf(u.y, w.mesh.y),
+                            u.z - (float)cellOf(u.z, w.mesh.z), 0);
+    s->weights[0] = addScaled(quadOf(1), -1, f);
+    s->weights[1] = f;
     UNROLL
     for (int n = 3; n <= order; ++n) {
         const float scale = 1.0F / (float)(n - 1);
         UNROLL
         for (int k = n - 1; k >= 0; --k) {
-            const float below = k > 0 ? s.weights[k - 1] : 0, rising = f + (float)(n - 1 - k);
-            const float falling = (float)(k + 1) - f;
-            s.slopes[k] = below - s.weights[k];
-            s.weights[k] = scale * (k == 0       ? falling * s.weights[k]
-                                    : k == n - 1 ? rising * below
-                                                 : rising * below + falling * s.weights[k]);
+            const Quad below = k > 0 ? s->weights[k - 1] : quadOf(0),
+                       own = k < n - 1 ? s->weights[k] : quadOf(0);
+            const Quad rising = times(below, addScaled(quadOf(scale * (float)(n - 1 - k)), scale, f));
+            const Quad falling = times(own, addScaled(quadOf(scale * (float)(k + 1)), -scale, f));
+            s->slopes[k] = addScaled(below, -1, own);
+            s->weights[k] = k == 0 ? falling : k == n - 1 ? rising : rising + falling;
         }
     }
-    const int first = firstPoint(order, coordinate, meshSize, origin, size);
+    const int x = firstPoint(order, u.x, w.mesh.x, w.origin.x, w.size.x);
+    const int y = firstPoint(order, u.y, w.mesh.y, w.origin.y, w.size.y);
+    const int z = firstPoint(order, u.z, w.mesh.z, w.origin.z, w.size.z);
     UNROLL
-    for (int k = 0; k < order; ++k)
-        s.points[k] = wrapped(first + k, meshSize);
-    return s;
+    for (int k = 0; k < order; ++k) {
+        s->planes[k] = wrapped(x + k, w.mesh.x) * (w.size.y * w.size.z);
+        s->rows[k] = wrapped(y + k, w.mesh.y) * w.size.z;
+        s->columns[k] = wrapped(z + k, w.mesh.z);
+    }
 }
 
-/// Whether its points follow each other in memory, if the axis is z.
-FUNCTION int isUnbroken(int order, const Spline* s)
+/// Whether the points of each of its rows follow each other in memory.
+FUNCTION int isUnbroken(int order, const Splines* s)
 {
-    return s->points[order - 1] > s->points[0];
+    return s->columns[order - 1] > s->columns[0];
 }
 
 END_KERNELS
