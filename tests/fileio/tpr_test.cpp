@@ -376,25 +376,20 @@ std::vector<Refusal> refusals()
     const std::string expanded =
         lambdas + bath + "integrator = md-vv\ntcoupl = v-rescale\nnstexpanded = 10\n";
     return {
-        {"coulombtype = PME\nvdwtype = PME", {"coulombtype = PME", "vdwtype = PME"}},
+        {"coulombtype = PME\npme-order = 8\nepsilon-surface = 1", {"epsilon-surface", "pme-order = 8"}},
+        {"coulombtype = PME\newald-geometry = 3dc", {"ewald-geometry = 3dc"}},
         {"coulombtype = Ewald", {"coulombtype = Ewald"}},
-        {"coulombtype = PME\nmts = yes", {"coulombtype = PME", "mts"}},
-        {"integrator = steep", {"integrator = steep"}},
-        {bath + "integrator = sd", {"integrator = sd"}},
-        {bath + "tcoupl = nose-hoover", {"tcoupl = Nose-Hoover"}},
-        {bath + "tcoupl = v-rescale\npcoupl = c-rescale\nref-p = 1\ncompressibility = 4e-5",
-         {"pcoupl = C-rescale"}},
-        {bath + "tcoupl = v-rescale\nannealing = single\nannealing-npoints = 2\nannealing-time = 0 1\n"
-                "annealing-temp = 300 200",
-         {"annealing"}},
+        {"coulombtype = PME\nmts = yes", {"mts"}},
+        {"integrator = cg", {"integrator = cg"}},
+        {bath + "integrator = bd", {"integrator = bd"}},
+        {bath + "pcoupl = berendsen\npcoupltype = anisotropic\nref-p = 1 1 1 0 0 0\n"
+                "compressibility = 4e-5 4e-5 4e-5 0 0 0",
+         {"pcoupltype = Anisotropic"}},
+        {bath + "pcoupl = berendsen\npcoupltype = surface-tension\nref-p = 1 1\ncompressibility = 4e-5 0",
+         {"pcoupltype = Surface-Tension"}},
         {"DispCorr = AllEnerPres", {"DispCorr = AllEnerPres"}},
         {"comm-mode = angular", {"comm-mode = Angular"}},
         {"comm-mode = linear-acceleration-correction", {"comm-mode = Linear-acceleration-correction"}},
-        {"comm-grps = Water non-Water", {"comm-grps"}},
-        {"comm-grps = Water", {"comm-grps"}},
-        {"energygrps = Water", {"energygrps"}},
-        {"compressed-x-grps = Water\nnstxout-compressed = 10", {"compressed-x-grps"}},
-        {"freezegrps = Water\nfreezedim = N Y N", {"freezegrps"}},
         {"acc-grps = Water\naccelerate = 0 0 1", {"acc-grps"}},
         {"cos-acceleration = 0.1", {"cos-acceleration"}},
         {"deform = 0 0 0.01 0 0 0", {"deform"}},
@@ -420,23 +415,21 @@ std::vector<Refusal> refusals()
         {"define = -DSHELL\nnstcalcenergy = 1", {"[ atomtypes ] of ptype S"}},
         {"", {"[ constraints ] of length 0"}, "[ constraints ]\n1 3 2 0\n"},
         {"disre = simple",
-         {"[ position_restraints ] (", "[ position_restraints ] function 2", "[ distance_restraints ]",
-          "[ angle_restraints ]", "[ angle_restraints_z ]", "[ dihedral_restraints ]"},
-         "[ position_restraints ]\n1 1 9 9 9\n2 2 1 0.1 9\n[ distance_restraints ]\n1 5 1 0 1 0 0.3 0.4 1\n"
-         "[ angle_restraints ]\n1 2 3 4 1 90 9 1\n[ angle_restraints_z ]\n1 2 1 90 9 1\n"
-         "[ dihedral_restraints ]\n1 2 3 4 1 90 5 9\n"},
+         {"[ distance_restraints ]", "[ angle_restraints ]", "[ angle_restraints_z ]"},
+         "[ distance_restraints ]\n1 5 1 0 1 0 0.3 0.4 1\n"
+         "[ angle_restraints ]\n1 2 3 4 1 90 9 1\n[ angle_restraints_z ]\n1 2 1 90 9 1\n"},
         {"",
          {"[ bonds ] function 3", "[ bonds ] function 4", "[ bonds ] function 7", "[ bonds ] function 8",
-          "[ bonds ] function 9", "[ bonds ] function 10", "[ pairs ] function 2", "[ pairs_nb ]"},
+          "[ bonds ] function 9", "[ bonds ] function 10", "[ pairs_nb ]"},
          "[ bonds ]\n1 2 3 0.1 9 9\n1 2 4 0.1 9 9\n1 2 7 0.3 9\n1 2 8 0 9\n1 2 9 0 9\n1 2 10 0.1 0.2 0.3 9\n"
-         "[ pairs ]\n1 4 2 1 1 1 0.3 1\n[ pairs_nb ]\n1 5 1 1 1 0.3 1\n"},
+         "[ pairs_nb ]\n1 5 1 1 1 0.3 1\n"},
         {"",
          {"[ angles ] function 3", "[ angles ] function 4", "[ angles ] function 6", "[ angles ] function 8",
-          "[ angles ] function 9", "[ angles ] function 10", "[ dihedrals ] function 8",
-          "[ dihedrals ] function 10", "[ dihedrals ] function 11"},
+          "[ angles ] function 9", "[ dihedrals ] function 8", "[ dihedrals ] function 10",
+          "[ dihedrals ] function 11"},
          "[ angles ]\n1 2 3 3 0.1 0.1 9\n1 2 3 4 0.1 0.1 0.2 9\n1 2 3 6 90 1 1 1 1 1\n1 2 3 8 0 9\n1 2 3 9 "
          "0.5 9\n"
-         "1 2 3 10 90 9\n[ dihedrals ]\n1 2 3 4 8 0 9\n1 2 3 4 10 90 9\n1 2 3 4 11 1 1 1 1 1 1\n"},
+         "[ dihedrals ]\n1 2 3 4 8 0 9\n1 2 3 4 10 90 9\n1 2 3 4 11 1 1 1 1 1 1\n"},
         {"",
          {"[ polarization ]", "[ thole_polarization ]"},
          "[ polarization ]\n1 2 1 0.001\n[ thole_polarization ]\n1 2 4 5 1 2.6 0.001 0.001\n"},
@@ -481,8 +474,6 @@ TEST(Tpr, RefusesOtherPairPotentialsParticlesAndBoundaries)
         "[ defaults ] nbfunc 2 (Buckingham)");
     expectRefusal(gromppPair(folder, plainTypes, "2 V 5 R B 1"),
                   "a massless particle that no [ virtual_sites ] entry constructs: atom 2 (B of R 5)");
-    expectRefusal(gromppPair(folder, plainTypes, "2 V 5 R B 1\n[ virtual_sitesn ]\n2 1 1"),
-                  "[ virtual_sitesn ]");
     expectRefusal(
         gromppPair(folder, plainTypes, "2 A 5 R B 1\n[ bonds ]\n1 2 1 0.4 9", "qmmm-cp2k-active = yes"),
         "atoms taken out of the force field, for QM/MM or a neural network\n  - qmmm-cp2k-active");
