@@ -24,9 +24,9 @@ std::string coupled(const std::string& thermostat, const std::string& barostat)
            "pcoupl = " + barostat + "\ntau-p = 1\nref-p = 1\ncompressibility = 4.5e-5\nnstpcouple = 3\n";
 }
 
-const std::vector<std::string> couplings = {coupled("v-rescale", "c-rescale"),
-                                            coupled("nose-hoover", "parrinello-rahman"),
-                                            coupled("no", "no") + "integrator = sd\n", ""};
+const std::vector<std::string> couplings = {
+    coupled("v-rescale", "c-rescale"), coupled("nose-hoover", "parrinello-rahman"),
+    coupled("no", "no") + "integrator = sd\n", "", coupled("berendsen", "berendsen") + "coulombtype = pme\n"};
 
 void expectSameOutputs(const ScratchFolder& folder, const std::string& one, const std::string& other)
 {
