@@ -33,11 +33,11 @@ void checkBoxHolds(const Box& box, double cutoff, std::int64_t step)
 
 BoxWatch::BoxWatch(const RunInput& input, DeviceTraits device, const ListPlan& plan, int rankCount)
     : input_(input), device_(std::move(device)), rankCount_(rankCount), plan_(plan),
-      plannedBox_(input.start.box), lastBox_(plannedBox_)
+      plannedBox_(input.start.box), lastBox_(plannedBox_), lastStep_(input.settings.firstStep)
 {
 }
 
-ListPlan BoxWatch::planFor(const Box& box)
+ListPlan BoxWatch::planFor(const Box& box, std::int64_t step)
 {
     // The pairs that a list misses grow in proportion to the density.
     constexpr double mostCompression = 1.1;
@@ -46,10 +46,21 @@ ListPlan BoxWatch::planFor(const Box& box)
         plannedBox_ = box;
     }
 
-    // A box that is collapsing brings pairs into range by itself. Allow for twice as much as since the last
-    // search, in whole percents, so that few steps have to be recorded anew.
-    const Vec3 stretch = stretchBetween(std::exchange(lastBox_, box), box);
-    const double percents = std::floor(100 / std::min({stretch.x, stretch.y, stretch.z, 1.0}) - 100);
+    // A box that is collapsing brings pairs into range by itself. Its pace is judged over at least half as
+    // long as the list will live, lest fluctuations count. Early lists live shorter: see Schedule.
+    const RunSettings& settings = input_.settings;
+    const auto life = std::max<std::int64_t>(
+        std::min<std::int64_t>(plan_.searchInterval, step - settings.firstStep), settings.barostat.interval);
+    if (const std::int64_t elapsed = step - lastStep_;
+        2 * elapsed >= life && elapsed >= settings.barostat.interval) {
+        const Vec3 stretch = stretchBetween(lastBox_, box);
+        shrinkPerStep_ =
+            (1 / std::min({stretch.x, stretch.y, stretch.z, 1.0}) - 1) / static_cast<double>(elapsed);
+        lastBox_ = box;
+        lastStep_ = step;
+    }
+    // Allow for twice that pace, in whole percents, so that few steps have to be recorded anew.
+    const double percents = std::floor(100 * shrinkPerStep_ * static_cast<double>(life));
     const double widening = percents > 0 ? 1 + 2 * (percents + 1) / 100 : 1;
     ListPlan plan = plan_;
     plan.outerRadius = std::min(widening * plan.outerRadius, box.smallestHeight());

@@ -14,7 +14,7 @@ public:
     BoxWatch(const RunInput& input, DeviceTraits device, const ListPlan& plan, int rankCount = 1);
 
     /// The plan for a search in this box. It stays the same through the fluctuations of an equilibrium.
-    ListPlan planFor(const Box& box);
+    ListPlan planFor(const Box& box, std::int64_t step);
 
 private:
     const RunInput& input_;
@@ -22,6 +22,8 @@ private:
     int rankCount_;
     ListPlan plan_;
     Box plannedBox_, lastBox_;
+    std::int64_t lastStep_;    ///< that had `lastBox_`
+    double shrinkPerStep_ = 0; ///< relative, of the side that shrank most on the way there
 };
 
 } // namespace quadrille

@@ -38,12 +38,24 @@ DueOutputs Schedule::outputsAt(std::int64_t step) const
             .last = last};
 }
 
+/// Nobody knows yet how fast a barostat will shrink the box, so each of the first lists lives only as long as
+/// the run before it.
+bool Schedule::isEarlySearch(std::int64_t step) const
+{
+    const std::int64_t age = step - settings_.firstStep;
+    const BarostatSettings& barostat = settings_.barostat;
+    return barostat.kind != BarostatKind::None && age < plan_.searchInterval &&
+           isMultiple(age, barostat.interval) &&
+           std::has_single_bit(static_cast<std::uint64_t>(age / barostat.interval));
+}
+
 StepWork Schedule::workAt(std::int64_t step) const
 {
     const DueOutputs due = outputsAt(step);
     StepWork work;
     work.wrap = step == settings_.firstStep || isMultiple(step, wrapInterval);
-    work.search = work.wrap || step == resumedStep_ || isMultiple(step, plan_.searchInterval);
+    work.search =
+        work.wrap || step == resumedStep_ || isMultiple(step, plan_.searchInterval) || isEarlySearch(step);
     work.prune = work.search || isMultiple(step, plan_.pruneInterval);
     work.report = needEnergies(due);
     work.frame = due.positions || due.velocities || due.forces || due.compressed || due.last;

@@ -33,6 +33,8 @@ public:
     void resumeAt(std::int64_t step) { resumedStep_ = step; }
 
 private:
+    [[nodiscard]] bool isEarlySearch(std::int64_t step) const;
+
     const RunSettings& settings_;
     const ListPlan& plan_;
     const Integrator& integrator_;

@@ -127,7 +127,7 @@ private:
     {
         const Box box = particles_.readBox();
         checkBoxHolds(box, input_.settings.nonbonded.cutoff(), nextStep_);
-        plan_ = boxWatch_->planFor(box);
+        plan_ = boxWatch_->planFor(box, nextStep_);
         forces_.followBox(box);
     }
 

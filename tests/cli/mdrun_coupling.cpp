@@ -109,13 +109,29 @@ TEST_P(MdrunCoupling, ALeaningBoxWithEveryInteractionFollowsGromacs)
 
 TEST_P(MdrunCoupling, GroupsLoseTheirOwnMotionOrStayFrozen)
 {
-    for (const char* mdp : {"comm-grps = A B\n", "freezegrps = B\nfreezedim = Y Y Y\ncontinuation = yes\n",
-                            "freezegrps = A C\nfreezedim = N N Y Y Y N\ncontinuation = yes\n"}) {
+    Words flags = waterGroups();
+    for (const char* mdp : {"comm-grps = A B C\n", "freezegrps = B\nfreezedim = Y Y Y\ncomm-mode = none\n",
+                            "freezegrps = A C\nfreezedim = N N Y Y Y N\n"}) {
         SCOPED_TRACE(mdp);
-        ASSERT_NO_FATAL_FAILURE(runBoth("water", mdp, waterGroups()));
+        ASSERT_NO_FATAL_FAILURE(runBoth("water", mdp, flags));
         expectVelocities();
         expectTerm("Temperature", 0.05);
+        // GROMACS moves frozen atoms onto their constraints, so the others start where those already hold.
+        if (std::filesystem::copy_file(folder / "ref.trr", folder / "start.trr",
+                                       std::filesystem::copy_options::skip_existing))
+            flags = flags + Words{"-t", "start.trr"};
     }
+}
+
+TEST_P(MdrunCoupling, ConstraintsPullAgainstFrozenAtoms)
+{
+    writeFile(folder / "index.ndx", "[ Held ]\n1 4 13 22 31\n");
+    ASSERT_NO_FATAL_FAILURE(runBoth("mixture",
+                                    "freezegrps = Held\nfreezedim = Y Y Y\nconstraints = "
+                                    "all-bonds\ncomm-mode = none\ndefine = -DNO_ONE_ATOM_SITE\n",
+                                    {"-n", "index.ndx"}));
+    expectTerm("Potential", 0.5);
+    expectTerm("Pressure", 5);
 }
 
 TEST_P(MdrunCoupling, FrictionWithoutNoiseFollowsGromacs)

@@ -381,7 +381,6 @@ std::vector<Refusal> refusals()
         {"coulombtype = Ewald", {"coulombtype = Ewald"}},
         {"coulombtype = PME\nmts = yes", {"mts"}},
         {"integrator = cg", {"integrator = cg"}},
-        {bath + "integrator = bd", {"integrator = bd"}},
         {bath + "pcoupl = berendsen\npcoupltype = anisotropic\nref-p = 1 1 1 0 0 0\n"
                 "compressibility = 4e-5 4e-5 4e-5 0 0 0",
          {"pcoupltype = Anisotropic"}},

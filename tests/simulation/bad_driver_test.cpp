@@ -22,7 +22,10 @@ public:
     void release(void* memory) noexcept override { real_.release(memory); }
     void write(void* to, const void* from, size_t bytes) override { real_.write(to, from, bytes); }
     void read(void* to, const void* from, size_t bytes) override { real_.read(to, from, bytes); }
-    void copy(void* to, const void* from, size_t bytes) override { real_.copy(to, from, bytes); }
+    void copyPart(void* to, size_t toOffset, const void* from, size_t fromOffset, size_t bytes) override
+    {
+        real_.copyPart(to, toOffset, from, fromOffset, bytes);
+    }
     void zero(void* memory, size_t bytes) override { real_.zero(memory, bytes); }
     void wait() override { real_.wait(); }
 

@@ -96,6 +96,19 @@ TEST_P(Coupling, LangevinVelocitiesAreMaxwellsAndForgetInTauT)
     EXPECT_NEAR(fourth, 3, std::sqrt(96) * error);
 }
 
+TEST_P(Coupling, AtomsInNoComGroupKeepTheirMotion)
+{
+    RunInput input = lattice(2, 2);
+    input.settings.comRemovalInterval = 1;
+    std::ranges::fill(input.start.velocities, Vec3{1, 2, 3});
+    input.topology.atoms[5].comGroup = input.settings.comGroupCount;
+    IdealGas gas(device(), input);
+    gas.advance(2);
+    const std::vector<Vec3> v = toVec3s(gas.integrator.velocities().read());
+    EXPECT_LT(norm(v[4]), 1e-6);
+    EXPECT_EQ(v[5], input.start.velocities[5]);
+}
+
 // The volume of an ideal gas follows a gamma distribution, of mean N kT / P and relative variance 1 / N.
 TEST_P(Coupling, CellRescalingSamplesTheVolumeOfAnIdealGas)
 {
@@ -129,11 +142,12 @@ RunInput squeezed(int side)
 {
     RunInput input = lattice(side, 0.5);
     input.settings.timeStep = 0.004;
-    input.settings.stepCount = 250;
+    input.settings.stepCount = 300;
     input.settings.output.positions = input.settings.output.forces = 49;
     input.settings.thermostat.kind = ThermostatKind::Berendsen;
     input.settings.thermostat.interval = 1;
-    input.settings.barostat = {BarostatKind::Berendsen, false, 5, 1, {3000, 3000, 3000}, {4e-4, 4e-4, 4e-4}};
+    input.settings.barostat = {BarostatKind::Berendsen, false, 5, 1, {5000, 5000, 5000},
+                               {2.4e-4, 2.4e-4, 2.4e-4}};
     return input;
 }
 
@@ -160,7 +174,8 @@ TEST_P(Coupling, NoPairIsLostWhileTheBoxHalves)
 
 TEST_P(Coupling, ABoxThatShrinksBelowTheCutOffIsReported)
 {
-    const RunInput input = squeezed(5);
+    RunInput input = squeezed(5);
+    input.settings.nonbonded.vdwCutoff = 1.1;
     Simulation simulation(device(), input);
     try {
         while (!simulation.finished())
