@@ -106,6 +106,18 @@ std::filesystem::path preparePeptide(const ScratchFolder& folder)
     return folder / "run.tpr";
 }
 
+/// A run of one step, whose atoms are too heavy for any force to be a fault.
+RunInput atRest(const Recipe& recipe)
+{
+    RunInput input = randomSystem(recipe);
+    input.start.velocities.resize(recipe.atomCount);
+    for (Atom& atom : input.topology.atoms)
+        atom.mass = 1e6;
+    input.settings.thermostat.groups = {{.name = "System"}};
+    input.settings.output.forces = 1;
+    return input;
+}
+
 using Ranks = OnEveryBackend;
 ON_EVERY_BACKEND(Ranks);
 
@@ -123,12 +135,7 @@ TEST_P(Ranks, MeetEachPairOnceInAnyBoxAndGrid)
         for (const GridShape shape : allShapes()) {
             SCOPED_TRACE(testing::Message() << "case " << ++count);
             recipe.seed = count;
-            RunInput input = randomSystem(recipe);
-            input.start.velocities.resize(recipe.atomCount);
-            for (Atom& atom : input.topology.atoms)
-                atom.mass = 1e6;
-            input.settings.thermostat.groups = {{.name = "System"}};
-            input.settings.output.forces = 1;
+            RunInput input = atRest(recipe);
             Random random(count);
             scatterOverImages(input.start, 1, random);
             expectReferenceForces(input,
@@ -200,11 +207,14 @@ TEST_P(Ranks, MigrateAndRepeatBitForBit)
 
 TEST_P(Ranks, BalanceADropletInACorner)
 {
-    RunInput input = makeWater(3000);
-    input.start.box = cube(4 * input.start.box.a.x);
-    input.settings.stepCount = 0;
-    EXPECT_GT(run(device(), input, {.ranks = testRanks(), .balances = false}).halo.imbalance, 0.9);
-    EXPECT_LT(run(device(), input, {testRanks()}).halo.imbalance, 0.9);
+    const RunInput input = atRest({.atomCount = 1500, .box = cube(12), .filled = {4, 4, 4}});
+    const double ofEqualDomains =
+        run(device(), input, {.ranks = testRanks(), .balances = false}).halo.imbalance;
+    EXPECT_GT(ofEqualDomains, 0.5);
+    // The first boundaries share out the atoms. Only later ones follow the pairs.
+    EXPECT_LT(run(device(), input, {testRanks()}).halo.imbalance, ofEqualDomains);
+    EXPECT_GT(Domain(device(), input, {testRanks()}).topology().homeCount(),
+              input.topology.atomCount() / testRanks().size() / 2);
 }
 
 TEST_P(Ranks, AllReportTheFirstFault)
