@@ -3,6 +3,23 @@
 #include <fmt/core.h>
 
 namespace quadrille::cli {
+namespace {
+
+std::string noteOnNetCharge(const RunInput& input)
+{
+    double charge = 0;
+    for (const Atom& atom : input.topology.atoms)
+        charge += atom.charge;
+    // Rounded partial charges leave less than this in a neutral system.
+    constexpr double leastCharge = 0.5;
+    if (!input.settings.nonbonded.hasCoulombMesh() || std::abs(charge) < leastCharge) return "";
+    return fmt::format(
+        "Note: the net charge is {:.2f} e. Its part of the pressure is GROMACS's, which is not the\n"
+        "slope of its energy with the volume. Add counter-ions to be rid of both.\n",
+        charge);
+}
+
+} // namespace
 
 std::string describeRun(const RunInput& input, const ListPlan& plan, const DeviceTraits& device)
 {
@@ -14,10 +31,10 @@ std::string describeRun(const RunInput& input, const ListPlan& plan, const Devic
     return fmt::format("System: {}, {} atoms, time step {:g} ps\n"
                        "Pair list: cut-off {:.3f} nm, clusters of {} atoms\n"
                        "  searched every {:4} steps to {:.3f} nm\n"
-                       "  pruned every   {:4} steps to {:.3f} nm\n",
+                       "  pruned every   {:4} steps to {:.3f} nm\n{}",
                        input.topology.title, input.topology.atomCount(), input.settings.timeStep,
                        input.settings.nonbonded.cutoff(), device.clusterSize, plan.searchInterval,
-                       plan.outerRadius, plan.pruneInterval, plan.innerRadius);
+                       plan.outerRadius, plan.pruneInterval, plan.innerRadius, noteOnNetCharge(input));
 }
 
 } // namespace quadrille::cli

@@ -138,7 +138,8 @@ PairEnergies Nonbonded::energies(const Totals::Pooling& pool) const
 {
     Parts& p = *parts_;
     const TotalValues totals = p.totals.read(pool);
-    PairEnergies energies{totals[ljEnergySlot] + parts_->model.ljSelfEnergy, totals[coulombEnergySlot] + p.model.selfEnergy,
+    PairEnergies energies{totals[ljEnergySlot] + parts_->model.ljSelfEnergy,
+                          totals[coulombEnergySlot] + p.model.selfEnergy,
                           -0.5 * totals.tensor(pairVirialSlot)};
     if (p.groups)
         energies.byGroup = p.groups->split(energies, p.grid.clusters(), p.list,

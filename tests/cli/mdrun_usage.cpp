@@ -1,5 +1,6 @@
 // Flags, file names, refusals and backups.
 #include "cli/program.h"
+#include "cli/run_summary.h"
 
 #include <algorithm>
 #include <set>
@@ -39,6 +40,18 @@ protected:
         return readFile(folder / "md.log").find(words) != std::string::npos;
     }
 };
+
+TEST(Program, NotesANetChargeUnderPmeAlone)
+{
+    RunInput input;
+    input.topology.atoms = {{.charge = 1}, {.charge = 1}};
+    const auto hasNote = [&] {
+        return cli::describeRun(input, {}, {}).find("net charge is 2.00 e") != std::string::npos;
+    };
+    EXPECT_FALSE(hasNote());
+    input.settings.nonbonded.coulomb = CoulombForm::ShiftedEwald;
+    EXPECT_TRUE(hasNote());
+}
 
 TEST(Program, PrintsItsVersionAndHelp)
 {

@@ -339,7 +339,8 @@ TEST_P(Dynamics, RescalingSamplesTheCanonicalKineticEnergy)
         EXPECT_NEAR(1 - jumps[group].variance() / (2 * levels[group].variance()), memory, 0.05) << group;
     }
     EXPECT_EQ(last[2], start[2]);
-    EXPECT_NEAR(-motion.integrator.thermostat()->energy(motion.step), last[0] + last[1] - start[0] - start[1], 2e-3);
+    EXPECT_NEAR(-motion.integrator.thermostat()->energy(motion.step), last[0] + last[1] - start[0] - start[1],
+                2e-3);
 }
 
 } // namespace
