@@ -26,7 +26,7 @@ enum class Interaction {
     Pair14,            ///< C6, C12; its Coulomb term is scaled by Topology::coulomb14Scale
     ChargedPair14,     ///< C6, C12, and the scaled product of charges (e^2) that replaces the atoms' own
     DihedralRestraint, ///< phi0, k, width: k/2 (|phi - phi0| - width)^2, where that is beyond the width
-    LooseExclusion,    ///< none: an excluded pair that may part beyond the cut-off, and still needs PME's correction
+    LooseExclusion,    ///< none: under PME, an excluded pair that may part beyond the cut-off
     Constraint,        ///< length
     Settle,            ///< O-H length, H-H length; the atoms are O, H, H
     // Position restraints start with an anchor, in fractions of the box vectors a, b and c, and an offset

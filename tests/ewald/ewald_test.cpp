@@ -3,6 +3,7 @@
 #include "core/loose_exclusions.h"
 #include "core/units.h"
 #include "ewald/ewald_sum.h"
+#include "ewald/fft.h"
 #include "fileio/tpr.h"
 #include "gpu_utils/gpus.h"
 #include "gpu_utils/host_device.h"
@@ -149,6 +150,28 @@ TEST_P(Pme, StopsWhereTheMeshOverflows)
         input.settings.thermostat.groups = {{.name = "System"}};
         EXPECT_THROW(firstStep(device(), input), SimulationError) << heap;
     }
+}
+
+/// What a rank with one plane asks for: the wave of an impulse, and back.
+TEST_P(Pme, TransformsASlabOfOnePlane)
+{
+    const FftShape shape{1, 6, 9, FftShape::Axes::YZ};
+    std::vector<float> impulse(shape.pointCount());
+    impulse[2 * shape.z + 1] = 1;
+    Buffer<float> real(device(), impulse);
+    Buffer<Float2> spectrum(device(), shape.waveCount());
+    const std::unique_ptr<Fft> fft = makeFft(device(), shape);
+    fft->run(FftWay::ToSpectrum, real, spectrum);
+    const std::vector<Float2> waves = spectrum.read();
+    for (int n = 0; n < std::ssize(waves); ++n) {
+        const int y = n / shape.rowLength(), z = n % shape.rowLength();
+        const double phase = -2 * std::numbers::pi * (2.0 * y / shape.y + 1.0 * z / shape.z);
+        EXPECT_LT(std::hypot(waves[n].x - std::cos(phase), waves[n].y - std::sin(phase)), 1e-6) << n;
+    }
+    fft->run(FftWay::FromSpectrum, real, spectrum);
+    const std::vector<float> back = real.read();
+    for (size_t n = 0; n < back.size(); ++n)
+        EXPECT_NEAR(back[n] / std::ssize(back), impulse[n], 1e-6) << n;
 }
 
 TEST(Ranks, AgreeWithOneOnAnyMeshAndWhereverTheAtomsAre)

@@ -29,9 +29,10 @@ public:
             std::ranges::copy(std::array{y * row, x}, c.size);
             c.omitDimension[0] = 1;
         } else {
-            c.FFTdim = 3;
+            // It plans an omitted axis too, and refuses a length of one.
+            c.FFTdim = x > 1 ? 3 : 2;
             std::ranges::copy(std::array{z, y, x}, c.size);
-            c.omitDimension[2] = shape.axes == FftShape::Axes::YZ ? 1 : 0;
+            c.omitDimension[2] = shape.axes == FftShape::Axes::YZ && x > 1 ? 1 : 0;
             c.performR2C = c.isInputFormatted = c.inverseReturnToInputBuffer = 1;
             c.inputBuffer = &real_;
             c.inputBufferSize = &realBytes_;
