@@ -77,7 +77,8 @@ KERNEL void spreadRun(Items items, int order, MeshWindow window, Items planes, f
     FOR_EACH_ITEM (slot) {
         const int atom = atomInSlot[slot];
         if (atom >= 0 && sources[atom] != 0)
-            WITH_ORDER(order, spreadAtom, coordinates[slot], scale * sources[atom], window, planes, sums);
+            WITH_ORDER(order, spreadAtom(fixedOrder, coordinates[slot], scale * sources[atom], window, planes,
+                                         sums));
     }
 }
 

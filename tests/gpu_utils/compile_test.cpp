@@ -132,6 +132,13 @@ TEST_F(Nvrtc, CompilesEveryKernelFile)
     EXPECT_GT(count, 0);
 }
 
+// OpenCL C 1.2 has none. PoCL takes them all the same, but NVIDIA's compiler does not.
+TEST(KernelFiles, HaveNoVariadicMacros)
+{
+    for (const auto& [path, text] : kernelFiles())
+        EXPECT_EQ(text.find("__VA_ARGS__"), std::string_view::npos) << path;
+}
+
 TEST_F(Nvrtc, MakesPtxForANewerCardAndRefusesAnOlderOne)
 {
     constexpr auto file = "hardware/kernels/probe.h";

@@ -51,7 +51,8 @@ KERNEL void spreadOnMesh(Items items, int order, MeshWindow window, float scale,
                          GLOBAL int* RESTRICT sums)
 {
     FOR_EACH_ITEM (item)
-        WITH_ORDER(order, spreadLayer, item, window, scale, box, atomInSlot, positions, sources, sums);
+        WITH_ORDER(order,
+                   spreadLayer(fixedOrder, item, window, scale, box, atomInSlot, positions, sources, sums));
 }
 
 /// The sums along z come last, so that a CPU has four points of a row in one vector. `unbroken` is a
@@ -110,7 +111,7 @@ KERNEL void gatherFromMesh(Items items, int order, MeshWindow window, GLOBAL con
         if (atom < 0 || sources[atom] == 0) continue;
         const Int4 mesh = window.mesh;
         const Float3 u = meshCoordinates(*box, mesh, positions[atom]);
-        const Float3 g = WITH_ORDER(order, gradientAt, u, window, potential);
+        const Float3 g = WITH_ORDER(order, gradientAt(fixedOrder, u, window, potential));
         const Float3 byFractions = makeFloat3(g.x * (float)mesh.x, g.y * (float)mesh.y, g.z * (float)mesh.z);
         forces[atom] = forces[atom] + withW(-sources[atom] * reciprocalVector(*box, byFractions), 0);
     }

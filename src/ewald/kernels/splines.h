@@ -9,17 +9,24 @@ BEGIN_KERNELS
 
 enum { lowestOrder = 4, highestOrder = 6 };
 
-/// Calls a FUNCTION with the order as a constant first argument. A GPU compiles only the one in ORDER.
+/// Evaluates `call` with the order as the constant `fixedOrder`. A GPU compiles only the one in ORDER.
+/// OpenCL C 1.2 has no variadic macros.
 #if ON_HOST
-#define WITH_ORDER(order, function, ...)                                                                     \
-    ((order) == 4   ? function(4, __VA_ARGS__)                                                               \
-     : (order) == 5 ? function(5, __VA_ARGS__)                                                               \
-                    : function(6, __VA_ARGS__))
+#define AT_ORDER(value, call)                                                                                \
+    [&]() __attribute__((always_inline))                                                                     \
+    {                                                                                                        \
+        constexpr int fixedOrder = (value);                                                                  \
+        return call;                                                                                         \
+    }                                                                                                        \
+    ()
+#define WITH_ORDER(order, call)                                                                              \
+    ((order) == 4 ? AT_ORDER(4, call) : (order) == 5 ? AT_ORDER(5, call) : AT_ORDER(6, call))
 #else
 #ifndef ORDER
 #define ORDER lowestOrder
 #endif
-#define WITH_ORDER(order, function, ...) function(ORDER, __VA_ARGS__)
+enum { fixedOrder = ORDER };
+#define WITH_ORDER(order, call) call
 #endif
 
 /// A position in mesh spacings along the box vectors, each from zero to the size of the mesh.
