@@ -88,12 +88,18 @@ void PairHalo::compute(Particles& particles, PairOutputs outputs)
     Guests& guests = nonbonded_.guests();
     nonbonded_.beginForces(outputs);
     device_.fork(Stream::Halo);
-    nonbonded_.addForces(particles, outputs, Rows::Home);
+    // A GPU works on half of its own pairs while positions travel, and on the rest while forces return.
+    const bool splits = device_.traits().backend != Backend::Host;
+    nonbonded_.addForces(particles, outputs, splits ? Rows::FirstHalfOfHome : Rows::Home);
     device_.onStream(Stream::Halo, [&] {
         positions_.finish();
         if (radiusToPrune_) nonbonded_.prune(*radiusToPrune_, Rows::Guests);
         nonbonded_.addForces(particles, outputs, Rows::Guests);
-        forces_.run(guests.takeForces(), guests.returnedForces());
+        forces_.start(guests.takeForces(), guests.returnedForces());
+    });
+    if (splits) nonbonded_.addForces(particles, outputs, Rows::SecondHalfOfHome);
+    device_.onStream(Stream::Halo, [&] {
+        forces_.finish();
         guests.addReturnedForces(particles);
     });
     radiusToPrune_.reset();

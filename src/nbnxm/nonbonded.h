@@ -15,7 +15,8 @@ enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces };
 class Guests;
 
 /// The rows of the pair list whose own clusters are at home, or are guests.
-enum class Rows { Home, Guests };
+/// Only a GPU takes the halves.
+enum class Rows { Home, FirstHalfOfHome, SecondHalfOfHome, Guests };
 
 struct PairEnergies {
     double lennardJones = 0; ///< kJ/mol

@@ -25,7 +25,13 @@ struct Clusters {
 
     [[nodiscard]] Items range(Rows rows) const
     {
-        return rows == Rows::Home ? Items{0, firstGuest} : Items{firstGuest, capacity};
+        const int middle = firstGuest / 64 * 32; // GPUs launch whole groups of rows
+        switch (rows) {
+        case Rows::Home: return {0, firstGuest};
+        case Rows::FirstHalfOfHome: return {0, middle};
+        case Rows::SecondHalfOfHome: return {middle, firstGuest};
+        default: return {firstGuest, capacity};
+        }
     }
     [[nodiscard]] int firstGuestSlot() const { return firstGuest * clusterSize; }
     [[nodiscard]] int fillerSlot() const { return capacity * clusterSize; }
