@@ -24,7 +24,9 @@ struct Costs {
 constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 4e3, 3e3}, .search{1.3, 280e3, 130e3}};
 constexpr Costs cpuCosts{.forces{200}, .prune{115}, .search{2000}};
 
-constexpr double mostBytesPerAtom = 1300;
+/// Of the lists. They leave the rest of 2 kB for the state, and on the host for the input and the outputs
+/// too.
+constexpr double mostGpuBytesPerAtom = 1300, mostHostBytesPerAtom = 1100;
 
 /// The tolerance bounds the gross drift. GROMACS's users are used to a real drift this much smaller.
 constexpr double netDriftShare = 0.06;
@@ -133,20 +135,21 @@ private:
 
     [[nodiscard]] bool fits(const ListPlan& plan) const
     {
-        // Each j-atom that the search finds has room in the list. A GPU packs a second copy of its outer
-        // list.
-        const double perFoundAtom = sizeof(UInt) + static_cast<double>(sizeof(ClusterPair)) / clusterSize_;
-        const double perOuterAtom = onGpu_ ? sizeof(UInt) : 0;
+        // A GPU has room for each j-atom that the search finds, and packs a second copy of its outer list.
+        // The host's threads copy the cluster pairs, and pack only the inner list.
+        const double perFoundAtom =
+            static_cast<double>(sizeof(ClusterPair)) / clusterSize_ + (onGpu_ ? sizeof(UInt) : 1.25);
         const auto bytes = [&](double radius) {
             constexpr double headroom = 1.0625;
+            const double packed = rowLength(inner_, onGpu_ ? radius : plan.innerRadius, missed_.density());
             return headroom * missed_.activeAtomCount() / clusterSize_ *
-                   (perFoundAtom * rowLength(searched_, radius, missed_.density()) +
-                    perOuterAtom * rowLength(outer_, radius, missed_.density()));
+                   (perFoundAtom * rowLength(searched_, radius, missed_.density()) + sizeof(UInt) * packed);
         };
         // Where the cut-off alone takes nearly all, a search at every step would save little memory.
         constexpr double fixedBase = 16e6, leastGrowth = 1.25;
         const double limit =
-            std::max(fixedBase + mostBytesPerAtom * atomCount_, leastGrowth * bytes(cutoff_));
+            std::max(fixedBase + (onGpu_ ? mostGpuBytesPerAtom : mostHostBytesPerAtom) * atomCount_,
+                     leastGrowth * bytes(cutoff_));
         return plan.outerRadius <= longestRadius_ && bytes(plan.outerRadius) <= limit;
     }
 

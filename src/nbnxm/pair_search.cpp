@@ -52,7 +52,7 @@ Int64 PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, f
     }
     program_.launch(NAMED(writeMasks), clusters.fillerSlot(), clusters.clusterSize, clusters.atomInSlot,
                     clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows, list.entries);
-    return needed.entries;
+    return needed.clusterPairs * clusters.clusterSize;
 }
 
 } // namespace quadrille

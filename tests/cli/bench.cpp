@@ -59,6 +59,18 @@ TEST_P(Bench, ReportsConsistentJson)
     EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
+// The threads' own copies of the list are in no Buffer, so only the resident size shows them.
+TEST(BenchOnTheCpu, TakesUnderTwoKilobytesForEachFurtherAtom)
+{
+    const auto residentBytes = [](const char* atoms) {
+        const CommandResult result =
+            runQuadrille(ScratchFolder(), {"bench", "water", "-json", "-atoms", atoms, "-nsteps", "1", "-nb",
+                                           "cpu", "-nt", "4"});
+        return nlohmann::json::parse(result.out).at("memory").at("process_bytes").get<double>();
+    };
+    EXPECT_LT((residentBytes("180000") - residentBytes("60000")) / 120000, 2000);
+}
+
 TEST(BenchUsage, TimesPolyCh2ByDefault)
 {
     const CommandResult result = runQuadrille(ScratchFolder(), {"bench", "-nsteps", "10"});

@@ -242,11 +242,11 @@ TEST_P(PairList, HoldsMillionsOfAtoms)
     EXPECT_TRUE(run.sampleMatchesReference(20));
 }
 
-// It needs 6 GB, so it runs only with --gtest_also_run_disabled_tests.
+// It needs up to 8 GB, so it runs only with --gtest_also_run_disabled_tests.
 TEST_P(PairList, DISABLED_MayExceedTwoGigabytes)
 {
     PairRun run(device(), millionsOfAtoms());
-    run.makeLists(device().traits().clusterSize == 4 ? 2.05 : 2.6, 0);
+    run.makeLists(device().traits().clusterSize == 4 ? 3.5 : 2.6, 0);
     EXPECT_GT(device().peakBytes(), 3e9);
     EXPECT_TRUE(run.sampleMatchesReference(20));
 }

@@ -59,7 +59,8 @@ enum { countedBit = 8 };
 ///
 ///     masks | masked j-atoms | j-atoms with LJ | room | j-atoms without LJ | room
 ///
-/// There is one mask for each masked j-atom. The search writes both, and pruning writes the rest.
+/// There is one mask for each masked j-atom. The search writes both, and pruning writes the rest. On the
+/// host the rest has no room here: each thread packs its rows into a list of its own.
 STRUCT(Row)
 {
     Int64 pairBegin, entryBegin;

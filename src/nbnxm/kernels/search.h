@@ -193,7 +193,7 @@ KERNEL void listMaskedAtoms(Items items, ListSizes room, GLOBAL ListSizes* neede
     FOR_EACH_ITEM (i) {
         Row row = rows[i];
         if (row.pairCount == 0) continue;
-        const int size = 2 * row.maskedCount + row.withLjCount + row.withoutLjCount;
+        const int size = 2 * row.maskedCount + (ON_HOST ? 0 : row.withLjCount + row.withoutLjCount);
         row.entryBegin = atomicAddInt64(&needed->entries, size);
         if (row.entryBegin + size > room.entries) continue;
         row.ljRoom = row.withLjCount;

@@ -5,9 +5,9 @@
 
 namespace quadrille::simd {
 
-constexpr int wordsPerCacheLine = 16;
+constexpr int wordsPerCacheLine = 16, listPrefetchDistance = 16 * wordsPerCacheLine;
 
-/// Fills the patch's rows of the inner list. It uses up the patch's positions.
+/// Fills the patch's inner list, and its rows' counts. It uses up the patch's positions.
 void pruneRows(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj);
 
 /// What the force loop reads and writes, beside the patch.

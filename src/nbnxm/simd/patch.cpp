@@ -1,5 +1,7 @@
 #include "nbnxm/simd/patch.h"
 
+#include "nbnxm/simd/hot_loops.h"
+
 #include <unordered_map>
 
 namespace quadrille::simd {
@@ -35,14 +37,19 @@ private:
     std::array<Numbered, 2048> recent_;
 };
 
-/// Sizes a vector that is about to be overwritten, without doubling its memory when it grows a little.
+/// For a vector that is about to be overwritten. Its memory does not double when it grows a little.
+template <typename Vector>
+void reserve(Vector& values, size_t size)
+{
+    if (size <= values.capacity()) return;
+    values = Vector();
+    values.reserve(size + size / 16);
+}
+
 template <typename Vector>
 void makeRoom(Vector& values, size_t size)
 {
-    if (size > values.capacity()) {
-        values = Vector();
-        values.reserve(size + size / 16);
-    }
+    reserve(values, size);
     values.resize(size);
 }
 
@@ -71,6 +78,7 @@ void translateRows(Patch& patch, const PairList& list)
     makeRoom(patch.iPlaces, rows.size());
     makeRoom(patch.maskedPlaces, maskedCount);
     makeRoom(patch.candidates, candidateCount);
+    reserve(patch.innerList, 2 * maskedCount + (candidateCount + 1) * mostLanes + listPrefetchDistance);
     makeRoom(patch.inRange, longestRow);
     makeRoom(patch.keptWithLj, longestRow * mostLanes);
     makeRoom(patch.keptWithoutLj, longestRow * mostLanes);

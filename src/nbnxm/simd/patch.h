@@ -50,9 +50,6 @@ struct alignas(64) BlockSums {
     std::array<UInt, 4 * size_t{blockSize}> values{};
 };
 
-/// Pruning turns a row's room in the inner list into places, without gaps:
-///
-///     masks | masked j-atoms | j-atoms with LJ | j-atoms without LJ
 struct alignas(64) Patch {
     /// Finds the blocks that these rows meet, in a list fresh from the search.
     void adopt(const Clusters& clusters, const PairList& list, Items share);
@@ -90,6 +87,10 @@ struct alignas(64) Patch {
     std::vector<UInt> iPlaces; ///< of the first i-atom
     std::vector<UInt> maskedPlaces;
     HostVector<CandidateBatch> candidates;
+
+    /// Row after row without gaps, as places: masks | masked j-atoms | j-atoms with LJ | j-atoms without LJ.
+    /// It has the capacity for every candidate, but only the part that pruning has used takes up memory.
+    HostVector<UInt> innerList;
 
     std::vector<UInt> coldBlocks;
     std::vector<size_t> coldBlockEnds; ///< by row, and for an empty one after the last

@@ -120,17 +120,22 @@ void prunePatch(Patch& patch, PairList& list, float radius, bool hasAtomsWithout
     transposeClusters(patch.positionsAndCharges);
     const UInt* masked = patch.maskedPlaces.data();
     const CandidateBatch* firstCandidate = patch.candidates.data();
+    UInt* places = patch.innerList.data();
     for (size_t n = 0; n < patch.iPlaces.size(); ++n) {
         for (const size_t block : patch.coldBlocksAfter(n))
             prefetch(&patch.positionsAndCharges[block * blockSize], blockSize);
         Row& row = list.rows.handle()[patch.rows.begin + n];
         const std::span candidates(firstCandidate, batchCount(row));
-        UInt* places = list.entries.handle() + row.entryBegin + row.maskedCount;
         findAtomsInRange(patch, patch.iPlaces[n], candidates, radius, places);
         (hasAtomsWithoutLj ? keepAtomsInRange<true> : keepAtomsInRange<false>)(patch, candidates, row);
+        // The force loop loads whole vectors. This is within the capacity, so nothing moves.
+        const size_t end = places - patch.innerList.data() +
+                           (2 * row.maskedCount + row.withLjCount + row.withoutLjCount + mostLanes);
+        if (end > patch.innerList.size()) patch.innerList.resize(end);
+        places = std::copy_n(list.entries.handle() + row.entryBegin, row.maskedCount, places);
         places = std::copy_n(masked, row.maskedCount, places);
         places = std::copy_n(patch.keptWithLj.data(), row.withLjCount, places);
-        std::copy_n(patch.keptWithoutLj.data(), row.withoutLjCount, places);
+        places = std::copy_n(patch.keptWithoutLj.data(), row.withoutLjCount, places);
         masked += row.maskedCount;
         firstCandidate += candidates.size();
     }

@@ -43,9 +43,9 @@ public:
         waiting_ = {{0.0F, 0.0F, 0.0F}, iPlaces};
 
         const std::span rows(task_.list.rows.handle() + patch_.rows.begin, patch_.iPlaces.size());
+        const UInt* entries = patch_.innerList.data();
         for (size_t n = 0; n < rows.size(); ++n) {
             if (jAtomCount(rows[n]) == 0) continue;
-            aimPrefetchAt(rows[std::min(n + 1, rows.size() - 1)]);
             hwy::Prefetch(&rows[std::min(n + 8, rows.size() - 1)]);
             for (const size_t block : patch_.coldBlocksAfter(n)) {
                 prefetch(&patch_.positionsAndCharges[block * blockSize], blockSize);
@@ -53,7 +53,8 @@ public:
                 prefetch(&patch_.forceSums[block], 1);
             }
             loadIAtoms(patch_.iPlaces[n] / placesPerAtom);
-            computeRow(rows[n]);
+            computeRow(rows[n], entries);
+            entries += rows[n].maskedCount + jAtomCount(rows[n]);
             if (form.withEnergies) addToTotals();
 
             const WordLanes first = hn::Set(Words(), patch_.iPlaces[n]);
@@ -110,9 +111,8 @@ private:
         return hn::Mul(hn::Iota(Words(), 0), hn::Set(Words(), placesPerAtom));
     }
 
-    FUNCTION void computeRow(const Row& row)
+    FUNCTION void computeRow(const Row& row, const UInt* masks)
     {
-        const UInt* masks = task_.list.entries.handle() + row.entryBegin;
         const UInt* places = masks + row.maskedCount;
         const int end = jAtomCount(row), wholeEnd = end - end % laneCount;
         HWY_ALIGN UInt lastPlaces[laneCount];
@@ -140,7 +140,7 @@ private:
             return stretch == Stretch::Masked ? onlyWhere(hasBit(masks, bit), value) : value;
         };
         const UInt* places = jPlaces_;
-        prefetchList();
+        hwy::Prefetch(places + listPrefetchDistance);
 
         Pairs pairs[clusterSize];
         FOR_EACH_I_ATOM (i) {
@@ -287,20 +287,6 @@ private:
                           total(virialAbove_.x), total(virialAbove_.y), total(virialAbove_.z)});
     }
 
-    // Rows lie apart in memory, so the hardware does not foresee the next one.
-    FUNCTION void aimPrefetchAt(const Row& row)
-    {
-        prefetched_ = task_.list.entries.handle() + row.entryBegin;
-        lastToPrefetch_ = prefetched_ + row.maskedCount + jAtomCount(row);
-        hwy::Prefetch(lastToPrefetch_);
-    }
-
-    FUNCTION void prefetchList()
-    {
-        hwy::Prefetch(prefetched_);
-        prefetched_ = std::min(prefetched_ + wordsPerCacheLine, lastToPrefetch_);
-    }
-
     const Patch& patch_;
     const ForceTask& task_;
 
@@ -320,5 +306,4 @@ private:
     Real4 j_; ///< positions and charges
     const UInt* jPlaces_ = nullptr;
     ForcesAtPlaces waiting_;
-    const UInt *prefetched_ = nullptr, *lastToPrefetch_ = nullptr;
 };
