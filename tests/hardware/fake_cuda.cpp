@@ -110,7 +110,8 @@ CUresult cuMemGetInfo(size_t* free, size_t* total) { return answer(free, *total 
 CUresult cuDevicePrimaryCtxSetFlags(CUdevice /*card*/, unsigned /*flags*/) { return CUDA_SUCCESS; }
 CUresult cuDevicePrimaryCtxRelease(CUdevice /*card*/) { return destroy([] { delete std::exchange(current, nullptr); }); }
 CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
-CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return create(stream); }
+CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) { return answer(greatest, (*least = 0) - 5); }
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned /*flags*/, int /*priority*/) { return create(stream); }
 CUresult cuStreamDestroy(CUstream stream) { return destroy([=] { delete stream; }); }
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return create(event); }
 CUresult cuEventDestroy(CUevent event) { return destroy([=] { delete event; }); }
