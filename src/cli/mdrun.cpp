@@ -93,7 +93,6 @@ Interruption rerun(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags, co
 void adaptToRerun(RunSettings& settings)
 {
     settings.integrator = IntegratorKind::LeapFrog;
-    settings.integrator = IntegratorKind::LeapFrog;
     settings.energyInterval = 1;
     settings.output.compressed = settings.output.velocities = 0;
 }
