@@ -2,24 +2,23 @@ include(GoogleTest)
 
 add_subdirectory(support)
 
-# quadrille_test(NAME SOURCES files... [LINKS targets...]) makes the program test_NAME.
-function(quadrille_test name)
+function(quadrille_test_program name support)
     cmake_parse_arguments(test "" "" "SOURCES;LINKS" ${ARGN})
     add_executable(test_${name} ${test_SOURCES})
-    target_link_libraries(test_${name} PRIVATE quadrille_test_support ${test_LINKS})
+    target_link_libraries(test_${name} PRIVATE ${support} ${test_LINKS})
     # Tests take far longer to optimise than to run.
     target_compile_options(test_${name} PRIVATE -O1)
+endfunction()
+
+# quadrille_test(NAME SOURCES files... [LINKS targets...]) makes the program test_NAME.
+function(quadrille_test name)
+    quadrille_test_program(${name} quadrille_test_support ${ARGN})
     gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 endfunction()
 
-# The core is tested through the layers that use it.
-list(REMOVE_ITEM layers core)
 # quadrille_rank_program(NAME SOURCES files... [LINKS targets...]) makes test_NAME, for every rank of a job to run.
 function(quadrille_rank_program name)
-    cmake_parse_arguments(test "" "" "SOURCES;LINKS" ${ARGN})
-    add_executable(test_${name} ${test_SOURCES})
-    target_link_libraries(test_${name} PRIVATE quadrille_test_ranks ${test_LINKS})
-    target_compile_options(test_${name} PRIVATE -O1)
+    quadrille_test_program(${name} quadrille_test_ranks ${ARGN})
 endfunction()
 
 # quadrille_rank_test(NAME RANKS FILTER) runs those of its tests on that many ranks, unless that needs MPI and there
@@ -36,6 +35,8 @@ function(quadrille_rank_test name ranks filter)
     endif()
 endfunction()
 
+# The core is tested through the layers that use it.
+list(REMOVE_ITEM layers core)
 foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()

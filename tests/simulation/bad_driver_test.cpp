@@ -1,5 +1,6 @@
 #include "core/errors.h"
 #include "simulation/simulation.h"
+#include "support/failures.h"
 #include "support/on_every_backend.h"
 #include "systems/systems.h"
 
@@ -59,16 +60,6 @@ private:
     Defines miscompiled_;
 };
 
-std::string complaintOf(const std::function<void()>& action)
-{
-    try {
-        action();
-    } catch (const DeviceError& error) {
-        return error.what();
-    }
-    return "none";
-}
-
 using BadDrivers = OnEveryBackend;
 INSTANTIATE_TEST_SUITE_P(, BadDrivers, testing::Values(Backend::OpenCL, Backend::Cuda),
                          OnEveryBackend::nameOf);
@@ -78,9 +69,9 @@ TEST_P(BadDrivers, ThatSkipAForceKernelAreCaughtBeforeTheFirstStep)
     const RunInput input = makePolyCh2(fewestBuiltInAtoms);
     const auto complaintWithout = [&](const char* kernel) {
         BadDriver driver(device(), kernel);
-        return complaintOf([&] { const Simulation simulation(driver, input); });
+        return messageOf<DeviceError>([&] { const Simulation simulation(driver, input); });
     };
-    EXPECT_EQ(complaintWithout("no kernel"), "none");
+    EXPECT_EQ(complaintWithout("no kernel"), nothingThrown);
     for (const char* kernel :
          {"pairForces", "prunePairs", "findClusterPairs", "collectPairForces", "bondedForces"})
         EXPECT_NE(complaintWithout(kernel).find("can't be trusted"), std::string::npos) << kernel;
@@ -90,7 +81,7 @@ TEST_P(BadDrivers, ThatMiscompileThePairKernelAreCaughtBeforeTheFirstStep)
 {
     const RunInput input = makeWater(fewestBuiltInAtoms);
     BadDriver driver(device(), "no kernel", {{"HAS_CHARGES", 0}});
-    const std::string complaint = complaintOf([&] { const Simulation simulation(driver, input); });
+    const std::string complaint = messageOf<DeviceError>([&] { const Simulation simulation(driver, input); });
     EXPECT_NE(complaint.find("can't be trusted: it gives atom"), std::string::npos) << complaint;
 }
 
@@ -103,7 +94,7 @@ TEST_P(BadDrivers, ThatStopRunningKernelsAreCaughtBeforeTheNextOutput)
     Simulation simulation(driver, input);
     simulation.advance();
     driver.skipping = true;
-    const std::string complaint = complaintOf([&] { simulation.advance(); });
+    const std::string complaint = messageOf<DeviceError>([&] { simulation.advance(); });
     EXPECT_NE(complaint.find("accepts kernels but does not run them"), std::string::npos) << complaint;
 }
 

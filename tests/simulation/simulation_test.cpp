@@ -5,6 +5,7 @@
 #include "gpu_utils/host_device.h"
 #include "nbnxm/reference/all_pairs.h"
 #include "simulation/health.h"
+#include "support/failures.h"
 #include "support/on_every_backend.h"
 #include "systems/systems.h"
 
@@ -44,17 +45,6 @@ void expectSameBits(const Report& a, const Report& b)
     EXPECT_EQ(a.frame->velocities, b.frame->velocities);
     EXPECT_EQ(a.energies.value().pressure, b.energies.value().pressure);
     EXPECT_EQ(term(a, "Conserved En."), term(b, "Conserved En."));
-}
-
-template <typename Failure>
-std::string messageOf(const std::function<void()>& action)
-{
-    try {
-        action();
-    } catch (const Failure& failure) {
-        return failure.what();
-    }
-    return "nothing was thrown";
 }
 
 using Runs = OnEveryBackend;
