@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/device_flags.h"
+#include "cli/file_names.h"
 #include "cli/terminal.h"
 #include "core/errors.h"
 #include "diagnostics/pair_dump.h"
@@ -25,11 +26,11 @@ void dump(const CommandLine& line)
     if (launchedProcessCount() > 1) throw InputError("dump runs on one rank. Start it without a launcher.");
 
     const Environment environment = readEnvironment();
-    const std::filesystem::path output = outputName;
-    if (std::error_code absent; std::filesystem::equivalent(inputName, output, absent))
-        throw InputError("-o names the run input, {}.", inputName);
+    const std::filesystem::path inputPath = runInputNamed(inputName), output = outputName;
+    if (std::error_code absent; std::filesystem::equivalent(inputPath, output, absent))
+        throw InputError("-o names the run input, {}.", inputPath.string());
     checkOutputs(std::span(&output, 1), environment.mostBackups);
-    RunInput input = readTpr(inputName);
+    RunInput input = readTpr(inputPath);
     const std::optional<Dump> replayed =
         replayedName.empty() ? std::nullopt : std::optional(readDump(replayedName));
 

@@ -72,6 +72,12 @@ void FileNames::take(const Options& options)
     }
 }
 
+std::filesystem::path runInputNamed(const std::string& name)
+{
+    std::error_code unknown;
+    return !name.ends_with(".tpr") && std::filesystem::exists(name + ".tpr", unknown) ? name + ".tpr" : name;
+}
+
 std::filesystem::path withSuffix(const std::filesystem::path& path, const std::string& suffix)
 {
     return path.parent_path() / (path.stem().string() + suffix + path.extension().string());

@@ -41,6 +41,9 @@ private:
     std::array<bool, 10> isGiven_{};
 };
 
+/// For the other commands' `-s`, which may leave out `.tpr` as mdrun's may, but takes a file of any name.
+std::filesystem::path runInputNamed(const std::string& name);
+
 /// With `suffix` before the extension.
 std::filesystem::path withSuffix(const std::filesystem::path& path, const std::string& suffix);
 

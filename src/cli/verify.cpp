@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/file_names.h"
 #include "diagnostics/verification.h"
 #include "fileio/tpr.h"
 #include "hardware/inventory.h"
@@ -88,8 +89,9 @@ std::vector<Verification> systemsFor(const std::string& inputName)
         for (RunInput& input : verificationSystems())
             systems.emplace_back(std::move(input));
     } else {
-        RunInput input = readTpr(inputName);
-        input.topology.title = std::filesystem::path(inputName).filename();
+        const std::filesystem::path path = runInputNamed(inputName);
+        RunInput input = readTpr(path);
+        input.topology.title = path.filename();
         systems.emplace_back(std::move(input));
     }
     return systems;

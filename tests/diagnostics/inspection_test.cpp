@@ -446,7 +446,7 @@ protected:
 TEST_F(Commands, VerifyPrintsATableAndFailsOnAFault)
 {
     grompp(folder, "mixture");
-    const CommandResult sound = run({"verify", "-s", "topol.tpr"});
+    const CommandResult sound = run({"verify", "-s", "topol"});
     EXPECT_TRUE(succeeded(sound)) << sound.out;
     EXPECT_THAT(sound.out, testing::ContainsRegex(
                                "CPU, with -reprod\n.*at atom.*\n  topol.tpr .* PASS\n.*All 2 checks passed"));
@@ -487,6 +487,7 @@ TEST_F(Commands, DumpLosesNoFile)
 {
     grompp(folder, "argon");
     EXPECT_TRUE(refused(run({"dump", "-o", "./topol.tpr"}), "names the run input"));
+    EXPECT_TRUE(refused(run({"dump", "-s", "topol", "-o", "topol.tpr"}), "names the run input"));
     EXPECT_TRUE(refused(run({"dump", "-step", "1", "-coords", "dump.npz"}), "Give only one"));
     writeFile(folder / "dump.npz", "precious");
     const CommandResult full =
