@@ -45,6 +45,9 @@ install_missing() { # PACKAGE...
 # The wheel takes the program's objects from ccache, which in this mode costs a first build nothing.
 export CCACHE_DEPEND=1
 
+# Each layer as one file, which reads its headers once. The program's own build shows that each source stands alone.
+unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+
 configure() { # FOLDER [CMAKE-OPTION...]
     # Unlike options, the variables leave alone a folder that was configured otherwise.
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) \

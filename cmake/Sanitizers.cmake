@@ -14,25 +14,4 @@ if(QUADRILLE_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     add_link_options(-static-libubsan)
     # These slow the compiler by a fifth, and AddressSanitizer reports the accesses that they would foresee.
     add_compile_options(-fno-sanitize=null,object-size,pointer-overflow)
-
-    # Precompiled headers are valid only under equal flags, which all targets therefore get.
-    add_compile_options(-fPIC ${OpenMP_CXX_FLAGS})
-    set(headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
-        <optional> <span> <vector> <fmt/format.h>)
-    set(test_headers ${headers} <random> <gmock/gmock.h>)
-    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-    foreach(list IN ITEMS headers test_headers)
-        add_library(quadrille_${list} OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
-        target_link_libraries(quadrille_${list} PRIVATE quadrille_options fmt::fmt)
-        target_precompile_headers(quadrille_${list} PRIVATE ${${list}})
-        set_target_properties(quadrille_${list} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    endforeach()
-    target_link_libraries(quadrille_test_headers PRIVATE $<TARGET_NAME_IF_EXISTS:GTest::gmock>)
 endif()
-
-# quadrille_precompiled(TARGET headers|test_headers) starts its sources from those, if they are precompiled.
-function(quadrille_precompiled target list)
-    if(TARGET quadrille_${list})
-        target_precompile_headers(${target} REUSE_FROM quadrille_${list})
-    endif()
-endfunction()

@@ -1,19 +1,29 @@
 include(GoogleTest)
 
+# Test files have names in common, and share precompiled headers instead.
+set(CMAKE_UNITY_BUILD OFF)
+
 add_subdirectory(support)
 add_subdirectory(fuzz)
+
+# Precompiled headers are valid only under equal flags, which every test program gets from here.
+add_library(quadrille_test_options INTERFACE)
+target_link_libraries(quadrille_test_options INTERFACE quadrille_options fmt::fmt GTest::gmock OpenMP::OpenMP_CXX)
+# Tests take far longer to optimise than to run. Their own code gets only the sanitizers that are quick to compile.
+target_compile_options(quadrille_test_options INTERFACE -O1 -fPIC
+    "$<$<BOOL:${QUADRILLE_SANITIZE}>:-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope>")
+
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(quadrille_test_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(quadrille_test_headers PRIVATE quadrille_test_options)
+target_precompile_headers(quadrille_test_headers PRIVATE <algorithm> <array> <chrono> <cmath> <filesystem> <functional>
+    <map> <memory> <numeric> <optional> <random> <span> <vector> <fmt/format.h> <gmock/gmock.h>)
 
 function(quadrille_test_program name support)
     cmake_parse_arguments(test "" "" "SOURCES;LINKS" ${ARGN})
     add_executable(test_${name} ${test_SOURCES})
-    target_link_libraries(test_${name} PRIVATE ${support} ${test_LINKS})
-    # Tests take far longer to optimise than to run.
-    target_compile_options(test_${name} PRIVATE -O1)
-    quadrille_precompiled(test_${name} test_headers)
-    if(QUADRILLE_SANITIZE)
-        # The tests' own code gets only the checks that are quick to compile.
-        target_compile_options(test_${name} PRIVATE -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
-    endif()
+    target_link_libraries(test_${name} PRIVATE quadrille_test_options ${support} ${test_LINKS})
+    target_precompile_headers(test_${name} REUSE_FROM quadrille_test_headers)
 endfunction()
 
 # quadrille_test(NAME SOURCES files... [LINKS targets...]) makes the program test_NAME.

@@ -13,3 +13,5 @@ target_compile_definitions(quadrille_cli PUBLIC QUADRILLE_VERSION="${PROJECT_VER
 
 add_executable(quadrille allocation.cpp main.cpp)
 target_link_libraries(quadrille PRIVATE quadrille_cli)
+# Beside our operator new, clang-tidy would take every allocation for a throw.
+set_target_properties(quadrille PROPERTIES UNITY_BUILD OFF)

@@ -21,7 +21,8 @@ public:
     Outputs(const AcceptanceFlags& flags, int backupLimit)
     {
         std::vector<fs::path> paths;
-        for (const auto& [name, format] : {std::pair(flags.json, &asJson), {flags.junit, &asJunit}}) {
+        for (const auto& [name, format] :
+             {std::pair(flags.json, &acceptance::asJson), {flags.junit, &asJunit}}) {
             if (!name) continue;
             if (name->empty()) {
                 printed_ = format;
@@ -60,7 +61,7 @@ private:
     Format printed_ = nullptr;
 };
 
-std::vector<Finding> onlyFinding(Outcome outcome, const std::string& reason)
+std::vector<acceptance::Finding> onlyFinding(Outcome outcome, const std::string& reason)
 {
     return decoded(encoded({{.outcome = outcome, .reason = reason, .host = hostName()}}));
 }
@@ -95,7 +96,7 @@ Outcome run(const AcceptanceFlags& flags, const Environment& environment, const 
         const Stopwatch watch;
         try {
             watchdog.allow(limit, fmt::format("{} has not finished in {:g} s.", place, limit));
-            std::vector<Finding> own = checklist.check(item);
+            std::vector<acceptance::Finding> own = checklist.check(item);
             // By then a rank that hangs in its own work has spoken.
             watchdog.allow(limit + 10, fmt::format("{} has waited in vain for the other ranks.", place));
             checklist.collect(item, std::move(own));

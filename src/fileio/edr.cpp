@@ -10,7 +10,7 @@
 namespace quadrille {
 namespace {
 
-constexpr int fileMagic = -55555, formatVersion = 5;
+constexpr int fileMagic = -55555, fileVersion = 5;
 
 std::vector<EnergyTerm> columnsOf(const Energies& energies)
 {
@@ -33,7 +33,7 @@ std::vector<EnergyTerm> columnsOf(const Energies& energies)
 void encodeNames(XdrEncoder& out, std::span<const EnergyTerm> columns)
 {
     out.int32(fileMagic);
-    out.int32(formatVersion);
+    out.int32(fileVersion);
     out.int32(std::ssize(columns));
     for (const EnergyTerm& column : columns) {
         out.string(column.name);
@@ -50,7 +50,7 @@ std::vector<std::string> readEnergyNames(const std::filesystem::path& path)
         const std::string start = readBytes(path, 0, std::min(sizeOfFile(path), longestHeader));
         tpr::Cursor in(start);
         in.remedy = "";
-        in.require(in.integer() == fileMagic && in.integer() == formatVersion, "it is not an energy file");
+        in.require(in.integer() == fileMagic && in.integer() == fileVersion, "it is not an energy file");
         std::vector<std::string> names(in.count("ii"));
         for (std::string& name : names) {
             name = in.opaque();
@@ -122,7 +122,7 @@ void EdrWriter::write(const Energies& energies)
     const bool hasSums = unwritten.sampleCount > 1;
     out.float32(precisionProbe);
     out.int32(frameMagic);
-    out.int32(formatVersion);
+    out.int32(fileVersion);
     out.float64(energies.time);
     out.int64(energies.step);
     out.int32(hasSums ? unwritten.sampleCount : 0);

@@ -9,6 +9,7 @@ add_custom_command(OUTPUT ${embedded}
     DEPENDS ${kernel_paths} ${embedder}
     COMMENT "Embedding the kernel sources"
     VERBATIM)
+set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 quadrille_layer(gpu_utils
     SOURCES gpu_device.cpp gpus.cpp host_device.cpp kernel_cache.cpp kernel_source.cpp timeline.cpp totals.cpp ${embedded}

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double ohLength = 0.1, hhLength = 0.1633; // nm
 constexpr double hydrogenCharge = 0.4238;           // e
-constexpr double density = 33.342;                  // molecules per nm^3
+constexpr double moleculeDensity = 33.342;          // per nm^3
 
 Topology waterTopology(int moleculeCount)
 {
@@ -41,7 +41,7 @@ Topology waterTopology(int moleculeCount)
 Frame waterLattice(int moleculeCount)
 {
     constexpr double spacing = 0.29; // nm within a layer: about the length of a hydrogen bond
-    const double volume = moleculeCount / density;
+    const double volume = moleculeCount / moleculeDensity;
     const auto side = static_cast<std::int64_t>(std::cbrt(volume) / spacing);
     const std::int64_t layerCount = (moleculeCount + side * side - 1) / (side * side);
     const std::int64_t siteCount = side * side * layerCount;

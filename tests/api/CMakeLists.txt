@@ -1,6 +1,6 @@
 quadrille_test(api
     SOURCES library_test.cpp ../ewald/ewald_sum.cpp ../nbnxm/random_system.cpp
-    LINKS quadrille_library quadrille_nbnxm quadrille_fileio GTest::gmock)
+    LINKS quadrille_library quadrille_nbnxm quadrille_fileio)
 
 add_test(NAME Library.ExportsOnlyItsInterface
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh
@@ -9,7 +9,7 @@ add_test(NAME Library.ExportsOnlyItsInterface
 if(QUADRILLE_HAS_MPI)
     quadrille_rank_program(api_ranks
         SOURCES ranks_test.cpp ../nbnxm/random_system.cpp
-        LINKS quadrille_library MPI::MPI_CXX GTest::gmock)
+        LINKS quadrille_library MPI::MPI_CXX)
     quadrille_rank_test(api_ranks 3 Ranks.*)
 endif()
 

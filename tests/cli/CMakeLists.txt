@@ -1,7 +1,18 @@
-quadrille_test(cli SOURCES bench.cpp mdrun_coupling.cpp mdrun_faults.cpp mdrun_ranks.cpp mdrun_reproducible.cpp mdrun_restarts.cpp mdrun_results.cpp mdrun_usage.cpp LINKS quadrille_cli GTest::gmock)
-add_dependencies(test_cli quadrille)
-set_source_files_properties(mdrun_faults.cpp mdrun_ranks.cpp mdrun_reproducible.cpp PROPERTIES COMPILE_DEFINITIONS
-    "TEST_MPIRUN=\"$<$<BOOL:${QUADRILLE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>\";TEST_LAUNCHER=\"${PROJECT_SOURCE_DIR}/tests/support/mpirun.sh\"")
+set(launching
+    TEST_MPIRUN="$<$<BOOL:${QUADRILLE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>"
+    TEST_LAUNCHER="${PROJECT_SOURCE_DIR}/tests/support/mpirun.sh")
+
+add_library(failing_disk MODULE failing_disk.cpp)
+target_link_libraries(failing_disk PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(failing_disk PROPERTIES CXX_VISIBILITY_PRESET default)
+
+quadrille_test(cli
+    SOURCES
+        bench.cpp mdrun_coupling.cpp mdrun_faults.cpp mdrun_ranks.cpp mdrun_reproducible.cpp mdrun_restarts.cpp
+        mdrun_results.cpp mdrun_usage.cpp
+    LINKS quadrille_cli)
+add_dependencies(test_cli quadrille failing_disk)
+target_compile_definitions(test_cli PRIVATE ${launching} FAILING_DISK="$<TARGET_FILE:failing_disk>")
 
 add_library(faulty_libraries MODULE faulty_libraries.cpp)
 target_link_libraries(faulty_libraries PRIVATE quadrille_options PkgConfig::fftw ${CMAKE_DL_LIBS})
@@ -14,7 +25,7 @@ if(QUADRILLE_HAS_MPI)
     target_link_libraries(faulty_libraries PRIVATE MPI::MPI_CXX)
 endif()
 
-quadrille_test(acceptance SOURCES acceptance.cpp mdrun_trace.cpp LINKS quadrille_diagnostics GTest::gmock)
+quadrille_test(acceptance SOURCES acceptance.cpp mdrun_trace.cpp LINKS quadrille_diagnostics)
 add_dependencies(test_acceptance quadrille faulty_libraries)
 if(QUADRILLE_HAS_CUDA)
     add_library(nvtx_listener MODULE nvtx_listener.cpp)
@@ -24,18 +35,10 @@ if(QUADRILLE_HAS_CUDA)
     set(fake_cuda $<TARGET_FILE:fake_cuda>)
     set(nvtx_listener $<TARGET_FILE:nvtx_listener>)
 endif()
-target_compile_definitions(test_acceptance PRIVATE
-    TEST_MPIRUN="$<$<BOOL:${QUADRILLE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>"
-    TEST_LAUNCHER="${PROJECT_SOURCE_DIR}/tests/support/mpirun.sh"
+target_compile_definitions(test_acceptance PRIVATE ${launching}
     TEST_FAULTY_LIBRARIES="$<TARGET_FILE:faulty_libraries>"
     TEST_FAKE_CUDA="${fake_cuda}"
     TEST_NVTX_LISTENER="${nvtx_listener}")
-
-add_library(failing_disk MODULE failing_disk.cpp)
-target_link_libraries(failing_disk PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(failing_disk PROPERTIES CXX_VISIBILITY_PRESET default)
-add_dependencies(test_cli failing_disk)
-set_property(SOURCE mdrun_faults.cpp APPEND PROPERTY COMPILE_DEFINITIONS FAILING_DISK="$<TARGET_FILE:failing_disk>")
 
 quadrille_test(bad_files SOURCES bad_files.cpp LINKS quadrille_simulation quadrille_test_readers)
 add_dependencies(test_bad_files quadrille)

@@ -1,2 +1,2 @@
-quadrille_test(diagnostics SOURCES inspection_test.cpp LINKS quadrille_diagnostics GTest::gmock)
+quadrille_test(diagnostics SOURCES inspection_test.cpp LINKS quadrille_diagnostics)
 add_dependencies(test_diagnostics quadrille)

@@ -1,1 +1,1 @@
-quadrille_test(gpu_utils SOURCES compile_test.cpp device_test.cpp LINKS GTest::gmock)
+quadrille_test(gpu_utils SOURCES compile_test.cpp device_test.cpp)

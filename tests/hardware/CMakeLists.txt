@@ -1,4 +1,4 @@
-quadrille_test(hardware SOURCES host_test.cpp policy_test.cpp LINKS quadrille_hardware GTest::gmock)
+quadrille_test(hardware SOURCES host_test.cpp policy_test.cpp LINKS quadrille_hardware)
 
 # fake_driver(NAME) makes a shared library from NAME.cpp.
 function(fake_driver name)
@@ -13,7 +13,7 @@ if(QUADRILLE_HAS_OPENCL)
     fake_driver(fake_opencl)
     fake_driver(empty_opencl_driver)
 
-    quadrille_test(drivers SOURCES opencl_test.cpp LINKS quadrille_hardware fake_opencl GTest::gmock)
+    quadrille_test(drivers SOURCES opencl_test.cpp LINKS quadrille_hardware fake_opencl)
     add_dependencies(test_drivers quadrille empty_opencl_driver)
     target_compile_definitions(test_drivers PRIVATE
         QUADRILLE_PROGRAM="$<TARGET_FILE:quadrille>"

@@ -4,7 +4,7 @@ target_include_directories(test_simulation SYSTEM PRIVATE ${RANDOM123_INCLUDE_DI
 
 quadrille_rank_program(hard_runs
     SOURCES hard_runs_test.cpp ../nbnxm/random_system.cpp
-    LINKS quadrille_simulation quadrille_systems GTest::gmock)
+    LINKS quadrille_simulation quadrille_systems)
 foreach(backend Cpu OpenCL Cuda)
     quadrille_rank_test(hard_runs 1 */${backend})
     quadrille_rank_test(hard_runs 2 */${backend})
