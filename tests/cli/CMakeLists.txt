@@ -9,7 +9,7 @@ set_target_properties(failing_disk PROPERTIES CXX_VISIBILITY_PRESET default)
 quadrille_test(cli
     SOURCES
         bench.cpp mdrun_coupling.cpp mdrun_faults.cpp mdrun_ranks.cpp mdrun_reproducible.cpp mdrun_restarts.cpp
-        mdrun_results.cpp mdrun_usage.cpp
+        mdrun_results.cpp mdrun_usage.cpp stored_files.cpp
     LINKS quadrille_cli)
 add_dependencies(test_cli quadrille failing_disk)
 target_compile_definitions(test_cli PRIVATE ${launching} FAILING_DISK="$<TARGET_FILE:failing_disk>")
