@@ -1,6 +1,6 @@
 quadrille_test(api
-    SOURCES library_test.cpp ../ewald/ewald_sum.cpp ../nbnxm/random_system.cpp
-    LINKS quadrille_library quadrille_nbnxm quadrille_fileio)
+    SOURCES library_test.cpp ../ewald/ewald_sum.cpp
+    LINKS quadrille_test_systems quadrille_library quadrille_nbnxm quadrille_fileio)
 
 add_test(NAME Library.ExportsOnlyItsInterface
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh
@@ -8,8 +8,8 @@ add_test(NAME Library.ExportsOnlyItsInterface
 
 if(QUADRILLE_HAS_MPI)
     quadrille_rank_program(api_ranks
-        SOURCES ranks_test.cpp ../nbnxm/random_system.cpp
-        LINKS quadrille_library MPI::MPI_CXX)
+        SOURCES ranks_test.cpp
+        LINKS quadrille_test_systems quadrille_library MPI::MPI_CXX)
     quadrille_rank_test(api_ranks 3 Ranks.*)
 endif()
 

@@ -1,6 +1,6 @@
 quadrille_rank_program(domdec
-    SOURCES grid_test.cpp ranks_test.cpp ../nbnxm/random_system.cpp
-    LINKS quadrille_simulation quadrille_systems quadrille_fileio)
+    SOURCES grid_test.cpp ranks_test.cpp
+    LINKS quadrille_test_systems quadrille_simulation quadrille_systems quadrille_fileio)
 quadrille_rank_test(domdec 1 Grid.*:Placement.*)
 quadrille_rank_test(domdec 2 Ranks.*)
 quadrille_rank_test(domdec 8 Ranks.MeetEachPair*/OpenCL)

@@ -1,6 +1,6 @@
 quadrille_rank_program(ewald
-    SOURCES ewald_sum.cpp ewald_test.cpp ../nbnxm/random_system.cpp
-    LINKS quadrille_simulation quadrille_fileio)
+    SOURCES ewald_sum.cpp ewald_test.cpp
+    LINKS quadrille_test_systems quadrille_simulation quadrille_fileio)
 quadrille_rank_test(ewald 1 Alone.*)
 quadrille_rank_test(ewald 1 Pme.*/Cpu)
 quadrille_rank_test(ewald 1 Pme.*/OpenCL)
