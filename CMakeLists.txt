@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Quadrille VERSION 0.1.0 LANGUAGES CXX
+project(Quadrille VERSION 0.2.0 LANGUAGES CXX
     DESCRIPTION "Nonbonded forces for molecular dynamics, on CPUs and GPUs")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

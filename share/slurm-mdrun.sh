@@ -3,6 +3,8 @@
 #
 #     sbatch slurm-mdrun.sh NAME [MDRUN-FLAG...]
 #
+# It starts MPI through PMIx. If your MPI needs another of `srun --mpi=list`, such as pmi2, export it as SLURM_MPI_TYPE.
+#
 #SBATCH --job-name=quadrille
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=4
@@ -11,7 +13,9 @@
 #SBATCH --time=24:00:00
 set -euo pipefail
 
-# Every rank sees all the cards of its node and takes its own. With --gpus-per-task each sees only one, which works
-# too, but may keep MPI from copying straight between them.
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit \
-    quadrille mdrun -nb gpu -deffnm "${1:?Name the run input, without .tpr}" "${@:2}"
+name=${1:?Name the run input}
+
+# Every rank must see all the cards of its node, and then takes its own. --gpus-per-task, or a site's default binding,
+# would hide the others, and halos would have to go through the host. The log's line "Halos travel" tells which it is.
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --gpu-bind=none --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit \
+    quadrille mdrun -nb gpu -deffnm "${name%.tpr}" "${@:2}"

@@ -1,12 +1,9 @@
 #include "api/calculator.h"
 
 #include "api/failure.h"
-#include "nbnxm/ewald_split.h"
 #include "nbnxm/pair_model.h"
 
 #include <quadrille/quadrille.h>
-
-#include <numbers>
 
 namespace quadrille::api {
 namespace {
@@ -71,9 +68,6 @@ void Calculator::noteCharges()
 {
     const std::vector<Atom>& atoms = input_.topology.atoms;
     chargeCount_ = coulombFactor(potential_) != 0 ? effectiveChargeCount(atoms) : 0;
-    netCharge_ = 0;
-    for (const Atom& atom : atoms)
-        netCharge_ += atom.charge;
     if (!ranks_.isAlone()) chargesFingerprint_ = api::fingerprintOf<Atom>(atoms);
     hasNewCharges_ = true;
 }
@@ -104,7 +98,7 @@ void Calculator::compute(const Call& call)
         if (status != QDR_ERROR_ARGUMENT && status != QDR_ERROR_NUMERICAL) terms_.reset();
         throw;
     }
-    if (energies_) energies_->virial = cell->toCaller(energies_->virial + netChargeVirial(cell->box));
+    if (energies_) energies_->virial = cell->toCaller(energies_->virial);
 }
 
 NonbondedSettings Calculator::settingsFor(const Box& box)
@@ -142,17 +136,6 @@ void Calculator::prepare(const Cell& cell)
     }
     hasNewCharges_ = false;
     lastBox_ = cell.box;
-}
-
-/// The mesh gives a net charge's energy E the virial -E/V, as GROMACS does: see docs/pme.md. A caller is
-/// promised the slope of the energy, which is -E/2.
-Tensor Calculator::netChargeVirial(const Box& box) const
-{
-    const NonbondedSettings& settings = input_.settings.nonbonded;
-    if (!settings.hasCoulombMesh()) return {};
-    const double energy = -coulombFactor(settings) * std::numbers::pi / (2 * box.volume()) *
-                          std::pow(netCharge_ / EwaldSplit::ofCoulomb(settings).beta, 2);
-    return isotropic(energy / box.volume() - energy / 2);
 }
 
 const TermEnergies& Calculator::lastEnergies() const

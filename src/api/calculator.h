@@ -28,7 +28,6 @@ private:
     /// Makes `terms_` fit the charges and the box.
     void prepare(const Cell& cell);
     [[nodiscard]] NonbondedSettings settingsFor(const Box& box);
-    [[nodiscard]] Tensor netChargeVirial(const Box& box) const;
     [[nodiscard]] const TermEnergies& lastEnergies() const;
 
     Communicator ranks_;
@@ -36,7 +35,7 @@ private:
     std::optional<MeshPlanner> planner_;
     RunInput input_; ///< with the settings and the box that `terms_` was built for
 
-    double chargeCount_ = 0, netCharge_ = 0; ///< see effectiveChargeCount
+    double chargeCount_ = 0; ///< see effectiveChargeCount
     std::uint64_t chargesFingerprint_ = 0;
     bool hasNewCharges_ = false, termsHaveCharges_ = false;
     Box lastBox_;

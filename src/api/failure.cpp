@@ -2,6 +2,9 @@
 
 #include <quadrille/quadrille.h>
 
+#include <algorithm>
+#include <array>
+
 namespace quadrille::api {
 
 int statusOfCurrentException() noexcept
@@ -48,7 +51,10 @@ void requireSame(const Communicator& ranks, std::uint64_t fingerprint, std::stri
     const auto own = static_cast<double>(fingerprint >> 11); // which a double holds exactly
     std::array extremes{own, -own};
     ranks.maximise(extremes);
-    if (extremes[0] != -extremes[1]) throw InputError("{} must be the same on every rank.", what);
+    if (extremes[0] == -extremes[1]) return;
+    const std::vector<double> all = ranks.allGather(std::span(&own, 1));
+    throw InputError("{} must be the same on every rank. Rank {} differs from rank 0.", what,
+                     std::ranges::adjacent_find(all, std::not_equal_to()) - all.begin() + 1);
 }
 
 void requireIndices(const char* name, std::span<const int> indices, int end)

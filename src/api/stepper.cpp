@@ -59,7 +59,9 @@ void Stepper::advance(std::int64_t stepCount)
         const Energies& now = *report.energies;
         energyStep_ = now.step;
         energies_.clear();
-        for (const auto* terms : {&now.terms, &now.boxTerms, &now.groupEnergies, &now.groupTemperatures})
+        // Callers may ask by index, so these stay the terms of release 0.1.0, in its order.
+        for (const auto* terms :
+             {&now.terms, &now.boxTerms, &now.boxVelocities, &now.groupEnergies, &now.groupTemperatures})
             energies_.insert(energies_.end(), terms->begin(), terms->end());
     }
     isBroken_ = false;

@@ -83,7 +83,10 @@ System::System(int atomCount)
     input_.topology.exclusions = Exclusions::fromPairs(atomCount, {});
 }
 
-System::System(const std::filesystem::path& tpr) : input_(readTpr(tpr)), isFromTpr_(true) {}
+System::System(const std::filesystem::path& tpr) : isFromTpr_(true)
+{
+    input_ = readTpr(tpr, {.digest = &tprDigest_});
+}
 
 Topology& System::editable()
 {
@@ -158,7 +161,7 @@ void System::setExclusions(int pairCount, const int* pairs)
 std::uint64_t System::fingerprint() const
 {
     const Topology& topology = input_.topology;
-    std::uint64_t print = fingerprintOf<Atom>(topology.atoms);
+    std::uint64_t print = fingerprintOf<Atom>(topology.atoms, fingerprintOf<char>(tprDigest_));
     print = fingerprintOf<LennardJones>(topology.lennardJones.pairs, print);
     print = fingerprintOf<int>(topology.exclusions.starts, print);
     print = fingerprintOf<int>(topology.exclusions.partners, print);

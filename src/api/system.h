@@ -30,6 +30,7 @@ private:
 
     RunInput input_;
     bool isFromTpr_ = false;
+    std::string tprDigest_;
 };
 
 void assignCharges(Topology& topology, int atomCount, const double* charges);

@@ -1,9 +1,9 @@
 quadrille_layer(cli
     SOURCES
-        bench.cpp bench_result.cpp blow_up_file.cpp checkpoint_flags.cpp device_flags.cpp devices.cpp
-        file_names.cpp gromacs_flags.cpp mdrun.cpp mdrun_flags.cpp mdrun_host.cpp minimise.cpp options.cpp
-        output_plan.cpp progress.cpp rank_flags.cpp
-        rank_report.cpp run_outputs.cpp run_summary.cpp run_watch.cpp timing.cpp useful_pairs.cpp
+        bench.cpp bench_result.cpp blow_up_file.cpp checkpoint_flags.cpp continued_terms.cpp device_flags.cpp
+        devices.cpp file_names.cpp gromacs_flags.cpp lincs_warning.cpp mdrun.cpp mdrun_agreement.cpp mdrun_flags.cpp
+        mdrun_host.cpp minimise.cpp options.cpp output_plan.cpp progress.cpp rank_agreement.cpp rank_flags.cpp
+        rank_report.cpp run_outputs.cpp run_record.cpp run_summary.cpp run_watch.cpp timing.cpp useful_pairs.cpp
         compare.cpp dump.cpp verify.cpp
         acceptance.cpp acceptance_flags.cpp watchdog.cpp
     LINKS

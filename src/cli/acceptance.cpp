@@ -1,5 +1,6 @@
 #include "cli/acceptance_flags.h"
 #include "cli/commands.h"
+#include "cli/rank_agreement.h"
 #include "cli/version.h"
 #include "cli/watchdog.h"
 #include "core/stopwatch.h"
@@ -66,6 +67,21 @@ std::vector<acceptance::Finding> onlyFinding(Outcome outcome, const std::string&
     return decoded(encoded({{.outcome = outcome, .reason = reason, .host = hostName()}}));
 }
 
+/// What decides the items that the ranks go through together, and the systems that they run.
+std::vector<SharedTerm> sharedTermsOf(const Wishes& wishes, const Environment& environment)
+{
+    std::string backends, items;
+    for (const Backend backend : {Backend::Host, Backend::Cuda, Backend::OpenCL})
+        if (wishes.include(backend))
+            backends += fmt::format("{}{}", backends.empty() ? "" : " ", keyOf(backend));
+    for (const std::string_view item : itemNames)
+        if (wishes.include(item)) items += fmt::format("{}{}", items.empty() ? "" : " ", item);
+    return {{"-backend", backends},
+            {"-only", items},
+            {"-stress", fmt::format("{}", wishes.stressSeconds)},
+            {"GMX_OCL_FORCE_CPU", environment.openclOnCpus ? "set" : "unset"}};
+}
+
 /// A driver or MPI may crash or hang. So the saved reports always show the item under way as having failed.
 Outcome run(const AcceptanceFlags& flags, const Environment& environment, const Job& job, Watchdog& watchdog)
 {
@@ -121,7 +137,7 @@ Outcome run(const AcceptanceFlags& flags, const Environment& environment, const 
 
 int runAcceptance(const CommandLine& line, std::optional<Job>& job)
 {
-    const int launched = launchedProcessCount();
+    const auto [launched, place] = readLaunch();
     AcceptanceFlags flags;
     Environment environment;
     try {
@@ -135,10 +151,11 @@ int runAcceptance(const CommandLine& line, std::optional<Job>& job)
     watchdog.allow(flags.timeoutSeconds, fmt::format("FAIL: MPI or a driver has not started on {} in {:g} s.",
                                                      hostName(), flags.timeoutSeconds));
     std::shared_ptr<Device> gpu;
-    if (launched > 1 && flags.wishes.include(Backend::Cuda))
+    if (!launched.isOne() && flags.wishes.include(Backend::Cuda))
         gpu = openCudaAheadOfMpi({.backend = Backend::Cuda, .gpuIds = flags.wishes.devices.gpuIds},
-                                 environment, launchedNodePlace());
-    job.emplace(launched, gpu);
+                                 environment, place);
+    joinJob(job, launched, gpu, line);
+    requireAgreement(job->ranks(), sharedTermsOf(flags.wishes, environment));
     const bool hasFailed = run(flags, environment, *job, watchdog) == Outcome::Fail;
     return job->ranks().sumOf(hasFailed ? 1 : 0) > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

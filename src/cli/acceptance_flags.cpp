@@ -3,6 +3,7 @@
 #include "core/errors.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace quadrille::cli {
 namespace {

@@ -1,5 +1,5 @@
 // The program's operator new, whose failure says how much was needed. The library leaves its host's alone.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -6,7 +6,7 @@
 #include "nbnxm/pair_model.h"
 #include "systems/systems.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quadrille::cli {
 namespace {

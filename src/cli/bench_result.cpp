@@ -3,7 +3,7 @@
 #include "cli/run_summary.h"
 #include "cli/version.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace quadrille::cli {

@@ -1,7 +1,9 @@
 #include "cli/device_flags.h"
 
+#include "cli/rank_agreement.h"
 #include "cli/terminal.h"
 #include "core/errors.h"
+#include "hardware/report.h"
 
 namespace quadrille::cli {
 
@@ -11,8 +13,8 @@ void DeviceFlags::addTo(Options& options)
 {
     options.choice("nb", processor_, {"auto", "cpu", "gpu"}, "Where the whole step runs");
     options.choice("backend", backend_, {"auto", "cuda", "opencl"}, "How a GPU is driven");
-    options.text("gpu_id", gpuIds_, "IDS", "GPUs to choose from, as `quadrille devices` numbers them");
-    options.text("gputasks", gpuTasks_, "IDS", "The GPU of each rank of a node");
+    options.list("gpu_id", gpuIds_, "IDS", "GPUs to choose from, as `quadrille devices` numbers them");
+    options.list("gputasks", gpuTasks_, "IDS", "The GPU of each rank of a node");
     options.choice("cluster-size", clusterSize_, {"auto", "4", "8"}, "Atoms in a cluster of the pair list");
     options.integer("nt", threadCount_, "CPU threads of all ranks together; 0 chooses (0)", 0, mostThreads);
     options.integer("ntomp", openMpThreadCount_, "CPU threads of each rank; 0 chooses (0)", 0, mostThreads);
@@ -55,6 +57,10 @@ Selection DeviceFlags::open(const Environment& environment, const Communicator& 
     if (pinning_ != "auto") request.pinning = pinning_ == "off" ? Pinning::Off : Pinning::On;
 
     Selection selection = selectDevice(request, environment, node);
+    // Equal flags may lead to different devices, and different flags to equal ones.
+    const DeviceTraits& traits = selection.device->traits();
+    requireAgreement(ranks, {{"The back end (-nb, -backend)", std::string(nameOf(traits.backend))},
+                             {"-cluster-size", fmt::format("{}", traits.clusterSize)}});
     if (!ranks.isFirst()) return selection;
     for (const std::string& warning : selection.warnings)
         tellUser("{}\n", warning);

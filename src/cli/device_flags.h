@@ -22,7 +22,8 @@ public:
     [[nodiscard]] DeviceRequest request() const;
 
     /// The first of `ranks`, which run one simulation, prints which device it opened, and any warnings, on
-    /// standard error. `node` are the ranks of any simulation on this machine.
+    /// standard error. `node` are the ranks of any simulation on this machine. Throws InputError unless
+    /// `ranks` all open the same kind of device.
     [[nodiscard]] Selection open(const Environment& environment, const Communicator& ranks = {},
                                  const Communicator& node = {}) const;
 

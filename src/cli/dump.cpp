@@ -23,7 +23,7 @@ void dump(const CommandLine& line)
     if (!options.parse(line)) return;
     if (step && !replayedName.empty())
         throw InputError("-step and -coords each choose the coordinates. Give only one.");
-    if (launchedProcessCount() > 1) throw InputError("dump runs on one rank. Start it without a launcher.");
+    if (readLaunch().count.least > 1) throw InputError("dump runs on one rank. Start it without a launcher.");
 
     const Environment environment = readEnvironment();
     const std::filesystem::path inputPath = runInputNamed(inputName), output = outputName;

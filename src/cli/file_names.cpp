@@ -3,6 +3,9 @@
 #include "core/errors.h"
 #include "fileio/file_kind.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace quadrille::cli {
@@ -16,11 +19,11 @@ struct FileFlag {
 constexpr std::array<FileFlag, 10> fileFlags = {{
     {"s", "topol", ".tpr", "Run input"},
     {"cpi", "state", ".cpt", "Checkpoint to continue from, if it exists"},
-    {"rerun", "rerun", ".xtc", "An .xtc or .trr to evaluate, instead of simulating"},
+    {"rerun", "rerun", ".xtc", "Trajectory, structure or checkpoint to evaluate"},
     {"o", "traj", ".trr", "Full-precision trajectory"},
     {"x", "traj_comp", ".xtc", "Compressed trajectory"},
     {"e", "ener", ".edr", "Energies"},
-    {"c", "confout", ".gro", "Final configuration"},
+    {"c", "confout", ".gro", "Final configuration, as .gro, .pdb or .g96"},
     {"g", "md", ".log", "Log"},
     {"cpo", "state", ".cpt", "Checkpoint"},
     {"trace", "trace", ".json", "Timeline for Perfetto, if the flag is given"},
@@ -31,6 +34,14 @@ constexpr std::array knownExtensions = {".brk", ".cpt", ".csv", ".dat", ".edi", 
                                         ".eps", ".esp", ".g96", ".gro", ".h5md", ".itp", ".log",
                                         ".mdp", ".mtx", ".ndx", ".out", ".pdb",  ".pqr", ".tng",
                                         ".top", ".tpr", ".trr", ".xpm", ".xtc",  ".xvg"};
+
+/// The default comes first. For a name without one, -rerun takes the first that exists.
+std::vector<std::string_view> extensionsOf(RunFile file)
+{
+    if (file == RunFile::Rerun) return {".xtc", ".trr", ".cpt", ".gro", ".g96", ".pdb", ".ent", ".brk"};
+    if (file == RunFile::FinalConfiguration) return {".gro", ".g96", ".pdb", ".ent", ".brk"};
+    return {fileFlags[static_cast<size_t>(file)].extension};
+}
 
 } // namespace
 
@@ -48,20 +59,21 @@ std::filesystem::path FileNames::operator[](RunFile file) const
 {
     const FileFlag& kind = fileFlags[static_cast<size_t>(file)];
     const std::string& name = given_[static_cast<size_t>(file)];
-    const bool mayBeTrr = file == RunFile::Rerun;
-    const std::string extension = std::filesystem::path(name).extension();
-    if (extension == kind.extension || (mayBeTrr && extension == ".trr")) return name;
+    const std::vector<std::string_view> allowed = extensionsOf(file);
+    const std::string extension = extensionOf(name);
+    if (std::ranges::count(allowed, extension) > 0) return name;
     if (std::ranges::find(knownExtensions, extension) != knownExtensions.end())
-        throw InputError("-{} takes only a {}{} file, not '{}'.{}", kind.flag, mayBeTrr ? ".trr or " : "",
-                         kind.extension, name,
+        throw InputError("-{} takes only a {}{}{} file, not '{}'.{}", kind.flag,
+                         fmt::join(allowed.begin(), allowed.end() - 1, ", "),
+                         allowed.size() > 1 ? " or " : "", allowed.back(), name,
                          file == RunFile::Input ? fmt::format(" {}", howToMake(FileKind::RunInput)) : "");
 
     const std::string stem = !name.empty() ? name : !stem_.empty() ? stem_ : kind.defaultStem;
-    const auto exists = [&](const char* ending) {
-        std::error_code unknown;
-        return std::filesystem::exists(stem + ending, unknown);
-    };
-    return stem + (mayBeTrr && !exists(kind.extension) && exists(".trr") ? ".trr" : kind.extension);
+    std::error_code unknown;
+    for (const std::string_view ending : allowed)
+        if (file == RunFile::Rerun && std::filesystem::exists(stem + std::string(ending), unknown))
+            return stem + std::string(ending);
+    return stem + kind.extension;
 }
 
 void FileNames::take(const Options& options)

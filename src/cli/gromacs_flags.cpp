@@ -3,6 +3,7 @@
 #include "core/errors.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -37,8 +38,8 @@ std::vector<IdleFlags> idleFlags()
             {{"tableb"}, Value::Several, method},
             {{"nex", "reseed", "imdport"}, Value::Required, method},
             {{"imdwait", "imdterm"}, Value::None, method},
-            {{"stepout", "pforce", "xvg", "debug"}, Value::Required, display},
-            {{"quiet", "copyright", "hidden"}, Value::None, display},
+            {{"stepout", "pforce", "xvg"}, Value::Required, display},
+            {{"debug"}, Value::Optional, display},
             {{"fpexcept"}, Value::None, "every run is checked for numbers that are not finite"},
             {{"nice"}, Value::Required, "start the program under nice(1) instead"}};
 }

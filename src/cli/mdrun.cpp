@@ -1,11 +1,15 @@
 #include "cli/blow_up_file.h"
 #include "cli/commands.h"
+#include "cli/lincs_warning.h"
+#include "cli/mdrun_agreement.h"
 #include "cli/minimise.h"
 #include "cli/progress.h"
+#include "cli/rank_agreement.h"
 #include "cli/run_watch.h"
+#include "cli/terminal.h"
 #include "core/errors.h"
+#include "fileio/rerun_reader.h"
 #include "fileio/tpr.h"
-#include "fileio/trajectory_reader.h"
 #include "simulation/descent.h"
 
 namespace quadrille::cli {
@@ -44,6 +48,7 @@ Interruption simulate(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags,
             due.checkpointIsDue = flags.finalConfiguration && flags.checkpoints.intervalMinutes >= 0;
         else if (step % period == 0)
             due = watch.consult(simulation.domain().ranks());
+        if (due.progressIsDue) progress.show(step - 1);
         if (step == resetStep || (mayReset && due.halfTheTimeIsUp)) {
             host.restartTimers();
             resetStep = never;
@@ -68,7 +73,7 @@ Interruption simulate(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags,
     return {};
 }
 
-Interruption rerun(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags, TrajectoryReader& trajectory)
+Interruption rerun(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags, RerunReader& trajectory)
 {
     const std::filesystem::path& path = trajectory.path();
     std::int64_t count = 0;
@@ -82,6 +87,7 @@ Interruption rerun(MdrunHost& host, RunWatch& watch, const MdrunFlags& flags, Tr
             throw Error("{}, in the frame of step {}: {}", path.string(), frame->step, error.what());
         }
         due = watch.consult(host.simulation().domain().ranks());
+        if (due.progressIsDue) tellUser("frame {}, of step {}\n", count + 1, frame->step);
     }
     host.announce(fmt::format("Evaluated {} frames of {}{}.", count, path.string(),
                               due.stopCause.empty() ? "" : ", and stopped by " + due.stopCause));
@@ -94,6 +100,8 @@ void adaptToRerun(RunSettings& settings)
     settings.integrator = IntegratorKind::LeapFrog;
     settings.energyInterval = 1;
     settings.output.compressed = settings.output.velocities = 0;
+    for (TemperatureGroup& group : settings.thermostat.groups)
+        group.annealing = {};
 }
 
 /// Every rank reads the inputs and runs the steps.
@@ -102,34 +110,39 @@ Interruption run(const CommandLine& line, const MdrunFlags& flags, const Job& jo
 {
     RunWatch watch(flags.checkpoints);
     const bool isRerun = flags.files.isGiven(RunFile::Rerun);
-    RunInput input = readTpr(flags.files[RunFile::Input]);
+    std::string parameters;
+    RunInput input = readTpr(flags.files[RunFile::Input], {.parameters = &parameters});
     const bool minimises = input.settings.integrator == IntegratorKind::SteepestDescent && !isRerun;
     if (minimises) adaptToMinimisation(input);
     const std::optional<Checkpoint> start =
         minimises ? std::nullopt : flags.checkpoints.load(flags.files, input, decomposition.ranks);
     flags.checkpoints.setLength(input.settings, start ? start->state.frame.step : input.settings.firstStep);
     if (isRerun || start) input.settings.continuation = true;
-    std::optional<TrajectoryReader> trajectory;
+    std::optional<RerunReader> trajectory;
     if (isRerun) {
         adaptToRerun(input.settings);
-        trajectory.emplace(flags.files[RunFile::Rerun], input.topology.atomCount());
+        trajectory.emplace(flags.files[RunFile::Rerun], input);
     }
 
     std::optional<MdrunHost> host;
     const auto runToEnd = [&] {
         try {
-            host.emplace(line, flags, job, decomposition, input, start ? &*start : nullptr);
-            if (minimises) return minimise(*host, watch, input.settings.minimiser, flags.verbose);
+            host.emplace(line, flags, job, decomposition, input, start ? &*start : nullptr, parameters);
+            if (minimises) return minimise(*host, watch, input, flags.verbose);
             Interruption end = isRerun ? rerun(*host, watch, flags, *trajectory)
                                        : simulate(*host, watch, flags, input.settings);
             host->finish();
             return end;
         } catch (const BlowUp& blowUp) {
+            if (host)
+                host->announce(describeWarnings(host->simulation().lastConstraintWarnings(), input.settings));
             throw saveStructure(blowUp, input.topology, flags.files[RunFile::Log], decomposition.ranks);
         }
     };
     try {
-        return runToEnd();
+        Interruption end = runToEnd();
+        host->logEnd();
+        return end;
     } catch (const std::exception& error) {
         if (host) host->logError(error);
         throw;
@@ -140,19 +153,20 @@ Interruption run(const CommandLine& line, const MdrunFlags& flags, const Job& jo
 
 int mdrun(const CommandLine& line, std::optional<Job>& job)
 {
-    const int launched = launchedProcessCount();
+    const auto [launched, place] = readLaunch();
     MdrunFlags flags;
     std::shared_ptr<Device> gpu;
     try {
-        if (!flags.parse(line, launched == 1)) return EXIT_SUCCESS;
-        if (launched > 1)
-            gpu = openCudaAheadOfMpi(flags.device.request(), readEnvironment(), launchedNodePlace());
+        if (!flags.parse(line, launched.isOne())) return EXIT_SUCCESS;
+        if (!launched.isOne()) gpu = openCudaAheadOfMpi(flags.device.request(), readEnvironment(), place);
     } catch (const Error&) {
         job.emplace(launched); // so that one rank reports it for all
         throw;
     }
-    const Decomposition decomposition = flags.ranks.enter(job.emplace(launched, gpu).ranks());
+    joinJob(job, launched, gpu, line);
+    const Decomposition decomposition = flags.ranks.enter(job->ranks());
     try {
+        agreeOnRun(flags, decomposition);
         // As with GROMACS, a script's next stage follows -maxh but not a signal.
         return run(line, flags, *job, decomposition).bySignal ? EXIT_FAILURE : EXIT_SUCCESS;
     } catch (const Error& error) {

@@ -16,7 +16,7 @@ struct MdrunFlags {
     bool rerunPlacesSites = false;
     std::vector<std::string> notes; ///< on flags that have no effect
 
-    /// False if it printed the help. Throws for flags that are wrong, or refused.
+    /// False if it printed the help or the version. Throws for flags that are wrong, or refused.
     bool parse(const CommandLine& line, bool isAlone);
 };
 

@@ -1,11 +1,13 @@
 #include "cli/mdrun_host.h"
 
 #include "cli/gromacs_flags.h"
+#include "cli/lincs_warning.h"
 #include "cli/run_summary.h"
 #include "cli/terminal.h"
 #include "cli/version.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace quadrille::cli {
 namespace {
@@ -20,16 +22,6 @@ OutputWishes wishesOf(const MdrunFlags& flags, const Environment& environment)
             .rerun = isRerun ? flags.files[RunFile::Rerun] : ""};
 }
 
-DevicePath openDevicePath(const Device& device, const Job& job, const Environment& environment,
-                          const Communicator& ranks)
-{
-    DevicePath path =
-        chooseDevicePath(device.traits().backend,
-                         {job.isCudaAware(), environment.forceGpuAwareMpi, environment.disableDirectGpuComm});
-    useDevicePath(ranks, path);
-    return path;
-}
-
 Device& traced(Device& device, Trace* trace)
 {
     if (trace != nullptr) device.traceTo(trace->timeline());
@@ -39,15 +31,19 @@ Device& traced(Device& device, Trace* trace)
 } // namespace
 
 MdrunHost::MdrunHost(const CommandLine& line, const MdrunFlags& flags, const Job& job,
-                     const Decomposition& decomposition, const RunInput& input, const Checkpoint* start)
-    : line_(line), flags_(flags), input_(input), start_(start), ranks_(decomposition.ranks),
+                     const Decomposition& decomposition, const RunInput& input, const Checkpoint* start,
+                     const std::string& parameters)
+    : line_(line), flags_(flags), input_(input), start_(start), parameters_(parameters),
+      ranks_(decomposition.ranks),
       trace_(flags.files.isGiven(RunFile::Trace) ? std::make_unique<Trace>(ranks_) : nullptr),
       startUp_(std::in_place, trace_ ? &trace_->timeline() : nullptr, "start-up"),
       plan_(ranks_.isFirst()
                 ? std::optional(OutputPlan(flags.files, input, wishesOf(flags, environment_), start))
                 : std::nullopt),
       selection_(flags.device.open(environment_, ranks_, job.ranks().onThisNode())),
-      path_(openDevicePath(*selection_.device, job, environment_, ranks_)),
+      path_(settleDevicePath(
+          *selection_.device, ranks_,
+          {job.isCudaAware(), environment_.forceGpuAwareMpi, environment_.disableDirectGpuComm})),
       simulation_(traced(*selection_.device, trace_.get()), input, decomposition),
       timer_(*selection_.device, simulation_, input.settings.timeStep), rankReport_(simulation_)
 {
@@ -66,25 +62,29 @@ void MdrunHost::open()
     if (plan_ && plan_->appends()) log(std::string(79, '-'));
     log(fmt::format("Quadrille {}\nCommand line:\n  {}", version, asTyped(line_)));
     announce(fmt::format("{}", fmt::join(flags_.notes, "\n")));
-    log(selection_.report);
+    log(describeHosts(ranks_) + '\n' + selection_.report);
     const size_t gpuCount =
         std::min<size_t>(flags_.device.threadRankCount(), selection_.offeredGpuIds.size());
     if (ranks_.isAlone() && gpuCount > 1)
         announce(severalGpusWarning(line_, std::span(selection_.offeredGpuIds).first(gpuCount)));
     log(rankReport_.layout(path_, selection_.summary));
+    if (plan_) log(describeParameters(parameters_, plan_->appends() ? (*plan_)[RunFile::Log] : ""));
     log(describeRun(input_, simulation_.plan(), selection_.device->traits()));
     if (plan_ && start_ != nullptr)
         announce(fmt::format("Continuing from {} at step {}, {} {}.",
                              flags_.files[RunFile::Continuation].string(), start_->state.frame.step,
                              plan_->appends() ? "appending to" : "in new files such as",
                              (*plan_)[RunFile::Log].string()));
+    if (plan_) announce(plan_->energyTerms().note);
+    log(startedLine(input_.settings));
 }
 
 void MdrunHost::write(Report report)
 {
     const std::int64_t step = report.step;
-    const Stopwatch writing;
-    if (!std::exchange(isOpen_, true)) open();
+    if (reportCount_++ == 0) open();
+    log(report.listNote);
+    announce(describeWarnings(report.constraintWarnings, input_.settings));
     if (outputs_) {
         const Phase phase(*selection_.device, "output");
         outputs_->write(std::move(report));
@@ -92,17 +92,13 @@ void MdrunHost::write(Report report)
     if (trace_ && trace_->flush())
         announce(
             fmt::format("Note: the trace is full at step {}, and leaves out the rest of the run.", step));
-    timer_.countAsOutput(writing);
 }
 
 std::string MdrunHost::writeCheckpoint(RunState state)
 {
     if (!outputs_) return {};
-    const Stopwatch writing;
     const Phase phase(*selection_.device, "checkpoint");
-    std::string name = outputs_->writeCheckpoint(std::move(state), flags_.checkpoints.numbered);
-    timer_.countAsOutput(writing);
-    return name;
+    return outputs_->writeCheckpoint(std::move(state), flags_.checkpoints.numbered);
 }
 
 void MdrunHost::log(const std::string& paragraph)
@@ -128,19 +124,26 @@ void MdrunHost::logError(const std::exception& error)
 void MdrunHost::restartTimers()
 {
     timer_.restart();
+    coreTimer_ = {};
     rankReport_.restart();
 }
 
 void MdrunHost::finish()
 {
     const Timing timing = timer_.read();
+    const std::string times = coreTimer_.describe(ranks_, timing.wallSeconds);
     if (outputs_) outputs_->writeStatistics();
     if (outputs_) outputs_->sync();
-    if (flags_.files.isGiven(RunFile::Rerun)) return;
-    log(timing.table());
-    log(rankReport_.costs(timing));
-    log(MemoryUse(*selection_.device).describe(input_.topology.atomCount()));
-    if (outputs_) tellUser("{}", outputs_->log().writePerformance(timing.nsPerDay));
+    const bool isRerun = flags_.files.isGiven(RunFile::Rerun);
+    if (!isRerun) {
+        log(timing.table());
+        log(rankReport_.costs(timing));
+        log(MemoryUse(*selection_.device).describe(input_.topology.atomCount()));
+    }
+    // Each frame of a rerun counts as a step.
+    const double speed =
+        isRerun ? nsPerDay(reportCount_, input_.settings.timeStep, timing.wallSeconds) : timing.nsPerDay;
+    if (outputs_) tellUser("{}", outputs_->log().writePerformance(times, speed));
 }
 
 } // namespace quadrille::cli

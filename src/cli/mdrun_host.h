@@ -3,6 +3,7 @@
 #include "cli/mdrun_flags.h"
 #include "cli/rank_report.h"
 #include "cli/run_outputs.h"
+#include "cli/run_record.h"
 #include "cli/timing.h"
 #include "comm/job.h"
 #include "diagnostics/trace.h"
@@ -14,8 +15,10 @@ namespace quadrille::cli {
 class MdrunHost {
 public:
     /// Checks the outputs, opens the device and sets the simulation at `start`, if that is not null.
+    /// `parameters` lists the input's options.
     MdrunHost(const CommandLine& line, const MdrunFlags& flags, const Job& job,
-              const Decomposition& decomposition, const RunInput& input, const Checkpoint* start);
+              const Decomposition& decomposition, const RunInput& input, const Checkpoint* start,
+              const std::string& parameters);
 
     [[nodiscard]] Simulation& simulation() { return simulation_; }
 
@@ -32,8 +35,10 @@ public:
     void logError(const std::exception& error);
 
     void restartTimers();
-    /// The averages; and then, unless the frames were only evaluated, the costs.
+    /// The averages; unless the frames were only evaluated, the costs; and the speed.
     void finish();
+    /// The log's last line, once nothing else can fail.
+    void logEnd() { log(finishedLine()); }
 
 private:
     void open();
@@ -42,6 +47,7 @@ private:
     const MdrunFlags& flags_;
     const RunInput& input_;
     const Checkpoint* start_;
+    const std::string& parameters_;
     Communicator ranks_;
     std::unique_ptr<Trace> trace_; ///< with -trace
     std::optional<Phase> startUp_;
@@ -53,7 +59,8 @@ private:
     Simulation simulation_;
     StepTimer timer_;
     RankReport rankReport_;
-    bool isOpen_ = false;
+    CoreTimer coreTimer_;
+    std::int64_t reportCount_ = 0;
 };
 
 } // namespace quadrille::cli

@@ -6,6 +6,6 @@
 namespace quadrille::cli {
 
 /// Runs `steep` to its end, and reports in the words that scripts written for GROMACS look for.
-Interruption minimise(MdrunHost& host, RunWatch& watch, const MinimiserSettings& settings, bool verbose);
+Interruption minimise(MdrunHost& host, RunWatch& watch, const RunInput& input, bool verbose);
 
 } // namespace quadrille::cli

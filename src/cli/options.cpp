@@ -1,20 +1,29 @@
 #include "cli/options.h"
 
+#include "cli/version.h"
 #include "core/errors.h"
+#include "fileio/text_reader.h"
 
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/positional_options.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
+#include <array>
 
 namespace quadrille::cli {
 namespace {
 
 namespace po = boost::program_options;
+
+/// The switches that `gmx` gives every command. Quadrille prints no banner and hides no flag, so the last
+/// three do nothing.
+constexpr std::array<std::string_view, 6> commonSwitches = {"h",     "help",      "version",
+                                                            "quiet", "copyright", "hidden"};
 
 std::string quotedForShell(const std::string& word)
 {
@@ -28,12 +37,17 @@ std::string quotedForShell(const std::string& word)
     return quoted + "'";
 }
 
-auto chooser(const std::string& what, std::string& target, const std::vector<std::string>& choices)
+auto chooser(const std::string& what, std::string& target, const std::vector<std::string>& choices,
+             bool takesStart)
 {
     return [=, &target](const std::string& value) {
-        if (std::ranges::find(choices, value) == choices.end())
+        const std::string* shortest = nullptr;
+        for (const std::string& choice : choices)
+            if (choice.starts_with(value) && (shortest == nullptr || choice.size() < shortest->size()))
+                shortest = &choice;
+        if (shortest == nullptr || value.empty() || (!takesStart && *shortest != value))
             throw InputError("{} must be one of {}, not '{}'.", what, fmt::join(choices, ", "), value);
-        target = value;
+        target = *shortest;
     };
 }
 
@@ -58,7 +72,7 @@ std::vector<po::option> splitIntoOptions(const CommandLine& line, const po::opti
 std::string answerAfter(const std::vector<po::option>& words, size_t& place)
 {
     if (place + 1 == words.size() || !words[place + 1].string_key.empty()) return "yes";
-    const std::string& next = words[place + 1].value.front();
+    const std::string next = boost::to_lower_copy(words[place + 1].value.front());
     const bool isNo = next == "no" || next == "false" || next == "0";
     if (isNo || next == "yes" || next == "true" || next == "1") ++place;
     return isNo ? "no" : "yes";
@@ -75,7 +89,12 @@ std::string asTyped(const CommandLine& line)
 
 bool isFlag(const std::string& word)
 {
-    return word.starts_with('-') && std::isdigit(static_cast<unsigned char>(word[1])) == 0;
+    return word.starts_with('-') && word[1] != '.' && std::isdigit(static_cast<unsigned char>(word[1])) == 0;
+}
+
+void printVersion()
+{
+    fmt::print("Quadrille {}\n", version);
 }
 
 void Options::flag(const std::string& name, bool& target, const std::string& help)
@@ -93,10 +112,9 @@ void Options::flag(const std::string& name, std::optional<bool>& target, const s
 void Options::real(const std::string& name, double& target, const std::string& help)
 {
     const auto set = [name, &target](const std::string& value) {
-        const char* end = value.data() + value.size();
-        const auto [stop, error] = std::from_chars(value.data(), end, target);
-        if (error != std::errc() || stop != end || !std::isfinite(target))
-            throw InputError("-{} must be a number, not '{}'.", name, value);
+        const std::optional<double> number = parseReal(boost::trim_copy(value));
+        if (!number) throw InputError("-{} must be a number, not '{}'.", name, value);
+        target = *number;
     };
     options_.push_back({name, "X", fmt::format("{} ({})", help, target), Value::Required, set});
 }
@@ -115,10 +133,8 @@ void Options::integer(const std::string& name, std::optional<std::int64_t>& targ
                       std::int64_t least, std::int64_t most)
 {
     const auto set = [=, &target](const std::string& value) {
-        std::int64_t number = 0;
-        const char* end = value.data() + value.size();
-        const auto [stop, error] = std::from_chars(value.data(), end, number);
-        if (error != std::errc() || stop != end || number < least || number > most)
+        const std::optional<std::int64_t> number = parseInteger(boost::trim_copy(value));
+        if (!number || *number < least || *number > most)
             throw InputError("-{} must be a whole number from {} {}, not '{}'.", name, least,
                              most == std::numeric_limits<std::int64_t>::max() ? std::string("up")
                                                                               : fmt::format("to {}", most),
@@ -133,12 +149,12 @@ void Options::choice(const std::string& name, std::string& target, const std::ve
 {
     options_.push_back({name, fmt::format("{}", fmt::join(choices, "|")),
                         fmt::format("{} ({})", help, target), Value::Required,
-                        chooser("-" + name, target, choices)});
+                        chooser("-" + name, target, choices, true)});
 }
 
 void Options::file(const std::string& name, std::string& target, const std::string& help)
 {
-    text(name, target, "[FILE]", help);
+    list(name, target, "[FILE]", help);
     options_.back().value = Value::Optional;
 }
 
@@ -152,6 +168,13 @@ void Options::text(const std::string& name, std::string& target, const std::stri
     options_.push_back({name, placeholder, help, Value::Required, set});
 }
 
+void Options::list(const std::string& name, std::string& target, const std::string& placeholder,
+                   const std::string& help)
+{
+    options_.push_back(
+        {name, placeholder, help, Value::Required, [&target](const std::string& value) { target = value; }});
+}
+
 void Options::words(const std::string& name, std::vector<std::string>& target, const std::string& placeholder,
                     const std::string& help)
 {
@@ -162,7 +185,7 @@ void Options::words(const std::string& name, std::vector<std::string>& target, c
 void Options::operand(std::string& target, const std::vector<std::string>& choices)
 {
     operand_ = {"", fmt::format("[{}] ", fmt::join(choices, "|")), "", Value::Required,
-                chooser("The argument", target, choices)};
+                chooser("The argument", target, choices, false)};
 }
 
 void Options::operands(std::vector<std::string>& target, const std::string& placeholder)
@@ -174,8 +197,8 @@ void Options::operands(std::vector<std::string>& target, const std::string& plac
 bool Options::parse(const CommandLine& line)
 {
     po::options_description known;
-    for (const char* name : {"h", "help"})
-        known.add_options()(name, "");
+    for (const std::string_view name : commonSwitches)
+        known.add_options()(std::string(name).c_str(), "")(fmt::format("no{}", name).c_str(), "");
     for (const Option& option : options_) {
         const char* name = option.name.c_str();
         if (option.value == Value::None)
@@ -192,8 +215,15 @@ bool Options::parse(const CommandLine& line)
     for (size_t n = 0; n < words.size(); ++n) {
         const po::option& given = words[n];
         const std::string& key = given.string_key;
-        if (key == "h" || key == "help") {
-            printHelp(line[1]);
+        if (key.starts_with("no") && std::ranges::count(commonSwitches, key.substr(2)) > 0) continue;
+        if (std::ranges::count(commonSwitches, key) > 0) {
+            if (answerAfter(words, n) == "no") continue;
+            if (key == "version")
+                printVersion();
+            else if (key == "h" || key == "help")
+                printHelp(line[1]);
+            else
+                continue;
             return false;
         }
         if (key.empty() && operand_ && (given_.emplace("", "").second || operand_->value == Value::Several)) {

@@ -20,6 +20,8 @@ std::string asTyped(const CommandLine& line);
 /// Whether the word is a flag, rather than a value such as a negative number.
 bool isFlag(const std::string& word);
 
+void printVersion();
+
 /// The most that a flag may give. It leaves room to add a step count to a first step.
 inline constexpr std::int64_t mostSteps = 1'000'000'000'000'000'000;
 
@@ -42,7 +44,8 @@ public:
     void integer(const std::string& name, std::optional<std::int64_t>& target, const std::string& help,
                  std::int64_t least, std::int64_t most = std::numeric_limits<std::int64_t>::max());
 
-    /// The help shows the target's present value as the default.
+    /// As in GROMACS, the start of a choice stands for the shortest that it fits. The help shows the target's
+    /// present value as the default.
     void choice(const std::string& name, std::string& target, const std::vector<std::string>& choices,
                 const std::string& help);
 
@@ -51,6 +54,10 @@ public:
 
     /// `placeholder` stands for the value in the help.
     void text(const std::string& name, std::string& target, const std::string& placeholder,
+              const std::string& help);
+
+    /// Text that may be empty, as when a script passes on a variable that is not set.
+    void list(const std::string& name, std::string& target, const std::string& placeholder,
               const std::string& help);
 
     /// A flag with one or more values.
@@ -66,7 +73,7 @@ public:
     /// Any number of such words, which `placeholder` stands for in the help.
     void operands(std::vector<std::string>& target, const std::string& placeholder);
 
-    /// False if it printed the help, which `-h` asks for. Throws InputError.
+    /// False if it printed the help or the version, as `-h` and `-version` ask. Throws InputError.
     [[nodiscard]] bool parse(const CommandLine& line);
 
     /// The flag's last value, which is empty if it stood alone, and "yes" or "no" if it takes none.

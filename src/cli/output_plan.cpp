@@ -25,9 +25,14 @@ bool isNumberedPart(const fs::path& name)
            ending.find_first_not_of("0123456789", 5) == std::string::npos;
 }
 
+bool wasInParts(const Checkpoint& start)
+{
+    return !start.outputs.empty() && isNumberedPart(start.outputs.front().name);
+}
+
 bool chooseAppending(std::optional<bool> wish, const Checkpoint& start)
 {
-    const bool inParts = !start.outputs.empty() && isNumberedPart(start.outputs.front().name);
+    const bool inParts = wasInParts(start);
     if (!inParts && !start.isDouble) return wish.value_or(true);
     if (wish == true)
         throw InputError("-append is not possible, because the checkpoint's outputs are {}. Use -noappend.",
@@ -73,6 +78,10 @@ OutputPlan::OutputPlan(const FileNames& names, const RunInput& input, const Outp
     add(RunFile::Checkpoint, wishes.checkpoints && !minimises);
     add(RunFile::Trace, names.isGiven(RunFile::Trace));
     check();
+    if (start == nullptr) return;
+    energyTerms_ =
+        appends_ ? termsToAppend(input, *start, paths_.at(RunFile::Energies), keptBytes(RunFile::Energies))
+                 : termsOfNewPart(input, *start, wasInParts(*start));
 }
 
 std::int64_t OutputPlan::keptBytes(RunFile file) const

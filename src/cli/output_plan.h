@@ -1,6 +1,7 @@
 // Which files a run writes, and how it treats those that are there already.
 #pragma once
 
+#include "cli/continued_terms.h"
 #include "cli/file_names.h"
 #include "fileio/cpt.h"
 
@@ -19,7 +20,8 @@ struct OutputWishes {
 /// It has trajectories only if the input asks for frames.
 class OutputPlan {
 public:
-    /// `start` is the checkpoint that the run continues from, or null. Checks as below.
+    /// `start` is the checkpoint that the run continues from, or null. Checks as below, and refuses to
+    /// append to an energy file that has other terms than the input.
     OutputPlan(const FileNames& names, const RunInput& input, const OutputWishes& wishes,
                const Checkpoint* start);
 
@@ -35,6 +37,7 @@ public:
     [[nodiscard]] std::int64_t keptBytes(RunFile file) const;
 
     [[nodiscard]] bool appends() const { return appends_; }
+    [[nodiscard]] const ContinuedTerms& energyTerms() const { return energyTerms_; }
     [[nodiscard]] int part() const { return part_; }
 
 private:
@@ -42,6 +45,7 @@ private:
 
     std::map<RunFile, std::filesystem::path> paths_;
     std::map<RunFile, OutputMark> kept_;
+    ContinuedTerms energyTerms_;
     std::filesystem::path continuation_;
     int backupLimit_, part_;
     bool continues_, appends_;

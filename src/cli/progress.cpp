@@ -2,7 +2,7 @@
 
 #include "cli/terminal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,9 +21,9 @@ Progress::~Progress()
 
 Report Progress::advance(Simulation& simulation, std::int64_t untilStep)
 {
+    if (!firstStep_) firstStep_ = simulation.nextStep();
     if (!shown_) return simulation.advance(untilStep);
 
-    if (!firstStep_) firstStep_ = simulation.nextStep();
     // Each stop waits for the device, so they are few.
     constexpr std::int64_t longestStride = 1000;
     const std::int64_t stride = settings_.stepCount < 0
@@ -46,7 +46,7 @@ void Progress::show(std::int64_t step)
         line += fmt::format(" of {}, {}:{:02}:{:02} left", lastStep, left / 3600, left / 60 % 60, left % 60);
     }
     line += fmt::format(", {:.1f} ns/day so far", nsPerDay(done, settings_.timeStep, seconds));
-    lineIsOpen_ = onTerminal_ && step != lastStep;
+    lineIsOpen_ = shown_ && onTerminal_ && step != lastStep;
     if (onTerminal_)
         tellUser("\r{}\033[K{}", line, lineIsOpen_ ? "" : "\n");
     else

@@ -1,8 +1,9 @@
 #include "cli/rank_flags.h"
 
+#include "cli/rank_agreement.h"
 #include "core/errors.h"
+#include "fileio/text_reader.h"
 
-#include <charconv>
 #include <filesystem>
 #include <set>
 
@@ -20,19 +21,24 @@ void RankFlags::addTo(Options& options)
 GridShape RankFlags::shape() const
 {
     GridShape shape{};
-    bool isValid = shape_.empty() || shape_.size() == shape.size();
-    for (size_t axis = 0; isValid && axis < shape_.size(); ++axis) {
-        const char* end = shape_[axis].data() + shape_[axis].size();
-        const auto [stop, error] = std::from_chars(shape_[axis].data(), end, shape[axis]);
-        isValid = error == std::errc() && stop == end;
+    for (size_t axis = 0; !shape_.empty() && axis < shape.size(); ++axis) {
+        // GROMACS reads a vector of reals, for which one value may stand.
+        const std::optional<double> count = parseReal(shape_[axis % shape_.size()]);
+        if ((shape_.size() != 1 && shape_.size() != shape.size()) || !count || *count != std::rint(*count) ||
+            std::abs(*count) > 1e6)
+            throw InputError("-dd takes three whole numbers, as in -dd 2 2 1, or one for all three axes.");
+        shape[axis] = static_cast<int>(*count);
     }
-    if (!isValid) throw InputError("-dd takes three whole numbers, as in -dd 2 2 1.");
     return shape;
 }
 
 Decomposition RankFlags::enter(const Communicator& job)
 {
     Decomposition decomposition{job, shape(), balancing_ != "no"};
+    CommandLine plainNames;
+    for (const std::string& folder : folders_)
+        plainNames.push_back((std::filesystem::path(folder) / "").lexically_normal().parent_path());
+    requireAgreement(job, {{"-multidir", folders_.empty() ? "not given" : asTyped(plainNames)}});
     if (folders_.empty()) return decomposition;
 
     const auto count = static_cast<int>(folders_.size());

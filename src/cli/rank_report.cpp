@@ -2,7 +2,7 @@
 
 #include "hardware/inventory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -2,6 +2,7 @@
 
 #include "cli/timing.h"
 #include "comm/device_exchange.h"
+#include "comm/device_path.h"
 
 namespace quadrille::cli {
 

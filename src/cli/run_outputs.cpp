@@ -1,10 +1,11 @@
 #include "cli/run_outputs.h"
 
+#include "cli/run_record.h"
 #include "cli/terminal.h"
 #include "cli/version.h"
 #include "core/errors.h"
-#include "fileio/gro.h"
 #include "fileio/input_file.h"
+#include "fileio/structure_file.h"
 
 #include <fmt/format.h>
 
@@ -38,7 +39,8 @@ RunOutputs::RunOutputs(OutputPlan plan, const RunInput& input, const Checkpoint*
     if (start != nullptr && plan_.appends()) history = start->energies;
     plan_.backUp();
     log_.emplace(plan_[Log], input.topology.atomCount(), plan_.keptBytes(Log));
-    edr_.emplace(plan_[Energies], settings, std::move(history), plan_.keptBytes(Energies));
+    edr_.emplace(plan_[Energies], settings, std::move(history), plan_.keptBytes(Energies),
+                 plan_.energyTerms().names);
     if (plan_.has(Trajectory)) trr_.emplace(plan_[Trajectory], plan_.keptBytes(Trajectory));
     if (plan_.has(CompressedTrajectory))
         xtc_.emplace(plan_[CompressedTrajectory], settings.output.compressedPrecision,
@@ -49,7 +51,7 @@ fs::path RunOutputs::writeCheckpoint(RunState state, bool numbered)
 {
     awaitCompressed();
     const std::int64_t step = state.frame.step;
-    log_->writeParagraph(fmt::format("Writing checkpoint, step {}", step));
+    log_->writeParagraph(fmt::format("Writing checkpoint, step {} at {}", step, dateAndTime()));
     Checkpoint checkpoint{
         std::move(state), plan_.part(), edr_->history(), {log_->file().mark(), edr_->file().mark()}};
     if (trr_) checkpoint.outputs.push_back(trr_->file().mark());
@@ -68,31 +70,18 @@ void RunOutputs::sync()
     if (xtc_) xtc_->file().sync();
 }
 
-void RunOutputs::noteLackingTerms()
-{
-    std::vector<std::string> lacking;
-    for (size_t n = 0; n < edr_->names().size(); ++n)
-        if (edr_->isLacking()[n]) lacking.push_back(edr_->names()[n]);
-    if (lacking.empty()) return;
-    const std::string note =
-        fmt::format("Note: {} has terms that this run does not compute, and writes as NaN: {}.",
-                    edr_->file().path().string(), fmt::join(lacking, ", "));
-    tellUser("{}\n", note);
-    log_->writeParagraph(note);
-}
-
 void RunOutputs::write(Report report)
 {
     if (compressing_.valid() && compressing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
         awaitCompressed();
     if (report.energies) {
         log_->observe(*report.energies);
-        if (report.due.log) log_->write(*report.energies);
+        if (report.due.log)
+            log_->write(*report.energies, describeAnnealing(input_.settings, report.energies->time));
         if (report.due.energies)
             edr_->write(*report.energies);
         else
             edr_->observe(*report.energies);
-        if (!std::exchange(hasEnergies_, true)) noteLackingTerms();
     }
     if (!report.frame) return;
     const Frame& frame = *report.frame;
@@ -113,7 +102,7 @@ void RunOutputs::writeFrame(const Frame& frame, const DueOutputs& due)
     if (!due.last) return;
     sync();
     if (plan_.has(RunFile::FinalConfiguration))
-        writeGro(plan_[RunFile::FinalConfiguration], input_.topology, frame);
+        writeStructure(plan_[RunFile::FinalConfiguration], input_.topology, frame);
 }
 
 void RunOutputs::writeCompressed(Frame frame, std::function<std::vector<Vec3>()> positions)

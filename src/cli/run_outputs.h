@@ -34,7 +34,6 @@ private:
     void writeFrame(const Frame& frame, const DueOutputs& due);
     void writeCompressed(Frame frame, std::function<std::vector<Vec3>()> positions);
     void awaitCompressed();
-    void noteLackingTerms();
 
     const RunInput& input_;
     OutputPlan plan_;
@@ -43,7 +42,6 @@ private:
     std::optional<TrrWriter> trr_;
     std::optional<XtcWriter> xtc_;
     std::future<void> compressing_;
-    bool hasEnergies_ = false;
 };
 
 } // namespace quadrille::cli

@@ -11,7 +11,11 @@ struct Interruption {
     bool bySignal = false;
     bool checkpointIsDue = false;
     bool halfTheTimeIsUp = false;
+    bool progressIsDue = false; ///< on the first rank, if any has had SIGUSR1
 };
+
+/// Keeps SIGUSR1 from ending the process, and saves it for a RunWatch. Call it before any thread starts.
+void holdProgressSignal();
 
 /// From its making on, the first two of SIGTERM and SIGINT only ask the process to stop. A third ends it.
 /// A pipe whose reader has gone makes a write fail, like a full disk.

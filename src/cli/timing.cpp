@@ -1,29 +1,62 @@
 #include "cli/timing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 
 namespace quadrille::cli {
+namespace {
+
+/// The log's words for the phases of a trace, in the order of its rows.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> phaseLabels{
+    {{"steps", "Forces and update"},
+     {"search", "Pair search"},
+     {"halo", "Exchanges between ranks"},
+     {"migration", "Migration between ranks"},
+     {"compile", "Compiling kernels"},
+     {"output", "Output"},
+     {"checkpoint", "Checkpoints"}}};
+
+/// A row for each phase that has taken time since `before`, and one for the rest of the wall time.
+std::vector<PhaseCost> phasesBetween(PhaseTimes::ByName before, const PhaseTimes::ByName& now,
+                                     double wallSeconds)
+{
+    std::vector<PhaseCost> phases;
+    double rest = wallSeconds;
+    for (const auto& [name, label] : phaseLabels) {
+        if (!now.contains(name) || now.at(name) == before[name]) continue;
+        phases.push_back(
+            {std::string(label), std::chrono::duration<double>(now.at(name) - before[name]).count()});
+        rest -= phases.back().seconds;
+    }
+    phases.push_back({"Rest", rest});
+    return phases;
+}
+
+} // namespace
 
 std::string Timing::table() const
 {
-    std::string text = fmt::format("Time in steps {} to {}\n  {:<32}{:>10}{:>11}{:>12}{:>8}\n", firstStep,
-                                   firstStep + stepCount - 1, "", "Launches", "Seconds", "us/step", "%");
-    const auto addRow = [&](std::string_view name, std::string_view launches, double seconds) {
-        text += fmt::format("  {:<32}{:>10}{:11.3f}{:12.2f}{:8.1f}\n", name, launches, seconds,
-                            1e6 * seconds / static_cast<double>(stepCount), 100 * seconds / wallSeconds);
+    const auto perStep = [&](double seconds) { return 1e6 * seconds / static_cast<double>(stepCount); };
+    std::string text = fmt::format("Time in steps {} to {}\n  {:<42}{:>11}{:>12}{:>8}\n", firstStep,
+                                   firstStep + stepCount - 1, "", "Seconds", "us/step", "%");
+    const auto addPhase = [&](std::string_view name, double seconds) {
+        text += fmt::format("  {:<42}{:11.3f}{:12.2f}{:8.1f}\n", name, seconds, perStep(seconds),
+                            100 * seconds / wallSeconds);
     };
-    double rest = wallSeconds - outputSeconds;
-    for (const KernelCost& kernel : kernels) {
-        addRow(kernel.name, std::to_string(kernel.launches), kernel.seconds);
-        rest -= kernel.seconds;
-    }
-    if (outputSeconds > 0) addRow("Output", "", outputSeconds);
-    // A GPU's kernel times come from a sample of the launches, and timing a launch slows it.
-    addRow(rest >= 0 ? "Rest" : "Rest, less the cost of sampling", "", rest);
-    addRow("Total", "", wallSeconds);
+    for (const PhaseCost& phase : phases)
+        addPhase(phase.name, phase.seconds);
+    addPhase("Total", wallSeconds);
+
+    text += fmt::format(
+        "\nKernels within those phases{}\n  {:<32}{:>10}{:>11}{:>12}{:>12}\n",
+        kernelsAreSampled ? ", from a sample of their launches. They overlap, and so don't add up." : "", "",
+        "Launches", "Seconds", "us/step", "us/launch");
+    for (const auto& [name, launches, seconds] : kernels)
+        text += fmt::format("  {:<32}{:10}{:11.3f}{:12.2f}{:12.2f}\n", name, launches, seconds,
+                            perStep(seconds), 1e6 * seconds / static_cast<double>(launches));
     return text;
 }
 
@@ -37,13 +70,15 @@ void StepTimer::restart()
 {
     device_.kernelTimes().reset();
     firstStep_ = simulation_.nextStep();
-    outputSeconds_ = 0;
+    phasesBefore_ = device_.phaseTimes().byName();
     wall_ = {};
 }
 
 Timing StepTimer::read() const
 {
-    Timing timing{firstStep_, simulation_.nextStep() - firstStep_, wall_.seconds(), outputSeconds_};
+    Timing timing{firstStep_, simulation_.nextStep() - firstStep_, wall_.seconds()};
+    timing.phases = phasesBetween(phasesBefore_, device_.phaseTimes().byName(), timing.wallSeconds);
+    timing.kernelsAreSampled = device_.traits().backend != Backend::Host;
     timing.nsPerDay = nsPerDay(timing.stepCount, timeStep_, timing.wallSeconds);
     for (const auto& [name, time] : device_.kernelTimes().byName())
         if (time.launches > 0) timing.kernels.push_back({name, time.launches, time.seconds()});

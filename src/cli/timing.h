@@ -12,14 +12,21 @@ struct KernelCost {
     double seconds = 0;
 };
 
+struct PhaseCost {
+    std::string name;
+    double seconds = 0;
+};
+
 /// The cost of a stretch of steps.
 struct Timing {
     std::int64_t firstStep = 0, stepCount = 0;
-    double wallSeconds = 0, outputSeconds = 0;
+    double wallSeconds = 0;
     double nsPerDay = 0;
+    std::vector<PhaseCost> phases;   ///< by the host's clock; they add up to the wall time
     std::vector<KernelCost> kernels; ///< the costliest first
+    bool kernelsAreSampled = false;
 
-    /// Rows for the kernels, output and the rest, which add up to the wall time.
+    /// The phases, and then the kernels in a table of their own.
     [[nodiscard]] std::string table() const;
 };
 
@@ -29,7 +36,6 @@ public:
     StepTimer(Device& device, const Simulation& simulation, double timeStep);
 
     void restart();
-    void countAsOutput(const Stopwatch& since) { outputSeconds_ += since.seconds(); }
     [[nodiscard]] Timing read() const;
 
 private:
@@ -37,7 +43,7 @@ private:
     const Simulation& simulation_;
     double timeStep_;
     std::int64_t firstStep_ = 0;
-    double outputSeconds_ = 0;
+    PhaseTimes::ByName phasesBefore_;
     Stopwatch wall_;
 };
 

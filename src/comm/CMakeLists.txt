@@ -1,4 +1,5 @@
-quadrille_layer(comm SOURCES communicator.cpp device_exchange.cpp LINKS quadrille_gpu_utils)
+quadrille_layer(comm SOURCES communicator.cpp device_exchange.cpp device_path.cpp direct_trials.cpp
+    LINKS quadrille_gpu_utils)
 
 if(QUADRILLE_HAS_MPI)
     target_sources(quadrille_comm PRIVATE mpi.cpp)

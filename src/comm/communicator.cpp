@@ -9,7 +9,8 @@ namespace quadrille {
 Communicator::Communicator() = default;
 
 Communicator::Communicator(std::shared_ptr<Transport> transport)
-    : transport_(std::move(transport)), rank_(transport_->rank()), size_(transport_->size())
+    : transport_(std::move(transport)), rank_(transport_->rank()), rankInJob_(rank_),
+      size_(transport_->size())
 {
 }
 
@@ -48,6 +49,12 @@ std::string Communicator::broadcast(std::string text, int from) const
     return text;
 }
 
+std::string Communicator::firstText(std::string own) const
+{
+    const int lowest = size_ - static_cast<int>(maximumOf(own.empty() ? 0 : size_ - rank_));
+    return lowest == size_ ? "" : broadcast(std::move(own), lowest);
+}
+
 void Communicator::allGatherBytes(std::span<const std::byte> own, std::span<std::byte> all) const
 {
     if (isAlone())
@@ -64,14 +71,21 @@ ByRank<std::byte> Communicator::exchangeBytes(std::map<int, std::span<const std:
     return incoming;
 }
 
+Communicator Communicator::part(std::shared_ptr<Transport> transport) const
+{
+    Communicator part(std::move(transport));
+    part.rankInJob_ = rankInJob_;
+    return part;
+}
+
 Communicator Communicator::split(int group) const
 {
-    return isAlone() ? *this : Communicator(transport_->split(group));
+    return isAlone() ? *this : part(transport_->split(group));
 }
 
 Communicator Communicator::onThisNode() const
 {
-    return isAlone() ? *this : Communicator(transport_->onThisNode());
+    return isAlone() ? *this : part(transport_->onThisNode());
 }
 
 } // namespace quadrille

@@ -37,6 +37,8 @@ public:
     explicit Communicator(std::shared_ptr<Transport> transport);
 
     [[nodiscard]] int rank() const { return rank_; }
+    /// The number by which the launcher knows this rank, whatever part of the job this group is.
+    [[nodiscard]] int rankInJob() const { return rankInJob_; }
     [[nodiscard]] int size() const { return size_; }
     [[nodiscard]] bool isAlone() const { return size_ == 1; }
     /// The rank that writes the outputs.
@@ -60,6 +62,8 @@ public:
 
     /// The text of rank `from`.
     [[nodiscard]] std::string broadcast(std::string text, int from = 0) const;
+    /// The text of the lowest rank whose text is not empty.
+    [[nodiscard]] std::string firstText(std::string own) const;
 
     /// Every rank's values, in the order of the ranks. Each must give as many.
     template <typename T>
@@ -102,11 +106,12 @@ public:
     [[nodiscard]] Communicator onThisNode() const;
 
 private:
+    [[nodiscard]] Communicator part(std::shared_ptr<Transport> transport) const;
     void allGatherBytes(std::span<const std::byte> own, std::span<std::byte> all) const;
     [[nodiscard]] ByRank<std::byte> exchangeBytes(std::map<int, std::span<const std::byte>> outgoing) const;
 
     std::shared_ptr<Transport> transport_; ///< null for a rank that is alone without MPI
-    int rank_ = 0, size_ = 1;
+    int rank_ = 0, rankInJob_ = 0, size_ = 1;
 };
 
 } // namespace quadrille

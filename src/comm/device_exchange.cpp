@@ -102,30 +102,6 @@ void DeviceExchange::finish()
     }
 }
 
-DevicePath chooseDevicePath(Backend backend, const DirectPathFacts& facts)
-{
-    const auto staged = [](const std::string& why) {
-        return DevicePath{false, "through pinned host memory, because " + why};
-    };
-    const auto direct = [](const std::string& why) {
-        return DevicePath{true, "from GPU to GPU, because " + why};
-    };
-    if (backend == Backend::Host) return {false, "from the CPU's memory straight to MPI"};
-    if (backend == Backend::OpenCL) return staged("MPI can't reach OpenCL's buffers");
-    if (facts.disabled) return staged("GMX_DISABLE_DIRECT_GPU_COMM is set");
-    if (facts.libraryIsCudaAware == true) return direct("the MPI library is CUDA-aware");
-    if (facts.forced) return direct("GMX_FORCE_GPU_AWARE_MPI is set");
-    return staged(
-        facts.libraryIsCudaAware
-            ? "the MPI library is not CUDA-aware"
-            : "the MPI library can't say whether it is CUDA-aware (if it is, set GMX_FORCE_GPU_AWARE_MPI)");
-}
-
-void useDevicePath(const Communicator& ranks, const DevicePath& path)
-{
-    if (!ranks.isAlone()) ranks.transport().takesCudaMemory = path.isDirect;
-}
-
 ExchangedBytes exchangedBytes(const Communicator& ranks)
 {
     if (ranks.isAlone()) return {};

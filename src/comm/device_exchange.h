@@ -4,8 +4,6 @@
 #include "comm/communicator.h"
 #include "gpu_utils/buffer.h"
 
-#include <optional>
-
 namespace quadrille {
 
 class MessagesInFlight;
@@ -28,7 +26,7 @@ std::vector<Route> routesOf(const ByRank<T>& messages, size_t elementsPerValue =
     return routes;
 }
 
-/// An exchange that recurs. A GPU's memory goes straight to MPI if `chooseDevicePath` found that it may, and
+/// An exchange that recurs. A GPU's memory goes straight to MPI if `settleDevicePath` found that it may, and
 /// otherwise through pinned memory. Between two ranks, the n-th range sent fills the n-th range received.
 ///
 /// It works on the device's current stream. Ranks must start and finish their exchanges in the same order.
@@ -76,23 +74,6 @@ private:
     bool isStaged_ = false;
     std::unique_ptr<MessagesInFlight> inFlight_;
 };
-
-/// What decides whether a GPU's memory goes straight to MPI.
-struct DirectPathFacts {
-    std::optional<bool> libraryIsCudaAware; ///< nothing if it can't say
-    bool forced = false;                    ///< GMX_FORCE_GPU_AWARE_MPI
-    bool disabled = false;                  ///< GMX_DISABLE_DIRECT_GPU_COMM
-};
-
-struct DevicePath {
-    bool isDirect = false;
-    std::string description; ///< the path and its reason, to follow "Halos travel"
-};
-
-DevicePath chooseDevicePath(Backend backend, const DirectPathFacts& facts);
-
-/// Sets the path of this rank's exchanges in the group. Until then they are staged.
-void useDevicePath(const Communicator& ranks, const DevicePath& path);
 
 /// The bytes that this rank's exchanges in the group have sent and received.
 struct ExchangedBytes {

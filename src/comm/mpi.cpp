@@ -4,11 +4,11 @@
 #include "comm/transport.h"
 #include "core/errors.h"
 
+#include <dlfcn.h>
 #include <mpi.h>
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <limits>
 #include <thread>
@@ -16,7 +16,8 @@
 namespace quadrille {
 namespace {
 
-enum Tag { postedTag, failureTag, firstExchangeTag };
+/// The ranks of another release may see these, so none may change its number.
+enum Tag { postedTag, failureTag, evenExchangeTag, oddExchangeTag, rollCallTag };
 
 int countOf(size_t size)
 {
@@ -66,6 +67,27 @@ bool isMpiRunning()
     MPI_Initialized(&hasStarted);
     MPI_Finalized(&hasEnded);
     return hasStarted != 0 && hasEnded == 0;
+}
+
+/// Whether `isDone` came true in time. Messages move only while it is asked, so at first it is asked often.
+bool pollFor(double seconds, const std::function<bool()>& isDone)
+{
+    constexpr double eagerSeconds = 0.05;
+    for (const double start = MPI_Wtime(); !isDone();) {
+        const double waited = MPI_Wtime() - start;
+        if (waited > seconds) return false;
+        if (waited > eagerSeconds) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return true;
+}
+
+std::string describeMpiError(int code)
+{
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_class(code, &code); // whose description is one line
+    MPI_Error_string(code, text.data(), &length);
+    return fmt::format("MPI reported '{}'", text.data());
 }
 
 /// A Job's communicators last as long as it does: freeing one is collective, and a failing rank unwinds
@@ -119,7 +141,7 @@ public:
         const Timed timed(waitedSeconds);
         // A rank may be one exchange ahead of another, but not two.
         isOddExchange_ = !isOddExchange_;
-        const int tag = firstExchangeTag + (isOddExchange_ ? 1 : 0);
+        const int tag = isOddExchange_ ? oddExchangeTag : evenExchangeTag;
         Requests requests(waitedSeconds);
         for (const auto& [rank, bytes] : outgoing)
             MPI_Issend(bytes.data(), countOf(bytes.size()), MPI_BYTE, rank, tag, group_, requests.add());
@@ -171,6 +193,40 @@ public:
         return requests;
     }
 
+    std::string attempt(std::span<const Message> sends, std::span<const Message> receives,
+                        double seconds) override
+    {
+        // It is never freed, so that no message that was given up can turn up in a later one.
+        MPI_Comm apart = MPI_COMM_NULL;
+        MPI_Comm_dup(group_, &apart);
+        MPI_Comm_set_errhandler(apart, MPI_ERRORS_RETURN);
+        int error = MPI_SUCCESS;
+        const auto note = [&](int code) { error = error == MPI_SUCCESS ? code : error; };
+
+        std::vector<MPI_Request> requests(receives.size() + sends.size(), MPI_REQUEST_NULL);
+        MPI_Request* next = requests.data();
+        for (const auto& [rank, bytes, size] : receives)
+            note(MPI_Irecv(bytes, countOf(size), MPI_BYTE, rank, postedTag, apart, next++));
+        for (const auto& [rank, bytes, size] : sends)
+            note(MPI_Isend(bytes, countOf(size), MPI_BYTE, rank, postedTag, apart, next++));
+        const bool isOver = pollFor(seconds, [&] {
+            bool areDone = true;
+            for (MPI_Request& request : requests) {
+                int done = 0;
+                if (error == MPI_SUCCESS) note(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+                areDone = areDone && done != 0;
+            }
+            return areDone || error != MPI_SUCCESS;
+        });
+        for (size_t n = 0; n < requests.size(); ++n) {
+            if (requests[n] == MPI_REQUEST_NULL) continue;
+            if (n < receives.size()) MPI_Cancel(&requests[n]);
+            MPI_Request_free(&requests[n]);
+        }
+        if (error != MPI_SUCCESS) return describeMpiError(error);
+        return isOver ? "" : fmt::format("the messages had not passed after {:g} s", seconds);
+    }
+
 private:
     MPI_Comm group_;
     bool freed_;
@@ -178,14 +234,9 @@ private:
     bool isOddExchange_ = false;
 };
 
-/// Whether `isDone` came true in time.
-bool pollFor(double seconds, const std::function<bool()>& isDone)
+MPI_Comm groupOf(const Communicator& ranks)
 {
-    for (const double end = MPI_Wtime() + seconds; MPI_Wtime() < end;) {
-        if (isDone()) return true;
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    return false;
+    return dynamic_cast<MpiTransport&>(ranks.transport()).group();
 }
 
 } // namespace
@@ -206,18 +257,20 @@ Communicator borrowRanks(int fortranHandle)
     return Communicator(std::make_shared<MpiTransport>(ours, /*freed=*/true));
 }
 
-Job::Job(int launchedCount, std::shared_ptr<void> gpu) : gpu_(std::move(gpu))
+Job::Job(LaunchedCount launched, std::shared_ptr<void> gpu) : gpu_(std::move(gpu))
 {
-    if (launchedCount < 2) return;
+    if (launched.isOne()) return;
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     ranks_ = Communicator(std::make_shared<MpiTransport>(MPI_COMM_WORLD));
     if (ranks_.isAlone()) {
+        ranks_ = {};
         MPI_Finalize();
+        if (launched.least == 1) return;
         throw UnsupportedError(
-            "The launcher started {} processes, but MPI finds this one alone. Use the mpirun of "
+            "The launcher started {}{} processes, but MPI finds this one alone. Use the mpirun of "
             "the MPI that Quadrille was built with, or srun --mpi=pmix.",
-            launchedCount);
+            launched.isExact ? "" : "at least ", launched.least);
     }
     failures_ = ranks_.split(0);
 }
@@ -232,17 +285,47 @@ Job::~Job()
 
 std::optional<bool> Job::isCudaAware() const
 {
-    // The library at run time need not be the one whose headers say what it was built with.
-#ifdef OMPI_HAVE_MPI_EXT_CUDA
-    if (!ranks_.isAlone()) return MPIX_Query_cuda_support() != 0;
-#endif
+    // Open MPI and MPICH 4 have this extension. The library at run time need not be the one of the headers.
+    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+    if (ranks_.isAlone() || query == nullptr) return std::nullopt;
+    return query() != 0;
+}
+
+/// It makes no collective call, which another program's might be taken for.
+std::optional<int> Job::callRoll() const
+{
+    if (ranks_.isAlone()) return std::nullopt;
+    MPI_Comm group = groupOf(failures_);
+    const int begin = ranks_.isFirst() ? 1 : 0, end = ranks_.isFirst() ? ranks_.size() : 1;
+    double unused = 0;
+    Requests calls(unused);
+    for (int rank = begin; rank < end; ++rank)
+        MPI_Issend(nullptr, 0, MPI_BYTE, rank, rollCallTag, group, calls.add());
+
+    // All have just left the same collective call, so none can be far behind.
+    constexpr double patience = 30; // s
+    for (int rank = begin; rank < end; ++rank) {
+        const auto hasCalled = [&] {
+            int arrived = 0;
+            MPI_Iprobe(rank, rollCallTag, group, &arrived, MPI_STATUS_IGNORE);
+            return arrived != 0;
+        };
+        if (!pollFor(patience, hasCalled)) return rank;
+        MPI_Recv(nullptr, 0, MPI_BYTE, rank, rollCallTag, group, MPI_STATUS_IGNORE);
+    }
+    calls.wait();
+
+    // The others go on only when the first has heard from all.
+    if (!ranks_.isFirst()) MPI_Recv(nullptr, 0, MPI_BYTE, 0, rollCallTag, group, MPI_STATUS_IGNORE);
+    for (int rank = 1; rank < end; ++rank)
+        MPI_Send(nullptr, 0, MPI_BYTE, rank, rollCallTag, group);
     return std::nullopt;
 }
 
-void Job::fail(const std::function<void()>& report) const
+void Job::fail(const std::function<void(bool)>& report) const
 {
-    if (ranks_.isAlone()) return report();
-    MPI_Comm group = dynamic_cast<MpiTransport&>(failures_.transport()).group();
+    if (ranks_.isAlone()) return report(true);
+    MPI_Comm group = groupOf(failures_);
     double unused = 0;
     Requests barrier(unused), notices(unused);
 
@@ -261,10 +344,12 @@ void Job::fail(const std::function<void()>& report) const
         if (!pollFor(patience, allHaveFailed) && lowerRankHasFailed()) pollFor(10 * patience, allHaveFailed);
     }
     if (allHaveFailed()) {
-        if (ranks_.isFirst()) report();
+        if (ranks_.isFirst()) report(true);
         return;
     }
-    report();
+    report(false);
+    // At an abort, Hydra drops what it has not yet forwarded.
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 

@@ -39,6 +39,11 @@ public:
     virtual std::unique_ptr<MessagesInFlight> post(std::span<const Message> sends,
                                                    std::span<const Message> receives) = 0;
 
+    /// Like `post` and a wait, but all ranks call it together, and an error or a hang does not end the job.
+    /// Returns what went wrong, if anything did, in which case the library may still touch the bytes later.
+    virtual std::string attempt(std::span<const Message> sends, std::span<const Message> receives,
+                                double seconds) = 0;
+
     double waitedSeconds = 0;
 
     /// Whether the library may be given addresses in a CUDA device's memory.

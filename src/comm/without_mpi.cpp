@@ -4,12 +4,12 @@
 
 namespace quadrille {
 
-Job::Job(int launchedCount, std::shared_ptr<void> gpu) : gpu_(std::move(gpu))
+Job::Job(LaunchedCount launched, std::shared_ptr<void> gpu) : gpu_(std::move(gpu))
 {
-    if (launchedCount > 1)
+    if (launched.least > 1)
         throw UnsupportedError("The launcher started {} processes, but this Quadrille was built without MPI. "
                                "Install Open MPI and build it again, or start one process.",
-                               launchedCount);
+                               launched.least);
 }
 
 Job::~Job() = default;
@@ -19,9 +19,14 @@ std::optional<bool> Job::isCudaAware() const
     return std::nullopt;
 }
 
-void Job::fail(const std::function<void()>& report) const
+std::optional<int> Job::callRoll() const
 {
-    report();
+    return std::nullopt;
+}
+
+void Job::fail(const std::function<void(bool)>& report) const
+{
+    report(true);
 }
 
 Communicator borrowRanks(int /*fortranHandle*/)

@@ -37,12 +37,16 @@ constexpr int groupPairCount(int groupCount)
 struct Energies {
     std::int64_t step = 0;
     double time = 0;                           ///< ps
-    std::vector<EnergyTerm> terms;             ///< the log's "Energies" block, in GROMACS's order
+    std::vector<EnergyTerm> terms;             ///< "Bond" to "Pressure", in GROMACS's order
+    std::vector<EnergyTerm> constraintTerms;   ///< "Constr. rmsd", if GROMACS has it
     std::vector<EnergyTerm> boxTerms;          ///< "Box-X", "Volume" and so on, under a barostat
     Tensor virial;                             ///< -1/2 the sum of r (x) F, in kJ/mol
     Tensor pressure;                           ///< bar
+    double surfaceTension = 0;                 ///< bar nm, summed over the surfaces that lie across z
+    std::vector<EnergyTerm> boxVelocities;     ///< "Box-Vel-XX" and so on, under Parrinello-Rahman
     std::vector<EnergyTerm> groupEnergies;     ///< "Coul-SR:Protein-SOL" and so on, by pair of groups
     std::vector<EnergyTerm> groupTemperatures; ///< "T-System" and so on
+    std::vector<EnergyTerm> thermostatTerms;   ///< "Lamb-System", or "Xi-System" and "vXi-System"
 };
 
 } // namespace quadrille

@@ -1,7 +1,7 @@
 // Every message names the cause and, where there is one, the remedy. Each takes fmt::format's arguments.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

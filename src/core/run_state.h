@@ -18,10 +18,27 @@ struct CouplingState {
     Tensor previousPressure;              ///< bar, of the step before, for Parrinello-Rahman
 };
 
+/// What a run has seen of its atoms' motion, beyond what its input foretold. Its pair list is planned for
+/// this.
+struct SeenMotion {
+    double temperature = 0;    ///< K, if it is higher than was expected
+    double topSpeed = 0;       ///< nm/ps, of the fastest atom that is too fast for that temperature
+    std::int64_t readStep = 0; ///< at which those two were measured
+    bool isViolent = false;    ///< the atoms have outrun a plan, and have not yet calmed down
+
+    // For lists that miss no pair on a GPU, where a list that goes stale costs the steps queued behind it.
+    std::int64_t staleStep = 0;  ///< the last at which one did
+    double recentStaleLists = 0; ///< their number, which fades with time
+    int setbacks = 0;            ///< how often that has been too high; each time widens the outer buffer
+
+    bool operator==(const SeenMotion&) const = default;
+};
+
 /// The run just before step `frame.step`.
 struct RunState {
     Frame frame; ///< with positions and velocities
     CouplingState coupling;
+    SeenMotion motion;
 };
 
 } // namespace quadrille

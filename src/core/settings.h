@@ -77,6 +77,7 @@ struct ThermostatSettings {
     std::int64_t seed = 0;                ///< ld-seed
     std::vector<TemperatureGroup> groups; ///< at least one, even without a thermostat
     std::vector<int> groupOfAtom;         ///< empty if every atom is in the first
+    bool reportsFriction = false;         ///< print-nose-hoover-chain-variables
 };
 
 enum class BarostatKind { None, Berendsen, CellRescale, ParrinelloRahman };
@@ -96,8 +97,9 @@ struct BarostatSettings {
 enum class IntegratorKind { LeapFrog, Stochastic, SteepestDescent };
 
 struct MinimiserSettings {
-    double firstMove = 0.01;    ///< emstep, nm
-    double forceTolerance = 10; ///< emtol, kJ/mol/nm
+    double firstMove = 0.01;                        ///< emstep, nm
+    double forceTolerance = 10;                     ///< emtol, kJ/mol/nm
+    std::vector<std::array<int, 2>> frozenOverlaps; ///< see setAsideFrozenOverlaps
 };
 
 /// Steps between outputs; 0 means never.
@@ -127,7 +129,8 @@ struct RunSettings {
     IntegratorKind integrator = IntegratorKind::LeapFrog;
     BarostatSettings barostat;
     MinimiserSettings minimiser;
-    int comGroupCount = 1; ///< comm-grps; an atom whose Atom::comGroup is this high is in none
+    int comGroupCount = 1;      ///< comm-grps; an atom whose Atom::comGroup is this high is in none
+    double lincsWarnAngle = 30; ///< degrees
 
     [[nodiscard]] double timeAt(std::int64_t step) const
     {

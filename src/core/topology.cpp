@@ -1,6 +1,6 @@
 #include "core/topology.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -66,6 +66,7 @@ struct Topology {
     std::vector<InteractionList> interactions; ///< at most one of each kind; empty ones only in a share
     double coulomb14Scale = 1;                 ///< fudgeQQ
     bool periodicMolecules = false;            ///< whether a molecule may be bonded to its own image
+    bool hasBondConstraints = false;           ///< whether any of [ constraints ] has function 1
     std::vector<CorrectionMap> correctionMaps;
     std::vector<std::string> energyGroups; ///< their names: none, or at least two
     std::vector<AtomLabel> labels;

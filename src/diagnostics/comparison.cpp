@@ -4,6 +4,7 @@
 #include "nbnxm/reference/sampling.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "diagnostics/listed_pairs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 #include <tuple>

@@ -8,6 +8,7 @@
 #include "simulation/simulation.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace quadrille {
 namespace {

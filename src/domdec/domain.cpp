@@ -4,6 +4,8 @@
 #include "domdec/atom_copies.h"
 #include "domdec/kernels/force_sums.h"
 
+#include <optional>
+
 namespace quadrille {
 namespace {
 

@@ -68,9 +68,12 @@ void PairHalo::inviteGuests(Particles& particles, double radius)
         guestSlotSum_ += static_cast<std::int64_t>(route.count);
 }
 
-void PairHalo::follow(const Particles& particles)
+void PairHalo::follow(Particles& particles, const MoveGuard* guard)
 {
-    nonbonded_.follow(particles);
+    if (guard != nullptr)
+        nonbonded_.follow(particles, *guard);
+    else
+        nonbonded_.follow(particles);
     if (domain_.ranks().isAlone()) return;
     Guests& guests = nonbonded_.guests();
     device_.fork(Stream::Halo);

@@ -4,6 +4,8 @@
 #include "domdec/domain.h"
 #include "nbnxm/nonbonded.h"
 
+#include <optional>
+
 namespace quadrille {
 
 /// How the ranks have shared the pairs, on average over the searches.
@@ -20,8 +22,8 @@ public:
     PairHalo(Device& device, const Domain& domain, Nonbonded& nonbonded, std::int64_t firstStep);
 
     void search(Particles& particles, double radius);
-    /// Also sends the positions on their way. `compute` must follow.
-    void follow(const Particles& particles);
+    /// Also sends the positions on their way. `compute` must follow. The guard may be null.
+    void follow(Particles& particles, const MoveGuard* guard = nullptr);
     void prune(double radius);
     /// The pairs at home are computed while the positions travel, and the others on the halo's stream.
     void compute(Particles& particles, PairOutputs outputs);

@@ -102,8 +102,11 @@ ConstraintGroups::ConstraintGroups(const Topology& topology) : waters(listWaters
     std::ranges::copy_if(constraints, std::back_inserter(network),
                          [&](const DistanceConstraint& constraint) { return !grouped[constraint.from]; });
     const auto isFrozen = [&](int atom) { return topology.atoms[atom].frozenAxes == allAxes; };
-    std::erase_if(waters,
-                  [&](const RigidWater& water) { return std::ranges::all_of(water.atoms, isFrozen); });
+    std::erase_if(waters, [&](const RigidWater& water) {
+        const auto frozenCount = std::ranges::count_if(water.atoms, isFrozen);
+        if (frozenCount == 1 || frozenCount == 2) pinnedWaters.push_back(water);
+        return frozenCount > 0;
+    });
 }
 
 } // namespace quadrille

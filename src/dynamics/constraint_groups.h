@@ -23,6 +23,7 @@ struct ConstraintGroups {
 
     std::vector<int> looseAtoms;
     std::vector<RigidWater> waters;
+    std::vector<RigidWater> pinnedWaters;               ///< with one or two atoms that are wholly frozen
     std::vector<std::vector<DistanceConstraint>> stars; ///< up to three, from one atom to ones with no more
     std::vector<DistanceConstraint> network;            ///< all other constraints
 };

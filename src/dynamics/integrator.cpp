@@ -1,20 +1,39 @@
 #include "dynamics/integrator.h"
 
 #include "core/errors.h"
+#include "dynamics/frozen_molecules.h"
 #include "dynamics/kernels/atom_traits.h"
+
+#include <numbers>
 
 namespace quadrille {
 namespace {
+
+constexpr std::int64_t neverSettled = std::numeric_limits<std::int64_t>::max();
 
 Stride strideOf(const RunSettings& settings)
 {
     // An atom that crosses the whole range of its interactions in one step has not been integrated.
     const double topSpeed = settings.nonbonded.cutoff() / settings.timeStep;
-    return {.dt = static_cast<float>(settings.timeStep),
+    // LINCS may need several steps to bring a rough structure onto its constraints.
+    constexpr int settlingSteps = 20;
+    return {.settledStep = settings.firstStep + settlingSteps,
+            .dt = static_cast<float>(settings.timeStep),
             .inverseDt = static_cast<float>(1 / settings.timeStep),
             .topSpeed2 = static_cast<float>(topSpeed * topSpeed),
+            .topStretch = 2,
+            .leastCosine = static_cast<float>(std::cos(settings.lincsWarnAngle * std::numbers::pi / 180)),
             .lincsOrder = settings.lincsOrder,
             .lincsIterations = settings.lincsIterations};
+}
+
+/// For a move that is no step, and may leave the constraints as far off their lengths as it likes.
+Stride unreviewed(Stride stride)
+{
+    stride.settledStep = neverSettled;
+    stride.topStretch = std::numeric_limits<float>::infinity();
+    stride.leastCosine = recordsNoTurn;
+    return stride;
 }
 
 std::vector<Float4> startingVelocities(const Frame& start, const Topology& share)
@@ -45,9 +64,10 @@ void checkStart(const Frame& start, const Topology& share)
 }
 
 Integrator::Integrator(Device& device, const RunInput& input, Domain& domain, Particles& particles)
-    : domain_(domain), stride_(strideOf(input.settings)),
+    : whole_(input.topology), domain_(domain), stride_(strideOf(input.settings)),
       comRemovalInterval_(input.settings.comRemovalInterval),
-      velocities_(device, startingVelocities(input.start, domain.topology())), leapFrog_(device, domain),
+      velocities_(device, startingVelocities(input.start, domain.topology())),
+      turnLog_(device, input.topology, domain), leapFrog_(device, domain, turnLog_),
       kinetics_(device, input, domain)
 {
     if (input.settings.thermostat.kind != ThermostatKind::None) thermostat_.emplace(device, input.settings);
@@ -56,12 +76,17 @@ Integrator::Integrator(Device& device, const RunInput& input, Domain& domain, Pa
         const Box box = particles.readBox();
         particles.box.write(std::array{toPeriodicBox(box)});
         barostat_.emplace(device, input.settings, box);
+        placeFrozenMolecules(particles, input.start, true);
     }
     if (input.settings.integrator == IntegratorKind::Stochastic)
         langevin_.emplace(device, input.settings, domain.topology());
+    if (input.topology.hasBondConstraints) deviation_.emplace(device, domain);
     const bool hasConstraints = input.topology.find(Interaction::Constraint) != nullptr ||
                                 input.topology.find(Interaction::Settle) != nullptr;
-    if (!input.settings.continuation && hasConstraints) constrainStart(particles);
+    hasHeldAxes_ = hasConstraints && std::ranges::any_of(whole_.atoms, [](const Atom& atom) {
+                       return atom.frozenAxes != 0 && atom.inverseMass() > 0;
+                   });
+    if (!input.settings.continuation && hasConstraints) constrainStart(particles, input.settings.firstStep);
     if (!input.settings.continuation && comRemovalInterval_ > 0) {
         kinetics_.measure(particles, velocities_);
         kinetics_.removeComMotion(particles, velocities_);
@@ -78,28 +103,41 @@ Integrator::Integrator(Device& device, const RunInput& input, Domain& domain, Pa
 
 void Integrator::adopt()
 {
-    leapFrog_ = LeapFrog(velocities_.device(), domain_);
+    turnLog_.adopt();
+    leapFrog_ = LeapFrog(velocities_.device(), domain_, turnLog_);
     kinetics_.adopt();
     if (langevin_) langevin_->adopt(domain_.topology());
+    if (deviation_) deviation_.emplace(velocities_.device(), domain_);
 }
 
-void Integrator::constrainStart(Particles& particles)
+void Integrator::placeFrozenMolecules(Particles& particles, const Frame& frame, bool intoBox) const
+{
+    if (std::ranges::any_of(whole_.atoms, [](const Atom& atom) { return atom.frozenAxes != 0; }))
+        particles.positions.write(toFloat4s(domain_.select(joinFrozenMolecules(whole_, frame, intoBox))));
+}
+
+void Integrator::constrainStart(Particles& particles, std::int64_t firstStep)
 {
     particles.forces.zero();
 
-    // A step from rest, without forces, only puts the atoms on their constraints.
+    // A step from rest, without forces, only puts the atoms on their constraints. What it turns too far
+    // is put down to the first step. As in GROMACS, it may move an atom along an axis that is frozen, if not
+    // all are: otherwise there may be no way to meet the constraint.
     std::vector<Float4> atRest = velocities_.read();
     for (Float4& velocity : atRest)
         velocity = {0, 0, 0, velocity.w};
     Buffer<Float4> scratch(velocities_.device(), atRest);
-    leapFrog_.advance(particles, scratch, kinetics_.totals(), stride_, false);
+    Stride onto = unreviewed(stride_);
+    onto.leastCosine = stride_.leastCosine;
+    leapFrog_.advance(particles, scratch, kinetics_.totals(), onto,
+                      {.isOddStep = firstStep % 2 != 0, .holdsAfter = false});
 
     // A step back in time finds the velocities that lead from constrained positions to these.
-    Stride back = stride_;
+    Stride back = unreviewed(stride_);
     back.dt = -stride_.dt;
     back.inverseDt = -stride_.inverseDt;
     scratch.copyFrom(particles.positions);
-    leapFrog_.advance(particles, velocities_, kinetics_.totals(), back, false);
+    leapFrog_.advance(particles, velocities_, kinetics_.totals(), back, {});
     particles.positions.copyFrom(scratch);
 }
 
@@ -115,7 +153,8 @@ IntegratorWork Integrator::workAt(std::int64_t step, bool wantEnergies, bool wan
             .removeCom = removeCom,
             .isOddStep = step % 2 != 0,
             .samplePressure = sample,
-            .moveBox = barostat_ && barostat_->movesAt(step)};
+            .moveBox = barostat_ && barostat_->movesAt(step),
+            .measureDeviation = deviation_ && wantEnergies};
 }
 
 void Integrator::prepare(std::int64_t first, std::int64_t end)
@@ -129,13 +168,13 @@ void Integrator::advance(Particles& particles, const IntegratorWork& work, std::
 {
     Stride stride = stride_;
     stride.wantsVirial = work.virial;
-    stride.checksLengths = 1;
     if (work.rescale) thermostat_->rescale(particles, velocities_, kinetics_);
     if (work.moveBox) barostat_->beginMove(particles, velocities_, kinetics_);
     if (langevin_)
         langevin_->advance(leapFrog_, particles, velocities_, kinetics_, stride, work.isOddStep);
     else
-        leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, work.isOddStep);
+        leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, {.isOddStep = work.isOddStep});
+    if (work.measureDeviation) deviation_->measure(particles, kinetics_.totals());
     if (work.samplePressure) kinetics_.addVirial(particles, virial);
     if (work.measure) kinetics_.measure(particles, velocities_);
     if (work.removeCom) kinetics_.removeComMotion(particles, velocities_);
@@ -143,13 +182,40 @@ void Integrator::advance(Particles& particles, const IntegratorWork& work, std::
         barostat_->finishStep(particles, velocities_, kinetics_, work.samplePressure, work.moveBox);
 }
 
-void Integrator::coast(Particles& particles, bool wantVirial)
+void Integrator::coast(Particles& particles, bool isProbe)
 {
     Stride stride = stride_;
-    stride.wantsVirial = wantVirial;
+    if (isProbe) {
+        stride = unreviewed(stride_);
+        stride.lincsIterations = 0;
+        stride.wantsVirial = 1;
+    } else {
+        stride.settledStep = neverSettled;
+        stride.topStretch = 1.5F; // beyond which GROMACS's minimiser takes a step back too
+    }
     particles.forces.zero();
-    leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, false, false);
-    if (wantVirial) kinetics_.measure(particles, velocities_);
+    if (hasHeldAxes_) {
+        // Holding an axis undoes part of the constraints' work. Dynamics makes up for that in the next step,
+        // but a minimiser would stretch them to lower the energy. So the move is corrected until both hold.
+        constexpr int corrections = 30;
+        const Stride draft = unreviewed(stride);
+        Buffer<Float4> start(velocities_.device(), particles.positions.size());
+        start.copyFrom(particles.positions);
+        for (int n = 0; n < corrections; ++n) {
+            leapFrog_.advance(particles, velocities_, kinetics_.totals(), draft, {.countsStep = false});
+            particles.positions.copyFrom(start);
+        }
+    }
+    leapFrog_.advance(particles, velocities_, kinetics_.totals(), stride, {.countsStep = false});
+    if (isProbe) kinetics_.measure(particles, velocities_);
+}
+
+double Integrator::squaredDeviations(Particles& particles)
+{
+    if (!deviation_) return 0;
+    deviation_->measure(particles, kinetics_.totals());
+    kinetics_.measure(particles, velocities_);
+    return kinetics_.read().squaredDeviations;
 }
 
 CouplingState Integrator::couplingState(const Particles& particles, bool wasMeasured) const
@@ -165,11 +231,13 @@ void Integrator::resume(Particles& particles, const RunState& state)
 {
     velocities_ = Buffer<Float4>(velocities_.device(), startingVelocities(state.frame, domain_.topology()));
     adopt();
+    turnLog_.rewind(state.frame.step);
     kinetics_.measure(particles, velocities_);
     kinetics_.setHalfStep(state.coupling.halfStepKinetic);
     if (thermostat_) thermostat_->resume(state.coupling);
     if (barostat_) barostat_->resume(state.coupling);
     if (barostat_) barostat_->takeShape(particles.readBox());
+    if (barostat_) placeFrozenMolecules(particles, state.frame, false);
 }
 
 } // namespace quadrille

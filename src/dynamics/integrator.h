@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dynamics/barostat.h"
+#include "dynamics/constraint_deviation.h"
 #include "dynamics/langevin.h"
 #include "dynamics/thermostat.h"
 
@@ -18,6 +19,7 @@ struct IntegratorWork {
     bool isOddStep = false;
     bool samplePressure = false; ///< for the barostat, which needs the virial of the forces
     bool moveBox = false;
+    bool measureDeviation = false; ///< of the constraints, before the box moves
 };
 
 class Integrator {
@@ -43,13 +45,27 @@ public:
     void advance(Particles& particles, const IntegratorWork& work, std::span<const VirialPart> virial = {});
 
     /// Moves the atoms by their velocities and constraints alone, and counts no step. It clears the forces.
-    void coast(Particles& particles, bool wantVirial);
+    /// A probe is a move so short that LINCS need only project it on the constraints. It gives their virial.
+    void coast(Particles& particles, bool isProbe);
 
-    /// Puts every atom in the box, which invalidates a pair list.
-    void wrap(Particles& particles) const { leapFrog_.wrap(particles); }
+    /// See TurnLog::take.
+    [[nodiscard]] std::vector<ConstraintWarning> takeWarnings(std::optional<std::int64_t> step = {})
+    {
+        return turnLog_.take(step);
+    }
+
+    /// Puts every atom in the box, which invalidates a pair list. Under a barostat, frozen coordinates stay
+    /// in their image: see frozen_molecules.h.
+    void wrap(Particles& particles) const
+    {
+        leapFrog_.wrap(particles, kinetics_.traits(), barostat_.has_value());
+    }
 
     /// Of the last step, which must have wanted them. Waits for the device.
     [[nodiscard]] KineticEnergies energies() const { return kinetics_.read(); }
+
+    /// KineticEnergies::squaredDeviations of the present positions, for a run that takes no steps.
+    [[nodiscard]] double squaredDeviations(Particles& particles);
 
     /// Null if the run has none.
     [[nodiscard]] const Thermostat* thermostat() const { return thermostat_ ? &*thermostat_ : nullptr; }
@@ -66,17 +82,23 @@ public:
     [[nodiscard]] const Buffer<Float4>& velocities() const { return velocities_; }
 
 private:
-    void constrainStart(Particles& particles);
+    void constrainStart(Particles& particles, std::int64_t firstStep);
+    void placeFrozenMolecules(Particles& particles, const Frame& frame, bool intoBox) const;
 
+    const Topology& whole_;
     Domain& domain_;
     Stride stride_;
     int comRemovalInterval_;
+    /// Whether there are constraints, and atoms that are frozen along some axes only.
+    bool hasHeldAxes_ = false;
     Buffer<Float4> velocities_;
+    TurnLog turnLog_;
     LeapFrog leapFrog_;
     Kinetics kinetics_;
     std::optional<Thermostat> thermostat_;
     std::optional<Barostat> barostat_;
     std::optional<Langevin> langevin_;
+    std::optional<ConstraintDeviation> deviation_;
 };
 
 /// Throws InputError unless the start of these atoms is finite.

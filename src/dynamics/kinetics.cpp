@@ -95,6 +95,7 @@ KineticEnergies Kinetics::read() const
     const TotalValues latest = valuesOf(tallies, &Tally::latest),
                       previous = valuesOf(tallies, &Tally::previous);
     KineticEnergies energies{.constraintVirial = latest.tensor(constraintVirialSlot)};
+    energies.squaredDeviations = latest[deviationSlot] + latest[deviationSlot + 1] / TOTAL_SCALE;
     for (int group = 0; group < bathCount_; ++group)
         energies.byGroup.push_back(0.5 *
                                    (latest.tensor(kineticSlot(group)) + previous.tensor(kineticSlot(group))));

@@ -12,6 +12,7 @@ namespace quadrille {
 struct KineticEnergies {
     std::vector<Tensor> byGroup; ///< m v (x) v / 2 of each temperature group: the mean of two half steps
     Tensor constraintVirial;
+    double squaredDeviations = 0; ///< of the constraints from their lengths; relative, and so without a unit
 };
 
 /// Measures kinetic energy and momentum. The results stay on the device, for later kernels to use.

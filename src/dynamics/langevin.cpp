@@ -38,13 +38,20 @@ void Langevin::advance(LeapFrog& leapFrog, Particles& particles, Buffer<Float4>&
 {
     // A plain step gives the constrained velocities, and the virial. The real one starts from the same place.
     saved_.copyFrom(particles.positions);
-    leapFrog.advance(particles, velocities, kinetics.totals(), stride, isOddStep, false);
+    // Frozen axes are held only after the second, which would otherwise correct the same error again, and
+    // twice over.
+    Stride plain = stride;
+    plain.leastCosine = recordsNoTurn;
+    leapFrog.advance(particles, velocities, kinetics.totals(), plain,
+                     {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
     program_.launch(NAMED(beginImpulse), particles.count(), settings_.thermostat.seed, kinetics.bathCount(),
                     forecast_.ring(), kinetics.traits(), globalNumbers_, saved_, particles.positions,
                     velocities, particles.forces, particles.status);
     stride.wantsVirial = 0;
-    leapFrog.advance(particles, velocities, kinetics.totals(), stride, isOddStep);
-    program_.launch(NAMED(endImpulse), particles.count(), saved_, velocities, particles.status);
+    leapFrog.advance(particles, velocities, kinetics.totals(), stride,
+                     {.isOddStep = isOddStep, .holdsBefore = false});
+    program_.launch(NAMED(endImpulse), particles.count(), kinetics.traits(), saved_, velocities,
+                    particles.status);
 }
 
 } // namespace quadrille

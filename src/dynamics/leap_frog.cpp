@@ -72,6 +72,7 @@ struct LeapFrog::Tables {
         }
         ranges.watersEnd = static_cast<int>(members.size());
         ranges.looseEnd = ranges.watersEnd + static_cast<int>(groups.looseAtoms.size());
+        ranges.linksEnd = ranges.looseEnd + static_cast<int>(groups.network.size());
 
         for (int atom = 0; atom < topology.homeCount(); ++atom)
             if (const Atom& own = topology.atoms[atom]; own.frozenAxes != 0 && own.inverseMass() > 0)
@@ -79,45 +80,57 @@ struct LeapFrog::Tables {
     }
 };
 
-LeapFrog::LeapFrog(Device& device, Domain& domain) : LeapFrog(device, domain, Tables(domain.topology())) {}
+LeapFrog::LeapFrog(Device& device, Domain& domain, TurnLog& turnLog)
+    : LeapFrog(device, domain, turnLog, Tables(domain.topology()))
+{
+}
 
-LeapFrog::LeapFrog(Device& device, Domain& domain, const Tables& tables)
-    : domain_(&domain), program_(device, "dynamics/kernels/leap_frog.h"), ranges_(tables.ranges),
-      members_(device, tables.members), shapeOf_(device, tables.shapeOf),
+LeapFrog::LeapFrog(Device& device, Domain& domain, TurnLog& turnLog, const Tables& tables)
+    : domain_(&domain), turnLog_(&turnLog), program_(device, "dynamics/kernels/leap_frog.h"),
+      ranges_(tables.ranges), members_(device, tables.members), shapeOf_(device, tables.shapeOf),
       starShapes_(device, tables.stars.shapes), waterShapes_(device, tables.waters.shapes),
-      looseAtoms_(device, tables.groups.looseAtoms), heldAtoms_(device, tables.heldAtoms)
+      looseAtoms_(device, tables.groups.looseAtoms), heldAtoms_(device, tables.heldAtoms), noLinks_(device, 0)
 {
     if (!tables.groups.network.empty()) network_.emplace(device, domain.topology(), tables.groups.network);
+    if (!tables.groups.pinnedWaters.empty()) pinnedWaters_.emplace(device, tables.groups.pinnedWaters);
 }
 
 void LeapFrog::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, Stride stride,
-                       bool isOddStep, bool countsStep)
+                       LeapFrogPass pass)
 {
+    const bool isOddStep = pass.isOddStep;
     const auto hold = [&](bool isAfter) {
         program_.launch(NAMED(holdAtoms), static_cast<int>(heldAtoms_.size()), isAfter, heldAtoms_,
                         particles.positions, velocities, particles.forces);
     };
     stride.stamp = static_cast<float>(stepTag(isOddStep));
-    hold(false);
+    if (pass.holdsBefore) hold(false);
     domain_->updateNetworks(std::array{&particles.positions, &velocities, &particles.forces});
     if (network_) network_->advance(particles, velocities, totals, stride);
+    if (pinnedWaters_) pinnedWaters_->advance(particles, velocities, totals, stride);
     GroupRanges rest = ranges_;
     if (velocities.device().traits().backend == Backend::Host) {
         const int waterCount = ranges_.watersEnd - ranges_.starsEnd;
         program_.launch(NAMED(leapFrogWaters), waterCount, ranges_.starsEnd, stride, stepTag(isOddStep),
                         members_, shapeOf_, waterShapes_, particles.positions, velocities, particles.forces,
                         particles.box, totals.buffer(), particles.status);
-        rest = {ranges_.starsEnd, ranges_.starsEnd, ranges_.looseEnd - waterCount};
+        rest = {ranges_.starsEnd, ranges_.starsEnd, ranges_.looseEnd - waterCount,
+                ranges_.linksEnd - waterCount};
     }
-    program_.launch(NAMED(leapFrog), rest.looseEnd + (countsStep ? 1 : 0), rest, stride, stepTag(isOddStep),
-                    members_, shapeOf_, starShapes_, waterShapes_, looseAtoms_, particles.positions,
-                    velocities, particles.forces, particles.box, totals.buffer(), particles.status);
-    hold(true);
+    // Without a network no axis is read, so any buffer will do.
+    program_.launch(NAMED(leapFrog), rest.linksEnd + (pass.countsStep ? 1 : 0), rest, stride,
+                    stepTag(isOddStep), domain_->topology().homeCount(), members_, shapeOf_, starShapes_,
+                    waterShapes_, looseAtoms_, network_ ? network_->links() : noLinks_,
+                    network_ ? network_->axes() : particles.forces, particles.positions, velocities,
+                    particles.forces, particles.box, totals.buffer(), turnLog_->count(), turnLog_->turns(),
+                    particles.status);
+    if (pass.holdsAfter) hold(true);
 }
 
-void LeapFrog::wrap(Particles& particles) const
+void LeapFrog::wrap(Particles& particles, const Buffer<int>& traits, bool keepsFrozen) const
 {
-    program_.launch(NAMED(wrapIntoBox), particles.count(), particles.positions, particles.box);
+    program_.launch(NAMED(wrapIntoBox), particles.count(), keepsFrozen, traits, particles.positions,
+                    particles.box);
 }
 
 std::int64_t stepOfFault(const Status& status)

@@ -4,29 +4,42 @@
 #include "dynamics/kernels/lincs.h"
 #include "dynamics/kernels/settle.h"
 #include "dynamics/lincs_network.h"
+#include "dynamics/pinned_waters.h"
+#include "dynamics/turn_log.h"
 
 #include <optional>
 
 namespace quadrille {
 
+/// What one call of LeapFrog::advance does besides moving the atoms.
+struct LeapFrogPass {
+    bool isOddStep = false; ///< serves stepOfFault and wasMovedIn
+    bool countsStep = true;
+    /// For atoms that are frozen along some axes only: whether to note their places first and clear their
+    /// motion along those axes, and whether to undo afterwards what constraints have done along them.
+    bool holdsBefore = true, holdsAfter = true;
+};
+
 /// Moves atoms under their forces and constraints, and counts the step.
 class LeapFrog {
 public:
-    /// For the atoms that the domain has now.
-    LeapFrog(Device& device, Domain& domain);
+    /// For the atoms that the domain has now. The log must outlive it.
+    LeapFrog(Device& device, Domain& domain, TurnLog& turnLog);
 
-    /// The constraint virial goes into `totals`. `isOddStep` serves the two functions below.
+    /// The constraint virial goes into `totals`.
     void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, Stride stride,
-                 bool isOddStep, bool countsStep = true);
+                 LeapFrogPass pass);
 
-    /// Moves each atom by box vectors into the brick [0, a.x) x [0, b.y) x [0, c.z).
-    void wrap(Particles& particles) const;
+    /// Moves each atom by box vectors into the brick [0, a.x) x [0, b.y) x [0, c.z). With `keepsFrozen`, not
+    /// along the axes that its `traits` say are frozen.
+    void wrap(Particles& particles, const Buffer<int>& traits, bool keepsFrozen) const;
 
 private:
     struct Tables;
-    LeapFrog(Device& device, Domain& domain, const Tables& tables);
+    LeapFrog(Device& device, Domain& domain, TurnLog& turnLog, const Tables& tables);
 
     Domain* domain_;
+    TurnLog* turnLog_;
     Program program_;
     GroupRanges ranges_;
     Buffer<Int4> members_;
@@ -35,7 +48,9 @@ private:
     Buffer<WaterShape> waterShapes_;
     Buffer<int> looseAtoms_;
     Buffer<HeldAtom> heldAtoms_;
+    Buffer<Link> noLinks_;
     std::optional<LincsNetwork> network_;
+    std::optional<PinnedWaters> pinnedWaters_;
 };
 
 /// The step during which the first fault was raised.

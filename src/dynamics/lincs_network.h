@@ -16,6 +16,11 @@ public:
 
     void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const Stride& stride);
 
+    /// For the review that follows, in the launch that moves the other atoms. An axis is a link's direction
+    /// before the step, with its length in w.
+    [[nodiscard]] const Buffer<Link>& links() const { return links_; }
+    [[nodiscard]] const Buffer<Float4>& axes() const { return axes_; }
+
 private:
     struct Tables;
     LincsNetwork(Device& device, int homeCount, const Tables& tables);

@@ -29,6 +29,9 @@ public:
     /// What it adds to the conserved energy after this step, in kJ/mol. Waits for the device.
     [[nodiscard]] double energy(std::int64_t step) const;
 
+    /// By group, as its last act left them. Waits for the device.
+    [[nodiscard]] std::vector<Bath> baths() const { return baths_.read(); }
+
     /// They touch only the thermostat's own fields.
     void save(CouplingState& state) const;
     void resume(const CouplingState& state);

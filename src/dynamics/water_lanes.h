@@ -106,7 +106,7 @@ KERNEL void leapFrogWaters(Items items, int first, Stride stride, int stepTag, c
                            Float4* velocities, const Float4* forces, const PeriodicBox* box, Int64* totals,
                            Status* status)
 {
-    const StepArrays arrays = {positions, velocities, forces, box, totals};
+    const StepArrays arrays = {positions, velocities, forces, box, totals, {}};
     if (status->faultCount != 0) return;
     for (int begin = first + items.begin, count = 0; begin < first + items.end; begin += count) {
         const int most = min(WaterLanes::laneCount, first + items.end - begin);

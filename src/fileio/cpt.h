@@ -23,4 +23,7 @@ std::string encodeCheckpoint(const Checkpoint& checkpoint, const RunInput& input
 /// belongs to another system or to other algorithms than the input's.
 Checkpoint readCheckpoint(const std::filesystem::path& path, const RunInput& input);
 
+/// Only the step, the time, the box and the positions, which any run with as many atoms may have written.
+Frame readCheckpointFrame(const std::filesystem::path& path, const RunInput& input);
+
 } // namespace quadrille

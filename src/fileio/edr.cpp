@@ -1,45 +1,17 @@
 #include "fileio/edr.h"
 
 #include "core/errors.h"
+#include "fileio/energy_columns.h"
 #include "fileio/input_file.h"
 #include "fileio/tpr/cursor.h"
 #include "fileio/xdr.h"
 
-#include <limits>
+#include <map>
 
 namespace quadrille {
 namespace {
 
 constexpr int fileMagic = -55555, fileVersion = 5;
-
-std::vector<EnergyTerm> columnsOf(const Energies& energies)
-{
-    std::vector<EnergyTerm> columns = energies.terms;
-    columns.insert(columns.end(), energies.boxTerms.begin(), energies.boxTerms.end());
-    const auto addTensor = [&](const std::string& prefix, const Tensor& tensor, const std::string& unit) {
-        for (int row = 0; row < 3; ++row)
-            for (int column = 0; column < 3; ++column)
-                columns.push_back({tensorColumn(prefix, row, column), tensor[row][column], unit});
-    };
-    if (hasPressure(energies)) {
-        addTensor("Vir-", energies.virial, "kJ/mol");
-        addTensor("Pres-", energies.pressure, "bar");
-    }
-    columns.insert(columns.end(), energies.groupEnergies.begin(), energies.groupEnergies.end());
-    columns.insert(columns.end(), energies.groupTemperatures.begin(), energies.groupTemperatures.end());
-    return columns;
-}
-
-void encodeNames(XdrEncoder& out, std::span<const EnergyTerm> columns)
-{
-    out.int32(fileMagic);
-    out.int32(fileVersion);
-    out.int32(std::ssize(columns));
-    for (const EnergyTerm& column : columns) {
-        out.string(column.name);
-        out.string(column.unit);
-    }
-}
 
 } // namespace
 
@@ -53,7 +25,7 @@ std::vector<std::string> readEnergyNames(const std::filesystem::path& path)
         in.require(in.integer() == fileMagic && in.integer() == fileVersion, "it is not an energy file");
         std::vector<std::string> names(in.count("ii"));
         for (std::string& name : names) {
-            name = in.opaque();
+            name = presentName(std::string(in.opaque()));
             in.opaque(); // the unit
         }
         return names;
@@ -63,40 +35,51 @@ std::vector<std::string> readEnergyNames(const std::filesystem::path& path)
 }
 
 EdrWriter::EdrWriter(const std::filesystem::path& path, const RunSettings& settings, EnergyHistory history,
-                     std::int64_t keptBytes)
-    : names_(keptBytes > 0 ? readEnergyNames(path) : std::vector<std::string>()), file_(path, keptBytes),
-      timeStep_(settings.timeStep), energyInterval_(settings.energyInterval), hasHeader_(keptBytes > 0),
-      history_(std::move(history))
+                     std::int64_t keptBytes, std::vector<std::string> names)
+    : names_(std::move(names)), file_(path, keptBytes), timeStep_(settings.timeStep),
+      energyInterval_(settings.energyInterval), hasHeader_(keptBytes > 0), history_(std::move(history))
 {
 }
 
-void EdrWriter::takeColumns(const Energies& energies)
+void EdrWriter::placeColumns(std::span<const EnergyTerm> terms)
 {
-    const std::vector<EnergyTerm> columns = columnsOf(energies);
-    if (names_.empty())
-        for (const EnergyTerm& column : columns)
-            names_.push_back(column.name);
-    values_.resize(names_.size());
-    isLacking_.resize(names_.size());
-    for (size_t n = 0; n < names_.size(); ++n) {
-        const auto column = n < columns.size() && columns[n].name == names_[n]
-                                ? columns.begin() + static_cast<std::ptrdiff_t>(n)
-                                : std::ranges::find(columns, names_[n], &EnergyTerm::name);
-        isLacking_[n] = column == columns.end();
-        values_[n] = isLacking_[n] ? 0 : column->value;
+    // Names may repeat, as when the groups A and B-C, and A-B and C, make two pairs.
+    const bool takesAll = names_.empty();
+    std::multimap<std::string_view, size_t> unplaced;
+    for (size_t n = 0; n < terms.size(); ++n) {
+        unplaced.emplace(terms[n].name, n);
+        if (takesAll) names_.push_back(terms[n].name);
     }
-    for (std::vector<double>* sums :
-         {&history_.whole.sums, &history_.unwritten.sums, &history_.squaredDeviations}) {
-        if (!sums->empty() && sums->size() != names_.size())
-            throw OutputError("Can't write {}: the checkpoint has sums of other energy terms. Use -noappend.",
-                              file_.path().string());
-        sums->resize(names_.size());
+    for (const std::string& name : names_) {
+        const auto found = unplaced.lower_bound(name);
+        if (found == unplaced.end() || found->first != name)
+            throw OutputError("Can't write {}: the run has no term {}.", file_.path().string(), name);
+        places_.push_back(found->second);
+        unplaced.erase(found);
     }
+    for (std::vector<double>* byColumn :
+         {&values_, &history_.whole.sums, &history_.unwritten.sums, &history_.squaredDeviations})
+        byColumn->resize(names_.size());
+    if (hasHeader_) return;
+
+    // The first frame may be far off, and whoever appends to the file before then expects the names in it.
+    XdrEncoder out;
+    out.int32(fileMagic);
+    out.int32(fileVersion);
+    out.int32(std::ssize(places_));
+    for (const size_t place : places_) {
+        out.string(terms[place].name);
+        out.string(terms[place].unit);
+    }
+    file_.write(out.bytes());
 }
 
 void EdrWriter::observe(const Energies& energies)
 {
-    takeColumns(energies);
+    const std::vector<EnergyTerm> terms = columnsOf(energies);
+    if (places_.empty()) placeColumns(terms);
+    for (size_t n = 0; n < places_.size(); ++n)
+        values_[n] = terms[places_[n]].value;
     if (energyInterval_ == 0 || energies.step % energyInterval_ != 0) return;
 
     // Welford's update, which loses no digits to a large mean.
@@ -114,8 +97,6 @@ void EdrWriter::write(const Energies& energies)
 {
     observe(energies);
     XdrEncoder out;
-    if (!std::exchange(hasHeader_, true)) encodeNames(out, columnsOf(energies));
-
     EnergyHistory::Stretch& unwritten = history_.unwritten;
     constexpr double precisionProbe = -2e10; // readers tell single from double precision by it
     constexpr int frameMagic = -7777777, bytesPerColumn = 16;
@@ -134,13 +115,10 @@ void EdrWriter::write(const Energies& energies)
     out.int32(std::ssize(names_) * bytesPerColumn);
     out.int64(0); // reserved
     for (size_t n = 0; n < names_.size(); ++n) {
-        const auto put = [&](double value) {
-            out.float32(isLacking_[n] ? std::numeric_limits<double>::quiet_NaN() : value);
-        };
-        put(values_[n]);
+        out.float32(values_[n]);
         if (!hasSums) continue;
-        put(history_.squaredDeviations[n]);
-        put(unwritten.sums[n]);
+        out.float32(history_.squaredDeviations[n]);
+        out.float32(unwritten.sums[n]);
     }
     file_.write(out.bytes());
 

@@ -9,16 +9,17 @@
 
 namespace quadrille {
 
-/// The names of the terms in the file's frames. Throws InputError.
+/// The terms in the file's frames, under their present names. Throws InputError.
 std::vector<std::string> readEnergyNames(const std::filesystem::path& path);
 
 /// A frame holds the energies of its step, and their sums over the steps since the frame before, from which
 /// `gmx energy` takes its averages. So pass each step that has energies to either `observe` or `write`.
 class EdrWriter {
 public:
-    /// With `keptBytes`, it goes on with the file's own columns. Those that the run lacks are written as NaN.
+    /// `names` chooses the columns among the run's terms, and is empty for all. With `keptBytes`, they must
+    /// be the file's own. The history's sums must be of those columns.
     EdrWriter(const std::filesystem::path& path, const RunSettings& settings, EnergyHistory history,
-              std::int64_t keptBytes = 0);
+              std::int64_t keptBytes = 0, std::vector<std::string> names = {});
 
     /// Counts a step towards the sums, if it is a multiple of nstcalcenergy.
     void observe(const Energies& energies);
@@ -28,13 +29,12 @@ public:
 
     [[nodiscard]] const OutputFile& file() const { return file_; }
     [[nodiscard]] const EnergyHistory& history() const { return history_; }
-    /// Both have an entry for each column, once a step has been observed.
+    /// Of the columns, once a step has been observed.
     [[nodiscard]] std::span<const std::string> names() const { return names_; }
-    [[nodiscard]] const std::vector<bool>& isLacking() const { return isLacking_; }
 
 private:
-    /// Leaves them in `values_`, with zeros for those that are lacking.
-    void takeColumns(const Energies& energies);
+    /// Finds each column among the run's terms, and writes the head of a new file.
+    void placeColumns(std::span<const EnergyTerm> terms);
 
     std::vector<std::string> names_;
     OutputFile file_;
@@ -42,8 +42,8 @@ private:
     int energyInterval_;
     bool hasHeader_;
     EnergyHistory history_;
-    std::vector<double> values_;
-    std::vector<bool> isLacking_;
+    std::vector<size_t> places_; ///< of each column among the run's terms
+    std::vector<double> values_; ///< by column, of the last step observed
 };
 
 } // namespace quadrille

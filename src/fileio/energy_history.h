@@ -3,8 +3,6 @@
 
 #include "core/energies.h"
 
-#include <algorithm>
-
 namespace quadrille {
 
 /// Over the steps that are multiples of nstcalcenergy. The vectors follow the columns of the energy file, and
@@ -20,17 +18,5 @@ struct EnergyHistory {
 
     static EnergyHistory startingAt(std::int64_t step) { return {{step}, {step}}; }
 };
-
-/// Such as "Vir-XY".
-inline std::string tensorColumn(const std::string& prefix, int row, int column)
-{
-    return prefix + "XYZ"[row] + "XYZ"[column];
-}
-
-/// Frames that are only evaluated have no virial or pressure.
-inline bool hasPressure(const Energies& energies)
-{
-    return std::ranges::count(energies.terms, "Pressure", &EnergyTerm::name) > 0;
-}
 
 } // namespace quadrille

@@ -24,6 +24,8 @@ constexpr Signature signatures[] = {
     {0, "PK\x03\x04", "a dump (.npz) or another zip archive", FileKind::Dump},
     {0, "\xff\xff\x26\xfd", "an energy file (.edr)"},
     {0, "\x1f\x8b", "compressed with gzip"},
+    {0, "\xff\xfe", "text in UTF-16 (`iconv -f UTF-16 -t UTF-8` converts it)"},
+    {0, "\xfe\xff", "text in UTF-16 (`iconv -f UTF-16 -t UTF-8` converts it)"},
     {8, "VERSION", "a run input (.tpr)", FileKind::RunInput},
 };
 
@@ -37,12 +39,16 @@ constexpr Description descriptions[] = {
     {"a checkpoint (.cpt)", "`mdrun` writes one under the name of its -cpo."},
     {"a .trr or .xtc trajectory", "`gmx trjconv` converts other formats."},
     {"a dump (.npz)", "`quadrille dump` makes one."},
+    {"a .gro, .pdb or .g96 file in plain text", "The extension must tell the format."},
 };
 
-/// In UTF-8 or any 8-bit encoding.
+/// In UTF-8 or any 8-bit encoding. `gmx trjconv` 2022 writes the bytes of a stray pointer as a .g96 file's
+/// title.
 bool isText(std::string_view start)
 {
-    return std::ranges::all_of(start, [](unsigned char byte) { return byte >= '\t'; });
+    constexpr int mostStrayBytes = 6;
+    return start.find('\0') == std::string_view::npos &&
+           std::ranges::count_if(start, [](unsigned char byte) { return byte < '\t'; }) <= mostStrayBytes;
 }
 
 } // namespace
@@ -56,12 +62,20 @@ void requireKind(const InputFile& file, FileKind wanted)
                (any.place == 0 || !isText(start));
     });
     const bool isKnown = found != std::end(signatures);
-    if (isKnown && found->kind == wanted) return;
+    if (isKnown ? found->kind == wanted : wanted == FileKind::Structure && isText(start)) return;
 
     const auto [name, source] = descriptions[static_cast<size_t>(wanted)];
     if (isKnown || isText(start))
         throw InputError("The file is {}, not {}. {}", isKnown ? found->name : "text", name, source);
     throw InputError("The file is damaged, or is not {}. {}", name, source);
+}
+
+std::string extensionOf(const std::filesystem::path& path)
+{
+    std::string extension = path.extension();
+    for (char& letter : extension)
+        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    return extension;
 }
 
 std::string_view howToMake(FileKind kind)

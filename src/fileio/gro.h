@@ -1,15 +1,14 @@
-// GROMACS's text format for one configuration.
+// GROMACS's own text format for structures.
 #pragma once
 
-#include "core/run_input.h"
-
-#include <filesystem>
+#include "fileio/structure_text.h"
 
 namespace quadrille {
 
-/// Writes the frame's positions, its velocities if it has any, and its box. Molecules are made whole, unless
-/// they are periodic. Scripts take the file for the end of a run, so it appears whole or not at all, unless
-/// it is a link, a pipe or a device. Throws OutputError if the file can't be written.
+/// Writes the frame's positions, its velocities if it has any, and its box, as `writeStructure` does.
 void writeGro(const std::filesystem::path& path, const Topology& topology, const Frame& frame);
+
+/// The next frame, with any number of decimals, or nothing at the end of the file.
+std::optional<TextFrame> readGroFrame(TextReader& text, int atomCount);
 
 } // namespace quadrille

@@ -1,8 +1,10 @@
 #include "fileio/log.h"
 
-#include <fmt/core.h>
+#include "fileio/energy_columns.h"
 
-#include <limits>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 namespace quadrille {
 namespace {
@@ -52,6 +54,12 @@ std::string groupTable(std::span<const EnergyTerm> terms)
     return heading + rows;
 }
 
+std::vector<EnergyTerm> followedBy(std::vector<EnergyTerm> terms, std::span<const EnergyTerm> more)
+{
+    terms.insert(terms.end(), more.begin(), more.end());
+    return terms;
+}
+
 /// Without a thermostat there is no such term, and the total energy is what is conserved.
 double conservedEnergy(const Energies& energies)
 {
@@ -70,10 +78,11 @@ void LogWriter::writeParagraph(std::string_view text)
     file_.write(fmt::format("{}{}\n", text, text.ends_with('\n') ? "" : "\n"));
 }
 
-void LogWriter::write(const Energies& energies)
+void LogWriter::write(const Energies& energies, std::string_view remarks)
 {
-    writeParagraph(fmt::format("{:>15}{:>15}\n{:15}{:15.5f}\n\n{}", "Step", "Time", energies.step,
-                               energies.time, block("Energies (kJ/mol)", energies.terms)));
+    const std::vector<EnergyTerm> terms = followedBy(energies.terms, energies.constraintTerms);
+    writeParagraph(fmt::format("{:>15}{:>15}\n{:15}{:15.5f}\n\n{}{}", "Step", "Time", energies.step,
+                               energies.time, remarks, block("Energies (kJ/mol)", terms)));
 }
 
 void LogWriter::observe(const Energies& energies)
@@ -95,12 +104,15 @@ void LogWriter::writeStatistics(const EnergyHistory& history, std::span<const st
     const EnergyHistory::Stretch& whole = history.whole;
     if (whole.sampleCount == 0) return;
 
+    const auto columnOf = [&](const std::string& name) -> size_t {
+        return std::ranges::find(columns, name) - columns.begin();
+    };
     const auto meanOf = [&](const std::string& name) {
-        const size_t column = std::ranges::find(columns, name) - columns.begin();
-        return column < columns.size() ? whole.sums[column] / static_cast<double>(whole.sampleCount)
-                                       : std::numeric_limits<double>::quiet_NaN();
+        return whole.sums.at(columnOf(name)) / static_cast<double>(whole.sampleCount);
     };
     const auto means = [&](std::vector<EnergyTerm> terms) {
+        // A run that release 0.1.0 began has no sums of the terms that came later.
+        std::erase_if(terms, [&](const EnergyTerm& term) { return columnOf(term.name) == columns.size(); });
         for (EnergyTerm& term : terms)
             term.value = meanOf(term.name);
         return terms;
@@ -114,8 +126,9 @@ void LogWriter::writeStatistics(const EnergyHistory& history, std::span<const st
     writeParagraph(fmt::format(
         "\t<====  A V E R A G E S  ====>\n\n\tStatistics over {} steps using {} frames",
         hasPressure(*last_) ? last_->step - whole.firstStep + 1 : whole.sampleCount, whole.sampleCount));
-    writeParagraph(block("Energies (kJ/mol)", means(last_->terms)));
-    if (!last_->boxTerms.empty()) writeParagraph(block("Box", means(last_->boxTerms)));
+    writeParagraph(block("Energies (kJ/mol)", means(followedBy(last_->terms, last_->constraintTerms))));
+    if (!last_->boxTerms.empty())
+        writeParagraph(block("Box", means(followedBy(last_->boxTerms, last_->boxVelocities))));
     if (hasPressure(*last_)) {
         writeParagraph(block("Total Virial (kJ/mol)", meanTensor("Vir-")));
         writeParagraph(block("Pressure (bar)", meanTensor("Pres-")));
@@ -125,10 +138,10 @@ void LogWriter::writeStatistics(const EnergyHistory& history, std::span<const st
         writeParagraph(block("Temperatures (K)", means(last_->groupTemperatures)));
 }
 
-std::string LogWriter::writePerformance(double nsPerDay)
+std::string LogWriter::writePerformance(std::string_view times, double nsPerDay)
 {
-    std::string text = fmt::format("{:>25}{:>13}\nPerformance: {:12.3f} {:12.3f}\n", "(ns/day)", "(hour/ns)",
-                                   nsPerDay, 24 / nsPerDay);
+    std::string text = fmt::format("{}{:>25}{:>13}\nPerformance: {:12.3f} {:12.3f}\n", times, "(ns/day)",
+                                   "(hour/ns)", nsPerDay, 24 / nsPerDay);
     file_.write(text);
     return text;
 }

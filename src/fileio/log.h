@@ -20,8 +20,8 @@ public:
     /// Appends lines of free text, then an empty one.
     void writeParagraph(std::string_view text);
 
-    /// Appends the step, the time and the energy block.
-    void write(const Energies& energies);
+    /// Appends the step, the time, any whole lines of `remarks` and the energy block.
+    void write(const Energies& energies, std::string_view remarks = "");
 
     /// Takes note of each step that has energies.
     void observe(const Energies& energies);
@@ -29,8 +29,8 @@ public:
     /// Appends the energy drift over the steps observed, and the averages of a history with these columns.
     void writeStatistics(const EnergyHistory& history, std::span<const std::string> columns);
 
-    /// Appends the `Performance:` line, and returns it with its heading.
-    std::string writePerformance(double nsPerDay);
+    /// Appends the lines of `times`, then the `Performance:` line with its heading, and returns them all.
+    std::string writePerformance(std::string_view times, double nsPerDay);
 
     [[nodiscard]] const OutputFile& file() const { return file_; }
 

@@ -5,6 +5,7 @@
 
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zip.h>
 
 #include <bit>
@@ -147,7 +148,7 @@ NpzReader::NpzReader(const std::filesystem::path& path)
     archive_.reset(zip_open(path.c_str(), ZIP_RDONLY, &code));
     if (code == ZIP_ER_NOZIP)
         throw InputError("The file is cut off or damaged: its table of contents is missing.");
-    if (!archive_) throw InputError("The file is damaged: {}.", nameOfZipError(code));
+    if (!archive_) throw InputError("The file is cut off or damaged: {}.", nameOfZipError(code));
 }
 
 bool NpzReader::has(const std::string& name) const

@@ -3,6 +3,7 @@
 
 #include "core/errors.h"
 #include "core/loose_exclusions.h"
+#include "fileio/digest.h"
 #include "fileio/file_kind.h"
 #include "fileio/tpr/parts.h"
 
@@ -62,14 +63,15 @@ Header readHeader(Cursor& in, std::int64_t fileSize)
     return header;
 }
 
-RunInput parse(const InputFile& file, tpr::Refusals& refusals)
+RunInput parse(const InputFile& file, tpr::Refusals& refusals, TprExtras extras)
 {
     requireKind(file, FileKind::RunInput);
     constexpr int longestHeader = 4096;
     const std::string opening = file.start(longestHeader);
     Cursor in(opening);
     const Header header = readHeader(in, file.size());
-    const std::string body = file.read(in.place(), header.bodySize);
+    const std::int64_t bodyStart = in.place();
+    std::string body = file.read(bodyStart, header.bodySize);
     in.continueIn(body);
     in.packed = in.version >= since::packedBody;
 
@@ -82,8 +84,14 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals)
     start.velocities =
         header.hasVelocities ? in.vectors(header.atomCount) : std::vector<Vec3>(header.atomCount);
     if (header.hasForces) in.skip("rrr", header.atomCount);
-    RunSettings settings = readSettings(in, system, refusals);
-    in.require(in.remaining() == 0, "it goes on after the run options");
+    tpr::ParameterCursor options(in);
+    RunSettings settings = readSettings(options, system, refusals);
+    options.require(options.remaining() == 0, "it goes on after the run options");
+    if (extras.parameters != nullptr) *extras.parameters = options.listing();
+    if (extras.digest != nullptr) {
+        body.erase(options.unsetPlace() - bodyStart, in.realSize);
+        *extras.digest = digestOf(opening.substr(0, bodyStart) + digestOf(body));
+    }
 
     settings.barostat.shape = start.box;
     settings.barostat.startingGrowth = boxGrowth;
@@ -94,11 +102,11 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals)
 
 } // namespace
 
-RunInput readTpr(const std::filesystem::path& path)
+RunInput readTpr(const std::filesystem::path& path, TprExtras extras)
 {
     try {
         tpr::Refusals refusals;
-        RunInput input = parse(InputFile(path), refusals);
+        RunInput input = parse(InputFile(path), refusals, extras);
         if (!refusals.features.empty()) {
             std::string list;
             for (const std::string& feature : refusals.features)

@@ -17,7 +17,8 @@ quadrille_layer(gpu_utils
 
 if(QUADRILLE_HAS_CUDA)
     # Only the headers are used here: the libraries are loaded at run time.
-    target_sources(quadrille_gpu_utils PRIVATE cuda/caller.cpp cuda/device.cpp cuda/driver.cpp cuda/nvrtc.cpp cuda/stream.cpp)
+    target_sources(quadrille_gpu_utils PRIVATE
+        cuda/caller.cpp cuda/device.cpp cuda/driver.cpp cuda/nvrtc.cpp cuda/sharing.cpp cuda/stream.cpp)
     target_include_directories(quadrille_gpu_utils SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     set_source_files_properties(timeline.cpp PROPERTIES COMPILE_DEFINITIONS QUADRILLE_HAS_CUDA)
     get_filename_component(nvrtc_folder ${CUDA_nvrtc_LIBRARY} DIRECTORY)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu_utils/kernel_times.h"
+#include "gpu_utils/phase_times.h"
 #include "gpu_utils/scoped_value.h"
 
 #include <cstddef>
@@ -118,6 +119,9 @@ public:
     /// it.
     virtual KernelTimes& kernelTimes() { return kernelTimes_; }
 
+    /// The host's time in each phase of its work with this device. It waits for nothing.
+    [[nodiscard]] PhaseTimes& phaseTimes() { return phaseTimes_; }
+
     /// From now on every kernel and phase goes on `timeline`, which must outlive the device. A GPU's kernels
     /// arrive there when the host waits.
     void traceTo(Timeline& timeline) { timeline_ = &timeline; }
@@ -138,6 +142,7 @@ private:
     friend class Buffer;
 
     DeviceTraits traits_;
+    PhaseTimes phaseTimes_;
     Timeline* timeline_ = nullptr;
     size_t heldBytes_ = 0, peakBytes_ = 0;
 };

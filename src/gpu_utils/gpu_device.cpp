@@ -62,7 +62,7 @@ void GpuDevice::read(void* to, const void* from, size_t bytes)
 void GpuDevice::wait()
 {
     refuseInReplay("wait");
-    const Phase phase(*this, "wait");
+    const Phase phase(timeline(), "wait"); // its time belongs to the phase whose work is awaited
     finish();
     stagedBytes_ = 0;
 }

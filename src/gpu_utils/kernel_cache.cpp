@@ -1,7 +1,7 @@
 // An entry is a line with the format's version and a checksum, then the whole key, then the binary.
 #include "gpu_utils/kernel_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdint>

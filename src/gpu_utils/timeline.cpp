@@ -39,8 +39,16 @@ Phase::Phase(Timeline* timeline, const char* name)
     start_ = timeline_->now();
 }
 
+Phase::Phase(Device& device, const char* name) : Phase(device.timeline(), name)
+{
+    PhaseTimes& times = device.phaseTimes();
+    outer_ = times.enter(&times[name]);
+    times_ = &times;
+}
+
 Phase::~Phase()
 {
+    if (times_ != nullptr) times_->enter(outer_);
     if (timeline_ != nullptr) timeline_->events_.push_back({name_, std::nullopt, start_, timeline_->now()});
 #ifdef QUADRILLE_HAS_CUDA
     nvtxRangePop();

@@ -54,7 +54,8 @@ inline Timeline* openTimeline(const Device& device)
 class [[nodiscard]] Phase {
 public:
     Phase(Timeline* timeline, const char* name);
-    Phase(const Device& device, const char* name) : Phase(device.timeline(), name) {}
+    /// It also counts in the device's PhaseTimes.
+    Phase(Device& device, const char* name);
     ~Phase();
     Phase(const Phase&) = delete;
     Phase& operator=(const Phase&) = delete;
@@ -63,6 +64,8 @@ private:
     Timeline* timeline_;
     const char* name_;
     Timeline::Time start_{};
+    PhaseTimes* times_ = nullptr;
+    PhaseTimes::Duration* outer_ = nullptr; ///< the time of the phase that this one interrupts
 };
 
 } // namespace quadrille

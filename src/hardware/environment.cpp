@@ -1,38 +1,9 @@
 #include "hardware/environment.h"
 
-#include "core/errors.h"
-
-#include <charconv>
-#include <cstdlib>
+#include "hardware/variables.h"
 
 namespace quadrille {
 namespace {
-
-bool isSet(const char* name)
-{
-    return std::getenv(name) != nullptr;
-}
-
-/// Empty if it is unset.
-std::string textOf(const char* name)
-{
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-}
-
-/// `fallback` if the text is blank.
-int integerIn(const char* name, std::string_view text, int least, int most, int fallback)
-{
-    const size_t first = text.find_first_not_of(' ');
-    if (first == std::string_view::npos) return fallback;
-    const char* last = text.data() + text.find_last_not_of(' ') + 1;
-    int value = 0;
-    const auto [end, error] = std::from_chars(text.data() + first, last, value);
-    if (error != std::errc() || end != last || value < least || value > most)
-        throw InputError("The environment variable {} must be a whole number from {} to {}, not '{}'.", name,
-                         least, most, text);
-    return value;
-}
 
 std::string kernelCacheFolder()
 {
@@ -68,24 +39,6 @@ Environment readEnvironment()
     environment.mostBackups =
         integerIn("GMX_MAXBACKUP", textOf("GMX_MAXBACKUP"), -1, 1'000'000, environment.mostBackups);
     return environment;
-}
-
-int launchedProcessCount()
-{
-    // Not SLURM_NTASKS, which a batch script has too.
-    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"})
-        if (isSet(name)) return integerIn(name, textOf(name), 1, 1 << 30, 1);
-    return 1;
-}
-
-NodePlace launchedNodePlace()
-{
-    const bool byMpirun = isSet("OMPI_COMM_WORLD_LOCAL_RANK");
-    // Slurm's count reads as "4(x2),3", of which the first number stands for every node.
-    const int rank = std::atoi(textOf(byMpirun ? "OMPI_COMM_WORLD_LOCAL_RANK" : "SLURM_LOCALID").c_str());
-    const int count =
-        std::atoi(textOf(byMpirun ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "SLURM_STEP_TASKS_PER_NODE").c_str());
-    return 0 <= rank && rank < count ? NodePlace{rank, count} : NodePlace{};
 }
 
 void disableNvidiaKernelCache()

@@ -1,4 +1,5 @@
-// Every environment variable that Quadrille reads or sets. docs/environment.md describes them.
+// The environment variables that Quadrille reads or sets, but for the launchers'. docs/environment.md
+// describes them.
 #pragma once
 
 #include <optional>
@@ -30,18 +31,6 @@ struct Environment {
 
 /// Throws InputError for a value that makes no sense.
 Environment readEnvironment();
-
-/// The processes that a launcher started, this one among them, by OMPI_COMM_WORLD_SIZE, PMI_SIZE or
-/// SLURM_STEP_NUM_TASKS. Without a launcher it is 1.
-int launchedProcessCount();
-
-/// A process's place among those on its node.
-struct NodePlace {
-    int rank = 0, count = 1;
-};
-
-/// As Open MPI's mpirun or Slurm's srun gives it, so that it is known before MPI starts.
-NodePlace launchedNodePlace();
 
 /// Sets CUDA_CACHE_DISABLE=1 unless the user has set it. Call it before NVIDIA's OpenCL driver is loaded.
 void disableNvidiaKernelCache();

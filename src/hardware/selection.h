@@ -4,6 +4,7 @@
 #include "comm/communicator.h"
 #include "gpu_utils/device.h"
 #include "hardware/environment.h"
+#include "hardware/launcher.h"
 
 #include <vector>
 

@@ -181,6 +181,13 @@ ListsAndSlots assignSlots(const Topology& topology, BondedSlots& slots)
 
 } // namespace
 
+BondedSlots bondedSlotsOf(const Topology& topology)
+{
+    BondedSlots slots;
+    assignSlots(topology, slots);
+    return slots;
+}
+
 BondedChains chainBondedTerms(const Topology& topology, const NonbondedSettings& settings, bool reproducible)
 {
     BondedChains result;

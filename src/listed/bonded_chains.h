@@ -19,6 +19,8 @@ struct BondedSlots {
     }
 };
 
+BondedSlots bondedSlotsOf(const Topology& topology);
+
 /// A topology's bonded terms, put on as few chains as is easy.
 struct BondedChains {
     std::vector<ListedChain> chains;

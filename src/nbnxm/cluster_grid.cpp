@@ -43,7 +43,8 @@ ClusterGrid::ClusterGrid(Device& device, const PairModel& model, const Frame& st
                                                           .isFixed = device.traits().reproducible,
                                                           .fixedPositions{device, 0},
                                                           .fixedShifts{device, shiftCount}},
-      imagesAndCharges_(device, 0), bounds_(device, 0), guestShifts_(device, 0)
+      imagesAndCharges_(device, 0), bounds_(device, 0), guestShifts_(device, 0), atSearch_(device, 0),
+      atPruning_(device, 0)
 {
 }
 
@@ -177,6 +178,17 @@ void ClusterGrid::follow(const Particles& particles)
     else
         program_.launch(NAMED(followAtoms), slots + shiftCount, slots, particles.box, particles.positions,
                         c.atomInSlot, imagesAndCharges_, c.positionsAndCharges, c.shifts);
+}
+
+void ClusterGrid::follow(Particles& particles, const MoveGuard& guard)
+{
+    Clusters& c = clusters_;
+    const int slots = c.firstGuestSlot();
+    atSearch_.makeRoom(slots + 1);
+    atPruning_.makeRoom(slots);
+    program_.launch(NAMED(followAndGuardAtoms), slots + shiftCount, slots, guard, particles.box,
+                    particles.positions, c.atomInSlot, imagesAndCharges_, c.positionsAndCharges, c.shifts,
+                    atSearch_, atPruning_, particles.status);
 }
 
 void ClusterGrid::followGuests()

@@ -7,6 +7,7 @@
 
 namespace quadrille {
 
+struct MoveGuard;
 struct SortedAtom;
 
 /// Sorts the active atoms into compact clusters, and keeps the clusters' positions up to date.
@@ -28,6 +29,7 @@ public:
     void bound();
     void unwrap(const Particles& particles);
     void follow(const Particles& particles);
+    void follow(Particles& particles, const MoveGuard& guard);
     /// Before the guests' rows are pruned.
     void followGuests();
 
@@ -67,6 +69,7 @@ private:
     Buffer<Float4> imagesAndCharges_; ///< by slot: the box vectors that brought the atom into the window
     Buffer<ClusterBounds> bounds_;
     Buffer<ShiftSet> guestShifts_;
+    Buffer<Float4> atSearch_, atPruning_; ///< by slot, for kernels/move_guard.h
 };
 
 } // namespace quadrille

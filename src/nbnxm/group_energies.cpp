@@ -18,8 +18,7 @@ GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topol
     : model_(model), groupCount_(static_cast<int>(whole.energyGroups.size())),
       selfEnergies_(groupPairCount(groupCount_)), program_(device, "nbnxm/kernels/group_energies.h"),
       ljTable_(device, model.ljTable), groupOfAtom_(device, 0), groupInWhole_(device, groupsOf(whole)),
-      noGuests_(device, 0),
-      totals_(device, groupSlot(groupCount_, 0, groupCount_), "the energies of the energy groups")
+      noGuests_(device, 0), totals_(device, grossSlot(groupCount_) + 2, "the energies of the energy groups")
 {
     std::vector<int> sizes(groupCount_);
     std::vector<double> squaredCharges(groupCount_);
@@ -33,10 +32,8 @@ GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topol
         self.lennardJones += model.ljSelfEnergies[model.types[atom]];
     }
 
-    // What is left of a total has the rounding error of the whole, which would swamp a weakly charged group.
-    const auto largest = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
-    bulkIsCharged_ = squaredCharges[largest] > 0;
-    if (!bulkIsCharged_ || squaredCharges[largest] == std::ranges::max(squaredCharges)) bulkGroup_ = largest;
+    bulkGroup_ = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
+    bulkIsCharged_ = squaredCharges[bulkGroup_] > 0;
 }
 
 void GroupEnergies::adopt(const Topology& share)
@@ -49,17 +46,22 @@ std::vector<GroupPairEnergy> GroupEnergies::split(const PairEnergies& total, con
                                                   const Totals::Pooling& pool)
 {
     const PairVariant& v = model_.variant;
-    const GroupTask task{
+    GroupTask task{
         model_.constants,     {v.hasCharges, v.twinCutoffs, 1, v.ljEnding, v.coulombTerms, v.dispersionTerms},
         model_.typeCount,     clusters.isFixed,
         clusters.clusterSize, clusters.firstGuestSlot(),
         groupCount_,          bulkGroup_};
-    totals_.zero();
-    program_.launch(NAMED(sumGroupEnergies), clusters.fillerSlot(), task, list.rows, list.clusterPairs,
-                    list.entries, clusters.positionsForForces(), clusters.shiftsForForces(), clusters.types,
-                    clusters.ljParameters, ljTable_, clusters.atomInSlot,
-                    guests != nullptr ? *guests : noGuests_, groupOfAtom_, groupInWhole_, totals_.buffer());
-    const TotalValues sums = totals_.read(pool);
+    const auto pass = [&](bool sumsBulk) {
+        task.sumsBulk = sumsBulk ? 1 : 0;
+        totals_.zero();
+        program_.launch(NAMED(sumGroupEnergies), clusters.fillerSlot(), task, list.rows, list.clusterPairs,
+                        list.entries, clusters.positionsForForces(), clusters.shiftsForForces(),
+                        clusters.types, clusters.ljParameters, ljTable_, clusters.atomInSlot,
+                        guests != nullptr ? *guests : noGuests_, groupOfAtom_, groupInWhole_,
+                        totals_.buffer());
+        return totals_.read(pool);
+    };
+    const TotalValues sums = pass(false);
 
     std::vector<GroupPairEnergy> energies = selfEnergies_;
     for (int one = 0; one < groupCount_; ++one)
@@ -69,12 +71,22 @@ std::vector<GroupPairEnergy> GroupEnergies::split(const PairEnergies& total, con
             pair.lennardJones += sums[groupSlot(one, other, groupCount_) + 1];
         }
 
-    if (bulkGroup_ < 0) return energies;
     GroupPairEnergy left{total.coulomb, total.lennardJones};
-    GroupPairEnergy& bulk = energies[groupPairIndex(bulkGroup_, bulkGroup_, groupCount_)] = {};
+    const int bulkPair = groupPairIndex(bulkGroup_, bulkGroup_, groupCount_);
+    GroupPairEnergy& bulk = energies[bulkPair] = {};
     for (const GroupPairEnergy& pair : energies)
         left = {left.coulomb - pair.coulomb, left.lennardJones - pair.lennardJones};
     bulk = {bulkIsCharged_ ? left.coulomb : 0, left.lennardJones};
+
+    // The totals are sums of floats, so what is left is off by about 1e-7 of the other pairs' magnitudes.
+    constexpr double greatestRatio = 16;
+    const int gross = grossSlot(groupCount_), slot = groupSlot(bulkGroup_, bulkGroup_, groupCount_);
+    if ((bulkIsCharged_ && sums[gross] > greatestRatio * std::abs(bulk.coulomb)) ||
+        sums[gross + 1] > greatestRatio * std::abs(bulk.lennardJones)) {
+        const TotalValues own = pass(true);
+        bulk = {selfEnergies_[bulkPair].coulomb + own[slot],
+                selfEnergies_[bulkPair].lennardJones + own[slot + 1]};
+    }
     return energies;
 }
 

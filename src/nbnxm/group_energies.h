@@ -9,7 +9,7 @@ namespace quadrille {
 
 /// Splits the pair energies among the pairs of energy groups, in a pass of its own over the pair list. The
 /// pairs within the largest group, which is mostly the solvent, are skipped: they get what is left of the
-/// totals.
+/// totals. Where the rounding of the other groups' energies would show in that, a second pass sums them.
 class GroupEnergies {
 public:
     /// The model must outlive it.
@@ -25,7 +25,7 @@ public:
 private:
     const PairModel& model_;
     int groupCount_;
-    int bulkGroup_ = -1; ///< the one that is skipped, if any
+    int bulkGroup_ = 0; ///< the largest
     bool bulkIsCharged_ = false;
     std::vector<GroupPairEnergy> selfEnergies_; ///< by pair of groups
     Program program_;

@@ -37,12 +37,12 @@ constexpr double unusable = std::numeric_limits<double>::infinity();
 
 class Planner {
 public:
-    Planner(const RunInput& input, const DeviceTraits& device, int rankCount, int setbacks)
-        : missed_(input), accuracy_(input.settings.listAccuracy),
+    Planner(const RunInput& input, const DeviceTraits& device, int rankCount, const SeenMotion& seen)
+        : missed_(input, seen.temperature), seen_(seen), accuracy_(input.settings.listAccuracy),
           timeStep_(std::abs(input.settings.timeStep)), cutoff_(input.settings.nonbonded.cutoff()),
           longestRadius_(0.98 * input.start.box.smallestHeight()), atomCount_(input.topology.atomCount()),
-          rankCount_(rankCount), setbacks_(setbacks), clusterSize_(device.clusterSize),
-          onGpu_(device.backend != Backend::Host), isExact_(device.reproducible),
+          rankCount_(rankCount), clusterSize_(device.clusterSize), onGpu_(device.backend != Backend::Host),
+          isExact_(device.reproducible), missesNoPair_(isExact_ || seen.isViolent),
           inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.outerList(device)),
           searched_(missed_.boxesNearBox(clusterSize_))
     {
@@ -51,15 +51,42 @@ public:
     [[nodiscard]] ListPlan cheapest() const
     {
         ListPlan best{1, cutoff_, 1, cutoff_};
-        for (const ListPlan& plan : isExact_                       ? watchedPlans()
+        for (const ListPlan& plan : missesNoPair_                  ? watchedPlans()
                                     : accuracy_.driftTolerance > 0 ? plansWithinTolerance()
                                                                    : plansLikeTheUsers())
             if (fits(plan) && costPerStep(plan) < costPerStep(best)) best = plan;
-        if (isExact_) best.pruneInterval = best.searchInterval;
+        best.missesNoPair = missesNoPair_;
+        if (missesNoPair_) best.pruneInterval = best.searchInterval;
+        if (!best.needsGuard()) return best;
+
+        // The box of a small liquid hardly ever shrinks by this much in a list's life.
+        best.shrinkage = 0.02;
+        best.outerMove = longestMove(best.outerRadius, best.searchInterval);
+        best.innerMove = longestMove(best.innerRadius, best.pruneInterval);
+        best.isCoarse = isCoarse(outer_, best.outerRadius, best.searchInterval) ||
+                        isCoarse(inner_, best.innerRadius, best.pruneInterval);
         return best;
     }
 
 private:
+    /// A move that heat can't explain, or one that could bring a missed pair to half the cut-off. The margin
+    /// is wide because the levers of virtual sites are only estimated.
+    [[nodiscard]] double longestMove(double radius, int interval) const
+    {
+        constexpr double deviations = 12, rounding = 1e-3;
+        const double harmless = (radius - cutoff_) / 2;
+        const double thermal = deviations * missed_.widestSpread(interval * timeStep_) + rounding;
+        return std::clamp(thermal, harmless, radius - cutoff_ / 2);
+    }
+
+    [[nodiscard]] bool isCoarse(const ListShape& shape, double radius, int interval) const
+    {
+        constexpr double mostDrift = 0.1; // kJ/mol/ps per atom, 20 times the default tolerance
+        const double age = finalAge(interval);
+        return radius < missed_.leastRadius(age) ||
+               missed_.losses(shape, radius, age).grossEnergy > mostDrift * interval * timeStep_;
+    }
+
     /// In ps. A force that is missed at one step acts for half a step either side of it.
     [[nodiscard]] double finalAge(int interval) const
     {
@@ -135,18 +162,19 @@ private:
     /// search costs a GPU the steps that it had been given.
     [[nodiscard]] std::vector<ListPlan> watchedPlans() const
     {
-        constexpr double outerMargin = 1.1, widening = 1.15, leastBuffer = 1e-3;
+        constexpr double outerMargin = 1.1, speedMargin = 1.1, widening = 1.15, leastBuffer = 1e-3;
         // One GPU alone prunes at the positions that the atoms are heading for.
         const double innerShare = onGpu_ && rankCount_ == 1 ? 0.6 : 1;
         const auto buffer = [&](int interval, double margin) {
             // In a liquid, flight turns into diffusion. A gas learns otherwise by its setbacks.
             constexpr double flightTime = 0.1; // ps
             const double age = (interval - 1) * timeStep_;
-            return 2 * missed_.furthestMove(age / std::sqrt(1 + age / flightTime), margin) + leastBuffer;
+            const double thermal = missed_.furthestMove(age / std::sqrt(1 + age / flightTime), margin);
+            return 2 * std::max(thermal, speedMargin * seen_.topSpeed * age) + leastBuffer;
         };
         std::vector<ListPlan> plans;
         for (const int search : intervals) {
-            const double outer = cutoff_ + buffer(search, outerMargin) * std::pow(widening, setbacks_);
+            const double outer = cutoff_ + buffer(search, outerMargin) * std::pow(widening, seen_.setbacks);
             for (int prune = 1; prune <= search; prune += 1 + prune / 8)
                 plans.push_back({search, outer, prune, cutoff_ + innerShare * buffer(prune, 0)});
         }
@@ -174,7 +202,7 @@ private:
         // Where the cut-off alone takes nearly all, a search at every step would save little memory.
         constexpr double fixedBase = 16e6, leastGrowth = 1.25;
         const double limit = std::max(fixedBase + (onGpu_ ? mostGpuBytesPerAtom : mostHostBytesPerAtom) *
-                                                      (isExact_ ? 2 : 1) * atomCount_,
+                                                      (missesNoPair_ ? 2 : 1) * atomCount_,
                                       leastGrowth * bytes(cutoff_));
         return plan.outerRadius <= longestRadius_ && bytes(plan.outerRadius) <= limit;
     }
@@ -198,19 +226,23 @@ private:
     }
 
     MissedPairs missed_;
+    SeenMotion seen_;
     ListAccuracy accuracy_;
     double timeStep_, cutoff_, longestRadius_;
-    int atomCount_, rankCount_, setbacks_, clusterSize_;
-    bool onGpu_, isExact_;
+    int atomCount_, rankCount_, clusterSize_;
+    bool onGpu_, isExact_, missesNoPair_;
     ListShape inner_, outer_, searched_;
 };
 
 } // namespace
 
-ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount, int setbacks)
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount,
+                      const SeenMotion& seen)
 {
     input.start.box.check(input.settings.nonbonded.cutoff());
-    return Planner(input, device, rankCount, setbacks).cheapest();
+    ListPlan plan = Planner(input, device, rankCount, seen).cheapest();
+    plan.temperature = std::max(expectedTemperature(input), seen.temperature);
+    return plan;
 }
 
 } // namespace quadrille

@@ -1,7 +1,7 @@
 // From a tolerance to the radii and intervals of the pair list.
 #pragma once
 
-#include "core/run_input.h"
+#include "core/run_state.h"
 #include "gpu_utils/device.h"
 
 namespace quadrille {
@@ -12,13 +12,26 @@ struct ListPlan {
     double outerRadius = 0; ///< nm; below the box's smallest height
     int pruneInterval = 1;  ///< steps
     double innerRadius = 0; ///< nm; from the cut-off to `outerRadius`
+
+    /// The lists are watched, and made again whenever they might miss a pair. The plan then decides only the
+    /// speed, and leaves pruning to the watch.
+    bool missesNoPair = false;
+
+    // Otherwise the plan holds only as long as the atoms and the box keep to these.
+    double temperature = 0;              ///< K
+    double outerMove = 0, innerMove = 0; ///< nm, of any atom since that list was made
+    double shrinkage = 0;                ///< of any height of the box since the search, as a share of it
+
+    /// The input lets the lists miss so much that a run might blow up.
+    bool isCoarse = false;
+
+    /// Whether there is a list that can grow old, and may then miss pairs.
+    [[nodiscard]] bool needsGuard() const { return !missesNoPair && searchInterval > 1; }
 };
 
-/// The cheapest plan for this kind of device that is as accurate as the input asks. No clock is read.
-///
-/// On a reproducible device the lists are watched, and made again whenever they might miss a pair, so the
-/// plan decides only the speed. It leaves pruning to the watch. `setbacks` counts the times that lists have
-/// not lasted as planned, and each makes it more cautious.
-ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount = 1, int setbacks = 0);
+/// The cheapest plan for this kind of device that is as accurate as the input asks, given what the run has
+/// `seen` of its atoms. On a reproducible device it misses no pair. No clock is read.
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount = 1,
+                      const SeenMotion& seen = {});
 
 } // namespace quadrille

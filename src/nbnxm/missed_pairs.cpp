@@ -75,7 +75,7 @@ void forEachShell(const ListShape& shape, double radius, double cutoff, double s
 
 } // namespace
 
-MissedPairs::MissedPairs(const RunInput& input)
+MissedPairs::MissedPairs(const RunInput& input, double leastTemperature)
     : settings_(input.settings.nonbonded), constants_(pairConstants(settings_)),
       atomCount_(input.topology.atomCount())
 {
@@ -87,7 +87,7 @@ MissedPairs::MissedPairs(const RunInput& input)
     density_ =
         std::max(localDensity(positions, input.start.box, settings_.cutoff()), 1 / input.start.box.volume());
 
-    const std::vector<AtomClass> classes = classify(model, mobilities(input));
+    const std::vector<AtomClass> classes = classify(model, mobilities(input, leastTemperature));
     for (size_t first = 0; first < classes.size(); ++first)
         for (size_t second = 0; second <= first; ++second) {
             const AtomClass &a = classes[first], &b = classes[second];
@@ -146,12 +146,17 @@ double MissedPairs::leastRadius(double age) const
     return radius;
 }
 
-double MissedPairs::furthestMove(double age, double margin) const
+double MissedPairs::widestSpread(double age) const
 {
     double variance = 0;
     for (const ClassPair& pair : classPairs_)
         variance = std::max(variance, pair.first.variance(age));
-    return std::sqrt(variance) * (std::sqrt(2 * std::log(activeAtomCount_ + 1.0)) + margin);
+    return std::sqrt(variance);
+}
+
+double MissedPairs::furthestMove(double age, double margin) const
+{
+    return widestSpread(age) * (std::sqrt(2 * std::log(activeAtomCount_ + 1.0)) + margin);
 }
 
 Losses MissedPairs::losses(const ListShape& shape, double radius, double age) const

@@ -26,7 +26,8 @@ struct Losses {
 
 class MissedPairs {
 public:
-    explicit MissedPairs(const RunInput& input);
+    /// `leastTemperature`, in K, is for a run that has got hotter than its input lets one expect.
+    explicit MissedPairs(const RunInput& input, double leastTemperature = 0);
 
     /// Of the atoms with a charge or LJ. The density is that where they are, in 1/nm^3.
     [[nodiscard]] int activeAtomCount() const { return activeAtomCount_; }
@@ -50,6 +51,9 @@ public:
 
     /// The least radius at which no missed pair comes near contact. `losses` holds only from there on.
     [[nodiscard]] double leastRadius(double age) const;
+
+    /// The standard deviation along an axis of the most mobile atoms' moves in `age` ps, in nm.
+    [[nodiscard]] double widestSpread(double age) const;
 
     /// About how far the furthest of all the atoms gets in `age` ps, in nm, with this many standard
     /// deviations added.

@@ -5,32 +5,6 @@
 namespace quadrille {
 namespace {
 
-/// In K.
-double expectedTemperature(const RunInput& input)
-{
-    const ThermostatSettings& thermostat = input.settings.thermostat;
-    const bool hasBaths =
-        thermostat.kind != ThermostatKind::None || input.settings.integrator == IntegratorKind::Stochastic;
-    double twiceKinetic = 0, degreesOfFreedom = 0, reference = 0;
-    for (size_t atom = 0; atom < input.start.velocities.size(); ++atom) {
-        const Vec3 velocity = input.start.velocities[atom];
-        twiceKinetic += input.topology.atoms[atom].mass * dot(velocity, velocity);
-    }
-    for (const TemperatureGroup& group : thermostat.groups) {
-        degreesOfFreedom += group.degreesOfFreedom;
-        if (!hasBaths || group.couplingTime < 0) continue;
-        reference = std::max(reference, group.temperature);
-        for (const Annealing::Point& point : group.annealing.points)
-            reference = std::max(reference, point.temperature);
-    }
-    if (degreesOfFreedom <= 0) degreesOfFreedom = 3.0 * input.topology.atomCount();
-    const double atStart = twiceKinetic / (boltzmann * degreesOfFreedom);
-
-    // Atoms at rest say nothing of the heat that their potential energy is about to become.
-    constexpr double atRest = 1, roomTemperature = 300;
-    return std::max(reference, std::isfinite(atStart) && atStart > atRest ? atStart : roomTemperature);
-}
-
 /// An atom flies with the heaviest one that it is constrained to, and turns about their centre of mass.
 void applyConstraints(const Topology& topology, double kT, std::vector<Mobility>& mobility)
 {
@@ -110,9 +84,34 @@ double Mobility::variance(double time) const
     return flight * time * time + (most > 0 ? -most * std::expm1(-rotation * time * time / most) : 0);
 }
 
-std::vector<Mobility> mobilities(const RunInput& input)
+double expectedTemperature(const RunInput& input)
 {
-    const double kT = boltzmann * expectedTemperature(input);
+    const ThermostatSettings& thermostat = input.settings.thermostat;
+    const bool hasBaths =
+        thermostat.kind != ThermostatKind::None || input.settings.integrator == IntegratorKind::Stochastic;
+    double twiceKinetic = 0, degreesOfFreedom = 0, reference = 0;
+    for (size_t atom = 0; atom < input.start.velocities.size(); ++atom) {
+        const Vec3 velocity = input.start.velocities[atom];
+        twiceKinetic += input.topology.atoms[atom].mass * dot(velocity, velocity);
+    }
+    for (const TemperatureGroup& group : thermostat.groups) {
+        degreesOfFreedom += group.degreesOfFreedom;
+        if (!hasBaths || group.couplingTime < 0) continue;
+        reference = std::max(reference, group.temperature);
+        for (const Annealing::Point& point : group.annealing.points)
+            reference = std::max(reference, point.temperature);
+    }
+    if (degreesOfFreedom <= 0) degreesOfFreedom = 3.0 * input.topology.atomCount();
+    const double atStart = twiceKinetic / (boltzmann * degreesOfFreedom);
+
+    // Atoms at rest say nothing of the heat that their potential energy is about to become.
+    constexpr double atRest = 1, roomTemperature = 300;
+    return std::max(reference, std::isfinite(atStart) && atStart > atRest ? atStart : roomTemperature);
+}
+
+std::vector<Mobility> mobilities(const RunInput& input, double leastTemperature)
+{
+    const double kT = boltzmann * std::max(expectedTemperature(input), leastTemperature);
     std::vector<Mobility> mobility;
     mobility.reserve(input.topology.atoms.size());
     for (const Atom& atom : input.topology.atoms)

@@ -15,7 +15,10 @@ struct Mobility {
     [[nodiscard]] double variance(double time) const;
 };
 
-/// By atom, at the highest temperature that the input gives reason to expect.
-std::vector<Mobility> mobilities(const RunInput& input);
+/// The highest temperature that the input gives reason to expect, in K.
+double expectedTemperature(const RunInput& input);
+
+/// By atom, at that temperature, or at `leastTemperature` if that is higher.
+std::vector<Mobility> mobilities(const RunInput& input, double leastTemperature = 0);
 
 } // namespace quadrille

@@ -141,6 +141,11 @@ void Nonbonded::follow(const Particles& particles)
     parts_->grid.follow(particles);
 }
 
+void Nonbonded::follow(Particles& particles, const MoveGuard& guard)
+{
+    parts_->grid.follow(particles, guard);
+}
+
 void Nonbonded::prune(double radius, Rows rows)
 {
     parts_->list.prunedRadius = static_cast<float>(radius);
@@ -151,9 +156,12 @@ void Nonbonded::prune(double radius, Rows rows)
     if (p.watch && rows != Rows::Guests) p.watch->notePruning(p.grid.clusters(), p.innerRadius);
 }
 
-void Nonbonded::watchLists()
+void Nonbonded::watchLists(bool isOn)
 {
-    if (!parts_->watch) parts_->watch.emplace(parts_->always.device(), parts_->cutoff);
+    if (!isOn)
+        parts_->watch.reset();
+    else if (!parts_->watch)
+        parts_->watch.emplace(parts_->always.device(), parts_->cutoff);
 }
 
 ListNeed Nonbonded::listNeed(Particles& particles)

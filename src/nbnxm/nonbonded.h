@@ -17,6 +17,7 @@ enum class ListNeed { Nothing, Pruning, Search };
 
 class Guests;
 struct AtomLists;
+struct MoveGuard;
 
 /// The rows of the pair list whose own clusters are at home, or are guests.
 /// Only a GPU takes the halves.
@@ -77,12 +78,16 @@ public:
     /// Takes in this step's positions, for `prune` and `compute`.
     void follow(const Particles& particles);
 
+    /// Also raises `staleListFault` if a home atom or the box is beyond the guard's limits, and this step's
+    /// forces are then void. It must be used from a search on, and is not for a reproducible device.
+    void follow(Particles& particles, const MoveGuard& guard);
+
     /// Keeps, of the pairs that the search found, those now within `radius`.
     void prune(double radius, Rows rows = Rows::Home);
 
     /// From the next search on, follows how far the atoms and the box move, so that the lists can be proved
-    /// complete. A reproducible device always does.
-    void watchLists();
+    /// complete; or ceases to. A reproducible device starts out so.
+    void watchLists(bool isOn = true);
 
     /// After `follow`, for watched lists. It knows of home atoms only, so ranks must take the greatest need
     /// of any. Waits for the device.

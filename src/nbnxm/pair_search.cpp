@@ -53,12 +53,17 @@ ListSizes PairSearch::searchOnGpu(const ClusterGrid& grid, const Buffer<Periodic
     teams_->launch("findClusterPairs", rows, scope, grid.grid(), room, box, clusters.shifts,
                    grid.guestShifts(), grid.columnStarts(), grid.cellStarts(), grid.bounds(), needed_,
                    list.rows, list.clusterPairs);
-    program_.launch(NAMED(markExclusions), clusters.fillerSlot(), clusters.clusterSize, clusters.atomInSlot,
-                    clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows, list.clusterPairs);
+    // A small system would leave the GPU idle while its atom with the most exclusions works through them.
+    constexpr int itemsThatFillAGpu = 1 << 19, mostShares = 16;
+    const int slotCount = clusters.fillerSlot();
+    const int shareCount = std::clamp(itemsThatFillAGpu / (slotCount + 1), 1, mostShares);
+    program_.launch(NAMED(markExclusions), shareCount * slotCount, slotCount, shareCount,
+                    clusters.clusterSize, clusters.atomInSlot, clusters.slotOfAtom, exclusionStarts_,
+                    excluded_, list.rows, list.clusterPairs);
     teams_->launch("listMaskedAtoms", rows, room, needed_, list.rows, list.clusterPairs, list.entries);
     const ListSizes needed = needed_.read().front();
     if (needed.clusterPairs <= room.clusterPairs && needed.entries <= room.entries)
-        program_.launch(NAMED(writeMasks), clusters.fillerSlot(), clusters.clusterSize, clusters.atomInSlot,
+        program_.launch(NAMED(writeMasks), slotCount, clusters.clusterSize, clusters.atomInSlot,
                         clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows, list.entries);
     return needed;
 }

@@ -32,10 +32,15 @@ void checkBoxHolds(const Box& box, double cutoff, std::int64_t step)
 }
 
 BoxWatch::BoxWatch(const RunInput& input, DeviceTraits device, const ListPlan& plan, int rankCount,
-                   int setbacks)
-    : input_(input), device_(std::move(device)), rankCount_(rankCount), setbacks_(setbacks), plan_(plan),
+                   const SeenMotion& seen)
+    : input_(input), device_(std::move(device)), rankCount_(rankCount), seen_(seen), plan_(plan),
       plannedBox_(input.start.box), lastBox_(plannedBox_), lastStep_(input.settings.firstStep)
 {
+}
+
+const ListPlan& BoxWatch::replan()
+{
+    return plan_ = planPairList(stretchedTo(plannedBox_, input_), device_, rankCount_, seen_);
 }
 
 ListPlan BoxWatch::planFor(const Box& box, std::int64_t step)
@@ -43,8 +48,8 @@ ListPlan BoxWatch::planFor(const Box& box, std::int64_t step)
     // The pairs that a list misses grow in proportion to the density.
     constexpr double mostCompression = 1.1;
     if (plannedBox_.volume() > mostCompression * box.volume() || plan_.outerRadius > box.smallestHeight()) {
-        plan_ = planPairList(stretchedTo(box, input_), device_, rankCount_, setbacks_);
         plannedBox_ = box;
+        replan();
     }
 
     // A box that is collapsing brings pairs into range by itself. Its pace is judged over at least half as
@@ -66,6 +71,7 @@ ListPlan BoxWatch::planFor(const Box& box, std::int64_t step)
     ListPlan plan = plan_;
     plan.outerRadius = std::min(widening * plan.outerRadius, box.smallestHeight());
     plan.innerRadius = std::min(widening * plan.innerRadius, plan.outerRadius);
+    plan.shrinkage += 1 - 1 / widening;
     return plan;
 }
 

@@ -10,9 +10,12 @@ void checkBoxHolds(const Box& box, double cutoff, std::int64_t step);
 /// Keeps the pair list as accurate as it was planned to be, while a barostat changes the box.
 class BoxWatch {
 public:
-    /// `plan` is for the input's own box. The input must outlive it.
-    BoxWatch(const RunInput& input, DeviceTraits device, const ListPlan& plan, int rankCount = 1,
-             int setbacks = 0);
+    /// `plan` is for the input's own box. The input and `seen` must outlive it.
+    BoxWatch(const RunInput& input, DeviceTraits device, const ListPlan& plan, int rankCount,
+             const SeenMotion& seen);
+
+    /// After `seen` has changed.
+    const ListPlan& replan();
 
     /// The plan for a search in this box. It stays the same through the fluctuations of an equilibrium.
     ListPlan planFor(const Box& box, std::int64_t step);
@@ -20,7 +23,8 @@ public:
 private:
     const RunInput& input_;
     DeviceTraits device_;
-    int rankCount_, setbacks_;
+    int rankCount_;
+    const SeenMotion& seen_;
     ListPlan plan_;
     Box plannedBox_, lastBox_;
     std::int64_t lastStep_;    ///< that had `lastBox_`

@@ -1,5 +1,6 @@
 #include "simulation/forces.h"
 
+#include "nbnxm/kernels/move_guard.h"
 #include "simulation/first_forces.h"
 #include "simulation/health.h"
 
@@ -8,7 +9,7 @@ namespace quadrille {
 Forces::Forces(Device& device, const RunInput& input, Domain& domain, const ListPlan& plan)
     : device_(device), input_(input), domain_(domain), plan_(plan),
       nonbonded_(device, input.topology, input.settings.nonbonded, input.start, domain.topology()),
-      pairs_(device, domain, nonbonded_, input.settings.firstStep)
+      pairs_(device, domain, nonbonded_, input.settings.firstStep), vote_(device, domain.ranks())
 {
     if (input.settings.nonbonded.hasMesh())
         mesh_.emplace(device, input.topology, input.settings.nonbonded, input.start.box, domain.ranks());
@@ -61,17 +62,30 @@ void Forces::placeCopiesAndSites(Particles& particles)
 }
 
 /// A GPU that is alone is given many steps at once, so the host can't ask it at each.
-bool Forces::deviceUpholdsLists() const
+bool Forces::isLoneGpu() const
 {
-    const DeviceTraits& traits = device_.traits();
-    return traits.reproducible && traits.backend != Backend::Host && domain_.ranks().isAlone();
+    return device_.traits().backend != Backend::Host && domain_.ranks().isAlone();
+}
+
+bool Forces::areVoid(Particles& particles)
+{
+    return takesVote() && vote_.finish(particles);
+}
+
+void Forces::followAtoms(Particles& particles, ListNeed need)
+{
+    const MoveGuard guard{static_cast<float>(plan_.outerMove), static_cast<float>(plan_.innerMove),
+                          static_cast<float>(plan_.shrinkage), need == ListNeed::Search,
+                          need != ListNeed::Nothing};
+    pairs_.follow(particles, plan_.needsGuard() ? &guard : nullptr);
+    if (takesVote()) vote_.start(particles);
 }
 
 ListNeed Forces::listNeed(Particles& particles, const StepWork& work)
 {
     if (work.search) return ListNeed::Search;
     const ListNeed planned = work.prune ? ListNeed::Pruning : ListNeed::Nothing;
-    if (!device_.traits().reproducible || deviceUpholdsLists()) return planned;
+    if (!missesNoPair() || isLoneGpu()) return planned;
     nonbonded_.follow(particles);
     const ListNeed own = std::max(planned, nonbonded_.listNeed(particles));
     return static_cast<ListNeed>(domain_.ranks().maximumOf(static_cast<int>(own)));
@@ -80,13 +94,16 @@ ListNeed Forces::listNeed(Particles& particles, const StepWork& work)
 void Forces::computeTerms(Particles& particles, const StepWork& work)
 {
     const ListNeed need = listNeed(particles, work);
-    if (need == ListNeed::Search) pairs_.search(particles, plan_.outerRadius);
+    if (need == ListNeed::Search) {
+        nonbonded_.watchLists(missesNoPair());
+        pairs_.search(particles, plan_.outerRadius);
+    }
     if (mesh_) mesh_->spread(particles, nonbonded_.atomOrder());
     bonded_->compute(particles, work.energies);
-    pairs_.follow(particles);
+    followAtoms(particles, need);
     if (need != ListNeed::Nothing)
         pairs_.prune(plan_.innerRadius);
-    else if (deviceUpholdsLists())
+    else if (missesNoPair() && isLoneGpu())
         nonbonded_.upholdLists(particles);
     pairs_.compute(particles, work.energies ? PairOutputs::EnergiesAndVirial : PairOutputs::Forces);
     Buffer<ForceSum>* sums = domain_.forceSums();

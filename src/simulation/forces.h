@@ -4,6 +4,7 @@
 #include "listed/virtual_sites.h"
 #include "simulation/observables.h"
 #include "simulation/schedule.h"
+#include "simulation/stale_vote.h"
 
 namespace quadrille {
 
@@ -18,6 +19,10 @@ public:
 
     /// From the positions of the home atoms to the forces on them. It places the virtual sites too.
     void compute(Particles& particles, const StepWork& work);
+
+    /// After `compute` in a step: whether some rank has found its lists stale, which voids the forces. A GPU
+    /// that is alone is not asked, as it stops by itself.
+    [[nodiscard]] bool areVoid(Particles& particles);
 
     /// The first thing that `compute` does.
     void placeCopiesAndSites(Particles& particles);
@@ -44,8 +49,11 @@ public:
 
 private:
     void buildListed();
-    [[nodiscard]] bool deviceUpholdsLists() const;
-    /// What the plan asks for, or in a reproducible run what the atoms' moves do.
+    [[nodiscard]] bool isLoneGpu() const;
+    [[nodiscard]] bool missesNoPair() const { return plan_.missesNoPair || device_.traits().reproducible; }
+    [[nodiscard]] bool takesVote() const { return plan_.needsGuard() && !isLoneGpu(); }
+    void followAtoms(Particles& particles, ListNeed need);
+    /// What the plan asks for, or what the atoms' moves do if the lists must miss no pair.
     [[nodiscard]] ListNeed listNeed(Particles& particles, const StepWork& work);
     /// Leaves forces on virtual sites and, unless the run is reproducible, on copies.
     void computeTerms(Particles& particles, const StepWork& work);
@@ -60,6 +68,7 @@ private:
     Nonbonded nonbonded_;
     PairHalo pairs_;
     std::optional<Mesh> mesh_;
+    StaleVote vote_;
 };
 
 } // namespace quadrille

@@ -1,9 +1,23 @@
 #include "simulation/minimiser.h"
 
+#include "simulation/frozen_overlaps.h"
 #include "simulation/health.h"
-#include "simulation/overlaps.h"
 
 namespace quadrille {
+namespace {
+
+void addPairEnergies(PairEnergies& sum, const PairEnergies& more)
+{
+    sum.coulomb += more.coulomb;
+    sum.lennardJones += more.lennardJones;
+    sum.virial += more.virial;
+    for (size_t pair = 0; pair < sum.byGroup.size(); ++pair) {
+        sum.byGroup[pair].coulomb += more.byGroup[pair].coulomb;
+        sum.byGroup[pair].lennardJones += more.byGroup[pair].lennardJones;
+    }
+}
+
+} // namespace
 
 void adaptToMinimisation(RunInput& input)
 {
@@ -16,12 +30,14 @@ void adaptToMinimisation(RunInput& input)
     settings.comRemovalInterval = settings.energyInterval = 0;
     settings.listAccuracy = {.interval = 1};
     settings.output.compressed = settings.output.velocities = 0;
+    setAsideFrozenOverlaps(input);
 }
 
 Minimiser::Minimiser(const RunInput& input, Domain& domain, Particles& particles, Integrator& integrator,
                      Forces& forces, const DispersionTail& tail)
     : input_(input), domain_(domain), particles_(particles), integrator_(integrator), forces_(forces),
-      tail_(tail), bestPositions_(particles.positions.device(), particles.count()),
+      tail_(tail), setAside_(energiesOfFrozenOverlaps(input)),
+      bestPositions_(particles.positions.device(), particles.count()),
       move_(input.settings.minimiser.firstMove)
 {
     integrator_.wrap(particles_);
@@ -29,6 +45,7 @@ Minimiser::Minimiser(const RunInput& input, Domain& domain, Particles& particles
 
 Descent Minimiser::descend(bool mustEnd)
 {
+    std::vector<ConstraintWarning> warnings;
     while (convergence() == Convergence::NotYet && !(mustEnd && stepCount_ > 0)) {
         Trial trial;
         try {
@@ -38,10 +55,13 @@ Descent Minimiser::descend(bool mustEnd)
             // The step was too long for the constraints, or has made atoms overlap.
             if (stepCount_ == 0) throw;
         }
-        const bool isLower = stepCount_ == 0 || trial.energy < best_.energy;
-        if (isLower) accept(std::move(trial));
-        if (stepCount_++ > 0) move_ *= isLower ? 1.2 : 0.5;
-        if (isLower) return best_;
+        std::ranges::move(integrator_.takeWarnings(stepCount_), std::back_inserter(warnings));
+        const bool isAccepted = stepCount_ == 0 || isLower(trial);
+        if (isAccepted) accept(std::move(trial));
+        if (stepCount_++ > 0) move_ *= isAccepted ? 1.2 : 0.5;
+        if (!isAccepted) continue;
+        best_.report.constraintWarnings = std::move(warnings);
+        return best_;
     }
 
     particles_.positions.copyFrom(bestPositions_);
@@ -49,8 +69,16 @@ Descent Minimiser::descend(bool mustEnd)
         forces_.prove(particles_);
     particles_.forces.write(toFloat4s(direction_));
     best_.convergence = convergence() == Convergence::NotYet ? Convergence::OutOfSteps : convergence();
+    if (best_.overlapCount > 0 && best_.greatestForce < norm(worstOverlap_.force)) {
+        // What is left of it along the free axes may be nothing, which would read as a minimum.
+        best_.greatestForce = norm(worstOverlap_.force);
+        best_.rmsForce =
+            std::max(best_.rmsForce, best_.greatestForce / std::sqrt(input_.topology.atomCount()));
+        best_.atom = worstOverlap_.first;
+    }
     best_.report = report(true, input_.settings.output.forces > 0);
     best_.report.due.last = true;
+    best_.report.constraintWarnings = std::move(warnings);
     return best_;
 }
 
@@ -59,15 +87,29 @@ Convergence Minimiser::convergence() const
     constexpr double shortestMove = 1e-6; // nm, a few roundings of a position
     const RunSettings& settings = input_.settings;
     if (stepCount_ == 0) return Convergence::NotYet;
-    if (best_.greatestForce < settings.minimiser.forceTolerance) return Convergence::ToTolerance;
+    // While atoms overlap, the other forces are not known.
+    const bool overlaps = best_.overlapCount > 0;
+    if (!overlaps && best_.greatestForce < settings.minimiser.forceTolerance) return Convergence::ToTolerance;
     if (settings.stepCount >= 0 && stepCount_ > settings.stepCount) return Convergence::OutOfSteps;
-    return move_ < shortestMove || best_.greatestForce == 0 ? Convergence::ToPrecision : Convergence::NotYet;
+    if (move_ >= shortestMove && best_.greatestForce > 0) return Convergence::NotYet;
+    return overlaps ? Convergence::Stuck : Convergence::ToPrecision;
 }
 
-void Minimiser::checkDevice()
+bool Minimiser::isLower(const Trial& trial) const
+{
+    // The energy of overlaps leaves out all other terms, so it can't be compared with a whole one.
+    return (best_.overlapCount > 0 && trial.sums) || trial.energy < bestEnergy_;
+}
+
+void Minimiser::checkDevice(int atomWithBadForce)
 {
     Status status = particles_.status.read()[0];
     if (status.faultCount != 0) particles_.status.write(std::array{Status{.step = status.step}});
+    if (status.faultCount == 0 && atomWithBadForce != noAtom) {
+        status.faultCount = 1;
+        status.fault = forceFault;
+        status.faultyAtom = atomWithBadForce;
+    }
     // The device counts none of these steps.
     status.step = stepCount_;
     status.faultStepTag = 0;
@@ -78,10 +120,13 @@ Minimiser::Trial Minimiser::evaluate()
 {
     try {
         forces_.compute(particles_, {.search = true, .prune = true, .energies = true});
-        checkDevice();
-        Trial trial{.sums = forces_.sums()};
+        std::vector<Vec3> forces = toVec3s(particles_.forces.read(domain_.topology().homeCount()));
+        // No kernel integrates these forces, which is where a step would notice one that is not a number.
+        const auto lost = std::ranges::find_if(forces, [](Vec3 f) { return !std::isfinite(dot(f, f)); });
+        checkDevice(lost == forces.end() ? noAtom : static_cast<int>(lost - forces.begin()));
+        Trial trial{.sums = forces_.sums(), .forces = std::move(forces)};
         trial.sums->kinetic.byGroup.resize(input_.settings.thermostat.groups.size());
-        const Energies energies = observe(*trial.sums, input_.settings, tail_, input_.start.box.volume());
+        const Energies energies = observe(*trial.sums, input_, tail_, input_.start.box);
         trial.energy = std::ranges::find(energies.terms, "Potential", &EnergyTerm::name)->value;
         return trial;
     } catch (const SimulationError&) {
@@ -100,10 +145,12 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
         found[0] = findOverlaps(whole, input_.start.box, positions, input_.settings.nonbonded.vdwCutoff);
     for (int rank = 1; ranks.isFirst() && rank < ranks.size(); ++rank)
         found[rank] = found[0];
-    const std::vector<Overlap> overlaps = joined(ranks.exchange(found));
+    std::vector<Overlap> overlaps = joined(ranks.exchange(found));
+    std::erase_if(overlaps, [&](const Overlap& overlap) { return isHarmless(overlap, whole); });
     if (overlaps.empty()) throw;
 
     Trial trial{.energy = 0, .overlapCount = static_cast<int>(overlaps.size())};
+    double forceUnit = 1; // kJ/mol/nm; the device's floats may not hold the forces themselves
     for (const Overlap& overlap : overlaps) {
         if (!std::isfinite(overlap.energy))
             throw SimulationError(
@@ -111,17 +158,21 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
                 "place. Move one of them, or remove it.",
                 whole.describe(overlap.first), whole.describe(overlap.second));
         trial.energy += overlap.energy;
-        trial.forceUnit = std::max(trial.forceUnit, norm(overlap.force));
+        forceUnit = std::max(forceUnit, norm(overlap.force));
     }
+    trial.worstOverlap = std::ranges::max(overlaps, {}, &Overlap::energy);
     std::vector<Vec3> forces(whole.atomCount());
     for (const Overlap& overlap : overlaps) {
-        forces[overlap.first] -= 1 / trial.forceUnit * overlap.force;
-        forces[overlap.second] += 1 / trial.forceUnit * overlap.force;
+        const Vec3 push = 1 / forceUnit * partingForce(overlap, whole);
+        forces[overlap.first] -= push;
+        forces[overlap.second] += push;
     }
     forces = domain_.select(forces);
     std::fill(forces.begin() + domain_.topology().homeCount(), forces.end(), Vec3{});
     particles_.forces.write(toFloat4s(forces));
     forces_.spread(particles_, false);
+    for (const Float4 force : particles_.forces.read(domain_.topology().homeCount()))
+        trial.forces.push_back(forceUnit * toVec3(force));
     return trial;
 }
 
@@ -129,11 +180,16 @@ void Minimiser::accept(Trial trial)
 {
     const Topology& share = domain_.topology();
     bestPositions_.copyFrom(particles_.positions);
-    direction_ = toVec3s(particles_.forces.read(share.homeCount()));
+    direction_ = std::move(trial.forces);
     for (int atom = 0; atom < share.homeCount(); ++atom)
         for (int axis = 0; axis < 3; ++axis)
-            direction_[atom][axis] *= (share.atoms[atom].frozenAxes >> axis & 1) != 0 ? 0 : trial.forceUnit;
-    best_ = {.move = move_, .energy = trial.energy, .overlapCount = trial.overlapCount};
+            if ((share.atoms[atom].frozenAxes >> axis & 1) != 0) direction_[atom][axis] = 0;
+    bestEnergy_ = trial.energy;
+    worstOverlap_ = trial.worstOverlap;
+    best_ = {.move = move_,
+             .energy = trial.energy + setAside_.lennardJones + setAside_.coulomb,
+             .overlapCount = trial.overlapCount,
+             .worstOverlap = {worstOverlap_.first, worstOverlap_.second}};
     measureDirection();
     const Tensor constraintVirial = followConstraints();
 
@@ -145,9 +201,10 @@ void Minimiser::accept(Trial trial)
     best_.report = report(isDue(intervals.positions), isDue(intervals.forces));
     if (!trial.sums) return;
 
+    addPairEnergies(trial.sums->pairs, setAside_);
     trial.sums->kinetic.constraintVirial = constraintVirial;
-    Energies& energies = best_.report.energies.emplace(
-        observe(*trial.sums, input_.settings, tail_, input_.start.box.volume()));
+    trial.sums->kinetic.squaredDeviations = integrator_.squaredDeviations(particles_);
+    Energies& energies = best_.report.energies.emplace(observe(*trial.sums, input_, tail_, input_.start.box));
     energies.groupEnergies = observeGroups(*trial.sums, input_.topology.energyGroups);
     energies.step = stepCount_;
     energies.time = static_cast<double>(stepCount_);
@@ -207,7 +264,7 @@ void Minimiser::measureDirection()
     best_.atom = static_cast<int>(-ranks.maximumOf(-firstGreatest));
 }
 
-void Minimiser::displace(double factor, bool wantVirial)
+void Minimiser::displace(double factor, bool isProbe)
 {
     std::vector<Float4> velocities(direction_.size());
     for (size_t atom = 0; atom < velocities.size(); ++atom)
@@ -215,7 +272,7 @@ void Minimiser::displace(double factor, bool wantVirial)
                                     domain_.topology().atoms[atom].inverseMass());
     integrator_.velocities().write(velocities);
     particles_.positions.copyFrom(bestPositions_);
-    integrator_.coast(particles_, wantVirial);
+    integrator_.coast(particles_, isProbe);
     checkDevice();
 }
 

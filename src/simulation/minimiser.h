@@ -2,6 +2,7 @@
 
 #include "simulation/descent.h"
 #include "simulation/forces.h"
+#include "simulation/overlaps.h"
 
 namespace quadrille {
 
@@ -18,25 +19,27 @@ public:
     Descent descend(bool mustEnd);
 
 private:
-    /// A configuration, whose forces are on the device.
     struct Trial {
-        double energy = std::numeric_limits<double>::infinity(); ///< kJ/mol
+        double energy = std::numeric_limits<double>::infinity(); ///< kJ/mol, without `setAside_`
         std::optional<StepSums> sums;                            ///< unless atoms overlap
+        std::vector<Vec3> forces;                                ///< on the home atoms, in kJ/mol/nm
         int overlapCount = 0;
-        double forceUnit = 1; ///< kJ/mol/nm
+        Overlap worstOverlap;
     };
 
+    /// Whether the trial is an improvement on the best configuration so far.
+    [[nodiscard]] bool isLower(const Trial& trial) const;
     Trial evaluate();
     /// For the handler of the error that `evaluate` met, which it throws again if no atoms overlap.
     Trial evaluateOverlaps();
-    /// Throws SimulationError after a fault, which it clears.
-    void checkDevice();
+    /// Throws SimulationError after a fault, which it clears, or if any rank names an atom.
+    void checkDevice(int atomWithBadForce = noAtom);
     void accept(Trial trial);
     /// Takes from `direction_` what acts against the constraints, and returns the virial of that.
     Tensor followConstraints();
     void measureDirection();
-    /// From the best positions, by `direction_` times this.
-    void displace(double factor, bool wantVirial);
+    /// From the best positions, by `direction_` times this. See Integrator::coast.
+    void displace(double factor, bool isProbe);
     [[nodiscard]] Convergence convergence() const;
     [[nodiscard]] Report report(bool positions, bool forces) const;
 
@@ -46,6 +49,9 @@ private:
     Integrator& integrator_;
     Forces& forces_;
     const DispersionTail& tail_;
+    PairEnergies setAside_; ///< of frozen atoms that overlap
+    double bestEnergy_ = 0; ///< kJ/mol, without that
+    Overlap worstOverlap_;
     Buffer<Float4> bestPositions_;
     std::vector<Vec3> direction_; ///< the forces on the home atoms there
     Descent best_;

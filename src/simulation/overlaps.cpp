@@ -72,4 +72,18 @@ std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std:
     return overlaps;
 }
 
+Vec3 partingForce(const Overlap& overlap, const Topology& topology)
+{
+    constexpr double tilt = 1e-3;
+    const int frozenAxes =
+        topology.atoms[overlap.first].frozenAxes & topology.atoms[overlap.second].frozenAxes;
+    Vec3 tilted = overlap.force;
+    for (int axis = 0; axis < 3; ++axis) {
+        if ((frozenAxes >> axis & 1) != 0) continue;
+        if (overlap.force[axis] != 0) return overlap.force;
+        tilted[axis] = tilt * norm(overlap.force);
+    }
+    return tilted;
+}
+
 } // namespace quadrille

@@ -17,4 +17,8 @@ struct Overlap {
 std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std::span<const Vec3> positions,
                                   double cutoff);
 
+/// The overlap's force. If that lies wholly along axes that both atoms are frozen along, it is tilted a
+/// little towards a free one: the atoms are on a ridge, off which any other force would push them.
+Vec3 partingForce(const Overlap& overlap, const Topology& topology);
+
 } // namespace quadrille

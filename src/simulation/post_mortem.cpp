@@ -7,6 +7,7 @@
 #include "simulation/suspects.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace quadrille {
 namespace {
@@ -90,6 +91,10 @@ std::vector<std::string> describeWreck(Frame& frame, const RunInput& input, cons
     sentences.insert(sentences.begin(), std::move(headline));
     if (latestStep > fault.step)
         sentences.push_back(fmt::format("Other domains had run on, up to step {}.", latestStep));
+    if (run.activity == Activity::Stepping && run.firstCoarseStep && fault.step >= *run.firstCoarseStep)
+        sentences.emplace_back(
+            "The pair list may be the cause, as the input lets it miss pairs that come close. "
+            "Set verlet-buffer-tolerance = 0.005, or try -reprod, which misses none.");
     sentences.emplace_back(
         settings.integrator == IntegratorKind::SteepestDescent
             ? "Look for overlapping atoms and errors in the topology."

@@ -16,6 +16,7 @@ struct StoppedRun {
     Particles& particles;
     const Buffer<Float4>& velocities;
     Forces& forces;
+    std::optional<std::int64_t> firstCoarseStep; ///< as ListPlanner gives it
 };
 
 /// For the handler of that error, on every rank. Throws a fault or an overflow again as a BlowUp, which

@@ -6,6 +6,9 @@ namespace {
 /// Wrapping changes the bits of a position, so its steps must not depend on the device or its plan.
 constexpr int wrapInterval = 1000;
 
+/// So few steps hardly let a temperature run away, and the moves of the atoms are guarded in between.
+constexpr int heatInterval = 25;
+
 bool isMultiple(std::int64_t step, int interval)
 {
     return interval > 0 && step % interval == 0;
@@ -57,6 +60,7 @@ StepWork Schedule::workAt(std::int64_t step) const
     work.search =
         work.wrap || step == resumedStep_ || isMultiple(step, plan_.searchInterval) || isEarlySearch(step);
     work.prune = work.search || isMultiple(step, plan_.pruneInterval);
+    work.checkHeat = plan_.needsGuard() && (step == settings_.firstStep || isMultiple(step, heatInterval));
     work.report = needEnergies(due);
     work.frame = due.positions || due.velocities || due.forces || due.compressed || due.last;
     work.integrator = integrator_.workAt(step, work.report, needEnergies(outputsAt(step + 1)));

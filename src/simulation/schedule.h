@@ -12,6 +12,7 @@ struct StepWork {
     bool report = false;   ///< of those energies
     bool frame = false;
     bool keepSites = false; ///< virtual sites stay where they are
+    bool checkHeat = false; ///< against the plan of the pair list
     IntegratorWork integrator;
 
     /// Whether the host has to wait for the device within the step, which rules out replaying it.

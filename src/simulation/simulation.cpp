@@ -1,11 +1,11 @@
 #include "simulation/simulation.h"
 
 #include "gpu_utils/timeline.h"
-#include "simulation/box_watch.h"
+#include "listed/site_velocities.h"
 #include "simulation/health.h"
+#include "simulation/list_planner.h"
 #include "simulation/minimiser.h"
 #include "simulation/post_mortem.h"
-#include "simulation/setbacks.h"
 
 #include <fmt/format.h>
 
@@ -16,18 +16,19 @@ public:
     Run(Device& device, const RunInput& input, const Decomposition& decomposition)
         : device_(device), input_(input), domain_(device, input, decomposition),
           particles_(device, domain_.select(input.start)), integrator_(device, input, domain_, particles_),
-          plan_(planPairList(input, device.traits(), domain_.ranks().size())),
-          schedule_(input.settings, plan_, integrator_), forces_(device, input, domain_, plan_),
+          planner_(input, domain_, integrator_.velocities()),
+          schedule_(input.settings, planner_.plan(), integrator_),
+          forces_(device, input, domain_, planner_.plan()),
           tail_(input.topology, input.settings.nonbonded, input.settings.dispersionCorrection),
           nextStep_(input.settings.firstStep)
     {
         if (Barostat* barostat = integrator_.barostat()) {
             barostat->setUniformVirial(tail_.virial(1)[0].x);
-            boxWatch_.emplace(input, device.traits(), plan_, domain_.ranks().size());
+            hasOwnBox_ = true;
         }
         explained(Activity::Starting, [&] { checkDevice(); });
         if (input.settings.integrator == IntegratorKind::SteepestDescent) {
-            searchAtEveryStep(input.start.box);
+            planner_.searchAtEveryStep(input.start.box);
             minimiser_.emplace(input, domain_, particles_, integrator_, forces_, tail_);
         } else if (device.traits().backend != Backend::Host) {
             explained(Activity::Starting, [&] { forces_.prove(particles_); });
@@ -43,18 +44,17 @@ public:
             const std::vector<StepWork> batch = nextBatch(untilStep);
             last = batch.back();
             integrator_.prepare(nextStep_, nextStep_ + std::ssize(batch));
-            if (last.needsHost())
-                step(last, report);
-            else
-                runBatch(batch, report);
+            const bool isCutShort = !runBatch(batch, report);
             const std::int64_t end = nextStep_ += std::ssize(batch);
-            if (end < untilStep && !last.report && !last.frame) continue;
+            if (end < untilStep && !last.report && !last.frame && !isCutShort) continue;
             checkDevice();
             isDone = nextStep_ == end;
         }
         report.step = nextStep_ - 1;
         report.due = schedule_.outputsAt(report.step);
         if (last.report) report.energies = readEnergies(report.step);
+        report.listNote = planner_.takeNote();
+        report.constraintWarnings = integrator_.takeWarnings();
         return report;
     }
 
@@ -64,7 +64,8 @@ public:
         const bool wasMeasured = schedule_.workAt(nextStep_ - 1).integrator.measure;
         return {{nextStep_, timeAt(nextStep_), box(), domain_.gather(particles_.positions),
                  domain_.gather(integrator_.velocities())},
-                integrator_.couplingState(particles_, wasMeasured)};
+                integrator_.couplingState(particles_, wasMeasured),
+                planner_.seen()};
     }
 
     void resume(const RunState& state)
@@ -72,13 +73,14 @@ public:
         load(state.frame);
         integrator_.resume(particles_, state);
         schedule_.resumeAt(nextStep_);
-        if (boxWatch_) followBox(); // so that the way from the input's box does not count as a collapse
+        planner_.resume(state.motion, nextStep_);
+        if (hasOwnBox_) followBox(); // so that the way from the input's box does not count as a collapse
     }
 
     Report evaluate(const Frame& frame, bool placeSites)
     {
         load(frame);
-        searchAtEveryStep(frame.box);
+        planner_.searchAtEveryStep(frame.box);
         forces_.followBox(frame.box);
         forces_.compute(particles_,
                         {.search = true, .prune = true, .energies = true, .keepSites = !placeSites});
@@ -104,7 +106,8 @@ private:
         try {
             return work();
         } catch (const SimulationError&) {
-            rethrowWithPostMortem({activity, input_, domain_, particles_, integrator_.velocities(), forces_});
+            rethrowWithPostMortem({activity, input_, domain_, particles_, integrator_.velocities(), forces_,
+                                   planner_.firstCoarseStep()});
         }
     }
 
@@ -116,33 +119,31 @@ private:
         domain_.load(frame);
         particles_ = Particles(device_, domain_.select(frame));
         if (!domain_.ranks().isAlone()) forces_.adopt(frame.step);
-        if (!boxWatch_ && frame.box != input_.start.box)
-            boxWatch_.emplace(input_, device_.traits(), plan_, domain_.ranks().size());
+        planner_.adopt();
+        if (frame.box != input_.start.box) hasOwnBox_ = true;
         nextStep_ = frame.step;
         checkedStep_.reset();
     }
 
-    void step(const StepWork& work, Report& report)
+    /// False if the host knows that the lists were stale, and so has left the step undone.
+    bool step(const StepWork& work, Report& report)
     {
-        if (work.wrap && setbacks_.forgive(nextStep_)) replan();
-        if (work.search && boxWatch_) followBox();
+        if (work.wrap) planner_.review(nextStep_);
+        if (work.search && hasOwnBox_) followBox();
         if (work.wrap) integrator_.wrap(particles_);
         if (work.search && forces_.halo().wantsMigration(nextStep_)) repartition();
+        if (work.checkHeat) planner_.checkHeat(particles_);
         forces_.compute(particles_, work);
+        if (forces_.areVoid(particles_)) return false;
         if (work.frame) readFrame(report);
         integrator_.advance(particles_, work.integrator, forces_.virialParts(work));
-    }
-
-    void searchAtEveryStep(const Box& box)
-    {
-        const double radius = std::min(1.001 * input_.settings.nonbonded.cutoff(), box.smallestHeight());
-        plan_ = {1, radius, 1, radius};
+        return true;
     }
 
     void followBox()
     {
         const Box now = box();
-        plan_ = boxWatch_->planFor(now, nextStep_);
+        planner_.followBox(now, nextStep_);
         forces_.followBox(now);
     }
 
@@ -151,20 +152,22 @@ private:
         const Phase phase(device_, "migration");
         domain_.migrate(particles_, std::array{&integrator_.velocities()}, forces_.halo().work());
         integrator_.adopt();
+        planner_.adopt();
         forces_.adopt(nextStep_);
     }
 
-    /// Exchanges between ranks need the host, and so can't be replayed.
-    void runBatch(std::span<const StepWork> batch, Report& report)
+    /// False if a step was left undone. Exchanges between ranks need the host, and so can't be replayed.
+    bool runBatch(std::span<const StepWork> batch, Report& report)
     {
+        bool isWhole = true;
         const auto run = [&] {
-            for (const StepWork& work : batch)
-                step(work, report);
+            isWhole = std::ranges::all_of(batch, [&](const StepWork& work) { return step(work, report); });
         };
-        if (domain_.ranks().isAlone())
+        if (domain_.ranks().isAlone() && !batch.back().needsHost())
             device_.replay(keyOf(batch), run);
         else
             run();
+        return isWhole;
     }
 
     /// One step that needs the host, or else steps that don't, up to the first with energies. Batches also
@@ -187,7 +190,9 @@ private:
     {
         static_assert(std::has_unique_object_representations_v<StepWork>);
         const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
-        return fmt::format("{} {} {}", fmt::ptr(this), plan_.innerRadius, bytes);
+        const ListPlan& plan = planner_.plan();
+        return fmt::format("{} {} {} {} {} {} {}", fmt::ptr(this), plan.innerRadius, plan.missesNoPair,
+                           plan.temperature, plan.outerMove, plan.innerMove, bytes);
     }
 
     /// Waits for the device, unless no step has been given to it since the last check.
@@ -195,27 +200,24 @@ private:
     void checkDevice()
     {
         if (std::exchange(checkedStep_, nextStep_) == nextStep_) return;
-        const Status status = particles_.status.read()[0];
-        if (status.fault != staleListFault)
-            return checkHealth(status, nextStep_, domain_.topology(), domain_.ranks());
-        particles_.status.write(std::array{Status{.step = status.step}});
-        schedule_.resumeAt(nextStep_ = status.step);
-        checkedStep_ = nextStep_;
-        if (setbacks_.noteStaleList(nextStep_, plan_.searchInterval)) replan();
-    }
-
-    void replan()
-    {
-        const int rankCount = domain_.ranks().size();
-        plan_ = planPairList(input_, device_.traits(), rankCount, setbacks_.count());
-        if (boxWatch_) boxWatch_.emplace(input_, device_.traits(), plan_, rankCount, setbacks_.count());
+        Status status = particles_.status.read()[0];
+        const bool isStale = status.fault == staleListFault;
+        if (isStale) {
+            status = {.step = status.step};
+            particles_.status.write({&status, 1});
+            checkedStep_ = nextStep_ = status.step;
+        }
+        checkHealth(status, nextStep_, domain_.topology(), domain_.ranks());
+        if (!isStale) return;
+        schedule_.resumeAt(nextStep_);
+        planner_.noteStaleList(nextStep_);
     }
 
     [[nodiscard]] double timeAt(std::int64_t step) const { return input_.settings.timeAt(step); }
 
     [[nodiscard]] Box box() const
     {
-        if (!boxWatch_) return input_.start.box;
+        if (!hasOwnBox_) return input_.start.box;
         const Box now = particles_.readBox();
         checkBoxHolds(now, input_.settings.nonbonded.cutoff(), nextStep_);
         return now;
@@ -228,6 +230,8 @@ private:
         const bool isFinal = due.last && hasFinalFrame_;
         if (due.positions || isFinal) frame.positions = domain_.gather(particles_.positions);
         if (due.velocities || isFinal) frame.velocities = domain_.gather(integrator_.velocities());
+        if ((due.velocities || isFinal) && siteVelocities_.hasSites())
+            siteVelocities_.complete(frame.velocities, domain_.gather(particles_.positions), frame.box);
         if (due.forces) frame.forces = domain_.gather(particles_.forces);
         if (due.compressed) report.compressed = domain_.gatherLazily(particles_.positions);
         report.frame = std::move(frame);
@@ -242,9 +246,10 @@ private:
         const Barostat* barostat = integrator_.barostat();
         sums.barostat = barostat != nullptr ? barostat->motion(particles_, step) : BoxMotion{box()};
         checkBoxHolds(sums.barostat.box, input_.settings.nonbonded.cutoff(), step);
-        Energies energies = observe(sums, input_.settings, tail_, sums.barostat.box.volume());
-        if (barostat != nullptr)
-            energies.boxTerms = observeBox(energies, sums.barostat, input_.settings.barostat, totalMass_);
+        Energies energies = observe(sums, input_, tail_, sums.barostat.box);
+        if (barostat != nullptr) observeBox(energies, sums.barostat, input_.settings.barostat, totalMass_);
+        if (const Thermostat* thermostat = integrator_.thermostat())
+            energies.thermostatTerms = observeThermostat(*thermostat, input_.settings.thermostat, step);
         energies.groupEnergies = observeGroups(sums, input_.topology.energyGroups);
         energies.step = step;
         energies.time = timeAt(step);
@@ -256,16 +261,16 @@ private:
     Domain domain_;
     Particles particles_;
     Integrator integrator_;
-    ListPlan plan_;
+    ListPlanner planner_;
     Schedule schedule_;
     Forces forces_;
     DispersionTail tail_;
+    SiteVelocities siteVelocities_{input_.topology};
     std::optional<Minimiser> minimiser_;
-    std::optional<BoxWatch> boxWatch_;           ///< under a barostat
+    bool hasOwnBox_ = false;                     ///< which may differ from the input's
     double totalMass_ = massOf(input_.topology); ///< u
     std::int64_t nextStep_;
     std::optional<std::int64_t> checkedStep_;
-    Setbacks setbacks_;
     bool hasFinalFrame_ = true;
 };
 
@@ -304,6 +309,11 @@ Descent Simulation::descend(bool mustEnd)
     return run_->explained(Activity::Evaluating, [&] { return run_->minimiser_->descend(mustEnd); });
 }
 
+std::vector<ConstraintWarning> Simulation::lastConstraintWarnings()
+{
+    return run_->integrator_.takeWarnings();
+}
+
 std::int64_t Simulation::nextStep() const
 {
     return run_->nextStep_;
@@ -326,7 +336,7 @@ void Simulation::forgoFinalFrame()
 
 const ListPlan& Simulation::plan() const
 {
-    return run_->plan_;
+    return run_->planner_.plan();
 }
 
 const Nonbonded& Simulation::nonbonded() const

@@ -4,6 +4,7 @@
 #include "core/energies.h"
 #include "core/run_state.h"
 #include "domdec/pair_halo.h"
+#include "dynamics/constraint_warning.h"
 #include "nbnxm/list_plan.h"
 
 #include <limits>
@@ -30,6 +31,8 @@ struct Report {
     std::optional<Frame>
         frame; ///< with what the other outputs need, on the first rank; in any periodic image
     std::function<std::vector<Vec3>()> compressed; ///< the positions for the .xtc, which any thread may fetch
+    std::string listNote; ///< for the log, once: the atoms have outrun the plan of the pair list
+    std::vector<ConstraintWarning> constraintWarnings; ///< of all the call's steps, on the first rank
 };
 
 struct Descent;
@@ -61,6 +64,9 @@ public:
     /// In place of `advance`, for an input from `adaptToMinimisation`: goes on to the next configuration of
     /// lower energy. Once there is none to look for, or if it `mustEnd`, it gives the outcome instead.
     Descent descend(bool mustEnd);
+
+    /// After a BlowUp, on all ranks together: those that no Report has had.
+    [[nodiscard]] std::vector<ConstraintWarning> lastConstraintWarnings();
 
     /// The first step that has not been run.
     [[nodiscard]] std::int64_t nextStep() const;

@@ -1,6 +1,7 @@
 #include "simulation/suspects.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>

@@ -144,6 +144,14 @@ TEST(Ranks, AllFailIfOneIsWrong)
                 ThrowsMessage<qdr::ArgumentError>(HasSubstr("communicator is")));
 }
 
+TEST(Ranks, RefuseInputsThatDifferOnlyInTheirOptions)
+{
+    const ScratchFolder folder;
+    const qdr::Tpr tpr(grompp(folder, "argon", {.mdp = testRanks().rank() == 2 ? "dt = 0.003\n" : ""}));
+    EXPECT_THAT([&] { qdr::Simulation(tpr, together()); },
+                ThrowsMessage<qdr::ArgumentError>(HasSubstr("every rank. Rank 2 differs")));
+}
+
 TEST(Ranks, RunASimulationAndAllGetItsState)
 {
     const qdr::Tpr tpr(dataFile("water-2019.tpr"));

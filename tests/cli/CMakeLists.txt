@@ -9,7 +9,8 @@ set_target_properties(failing_disk PROPERTIES CXX_VISIBILITY_PRESET default)
 quadrille_test(cli
     SOURCES
         bench.cpp mdrun_coupling.cpp mdrun_faults.cpp mdrun_ranks.cpp mdrun_reproducible.cpp mdrun_restarts.cpp
-        mdrun_results.cpp mdrun_usage.cpp stored_files.cpp
+        mdrun_energy_file.cpp mdrun_odd_systems.cpp mdrun_pair_list.cpp mdrun_results.cpp mdrun_scripts.cpp
+        mdrun_times.cpp mdrun_usage.cpp stored_files.cpp
     LINKS quadrille_cli)
 add_dependencies(test_cli quadrille failing_disk)
 target_compile_definitions(test_cli PRIVATE ${launching} FAILING_DISK="$<TARGET_FILE:failing_disk>")
@@ -39,6 +40,15 @@ target_compile_definitions(test_acceptance PRIVATE ${launching}
     TEST_FAULTY_LIBRARIES="$<TARGET_FILE:faulty_libraries>"
     TEST_FAKE_CUDA="${fake_cuda}"
     TEST_NVTX_LISTENER="${nvtx_listener}")
+
+quadrille_test(clusters SOURCES clusters.cpp)
+add_dependencies(test_clusters quadrille faulty_libraries)
+if(QUADRILLE_HAS_CUDA)
+    add_dependencies(test_clusters fake_cuda)
+endif()
+target_compile_definitions(test_clusters PRIVATE ${launching}
+    TEST_FAULTY_LIBRARIES="$<TARGET_FILE:faulty_libraries>"
+    TEST_FAKE_CUDA="${fake_cuda}")
 
 quadrille_test(bad_files SOURCES bad_files.cpp LINKS quadrille_simulation quadrille_test_readers)
 add_dependencies(test_bad_files quadrille)

@@ -115,7 +115,8 @@ TEST_F(BadFiles, AreNotMadeByAccentsSpacesOrDecimalCommas)
         EXPECT_TRUE(readFile(folder / (stem + ending)) == readFile(folder / ("plain" + ending))) << ending;
     const auto energiesIn = [&](const std::string& name) {
         const std::string log = readFile(folder / (name + ".log"));
-        return log.substr(log.find("Energies (kJ/mol)"), 300);
+        const size_t start = log.find("Energies (kJ/mol)");
+        return log.substr(start, log.find("\n\n", start) - start);
     };
     EXPECT_EQ(energiesIn(stem), energiesIn("plain"));
     EXPECT_TRUE(succeeded(

@@ -28,8 +28,9 @@ std::string_view variable(const char* name)
 
 bool has(std::string_view fault)
 {
-    return variable("FAULT") == fault &&
-           (variable("FAULTY_RANK").empty() || variable("FAULTY_RANK") == variable("OMPI_COMM_WORLD_RANK"));
+    const std::string_view rank =
+        variable(std::getenv("OMPI_COMM_WORLD_RANK") ? "OMPI_COMM_WORLD_RANK" : "PMI_RANK");
+    return variable("FAULT") == fault && (variable("FAULTY_RANK").empty() || variable("FAULTY_RANK") == rank);
 }
 
 } // namespace
@@ -87,6 +88,36 @@ cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint waitCount, co
 #endif
 #ifdef TEST_HAS_MPI
 
+namespace {
+
+/// Where the fake CUDA driver keeps the bytes of a device's address. Other addresses stay as they are.
+void* bytesAt(const void* address)
+{
+    const auto find = reinterpret_cast<void* (*)(const void*)>(dlsym(RTLD_DEFAULT, "fakeCudaBytesAt"));
+    return find != nullptr ? find(address) : const_cast<void*>(address);
+}
+
+/// What the library makes of a buffer. Like a real one, it aborts if it can't open the other rank's card.
+void* reach(const void* buffer)
+{
+    if (!has("cuda-aware") && !has("cuda-aware-in-secret")) return const_cast<void*>(buffer);
+    if (bytesAt(buffer) != buffer && !variable("FAKE_CUDA_HIDES_OTHERS").empty()) std::abort();
+    return bytesAt(buffer);
+}
+
+} // namespace
+
+extern "C" int MPIX_Query_cuda_support()
+{
+    return has("cuda-aware") || has("cuda-aware-in-word") || has("cuda-refused") || has("cuda-lost") ? 1 : 0;
+}
+
+int MPI_Irecv(void* buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+              MPI_Request* request)
+{
+    return REAL(MPI_Irecv)(reach(buf), count, datatype, source, tag, comm, request);
+}
+
 int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request* request)
 {
@@ -97,7 +128,9 @@ int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int t
     auto* bytes = static_cast<char*>(const_cast<void*>(buf));
     if (has("damaged-tail") && count > 1 << 20) bytes[count - 1] ^= 1;
     if (has("damaged-bits") && count > 0 && calls > 50 && calls < 60) bytes[0] ^= 16;
-    return REAL(MPI_Isend)(buf, count, datatype, dest, tag, comm, request);
+    if (has("cuda-refused") && bytesAt(buf) != buf) count = -1;
+    if (has("cuda-lost") && bytesAt(buf) != buf) dest = MPI_PROC_NULL;
+    return REAL(MPI_Isend)(reach(buf), count, datatype, dest, tag, comm, request);
 }
 
 #endif

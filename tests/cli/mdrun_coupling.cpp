@@ -2,7 +2,7 @@
 #include "cli/program.h"
 #include "cli/results.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace quadrille::test {

@@ -92,7 +92,7 @@ TEST_F(MdrunOnRanks, MayChangeAtARestartAndRerun)
 TEST_F(MdrunOnRanks, AllStopWhenOneIsSignalled)
 {
     grompp(folder, "argon");
-    const std::string script = R"(if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then
+    const std::string script = R"(if [ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 1 ]; then
         (until [ -s md.log ]; do kill -0 $$ || exit; sleep 0.01; done; kill -TERM $$) & fi
         exec "$0" mdrun -nb cpu -ntomp 1 -pin off -nsteps -1)";
     const CommandResult result =

@@ -193,7 +193,7 @@ TEST_P(Killed, ThirtyTimesARunLosesNoBit)
             folder, Words{"env", "GMX_DISABLE_GPU_DETECTION=1", "OMPI_MCA_odls_base_sigkill_timeout=0"} +
                         launcherFor(rankCount) +
                         Words{"sh", "-c", script, programPath(), std::to_string(limit)});
-        ASSERT_EQ(result.status, 128 + SIGKILL) << result.err;
+        ASSERT_EQ(result.status % 128, SIGKILL) << result.err; // a shell adds 128, and Hydra does not
         size = fs::file_size(folder / "killed.trr");
     }
     ASSERT_TRUE(run("killed", rankCount, 1, {"-cpi", "-append", "-nsteps", "20"}));

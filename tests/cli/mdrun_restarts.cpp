@@ -1,6 +1,7 @@
 // Checkpoints, interruptions and reruns, with GROMACS on the other side wherever it has one.
 #include "cli/program.h"
 #include "cli/results.h"
+#include "fileio/tpr.h"
 
 #include <gmock/gmock.h>
 
@@ -136,7 +137,7 @@ TEST_F(Restarts, PassBetweenGromacsAndUs)
         gmx(folder, gromacs + Words{"-deffnm", "theirs", "-nsteps", "19"});
         const CommandResult result = mdrun({"-s", "topol", "-deffnm", "theirs", "-cpi", "-append"});
         ASSERT_TRUE(succeeded(result));
-        EXPECT_THAT(result.err, HasSubstr("writes as NaN: #Surf*SurfTen"));
+        EXPECT_THAT(result.err, Not(HasSubstr("terms")));
         EXPECT_EQ(dumpedVectors(folder, "theirs.xtc", "x").size(), 648U * 5);
         EXPECT_THAT(readFile(folder / "theirs.log"), HasSubstr("Statistics over 55 steps using 19 frames"));
         const auto average = [&](const std::string& edr) {
@@ -178,12 +179,14 @@ TEST_F(Restarts, StartTheNextStageThroughGrompp)
     EXPECT_NEAR(energyTerm(folder, "next.edr", "Potential")[0],
                 energyTerm(folder, "ener.edr", "Potential").back(), 0.02);
     gmx(folder, {"trjconv", "-f", "state.cpt", "-o", "state.trr"});
-    for (const char* name : {"x", "v"}) {
-        const std::vector<Vec3> saved = dumpedVectors(folder, "state.trr", name),
-                                written = dumpedVectors(folder, "traj.trr", name);
-        EXPECT_TRUE(saved.size() * 3 == written.size() &&
-                    std::equal(saved.rbegin(), saved.rend(), written.rbegin()))
-            << name;
+    const std::vector<Atom> atoms = readTpr(folder / "topol.tpr").topology.atoms;
+    for (const std::string name : {"x", "v"}) {
+        const std::vector<Vec3> written = dumpedVectors(folder, "traj.trr", name);
+        ASSERT_EQ(written.size(), 3 * atoms.size());
+        std::vector<Vec3> last(written.end() - std::ssize(atoms), written.end());
+        for (size_t atom = 0; atom < atoms.size(); ++atom)
+            if (name == "v" && atoms[atom].mass == 0) last[atom] = {}; // a site's is no part of the state
+        EXPECT_TRUE(dumpedVectors(folder, "state.trr", name) == last) << name;
     }
 }
 
@@ -306,7 +309,7 @@ TEST_F(Restarts, RefuseBadReruns)
     expectRefusal({"-rerun"}, "rerun.xtc");
     expectRefusal({"-rerun", "empty"}, "is empty");
     expectRefusal({"-rerun", "text"}, "not a .trr or .xtc");
-    expectRefusal({"-rerun", "confout.gro"}, "only a .trr or .xtc");
+    expectRefusal({"-rerun", "ener.edr"}, "only a .xtc, .trr, .cpt, .gro");
     expectRefusal({"-rerun", "traj.trr"}, "same file as the input");
     expectRefusal({"-rerun", "traj_comp", "-cpi"}, "can't be combined");
     expectRefusal({"-rerun", "traj_comp", "-s", "argon"}, "648 atoms");

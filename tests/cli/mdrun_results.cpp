@@ -32,14 +32,13 @@ void expectSameBlock(const Terms& ours, const Terms& theirs)
     double scale = 0;
     for (const auto& [name, value] : theirs)
         scale = std::max(scale, std::abs(value));
-    Terms expected = theirs;
-    std::erase_if(expected, [](const auto& term) { return term.first.ends_with("Constr. rmsd"); });
-    ASSERT_EQ(ours.size(), expected.size());
+    ASSERT_EQ(ours.size(), theirs.size());
     for (size_t n = 0; n < ours.size(); ++n) {
-        const auto& [name, value] = expected[n];
+        const auto& [name, value] = theirs[n];
         ASSERT_EQ(ours[n].first, name);
         const double tolerance = name.ends_with("(bar)")         ? 5
                                  : name.ends_with("Temperature") ? 0.05
+                                 : name.ends_with("rmsd")        ? 1e-5
                                                                  : 1e-4 * scale;
         EXPECT_NEAR(ours[n].second, value, tolerance) << name;
     }
@@ -82,9 +81,6 @@ Terms dumpedEnergies(const ScratchFolder& folder, const std::string& edr)
             terms.emplace_back(line.substr(0, nameWidth), std::stod(line.substr(nameWidth)));
         inFrame = !line.empty() && (inFrame || line.find("Component") != std::string::npos);
     }
-    std::erase_if(terms, [](const auto& term) {
-        return term.first.ends_with("Constr. rmsd") || term.first.find('#') != std::string::npos;
-    });
     return terms;
 }
 
@@ -109,8 +105,8 @@ protected:
         for (size_t n = 0; n < ours.size(); ++n) {
             const auto& [name, value] = theirs[n];
             ASSERT_EQ(ours[n].first, name);
-            const bool hasVirial =
-                name.find("Vir-") != std::string::npos || name.find("Pres") != std::string::npos;
+            const bool hasVirial = name.find("Vir-") != std::string::npos ||
+                                   name.find("Pres") != std::string::npos || name.ends_with("SurfTen");
             EXPECT_NEAR(ours[n].second, value, hasVirial ? 0.2 : 0.02) << name;
         }
 

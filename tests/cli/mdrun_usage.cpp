@@ -1,6 +1,5 @@
 // Flags, file names, refusals and backups.
 #include "cli/program.h"
-#include "cli/run_summary.h"
 
 #include <algorithm>
 #include <set>
@@ -40,18 +39,6 @@ protected:
         return readFile(folder / "md.log").find(words) != std::string::npos;
     }
 };
-
-TEST(Program, NotesANetChargeUnderPmeAlone)
-{
-    RunInput input;
-    input.topology.atoms = {{.charge = 1}, {.charge = 1}};
-    const auto hasNote = [&] {
-        return cli::describeRun(input, {}, {}).find("net charge is 2.00 e") != std::string::npos;
-    };
-    EXPECT_FALSE(hasNote());
-    input.settings.nonbonded.coulomb = CoulombForm::ShiftedEwald;
-    EXPECT_TRUE(hasNote());
-}
 
 TEST(Program, PrintsItsVersionAndHelp)
 {
@@ -238,7 +225,7 @@ TEST_F(Mdrun, RefusesBadFlagsAndTouchesNothing)
     expectRefusal({"-nt", "1", "-ntomp", "2"}, "-ntomp");
     expectRefusal({"-nb", "tpu"}, "-nb must be one of auto, cpu, gpu");
     expectRefusal({"-nsteps", "-1", "-resethway"}, "-resethway");
-    expectRefusal({"-c", "out.pdb"}, "-c takes only a .gro file");
+    expectRefusal({"-c", "out.esp"}, "-c takes only a .gro, .g96, .pdb, .ent or .brk file");
     expectRefusal({"-o", "out.xtc"}, "-o takes only a .trr file");
     expectRefusal({"-g", "topol.tpr"}, "-g takes only a .log file");
 }

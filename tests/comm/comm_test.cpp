@@ -1,4 +1,5 @@
 #include "comm/device_exchange.h"
+#include "comm/device_path.h"
 #include "support/on_every_backend.h"
 #include "support/on_ranks.h"
 
@@ -18,6 +19,9 @@ TEST(Communicator, ReducesAndBroadcasts)
     std::iota(everyone.begin(), everyone.end(), 0);
     EXPECT_EQ(ranks.allGather(std::span(&own, 1)), everyone);
     EXPECT_EQ(joined(ranks.gather(std::vector{own})), ranks.isFirst() ? everyone : std::vector<int>());
+    EXPECT_EQ(ranks.firstText(own >= n / 2 ? std::to_string(own) : ""), std::to_string(n / 2));
+    EXPECT_EQ(ranks.firstText(""), "");
+    EXPECT_EQ(ranks.split(own % 2).onThisNode().rankInJob(), own);
     EXPECT_EQ(ranks.split(own % 2).sumOf(1), (n + 1 - own % 2) / 2);
 }
 

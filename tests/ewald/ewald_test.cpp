@@ -223,7 +223,7 @@ TEST_P(Pme, HasAVirialThatIsTheSlopeOfTheEnergyWithStrain)
     RunInput input = mixture(pme(5, DispersionMesh::LorentzBerthelot));
     for (Atom& atom : input.topology.atoms)
         atom.charge += 0.05;
-    // The one exception is the net charge's term, which follows GROMACS.
+    // The net charge's term is large enough to show.
     double charge = 0;
     for (const Atom& atom : input.topology.atoms)
         charge += atom.charge;
@@ -260,11 +260,9 @@ TEST_P(Pme, HasAVirialThatIsTheSlopeOfTheEnergyWithStrain)
                                    less = energiesOf(mesh, row, column, -strain);
                 const double slope =
                     (more.coulomb + more.dispersion - less.coulomb - less.dispersion) / (2 * strain);
-                const double exception =
-                    row == column && settings.hasCoulombMesh() ? background * (0.5 - 1 / volume) : 0;
                 const double tolerance = 1e-4 * std::abs(at.coulomb + at.dispersion);
-                EXPECT_NEAR(at.virial[row][column], slope / 2 + exception, tolerance);
-                EXPECT_TRUE(exception == 0 || std::abs(exception) > 10 * tolerance);
+                EXPECT_NEAR(at.virial[row][column], slope / 2, tolerance);
+                EXPECT_TRUE(!settings.hasCoulombMesh() || std::abs(background) > 20 * tolerance);
             }
     }
 }

@@ -82,15 +82,17 @@ TEST_P(Damage, IsRefusedOrLeavesASafeFile)
     for (const std::string& seed : seeds) {
         SCOPED_TRACE(&seed - seeds.data());
         soundSeeds += reader.accepts(seed) ? 1 : 0;
-        EXPECT_FALSE(reader.accepts(seed + std::string(4, '\0')) && reader.name != "dump")
-            << "only a zip archive may have more after its end";
+        EXPECT_FALSE(reader.accepts(seed + std::string(4, '\0')) && reader.name != "dump" &&
+                     reader.name != "pdb")
+            << "only a zip archive and a .pdb file may have anything after their ends";
         for (size_t cut = 0; cut < 300; ++cut) {
             const size_t size = (cut < 100   ? cut
                                  : cut < 200 ? seed.size() + 99 - cut
                                              : random()) %
                                 seed.size();
+            // Text shows no such mark. Structures.ThatAreCutOffGiveNoWrongNumber tries every length of it.
             const bool isBetweenFrames = hasFrames && wordAt(seed, size) == wordAt(seed, 0);
-            EXPECT_TRUE(!reader.accepts(seed.substr(0, size)) || isBetweenFrames) << size;
+            EXPECT_TRUE(!reader.accepts(seed.substr(0, size)) || isBetweenFrames || reader.isText) << size;
         }
         for (int mutation = 0; mutation < 700; ++mutation, ++trials) {
             std::string bytes = seed;
@@ -122,12 +124,17 @@ TEST(ForeignFiles, AreNamedByEveryReader)
         SCOPED_TRACE(owner.name);
         for (const auto& [path, words] : others)
             EXPECT_THAT(refusalOf(owner.name, path),
-                        AllOf(testing::StartsWith(path.string()), HasSubstr(words)));
+                        AllOf(testing::StartsWith(path.string()),
+                              HasSubstr(owner.isText && words == "is text, not" ? ": " : words)));
         const std::string seed = owner.seeds().front();
-        const std::string name = fmt::format("(.{})", owner.name == "dump" ? "npz" : owner.name);
+        const std::string name =
+            owner.isText ? "is text" : fmt::format("(.{})", owner.name == "dump" ? "npz" : owner.name);
         for (const FuzzedReader& reader : fuzzedReaders()) {
             if (kindOf(reader.name) == kindOf(owner.name)) continue;
-            EXPECT_THAT(refusalOfBytes(reader.name, seed), AllOf(HasSubstr(name), HasSubstr(", not ")));
+            if (owner.isText && reader.isText)
+                EXPECT_FALSE(reader.accepts(seed)) << reader.name;
+            else
+                EXPECT_THAT(refusalOfBytes(reader.name, seed), AllOf(HasSubstr(name), HasSubstr(", not ")));
         }
     }
 }

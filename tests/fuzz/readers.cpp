@@ -4,6 +4,7 @@
 #include "fileio/cpt.h"
 #include "fileio/digest.h"
 #include "fileio/dump.h"
+#include "fileio/structure_file.h"
 #include "fileio/tpr.h"
 #include "fileio/trajectory_reader.h"
 
@@ -11,6 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <limits>
 
 namespace quadrille::test {
@@ -95,13 +97,16 @@ void repairRunInput(std::string& bytes)
 
 void readCheckpointOfAnyRun(const fs::path& path)
 {
+    const RunInput& any = checkpointedRuns().front();
+    checkVectors(readCheckpointFrame(path, any).positions, any.topology.atoms.size());
     for (const RunInput& input : checkpointedRuns())
         try {
-            const auto [frame, coupling] = readCheckpoint(path, input).state;
+            const auto [frame, coupling, motion] = readCheckpoint(path, input).state;
             checkState(frame, input);
             for (const size_t size : {coupling.halfStepKinetic.size(), coupling.heat.size(),
                                       coupling.friction.size(), coupling.frictionIntegral.size()})
                 require(size == 0 || size == input.settings.thermostat.groups.size(), "groups");
+            require(std::isfinite(motion.temperature + motion.topSpeed), "motion");
             return;
         } catch (const InputError&) {
             if (&input == &checkpointedRuns().back()) throw;
@@ -127,6 +132,26 @@ void readTrajectory(const fs::path& path)
 }
 
 void repairNothing(std::string& /*bytes*/) {}
+
+template <StructureFormat format>
+void readStructures(const fs::path& path)
+{
+    StructureReader reader(path, format, atomsInTextSeeds);
+    while (const std::optional<Frame> frame = reader.next()) {
+        checkVectors(frame->positions, atomsInTextSeeds);
+        checkVectors(std::array{frame->box.a, frame->box.b, frame->box.c}, 3);
+        require(areFinite(std::array{frame->time}), "times");
+    }
+}
+
+/// Most bytes that are not text become characters of numbers, which a parser has more to do with.
+void repairText(std::string& bytes)
+{
+    constexpr std::string_view characters = "0123456789.-+e \n";
+    for (char& byte : bytes)
+        if ((byte < ' ' || byte > '~') && byte != '\n' && byte != '\r' && byte != '\xff')
+            byte = characters[static_cast<std::uint8_t>(byte) % characters.size()];
+}
 
 void readWholeDump(const fs::path& path)
 {
@@ -213,11 +238,15 @@ bool FuzzedReader::accepts(std::string_view bytes) const
 
 std::span<const FuzzedReader> fuzzedReaders()
 {
-    static constexpr FuzzedReader readers[] = {{"tpr", tprSeeds, repairRunInput, readRunInput},
-                                               {"cpt", cptSeeds, repairCheckpoint, readCheckpointOfAnyRun},
-                                               {"trr", trrSeeds, repairNothing, readTrajectory<64>},
-                                               {"xtc", xtcSeeds, repairNothing, readTrajectory<4>},
-                                               {"dump", dumpSeeds, repairArchive, readWholeDump}};
+    static constexpr FuzzedReader readers[] = {
+        {"tpr", tprSeeds, repairRunInput, readRunInput},
+        {"cpt", cptSeeds, repairCheckpoint, readCheckpointOfAnyRun},
+        {"trr", trrSeeds, repairNothing, readTrajectory<64>},
+        {"xtc", xtcSeeds, repairNothing, readTrajectory<4>},
+        {"dump", dumpSeeds, repairArchive, readWholeDump},
+        {"gro", groSeeds, repairText, readStructures<StructureFormat::Gro>, true},
+        {"pdb", pdbSeeds, repairText, readStructures<StructureFormat::Pdb>, true},
+        {"g96", g96Seeds, repairText, readStructures<StructureFormat::G96>, true}};
     return readers;
 }
 

@@ -23,6 +23,8 @@ struct FuzzedReader {
     /// Reads the whole file, and throws std::logic_error if what it gets is not safe to use.
     void (*read)(const std::filesystem::path& path);
 
+    bool isText = false;
+
     /// False if the reader refuses the bytes as it should: with InputError or UnsupportedError, and the
     /// file's name. Any other exception passes through.
     [[nodiscard]] bool accepts(std::string_view bytes) const;
@@ -60,5 +62,11 @@ std::vector<std::string> cptSeeds();
 std::vector<std::string> trrSeeds();
 std::vector<std::string> xtcSeeds();
 std::vector<std::string> dumpSeeds();
+std::vector<std::string> groSeeds();
+std::vector<std::string> pdbSeeds();
+std::vector<std::string> g96Seeds();
+
+/// Of every frame of those last three.
+inline constexpr int atomsInTextSeeds = 3;
 
 } // namespace quadrille::test

@@ -57,6 +57,21 @@ Frame frameOf(int atomCount, double spacing)
     return frame;
 }
 
+/// Two frames in a triclinic box, as `gmx trjconv` writes them, and one as `gmx editconf` does.
+std::vector<std::string> textsOfGromacs(const std::string& extension)
+{
+    const ScratchFolder folder;
+    const std::string atoms = "3\n    1SOL     OW    1   0.126   1.624  -1.679  0.1227 -0.0580  0.0434\n"
+                              "    1SOL    HW1    2   0.190   1.661  -1.747  0.8085  0.3191 -0.7791\n"
+                              "    1SOL    HW2    3   0.177   1.568  -1.613 -0.9045 -2.6469  1.3180\n";
+    writeFile(folder / "in.gro", "Water t= 1 step= 5\n" + atoms +
+                                     "3 3 2 0 0 0 0 1.5 1.5\nWater t= 2 step= 10\n" + atoms +
+                                     "3 3 2.1 0 0 0 0 1.5 1.5\n");
+    gmx(folder, {"trjconv", "-f", "in.gro", "-s", "in.gro", "-o", "two" + extension}, "0\n");
+    gmx(folder, {"editconf", "-f", "in.gro", "-box", "3", "-noc", "-o", "one" + extension});
+    return {readFile(folder / ("two" + extension)), readFile(folder / ("one" + extension))};
+}
+
 } // namespace
 
 std::vector<std::string> tprSeeds()
@@ -124,6 +139,30 @@ std::vector<std::string> xtcSeeds()
         seeds.push_back(readFile(folder / "ours.xtc"));
     }
     return seeds;
+}
+
+std::vector<std::string> groSeeds()
+{
+    std::vector<std::string> seeds = textsOfGromacs(".gro");
+    seeds.emplace_back(
+        "\r\n3\r\n    1SOL     OW    1   0.12600-101.62400   1.67900\r\n1 SOL HW1 2 0.19 1.66 1.74\r\n"
+        "1SOL HW2 3 0.1 1.5 1.6 0.9 2.6 1.3\r\n3 3 3");
+    return seeds;
+}
+
+std::vector<std::string> pdbSeeds()
+{
+    std::vector<std::string> seeds = textsOfGromacs(".pdb");
+    const std::string model =
+        "HETATM100000 OW SOL A 1 1.26 16.24 16.79\nATOM 2 H SOL 1 1.9 16.6 17.4 1.0 0.0 H\n"
+        "ATOM      3  HW2 SOL     1    -101.770-115.680-116.130\nEND\n";
+    seeds.push_back("CRYST1 30 30 30 60 60 90\n" + model + model);
+    return seeds;
+}
+
+std::vector<std::string> g96Seeds()
+{
+    return textsOfGromacs(".g96");
 }
 
 std::vector<std::string> dumpSeeds()

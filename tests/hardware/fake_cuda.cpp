@@ -3,9 +3,11 @@
 #include "hardware/kernels/probe.h"
 
 #include <cuda.h>
+#include <sys/mman.h>
 
 #include <cstring>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -30,6 +32,7 @@ struct CUgraphExec_st {
 };
 struct CUevent_st {
     bool reached = false;
+    CUstream stream = nullptr;
 };
 struct CUmod_st {};
 struct CUfunc_st {};
@@ -86,8 +89,18 @@ CUresult enqueue(CUstream stream, std::function<void()> work)
     return CUDA_SUCCESS;
 }
 
+/// The bytes of each allocation, by the address of its reserved pages.
+std::map<CUdeviceptr, std::vector<char>>& allocations()
+{
+    static std::map<CUdeviceptr, std::vector<char>> all;
+    return all;
+}
+
+/// An address of the host's stays as it is.
 void* at(CUdeviceptr address)
 {
+    if (auto after = allocations().upper_bound(address); after != allocations().begin())
+        if (auto& [start, bytes] = *--after; address - start < bytes.size()) return &bytes[address - start];
     return reinterpret_cast<void*>(address);
 }
 
@@ -120,7 +133,8 @@ CUresult cuModuleUnload(CUmodule module) { return destroy([=] { delete module; }
 CUresult cuGraphDestroy(CUgraph graph) { return destroy([=] { delete graph; }); }
 CUresult cuGraphExecDestroy(CUgraphExec graph) { return destroy([=] { delete graph; }); }
 CUresult cuMemFreeHost(void* memory) { return destroy([=] { std::free(memory); }); }
-CUresult cuMemFree(CUdeviceptr memory) { return cuMemFreeHost(at(memory)); }
+CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr /*memory*/) { return answer(handle, CUipcMemHandle{}); }
+CUresult cuIpcCloseMemHandle(CUdeviceptr /*memory*/) { return destroy([] {}); }
 // clang-format on
 
 /// NVRTC asks for this, to reach the driver's own cache.
@@ -133,6 +147,7 @@ CUresult cuGetErrorName(CUresult error, const char** name)
 {
 #define NAME(code)                                                                                           \
     if (error == (code)) return answer(name, #code)
+    NAME(CUDA_ERROR_INVALID_VALUE);
     NAME(CUDA_ERROR_NOT_FOUND);
     NAME(CUDA_ERROR_DEVICE_UNAVAILABLE);
     NAME(CUDA_ERROR_INVALID_IMAGE);
@@ -197,10 +212,33 @@ CUresult cuMemAllocHost(void** memory, size_t bytes)
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes)
 {
-    void* memory = nullptr;
-    const CUresult result = cuMemAllocHost(&memory, bytes);
-    *address = reinterpret_cast<CUdeviceptr>(memory);
-    return result;
+    if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+    if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+    if (bytes > cardBytes) return CUDA_ERROR_OUT_OF_MEMORY;
+    ++fakeCuda().liveHandles;
+    *address =
+        reinterpret_cast<CUdeviceptr>(mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    allocations()[*address].assign(bytes, '\xff');
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree(CUdeviceptr memory)
+{
+    return destroy(
+        [=] { munmap(reinterpret_cast<void*>(memory), allocations().extract(memory).mapped().size()); });
+}
+
+/// For an MPI that is to be CUDA-aware.
+extern "C" void* fakeCudaBytesAt(const void* address)
+{
+    return at(reinterpret_cast<CUdeviceptr>(address));
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle /*handle*/, unsigned /*flags*/)
+{
+    if (std::getenv("FAKE_CUDA_HIDES_OTHERS") != nullptr) return CUDA_ERROR_INVALID_VALUE;
+    ++fakeCuda().liveHandles;
+    return answer(address, 0);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream stream)
@@ -261,9 +299,9 @@ CUresult cuLaunchKernel(CUfunction /*function*/, unsigned gridX, unsigned gridY,
     if (current->card.fault == CardFault::SkipsKernels) return CUDA_SUCCESS;
     auto items = argument<Items>(arguments[0]);
     items.end = std::min<int>(items.end, items.begin + gridX * blockX);
-    return enqueue(stream,
-                   [items, vectors = argument<Float4*>(arguments[1]), sum = argument<Int64*>(arguments[2]),
-                    scale = argument<float>(arguments[3])] { probe(items, vectors, sum, scale); });
+    return enqueue(stream, [items, vectors = static_cast<Float4*>(at(argument<CUdeviceptr>(arguments[1]))),
+                            sum = static_cast<Int64*>(at(argument<CUdeviceptr>(arguments[2]))),
+                            scale = argument<float>(arguments[3])] { probe(items, vectors, sum, scale); });
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/)
@@ -293,8 +331,13 @@ CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream)
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
     if (stream->capture) return CUDA_ERROR_CAPTURED_EVENT;
-    event->reached = false;
+    *event = {false, stream};
     return enqueue(stream, [=] { event->reached = true; });
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    return event->reached || event->stream == nullptr ? CUDA_SUCCESS : cuStreamSynchronize(event->stream);
 }
 
 #undef cuEventElapsedTime

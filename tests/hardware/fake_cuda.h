@@ -1,5 +1,6 @@
 // A stand-in for libcuda.so.1. It runs the probe kernel on the host, and no other. Like the real driver it
-// puts work off until the stream is waited for, and refuses calls that are out of turn.
+// puts work off until the stream is waited for, refuses calls that are out of turn, and gives out addresses
+// that the host can't touch. With FAKE_CUDA_HIDES_OTHERS set, it can't open the memory of other processes.
 #pragma once
 
 #include <string>

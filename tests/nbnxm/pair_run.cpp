@@ -2,7 +2,7 @@
 
 #include "nbnxm/kernels/list_layout.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

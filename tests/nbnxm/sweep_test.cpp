@@ -4,7 +4,7 @@
 #include "nbnxm/random_system.h"
 #include "support/on_every_backend.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quadrille::test {
 namespace {

@@ -10,3 +10,13 @@ foreach(backend Cpu OpenCL Cuda)
     quadrille_rank_test(hard_runs 2 */${backend})
 endforeach()
 quadrille_rank_test(hard_runs 6 */Cpu)
+
+quadrille_rank_program(violent_runs
+    SOURCES violent_runs_test.cpp
+    LINKS quadrille_test_systems quadrille_simulation quadrille_systems)
+foreach(backend Cpu OpenCL Cuda)
+    quadrille_rank_test(violent_runs 1 */${backend})
+endforeach()
+quadrille_rank_test(violent_runs 2 */Cpu)
+quadrille_rank_test(violent_runs 2 */Cuda)
+quadrille_rank_test(violent_runs 2 *.Notice*/OpenCL)

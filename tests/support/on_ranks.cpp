@@ -1,13 +1,13 @@
 #include "support/on_ranks.h"
 
 #include "comm/job.h"
-#include "hardware/environment.h"
+#include "hardware/launcher.h"
 
 #include <gtest/gtest.h>
 
 const quadrille::Communicator& quadrille::testRanks()
 {
-    static const Job job(launchedProcessCount());
+    static const Job job(readLaunch().count);
     return job.ranks();
 }
 

@@ -157,10 +157,9 @@ Finding Checklist::checkAlone(std::string_view item, const Subject& subject)
 std::optional<Finding> Checklist::checkTogether(std::string_view item, const Subject& subject) const
 {
     const Communicator& ranks = job_.ranks();
-    const DevicePath path =
-        chooseDevicePath(subject.device->traits().backend, {job_.isCudaAware(), environment_.forceGpuAwareMpi,
-                                                            environment_.disableDirectGpuComm});
-    useDevicePath(ranks, path);
+    const DevicePath path = settleDevicePath(
+        *subject.device, ranks,
+        {job_.isCudaAware(), environment_.forceGpuAwareMpi, environment_.disableDirectGpuComm});
     if (item == "exchange") return checkExchange(*subject.device, ranks, path);
 
     const std::unique_ptr<Device> reproducible =

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "comm/device_exchange.h"
+#include "comm/device_path.h"
 #include "diagnostics/acceptance/report.h"
 #include "diagnostics/verification.h"
 

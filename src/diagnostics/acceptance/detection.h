@@ -3,6 +3,7 @@
 
 #include "diagnostics/acceptance/report.h"
 #include "hardware/inventory.h"
+#include "hardware/launcher.h"
 
 #include <filesystem>
 

@@ -1,6 +1,7 @@
 #include "diagnostics/acceptance/report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pugixml.hpp>
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 
 #include "gpu_utils/device.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

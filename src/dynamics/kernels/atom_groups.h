@@ -9,6 +9,7 @@ BEGIN_KERNELS
 STRUCT(GroupRanges)
 {
     int starsEnd, watersEnd, looseEnd;
+    int linksEnd; ///< of the network, whose atoms have moved already
 };
 
 /// An atom that is frozen along some axes only.
@@ -32,6 +33,17 @@ STRUCT(LinkCoupling)
     int other;      ///< a link that shares an atom with the row's
     float factor;   ///< A_ij
     int inTriangle; ///< whether a third link joins their other ends
+};
+
+enum { turnCapacity = 2048 };
+
+/// A constraint that has turned further than lincs-warnangle in one step.
+STRUCT(Turn)
+{
+    Int64 step;
+    int from, to;
+    float cosine;
+    float previous, current, length; ///< nm: before the step, after it, and as it should be
 };
 
 END_KERNELS

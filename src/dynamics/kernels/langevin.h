@@ -25,19 +25,20 @@ KERNEL void beginImpulse(Items items, Int64 seed, int bathCount, GLOBAL const Fl
             (bath.y * sqrt(v.w)) * normalVector(seed, step, globalNumbers[atom]) - bath.x * xyz(v);
         positions[atom] = saved[atom];
         saved[atom] = v;
-        velocities[atom] = withW(xyz(v) + 0.5F * impulse, v.w);
+        velocities[atom] = withW(xyz(v) + 0.5F * freePart(frozenAxesOf(traits[atom]), impulse), v.w);
         forces[atom] = makeFloat4(0, 0, 0, 0);
     }
 }
 
 /// From the mean velocities, now constrained, to those after the impulse.
-KERNEL void endImpulse(Items items, GLOBAL const Float4* RESTRICT saved, GLOBAL Float4* RESTRICT velocities,
-                       GLOBAL const Status* status)
+KERNEL void endImpulse(Items items, GLOBAL const int* RESTRICT traits, GLOBAL const Float4* RESTRICT saved,
+                       GLOBAL Float4* RESTRICT velocities, GLOBAL const Status* status)
 {
     if (status->faultCount != 0) return;
     FOR_EACH_ITEM (atom) {
         const Float4 mean = velocities[atom];
-        velocities[atom] = withW(2.0F * xyz(mean) - xyz(saved[atom]), mean.w);
+        velocities[atom] =
+            withW(freePart(frozenAxesOf(traits[atom]), 2.0F * xyz(mean) - xyz(saved[atom])), mean.w);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "dynamics/kernels/atom_groups.h"
 #include "dynamics/kernels/atom_traits.h"
 #include "dynamics/kernels/lincs.h"
+#include "dynamics/kernels/lincs_review.h"
 #include "dynamics/kernels/settle.h"
 #include "gpu_utils/kernels/periodic_box.h"
 
@@ -17,6 +18,7 @@ STRUCT(StepArrays)
     GLOBAL const Float4* forces;
     GLOBAL const PeriodicBox* box;
     GLOBAL Int64* totals;
+    TurnRecords records;
 };
 
 STRUCT(Outcome)
@@ -94,6 +96,8 @@ FUNCTION Outcome advanceGroup(StepArrays arrays, Stride stride, Int4 members, in
     Float3 before[starArms], pulls[starArms];
     if (!constrainGroup(stride, *arrays.box, isWater, water, star, x, v, before, pulls))
         return makeOutcome(constraintFault, atoms[0]);
+    if (!isWater && !reviewStar(stride, arrays.records, star, atoms, v, before))
+        return makeOutcome(constraintFault, atoms[0]);
 
     // The centre goes last, over what absent tips wrote in its place.
     UNROLL
@@ -112,17 +116,28 @@ FUNCTION Outcome advanceGroup(StepArrays arrays, Stride stride, Int4 members, in
     return makeOutcome(noFault, atoms[0]);
 }
 
+/// A link is reviewed by the rank of its first atom, unless both its atoms are frozen.
+FUNCTION Outcome finishLink(StepArrays arrays, Stride stride, int homeCount, Link link, Float4 axis)
+{
+    if (link.from >= homeCount || link.reducedMass == 0) return makeOutcome(noFault, link.from);
+    const Float3 after =
+        separation(*arrays.box, xyz(arrays.positions[link.from]), xyz(arrays.positions[link.to]));
+    return makeOutcome(reviewLink(stride, arrays.records, link, axis, after) ? noFault : constraintFault,
+                       link.from);
+}
+
 /// `members` and `shapeOf` are by star and then by water. One more item, the last, counts the step. As that
 /// one may run before or after another that meets a fault, the fault is marked with `stepTag`.
-KERNEL void leapFrog(Items items, GroupRanges ranges, Stride stride, int stepTag,
+KERNEL void leapFrog(Items items, GroupRanges ranges, Stride stride, int stepTag, int homeCount,
                      GLOBAL const Int4* RESTRICT members, GLOBAL const int* RESTRICT shapeOf,
                      GLOBAL const StarShape* RESTRICT starShapes,
                      GLOBAL const WaterShape* RESTRICT waterShapes, GLOBAL const int* RESTRICT looseAtoms,
+                     GLOBAL const Link* RESTRICT links, GLOBAL const Float4* RESTRICT axes,
                      GLOBAL Float4* RESTRICT positions, GLOBAL Float4* RESTRICT velocities,
                      GLOBAL const Float4* RESTRICT forces, GLOBAL const PeriodicBox* RESTRICT box,
-                     GLOBAL Int64* totals, GLOBAL Status* status)
+                     GLOBAL Int64* totals, GLOBAL int* turnCount, GLOBAL Turn* turns, GLOBAL Status* status)
 {
-    const StepArrays arrays = {positions, velocities, forces, box, totals};
+    const StepArrays arrays = {positions, velocities, forces, box, totals, {turnCount, turns, status}};
     if (status->faultCount != 0) return;
     FOR_EACH_ITEM (item) {
         Outcome outcome = makeOutcome(noFault, 0);
@@ -132,6 +147,9 @@ KERNEL void leapFrog(Items items, GroupRanges ranges, Stride stride, int stepTag
             outcome = advanceGroup(arrays, stride, members[item], 1, waterShapes + shapeOf[item], starShapes);
         else if (item < ranges.looseEnd)
             outcome = advanceLooseAtom(arrays, stride, looseAtoms[item - ranges.watersEnd]);
+        else if (item < ranges.linksEnd)
+            outcome = finishLink(arrays, stride, homeCount, links[item - ranges.looseEnd],
+                                 axes[item - ranges.looseEnd]);
         else
             status->step += 1;
         report(outcome, stepTag, status);
@@ -159,12 +177,14 @@ KERNEL void holdAtoms(Items items, int isAfter, GLOBAL HeldAtom* RESTRICT heldAt
     }
 }
 
-KERNEL void wrapIntoBox(Items items, GLOBAL Float4* RESTRICT positions,
-                        GLOBAL const PeriodicBox* RESTRICT box)
+/// With `keepsFrozen`, an atom stays in its image along the axes that it is frozen along.
+KERNEL void wrapIntoBox(Items items, int keepsFrozen, GLOBAL const int* RESTRICT traits,
+                        GLOBAL Float4* RESTRICT positions, GLOBAL const PeriodicBox* RESTRICT box)
 {
     FOR_EACH_ITEM (atom) {
         const Float3 x = xyz(positions[atom]);
-        positions[atom] = withW(translate(*box, x, imagesIntoBrick(*box, x)), 0);
+        const int keptAxes = keepsFrozen ? frozenAxesOf(traits[atom]) : 0;
+        positions[atom] = withW(translate(*box, x, freePart(keptAxes, imagesIntoBrick(*box, x))), 0);
     }
 }
 

@@ -24,10 +24,12 @@ FUNCTION float lincsCoupling(float reducedMassOfI, float sharedInverseMass)
 }
 
 /// The first pass restores the projection of `bond` on the old direction. Later ones undo the lengthening
-/// that rotation has left. NaN if the bond has turned so far that no pull along `direction` restores it.
+/// that rotation has left. If the bond has turned so far that no pull along `direction` restores it, it is
+/// made as short as it can be, and the next step may finish the job.
 FUNCTION float lincsShortfall(int pass, float length, Float3 direction, Float3 bond)
 {
-    return pass == 0 ? length - dot(direction, bond) : sqrt(2 * length * length - dot(bond, bond)) - length;
+    return pass == 0 ? length - dot(direction, bond)
+                     : sqrt(max(2 * length * length - dot(bond, bond), 0.0F)) - length;
 }
 
 enum { starArms = 3 };

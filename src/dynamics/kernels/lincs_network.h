@@ -39,11 +39,7 @@ KERNEL void lincsBeginPass(Items items, Stride stride, int homeCount, int pass,
         const Float3 after = separationAfter(stride, before, velocities[link.from], velocities[link.to]);
         const Float3 direction = inverseSqrt(dot(before, before)) * before;
         const float g = link.reducedMass * lincsShortfall(pass, link.length, direction, after);
-        // Lengths that contradict each other give finite pulls, which never converge.
-        const int wasMissed = stride.checksLengths && positions[link.from].w != 0 &&
-                              fabs(dot(direction, before) - link.length) > 0.1F * link.length;
-        if ((wasMissed || !(g * g >= 0)) && link.from < homeCount)
-            raiseFault(status, constraintFault, link.from);
+        if (!(g * g >= 0) && link.from < homeCount) raiseFault(status, constraintFault, link.from);
         axes[i] = withW(direction, dot(direction, before));
         terms[i] = withW(g * direction, 0);
         sums[i] = g;

@@ -12,12 +12,15 @@ BEGIN_KERNELS
 
 STRUCT(Stride)
 {
+    Int64 settledStep;   ///< from which on a network that stays off its lengths is a fault
     float dt, inverseDt; ///< ps, 1/ps; negative for a step back in time
     float topSpeed2;     ///< nm^2/ps^2; a faster atom is a fault
+    float topStretch;    ///< a constraint that LINCS leaves at over this many times its length is a fault
+    float leastCosine;   ///< a constraint that turns further in the step is recorded; none if it is below -1
     int lincsOrder, lincsIterations;
     int wantsVirial;
-    int checksLengths; ///< whether a network must have been left on its constraints by the step before
-    float stamp;       ///< left in the w of each position that moves: see wasMovedIn
+    float stamp; ///< left in the w of each position that moves: see wasMovedIn
+    float padding;
 };
 
 FUNCTION Float4 kick(Stride stride, Float4 velocity, Float4 force)

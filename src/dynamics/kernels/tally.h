@@ -6,9 +6,10 @@
 BEGIN_KERNELS
 
 enum {
-    constraintVirialSlot = 0,               ///< a tensor, kJ/mol
-    forceVirialSlot = symmetricTensorSlots, ///< twice that of the forces, at the steps of a barostat
-    firstKineticSlot = 2 * symmetricTensorSlots
+    constraintVirialSlot = 0,                 ///< a tensor, kJ/mol
+    forceVirialSlot = symmetricTensorSlots,   ///< twice that of the forces, at the steps of a barostat
+    deviationSlot = 2 * symmetricTensorSlots, ///< and the next: see constraint_deviation.h
+    firstKineticSlot = deviationSlot + 2
 };
 
 /// The tensor m v (x) v / 2 of a temperature group, in kJ/mol.

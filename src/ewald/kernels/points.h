@@ -149,10 +149,7 @@ FUNCTION Float2 solveWave(Wave wave, Int4 mesh, PeriodicBox box, int energySlot,
         const float power =
             (wave.z == 0 || 2 * wave.z == mesh.z ? 0.5F : 1) * wave.factor * (s.x * s.x + s.y * s.y);
         sums->energy += power * influence.value;
-        // By its slope with the volume a net charge's term would get a half too, but GROMACS's pressure
-        // is the one to match: see docs/pme.md.
-        const int isNetCharge = energySlot == coulombMeshSlot && wave.x + wave.y + wave.z == 0;
-        sums->isotropic -= power * influence.value * (isNetCharge ? box.a.w * box.b.w * box.c.w : 0.5F);
+        sums->isotropic -= power * influence.value * 0.5F;
         sums->virial = addOuter(sums->virial, m, -power * influence.slope * m);
     }
     return makeFloat2(gain * s.x, gain * s.y);

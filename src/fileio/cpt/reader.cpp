@@ -5,6 +5,7 @@
 #include "fileio/file_kind.h"
 #include "fileio/tpr/cursor.h"
 
+#include <bit>
 #include <limits>
 
 namespace quadrille {
@@ -32,7 +33,7 @@ public:
             constexpr int listsOfTensors = 1 << 1 | 1 << 4 | 1 << 5;
             if (!has(kineticMask_, bit)) continue;
             if (has(listsOfTensors, bit)) in_.skip("i");
-            array();
+            lenientArray();
         }
         readEnergies();
         readOutputs();
@@ -44,6 +45,29 @@ public:
         return std::move(checkpoint_);
     }
 
+    Frame readFrame()
+    {
+        readOrigin();
+        readAtomCount();
+        in_.skip("iiii ii"); // groups and chains; the integrator and the part
+        Frame frame{.step = stepCount(), .time = in_.floating(8)};
+        in_.skip("i iii i"); // ranks, domains and PME ranks
+        const int mask = in_.integer();
+        in_.skip("ii iiiiii"); // what follows the state
+        in_.require(has(mask, BoxBit) && has(mask, PositionsBit), "it lacks the box or the positions");
+        for (int bit = 0; bit < PositionsBit; ++bit) {
+            if (bit == BoxBit)
+                frame.box = box();
+            else if (has(mask, bit))
+                array();
+        }
+        frame.positions = toVectors(array(size_t{3} * input_.topology.atomCount()));
+        if (isOurs_) return frame;
+        in_.take(in_.remaining() - std::min<size_t>(in_.remaining(), 4));
+        in_.require(in_.integer() == closingNumber, "it does not close as a checkpoint should");
+        return frame;
+    }
+
 private:
     static void requireSameAlgorithms(bool same)
     {
@@ -53,21 +77,54 @@ private:
                 "input has. To change those, start a new run with `gmx grompp -t`.");
     }
 
-    std::vector<double> array()
+    /// For numbers that the motion does not depend on. One that no float holds becomes NaN.
+    std::vector<double> lenientArray()
     {
         const int count = in_.count("i");
         const int type = in_.index(Double + 1, "the type of an array");
         std::vector<double> values(count);
-        for (double& value : values)
-            value = type == Integer ? in_.integer() : in_.floating(type == Single ? 4 : 8);
+        for (double& value : values) {
+            value = type == Integer  ? static_cast<double>(in_.integer())
+                    : type == Single ? std::bit_cast<float>(in_.integer())
+                                     : std::bit_cast<double>(in_.integer64());
+            if (!(std::abs(value) <= std::numeric_limits<float>::max()))
+                value = std::numeric_limits<double>::quiet_NaN();
+        }
         return values;
     }
 
-    std::vector<double> array(size_t count)
+    std::vector<double> lenientArray(size_t count)
     {
-        std::vector<double> values = array();
+        std::vector<double> values = lenientArray();
         in_.require(values.size() == count, "an array has the wrong length");
         return values;
+    }
+
+    /// An entry that is not finite becomes zero if `isIdle(index)`, and is an error otherwise.
+    template <typename Predicate>
+    std::vector<double> finite(std::vector<double> values, const Predicate& isIdle) const
+    {
+        for (size_t n = 0; n < values.size(); ++n) {
+            if (!std::isnan(values[n])) continue;
+            in_.require(isIdle(n), "a number is not finite");
+            values[n] = 0;
+        }
+        return values;
+    }
+
+    std::vector<double> array()
+    {
+        return finite(lenientArray(), [](size_t) { return false; });
+    }
+    std::vector<double> array(size_t count)
+    {
+        return finite(lenientArray(count), [](size_t) { return false; });
+    }
+
+    /// Of integrals that only set the level of the conserved energy.
+    std::vector<double> offsets(size_t count)
+    {
+        return finite(lenientArray(count), [](size_t) { return true; });
     }
 
     Tensor tensor()
@@ -111,11 +168,16 @@ private:
         in_.opaque(); // the host
     }
 
-    void readHeader()
+    void readAtomCount()
     {
         if (const int count = in_.integer(); count != input_.topology.atomCount())
             throw InputError("It is for another system, of {} atoms: the run input has {}.", count,
                              input_.topology.atomCount());
+    }
+
+    void readHeader()
+    {
+        readAtomCount();
         requireSameAlgorithms(in_.integer() == static_cast<int>(groupCount_));
         in_.skip("iii"); // lengths of arrays, which repeat them
         requireSameAlgorithms(in_.integer() == integratorOf(input_.settings));
@@ -139,26 +201,32 @@ private:
         if (holds(BoxShapeBit)) tensor();
         if (holds(BoxVelocityBit)) coupling.boxVelocity = tensor();
         if (holds(PressureBit)) coupling.previousPressure = tensor();
-        if (holds(FrictionIntegralBit)) coupling.frictionIntegral = array(groupCount_);
+        if (holds(FrictionIntegralBit)) coupling.frictionIntegral = offsets(groupCount_);
         if (holds(HeatBit))
-            for (const double removed : array(groupCount_))
+            for (const double removed : offsets(groupCount_))
                 coupling.heat.push_back(-removed);
         frame.positions = toVectors(array(coordinateCount));
-        frame.velocities = toVectors(array(coordinateCount));
-        if (holds(FrictionBit)) coupling.friction = array(groupCount_);
-        if (holds(BarostatWorkBit)) coupling.barostatWork = -array(1)[0];
+        const auto isOfSite = [&](size_t n) { return input_.topology.atoms[n / 3].mass == 0; };
+        frame.velocities = toVectors(finite(lenientArray(coordinateCount), isOfSite));
+        const auto isUncoupled = [&](size_t n) {
+            const TemperatureGroup& group = input_.settings.thermostat.groups[n];
+            return group.couplingTime <= 0 || group.degreesOfFreedom <= 0;
+        };
+        if (holds(FrictionBit)) coupling.friction = finite(lenientArray(groupCount_), isUncoupled);
+        if (holds(BarostatWorkBit)) coupling.barostatWork = -offsets(1)[0];
     }
 
+    /// GROMACS's conserved energy is NaN if a Nose-Hoover group is not coupled. Its average stays unknown.
     void readEnergies()
     {
         EnergyHistory& history = checkpoint_.energies =
             EnergyHistory::startingAt(checkpoint_.state.frame.step);
         const auto holds = [&](EnergyBit bit) { return has(energyMask_, bit); };
         if (holds(ColumnCountBit)) array(1);
-        if (holds(SquaredDeviationsBit)) history.squaredDeviations = array();
-        if (holds(UnwrittenSumsBit)) history.unwritten.sums = array(history.squaredDeviations.size());
+        if (holds(SquaredDeviationsBit)) history.squaredDeviations = lenientArray();
+        if (holds(UnwrittenSumsBit)) history.unwritten.sums = lenientArray(history.squaredDeviations.size());
         if (holds(UnwrittenSamplesBit)) history.unwritten.sampleCount = stepCount();
-        if (holds(WholeSumsBit)) history.whole.sums = array();
+        if (holds(WholeSumsBit)) history.whole.sums = lenientArray();
         if (holds(WholeSamplesBit)) history.whole.sampleCount = stepCount();
         if (holds(UnwrittenStepsBit)) history.unwritten.firstStep -= stepCount();
         if (holds(WholeStepsBit)) history.whole.firstStep -= stepCount();
@@ -179,6 +247,23 @@ private:
         }
     }
 
+    SeenMotion seenMotion()
+    {
+        const std::vector<double> values = array(7);
+        constexpr double mostSetbacks = 1e9, mostOfOthers = 0x1p62;
+        in_.require(
+            std::ranges::all_of(values, [](double value) { return std::abs(value) < mostOfOthers; }) &&
+                values[6] >= 0 && values[6] < mostSetbacks,
+            "what it says of the atoms' motion is out of range");
+        return {values[0],
+                values[1],
+                static_cast<std::int64_t>(values[2]),
+                values[3] != 0,
+                static_cast<std::int64_t>(values[4]),
+                values[5],
+                static_cast<int>(values[6])};
+    }
+
     void readTrailer()
     {
         if (in_.integer() != trailerVersion)
@@ -195,6 +280,8 @@ private:
                 coupling.boxVelocity = tensor();
             } else if (name == "previous-pressure") {
                 coupling.previousPressure = tensor();
+            } else if (name == "seen-motion") {
+                checkpoint_.state.motion = seenMotion();
             } else if (const std::vector<Vec3> rows = toVectors(array()); name == "half-step-kinetic") {
                 in_.require(rows.empty() || rows.size() == 3 * groupCount_, "an array has the wrong length");
                 coupling.halfStepKinetic.resize(rows.size() / 3);
@@ -213,17 +300,29 @@ private:
     Checkpoint checkpoint_;
 };
 
-} // namespace
-
-Checkpoint readCheckpoint(const std::filesystem::path& path, const RunInput& input)
+template <typename Part>
+Part readFromCheckpoint(const std::filesystem::path& path, const RunInput& input,
+                        Part (CheckpointReader::*read)())
 {
     try {
         const InputFile file(path);
         requireKind(file, FileKind::Checkpoint);
-        return CheckpointReader(file.read(0, file.size()), input).read();
+        return (CheckpointReader(file.read(0, file.size()), input).*read)();
     } catch (const InputError& error) {
         throw InputError("{}: {}", path.string(), error.what());
     }
+}
+
+} // namespace
+
+Checkpoint readCheckpoint(const std::filesystem::path& path, const RunInput& input)
+{
+    return readFromCheckpoint(path, input, &CheckpointReader::read);
+}
+
+Frame readCheckpointFrame(const std::filesystem::path& path, const RunInput& input)
+{
+    return readFromCheckpoint(path, input, &CheckpointReader::readFrame);
 }
 
 } // namespace quadrille

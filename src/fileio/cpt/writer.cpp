@@ -3,7 +3,7 @@
 #include "fileio/digest.h"
 #include "fileio/xdr.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quadrille {
 namespace {
@@ -115,11 +115,19 @@ void encodeTrailer(XdrEncoder& out, const RunState& state, const Topology& topol
     std::vector<Vec3> kinetic;
     for (const Tensor& tensor : state.coupling.halfStepKinetic)
         kinetic.insert(kinetic.end(), tensor.rows.begin(), tensor.rows.end());
-    const std::map<std::string, std::vector<double>> arrays = {
+    std::map<std::string, std::vector<double>> arrays = {
         {"box", rowsOf(state.frame.box)},
         {"box-velocity", flatten(state.coupling.boxVelocity.rows)},
         {"previous-pressure", flatten(state.coupling.previousPressure.rows)},
         {"half-step-kinetic", flatten(kinetic)}};
+    if (const SeenMotion& seen = state.motion; seen != SeenMotion{})
+        arrays["seen-motion"] = {seen.temperature,
+                                 seen.topSpeed,
+                                 static_cast<double>(seen.readStep),
+                                 seen.isViolent ? 1.0 : 0.0,
+                                 static_cast<double>(seen.staleStep),
+                                 seen.recentStaleLists,
+                                 static_cast<double>(seen.setbacks)};
     out.int32(trailerVersion);
     out.string(digestOfSystem(topology));
     out.int32(std::ssize(arrays));

@@ -1,31 +1,33 @@
 // The options of the barostat, of annealing, and of the groups that the integrator treats apart.
 #include "fileio/tpr/parts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quadrille::tpr {
 namespace {
 
-Vec3 readDiagonal(Cursor& in)
+Vec3 readDiagonal(ParameterCursor& in, std::string_view name)
 {
-    return {in.vector().x, in.vector().y, in.vector().z};
+    const std::vector<Vec3> rows = in.rows(name, 3);
+    return {rows[0].x, rows[1].y, rows[2].z};
 }
 
 } // namespace
 
-void readBarostat(Cursor& in, RunSettings& settings, Refusals& refusals)
+void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals)
 {
     const std::string_view kind =
-        in.choice({"no", "Berendsen", "Parrinello-Rahman", "Isotropic", "MTTK", "C-rescale"}, "pcoupl");
+        in.choice({"No", "Berendsen", "Parrinello-Rahman", "Isotropic", "MTTK", "C-rescale"}, "pcoupl");
     const std::string_view type =
         in.choice({"Isotropic", "Semiisotropic", "Anisotropic", "Surface-Tension"}, "pcoupltype");
     BarostatSettings& barostat = settings.barostat;
     barostat.semiIsotropic = type == "Semiisotropic";
-    barostat.interval = in.integer();
-    barostat.couplingTime = in.real();
-    barostat.pressure = readDiagonal(in);
-    barostat.compressibility = readDiagonal(in);
-    if (kind == "no" || settings.integrator == IntegratorKind::SteepestDescent) return;
+    barostat.interval = in.integer("nstpcouple");
+    barostat.couplingTime = in.real("tau-p");
+    barostat.pressure = readDiagonal(in, "ref-p");
+    barostat.compressibility = readDiagonal(in, "compressibility");
+    if (kind == "No") in.forget({"pcoupltype", "nstpcouple", "tau-p", "ref-p", "compressibility"});
+    if (kind == "No" || settings.integrator == IntegratorKind::SteepestDescent) return;
 
     refusals.addIf(kind == "Isotropic" || kind == "MTTK", fmt::format("pcoupl = {}", kind));
     refusals.addIf(type != "Isotropic" && !barostat.semiIsotropic, fmt::format("pcoupltype = {}", type));
@@ -34,31 +36,42 @@ void readBarostat(Cursor& in, RunSettings& settings, Refusals& refusals)
                                           : BarostatKind::ParrinelloRahman;
 }
 
-void readFreezeGroups(Cursor& in, size_t groupCount, const Grouping& grouping, Topology& topology)
+void readFreezeGroups(ParameterCursor& in, size_t groupCount, const Grouping& grouping, Topology& topology)
 {
     std::vector<int> axesOfGroup(groupCount);
+    in.startRow("nfreeze", "   nfreeze:");
     for (int& axes : axesOfGroup)
-        for (int axis = 0; axis < 3; ++axis)
-            axes |= (in.integer() != 0 ? 1 : 0) << axis;
+        for (int axis = 0; axis < 3; ++axis) {
+            const bool isFrozen = in.integer() != 0;
+            in.addCell(isFrozen ? "Y" : "N");
+            axes |= (isFrozen ? 1 : 0) << axis;
+        }
     for (int atom = 0; atom < topology.atomCount(); ++atom) {
         const size_t group = grouping.groupOfAtom.empty() ? 0 : grouping.groupOfAtom[atom];
         if (group < groupCount) topology.atoms[atom].frozenAxes = axesOfGroup[group];
     }
 }
 
-void readAnnealing(Cursor& in, std::span<TemperatureGroup> groups)
+void readAnnealing(ParameterCursor& in, std::span<TemperatureGroup> groups)
 {
     std::vector<std::string_view> modes(groups.size());
+    in.startRow("annealing", "annealing:");
     for (std::string_view& mode : modes)
-        mode = in.choice({"No", "Single", "Periodic"}, "annealing");
+        in.addCell(mode = in.Cursor::choice({"No", "Single", "Periodic"}, "annealing"));
     const std::vector<int> pointCounts = in.integers(groups.size());
+    in.startRow("annealing", "annealing-npoints:");
+    for (const int count : pointCounts)
+        in.addCell(std::to_string(count));
     for (size_t n = 0; n < groups.size(); ++n) {
         in.expect("rr", pointCounts[n]);
         std::vector<Annealing::Point> points(pointCounts[n]);
-        for (Annealing::Point& point : points)
-            point.time = in.real();
-        for (Annealing::Point& point : points)
-            point.temperature = in.real();
+        const auto readRow = [&](std::string_view name, double Annealing::Point::*field) {
+            if (!points.empty()) in.startRow("annealing", fmt::format("{} [{}]:\t", name, n));
+            for (Annealing::Point& point : points)
+                in.addCell(fmt::format("{:.1f}", point.*field = in.real()));
+        };
+        readRow("annealing-time", &Annealing::Point::time);
+        readRow("annealing-temp", &Annealing::Point::temperature);
         if (modes[n] == "No") continue;
         in.require(!points.empty() && std::ranges::is_sorted(points, {}, &Annealing::Point::time),
                    "annealing-time is empty or out of order");

@@ -69,7 +69,7 @@ std::vector<Function> functionsOf(int version)
     lack("rr rr i", "[ angle_restraints_z ] (angle restraints)");
     have(DihedralRestraint, "rrr rrr");
     energyTerms(1);
-    have(Constraint, "r r");
+    functions.push_back({.kind = Constraint, .layout = "r r", .isBondConstraint = true});
     have(Constraint, "r r"); // function 2 differs only in the exclusions that grompp derives
     have(Settle, "rr");
     if (version >= since::virtualSite1) have(VirtualSite1, "");
@@ -203,6 +203,7 @@ Interactions readInteractions(Cursor& in, const ForceField& forceField, int atom
             in.skip("i", length);
             continue;
         }
+        interactions.hasBondConstraints |= function.isBondConstraint;
         InteractionList& list = interactions.lists.emplace_back(InteractionList{.kind = *function.kind});
         const int width = atomsIn(list.kind);
         in.require(length % (width + 1) == 0, "a list of interactions has a wrong length");

@@ -12,6 +12,7 @@ struct Function {
     std::optional<Interaction> kind; ///< if Quadrille has it
     std::string_view layout;         ///< of its parameters
     std::string_view name;           ///< for a refusal; empty, like `kind`, if it can't have a list
+    bool isBondConstraint = false;
 };
 
 struct ForceField {
@@ -32,6 +33,7 @@ ForceField readForceField(Cursor& in, Refusals& refusals);
 struct Interactions {
     std::vector<InteractionList> lists; ///< `parameterSet` indexes ForceField::types; a kind may repeat
     Refusals refusals;
+    bool hasBondConstraints = false;
 };
 
 Interactions readInteractions(Cursor& in, const ForceField& forceField, int atomCount);

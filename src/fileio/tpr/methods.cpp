@@ -3,7 +3,7 @@
 
 namespace quadrille::tpr {
 
-void readFreeEnergy(Cursor& in, Refusals& refusals)
+void readFreeEnergy(ParameterCursor& in, Refusals& refusals)
 {
     refusals.addIf(in.choice({"no", "yes", "static", "slow-growth", "expanded"}, "free-energy") != "no",
                    "free-energy (free energy perturbation)");
@@ -18,7 +18,7 @@ void readFreeEnergy(Cursor& in, Refusals& refusals)
     if (in.version >= since::gapsysSoftCore) in.skip("irrr");
     in.skip("i"); // calc-lambda-neighbors
 
-    if (in.boolean()) {
+    if (in.boolean("simulated-tempering")) {
         refusals.add("simulated-tempering");
         in.skip("irr");
         in.skip("r", lambdaCount);
@@ -32,9 +32,9 @@ void readFreeEnergy(Cursor& in, Refusals& refusals)
     }
 }
 
-void readPulling(Cursor& in, Refusals& refusals)
+void readPulling(ParameterCursor& in, Refusals& refusals)
 {
-    if (!in.boolean()) return;
+    if (!in.boolean("pull")) return;
     refusals.add("pull");
     const int groupCount = in.count("iii"), coordinateCount = in.count("iii");
     in.skip("rr bbb ii b");
@@ -54,9 +54,9 @@ void readPulling(Cursor& in, Refusals& refusals)
     in.skip("bb");
 }
 
-void readAwh(Cursor& in, Refusals& refusals)
+void readAwh(ParameterCursor& in, Refusals& refusals)
 {
-    if (!in.boolean()) return;
+    if (!in.boolean("awh")) return;
     refusals.add("awh");
     const int biasCount = in.count("idd");
     in.skip("iliiib");
@@ -69,9 +69,9 @@ void readAwh(Cursor& in, Refusals& refusals)
     }
 }
 
-void readRotation(Cursor& in, Refusals& refusals)
+void readRotation(ParameterCursor& in, Refusals& refusals)
 {
-    if (!in.boolean()) return;
+    if (!in.boolean("rotation")) return;
     refusals.add("rotation (enforced rotation)");
     const int groupCount = in.count("iii");
     in.skip("ii");
@@ -82,14 +82,14 @@ void readRotation(Cursor& in, Refusals& refusals)
     }
 }
 
-void readInteractiveMd(Cursor& in, Refusals& refusals)
+void readInteractiveMd(ParameterCursor& in, Refusals& refusals)
 {
-    if (!in.boolean()) return;
+    if (!in.boolean("interactiveMD")) return;
     refusals.add("IMD-group (interactive MD)");
     in.skipList("i");
 }
 
-void readSwapping(Cursor& in, Refusals& refusals)
+void readSwapping(ParameterCursor& in, Refusals& refusals)
 {
     if (in.choice({"no", "X", "Y", "Z"}, "swapcoords") == "no") return;
     refusals.add("swapcoords (computational electrophysiology)");
@@ -101,12 +101,13 @@ void readSwapping(Cursor& in, Refusals& refusals)
     in.skip("bb ii r rrr rrr rr");
 }
 
-void readQmmm(Cursor& in, Refusals& refusals)
+void readQmmm(ParameterCursor& in, Refusals& refusals)
 {
-    const bool active = in.boolean();
+    const bool active = in.boolean("QMMM");
     refusals.addIf(active, "QMMM");
-    in.skip("ir");
-    const int groupCount = in.integer();
+    in.skip("i");
+    in.skipUnset(); // once the scale of the charges
+    const int groupCount = in.integer("ngQM");
     if (active) in.skip("iiii b ii rr iii", groupCount);
 }
 

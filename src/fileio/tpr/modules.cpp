@@ -1,12 +1,17 @@
 #include "fileio/tpr/parts.h"
 
+#include <fmt/format.h>
+
+#include <bit>
+
 namespace quadrille::tpr {
 namespace {
 
 struct Node {
     std::string key;
-    std::string text;   ///< of a string
+    std::string text;   ///< of a value
     bool isSet = false; ///< whether a value is other than false, zero or empty
+    bool isValue = false;
     std::vector<Node> children;
 
     [[nodiscard]] const Node* child(std::string_view name) const
@@ -22,7 +27,11 @@ Node readNode(Cursor& in, int tag, std::string key = "", int depth = 0)
 {
     constexpr int deepest = 32;
     in.require(depth < deepest, "the modules' options are nested too deeply");
-    Node node{.key = std::move(key)};
+    Node node{.key = std::move(key), .isValue = tag != objectTag && tag != arrayTag};
+    const auto setNumber = [&](auto number) {
+        node.text = fmt::format(fmt::runtime(std::is_integral_v<decltype(number)> ? "{}" : "{:g}"), number);
+        node.isSet = number != 0;
+    };
     switch (tag) {
     case objectTag:
     case arrayTag:
@@ -36,12 +45,15 @@ Node readNode(Cursor& in, int tag, std::string key = "", int depth = 0)
         node.isSet = !node.text.empty();
         break;
     case 'b':
+        node.isSet = in.byte() != 0;
+        node.text = node.isSet ? "true" : "false";
+        break;
     case 'c':
-    case 'u': node.isSet = in.byte() != 0; break;
-    case 'i':
-    case 'f': node.isSet = in.integer() != 0; break; // only +0.0 has no bits set
-    case 'l':
-    case 'd': node.isSet = in.integer64() != 0; break;
+    case 'u': setNumber(in.byte()); break;
+    case 'i': setNumber(in.integer()); break;
+    case 'f': setNumber(std::bit_cast<float>(in.integer())); break;
+    case 'l': setNumber(in.integer64()); break;
+    case 'd': setNumber(std::bit_cast<double>(in.integer64())); break;
     default: in.require(false, "a module's option has an unknown type");
     }
     return node;
@@ -66,11 +78,32 @@ void refuseActive(const Node& node, const std::string& name, Refusals& refusals)
     }
 }
 
+/// Each section is indented within its parent. The elements of an array have no keys.
+void listOptions(ParameterCursor& in, const Node& section, int indent)
+{
+    const auto isElement = [](const Node& node) { return node.isValue && node.key.empty(); };
+    for (const Node& node : section.children) {
+        const bool isList = !node.children.empty() && std::ranges::all_of(node.children, isElement);
+        const std::string name = std::string(indent, ' ') + node.key;
+        if (node.isValue || isList) {
+            std::string value = isList ? "[" : node.text;
+            for (const Node& element : node.children)
+                value += " " + element.text;
+            in.startRow("modules", fmt::format("{:<33} = {}{}", name, value, isList ? " ]" : ""));
+        } else {
+            if (!node.key.empty()) in.startRow("modules", name + ":");
+            listOptions(in, node, node.key.empty() ? indent : indent + 2);
+        }
+    }
+}
+
 } // namespace
 
-void readModules(Cursor& in, Refusals& refusals)
+void readModules(ParameterCursor& in, Refusals& refusals)
 {
-    refuseActive(readNode(in, objectTag), "", refusals);
+    const Node options = readNode(in, objectTag);
+    refuseActive(options, "", refusals);
+    listOptions(in, options, 3);
     // A second tree holds what grompp worked out for the modules that are active.
     if (in.version >= since::internalParameters) readNode(in, objectTag);
 }

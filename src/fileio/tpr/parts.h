@@ -4,7 +4,7 @@
 
 #include "core/settings.h"
 #include "core/topology.h"
-#include "fileio/tpr/cursor.h"
+#include "fileio/tpr/parameters.h"
 
 namespace quadrille::tpr {
 
@@ -40,31 +40,31 @@ struct System {
 System readSystem(Cursor& in, int atomCount, Refusals& refusals);
 
 /// Also sets the topology's `periodicMolecules`, which the file keeps among the run options.
-RunSettings readSettings(Cursor& in, System& system, Refusals& refusals);
+RunSettings readSettings(ParameterCursor& in, System& system, Refusals& refusals);
 
 /// Throws InputError for values that no run can use. Only for an input without refusals.
 void checkSettings(const RunSettings& settings);
 
 /// Reads refcoord-scaling and its centres of mass, and anchors the position restraints by them.
 /// `groupOfAtom` is that of comm-grps, whatever the comm-mode.
-void readRestraintScaling(Cursor& in, Topology& topology, std::span<const int> groupOfAtom);
+void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<const int> groupOfAtom);
 
 /// From pcoupl to compressibility. The integrator must have been read.
-void readBarostat(Cursor& in, RunSettings& settings, Refusals& refusals);
-void readFreezeGroups(Cursor& in, size_t groupCount, const Grouping& grouping, Topology& topology);
-void readAnnealing(Cursor& in, std::span<TemperatureGroup> groups);
+void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
+void readFreezeGroups(ParameterCursor& in, size_t groupCount, const Grouping& grouping, Topology& topology);
+void readAnnealing(ParameterCursor& in, std::span<TemperatureGroup> groups);
 void assignComGroups(const Grouping& grouping, RunSettings& settings, Topology& topology);
 
 // Methods that Quadrille lacks. Their sections are present, if only as a flag, in every file.
-void readFreeEnergy(Cursor& in, Refusals& refusals);
-void readPulling(Cursor& in, Refusals& refusals);
-void readAwh(Cursor& in, Refusals& refusals);
-void readRotation(Cursor& in, Refusals& refusals);
-void readInteractiveMd(Cursor& in, Refusals& refusals);
-void readSwapping(Cursor& in, Refusals& refusals);
-void readQmmm(Cursor& in, Refusals& refusals);
+void readFreeEnergy(ParameterCursor& in, Refusals& refusals);
+void readPulling(ParameterCursor& in, Refusals& refusals);
+void readAwh(ParameterCursor& in, Refusals& refusals);
+void readRotation(ParameterCursor& in, Refusals& refusals);
+void readInteractiveMd(ParameterCursor& in, Refusals& refusals);
+void readSwapping(ParameterCursor& in, Refusals& refusals);
+void readQmmm(ParameterCursor& in, Refusals& refusals);
 
 /// The key-value trees in which GROMACS's newer modules keep their options.
-void readModules(Cursor& in, Refusals& refusals);
+void readModules(ParameterCursor& in, Refusals& refusals);
 
 } // namespace quadrille::tpr

@@ -5,14 +5,14 @@
 
 namespace quadrille::tpr {
 
-void readRestraintScaling(Cursor& in, Topology& topology, std::span<const int> groupOfAtom)
+void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<const int> groupOfAtom)
 {
-    const std::string_view scaling = in.choice({"no", "all", "com"}, "refcoord-scaling");
+    const std::string_view scaling = in.choice({"No", "All", "COM"}, "refcoord-scaling");
     // The centres of mass, in fractions of the box vectors. Newer files have one for each of comm-grps.
     const bool byGroup = in.version >= since::severalRestraintCentres;
-    const std::vector<Vec3> centres = in.vectors(byGroup ? in.count("rrr rrr") : 1);
-    in.skip("rrr", std::ssize(centres)); // state B
-    if (scaling == "no") return;
+    const std::vector<Vec3> centres = in.rows("posres-com", byGroup ? in.count("rrr rrr") : 1);
+    in.rows("posres-comB", centres.size());
+    if (scaling == "No") return;
 
     for (InteractionList& list : topology.interactions)
         for (int n = 0; isPositionRestraint(list.kind) && n < list.size(); ++n) {
@@ -20,7 +20,7 @@ void readRestraintScaling(Cursor& in, Topology& topology, std::span<const int> g
             const int group = byGroup && !groupOfAtom.empty() ? groupOfAtom[list.atomsOf(n)[0]] : 0;
             for (int axis = 0; axis < 3; ++axis)
                 p[anchorParameter + axis] =
-                    scaling == "all"
+                    scaling == "All"
                         ? std::exchange(p[offsetParameter + axis], 0)
                         : centres[in.checkIndex(group, centres.size(), "the centre of a restraint")][axis];
         }

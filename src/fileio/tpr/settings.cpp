@@ -1,5 +1,5 @@
-// The run options, in the file's order. Comments give the .mdp names of the fields that are skipped: they
-// have no effect unless a feature that is refused turns them on.
+// The run options, in the file's order. Those whose values are only noted for the log have no effect, unless
+// a feature that is refused turns them on.
 #include "core/errors.h"
 #include "fileio/tpr/parts.h"
 
@@ -10,7 +10,7 @@ using Names = std::initializer_list<std::string_view>;
 
 class SettingsReader {
 public:
-    SettingsReader(Cursor& in, System& system, Refusals& refusals)
+    SettingsReader(ParameterCursor& in, System& system, Refusals& refusals)
         : in_(in), topology_(system.topology), groupings_(system.groupings), refusals_(refusals)
     {
     }
@@ -18,7 +18,7 @@ public:
     RunSettings read()
     {
         choose("pbc", {"xyz", "no", "xy", "screw"}, {"xyz"});
-        topology_.periodicMolecules = in_.boolean();
+        topology_.periodicMolecules = in_.boolean("periodic-molecules");
         readIntegrator();
         readIntervals();
         readListAccuracy();
@@ -47,14 +47,6 @@ private:
         return value;
     }
 
-    bool anyNonZero(std::int64_t realCount)
-    {
-        bool found = false;
-        for (std::int64_t n = 0; n < realCount; ++n)
-            found |= in_.real() != 0;
-        return found;
-    }
-
     void readIntegrator()
     {
         const std::string_view integrator = choose("integrator",
@@ -64,42 +56,51 @@ private:
         settings_.integrator = integrator == "sd"      ? IntegratorKind::Stochastic
                                : integrator == "steep" ? IntegratorKind::SteepestDescent
                                                        : IntegratorKind::LeapFrog;
-        settings_.stepCount = std::max<std::int64_t>(in_.integer64(), -1);
-        settings_.firstStep = in_.integer64();
-        in_.skip("i"); // simulation-part
-        if (in_.version >= since::multipleTimeSteps && in_.boolean()) {
+        settings_.stepCount = std::max<std::int64_t>(in_.integer64("nsteps"), -1);
+        settings_.firstStep = in_.integer64("init-step");
+        in_.integer("simulation-part");
+        // An option that is newer than the file is listed with the value that the file implies.
+        in_.note("mts", "false");
+        in_.note("mass-repartition-factor", "1");
+        in_.note("verlet-buffer-pressure-tolerance", "-1");
+        if (in_.version >= since::multipleTimeSteps && in_.boolean("mts")) {
             refusals_.add("mts (multiple time stepping)");
             in_.skipList("ii");
         }
-        if (in_.version >= since::massRepartitioning) in_.skip("r"); // grompp has changed the masses
+        if (in_.version >= since::massRepartitioning)
+            in_.real("mass-repartition-factor"); // grompp has applied it
         if (in_.version < since::ensembleTemperature) return;
-        const bool isConstant = in_.choice({"not-available", "constant", "variable", "auto"},
+        const bool isConstant = in_.choice({"not available", "constant", "variable", "auto"},
                                            "ensemble-temperature-setting") == "constant";
-        const double temperature = in_.real();
+        const double temperature = isConstant ? in_.real("ensemble-temperature") : in_.real();
         if (isConstant) settings_.barostat.temperature = temperature;
     }
 
     void readIntervals()
     {
-        settings_.energyInterval = in_.integer();
+        settings_.energyInterval = in_.integer("nstcalcenergy");
         choose("cutoff-scheme", {"Verlet", "group"}, {"Verlet"});
         in_.skip("i"); // ns-type
-        settings_.listAccuracy.interval = in_.integer();
-        in_.skip("ir"); // unused, rtpi
-        const int comInterval = in_.integer();
+        settings_.listAccuracy.interval = in_.integer("nstlist");
+        in_.skip("i"); // unused
+        in_.real("rtpi");
+        const int comInterval = in_.integer("nstcomm");
         const std::string_view comMode = choose(
             "comm-mode", {"Linear", "Angular", "None", "Linear-acceleration-correction"}, {"Linear", "None"});
         settings_.comRemovalInterval = comMode == "None" ? 0 : comInterval;
         assignComGroups(groupings_.comRemoval, settings_, topology_);
-        in_.skip("ii"); // nstcgsteep, nbfgscorr
+        in_.noteAll("ii", {"nstcgsteep", "nbfgscorr"});
 
         OutputSettings& output = settings_.output;
-        for (int* interval : {&output.log, &output.positions, &output.velocities, &output.forces,
-                              &output.energies, &output.compressed})
-            *interval = in_.integer();
-        settings_.timeAtStepZero = in_.floating(8);
-        settings_.timeStep = in_.floating(8);
-        output.compressedPrecision = in_.real();
+        output.log = in_.integer("nstlog");
+        output.positions = in_.integer("nstxout");
+        output.velocities = in_.integer("nstvout");
+        output.forces = in_.integer("nstfout");
+        output.energies = in_.integer("nstenergy");
+        output.compressed = in_.integer("nstxout-compressed");
+        settings_.timeAtStepZero = in_.floating(8, "tinit");
+        settings_.timeStep = in_.floating(8, "dt");
+        output.compressedPrecision = in_.real("compressed-x-precision");
         const std::vector<int>& groupOfAtom = groupings_.compressedOutput.groupOfAtom;
         for (int atom = 0; atom < std::ssize(groupOfAtom); ++atom)
             if (groupOfAtom[atom] == 0) output.compressedAtoms.push_back(atom);
@@ -109,9 +110,10 @@ private:
     void readListAccuracy()
     {
         ListAccuracy& accuracy = settings_.listAccuracy;
-        accuracy.driftTolerance = in_.real();
-        accuracy.pressureTolerance = in_.version >= since::pressureTolerance ? in_.real() : -1;
-        accuracy.radius = in_.real();
+        accuracy.driftTolerance = in_.real("verlet-buffer-tolerance");
+        accuracy.pressureTolerance =
+            in_.version >= since::pressureTolerance ? in_.real("verlet-buffer-pressure-tolerance") : -1;
+        accuracy.radius = in_.real("rlist");
         in_.skip("i"); // nstcalclr
     }
 
@@ -132,28 +134,31 @@ private:
                                                  : CoulombForm::PlainCutoff;
         if (coulomb == "PME")
             nonbonded.coulomb = shifted ? CoulombForm::ShiftedEwald : CoulombForm::PlainEwald;
-        in_.skip("r"); // rcoulomb-switch
-        nonbonded.coulombCutoff = in_.real();
+        in_.real("rcoulomb-switch");
+        nonbonded.coulombCutoff = in_.real("rcoulomb");
 
         // grompp turns Switch and Shift into modifiers, except under the group scheme.
         const std::string_view vdw = choose(
             "vdwtype", {"Cut-off", "Switch", "Shift", "User", "Encad-shift", "PME"}, {"Cut-off", "PME"});
+        in_.note("vdw-type", vdw); // as GROMACS lists it
         const std::string_view modifier = choose(
             "vdw-modifier", modifiers, {"Potential-shift", "None", "Potential-switch", "Force-switch"});
         nonbonded.vdwModifier = modifier == "Potential-shift"    ? VdwModifier::PotentialShift
                                 : modifier == "Potential-switch" ? VdwModifier::PotentialSwitch
                                 : modifier == "Force-switch"     ? VdwModifier::ForceSwitch
                                                                  : VdwModifier::None;
-        nonbonded.vdwSwitch = in_.real();
-        nonbonded.vdwCutoff = in_.real();
+        nonbonded.vdwSwitch = in_.real("rvdw-switch");
+        nonbonded.vdwCutoff = in_.real("rvdw");
         const std::string_view correction = choose(
-            "DispCorr", {"no", "EnerPres", "Ener", "AllEnerPres", "AllEner"}, {"no", "EnerPres", "Ener"});
+            "DispCorr", {"No", "EnerPres", "Ener", "AllEnerPres", "AllEner"}, {"No", "EnerPres", "Ener"});
         settings_.dispersionCorrection = correction == "EnerPres" ? DispersionCorrection::EnergyAndPressure
                                          : correction == "Ener"   ? DispersionCorrection::Energy
                                                                   : DispersionCorrection::None;
-        nonbonded.epsilonR = in_.real();
-        nonbonded.epsilonRf = in_.real();
-        in_.skip("r"); // table-extension
+        nonbonded.epsilonR = in_.real("epsilon-r");
+        nonbonded.epsilonRf = in_.real("epsilon-rf");
+        if (nonbonded.epsilonR == 0) in_.note("epsilon-r", "inf");
+        if (nonbonded.epsilonRf == 0) in_.note("epsilon-rf", "inf");
+        in_.real("table-extension");
         readMesh(vdw == "PME");
     }
 
@@ -161,13 +166,13 @@ private:
     {
         const NonbondedSettings& nonbonded = settings_.nonbonded;
         MeshSettings& mesh = settings_.nonbonded.mesh;
-        in_.skip("r"); // fourierspacing
-        mesh.size = {in_.integer(), in_.integer(), in_.integer()};
-        mesh.order = in_.integer();
-        mesh.coulombTolerance = in_.real();
-        mesh.dispersionTolerance = in_.real();
+        in_.real("fourierspacing");
+        mesh.size = {in_.integer("fourier-nx"), in_.integer("fourier-ny"), in_.integer("fourier-nz")};
+        mesh.order = in_.integer("pme-order");
+        mesh.coulombTolerance = in_.real("ewald-rtol");
+        mesh.dispersionTolerance = in_.real("ewald-rtol-lj");
         const bool isSlab = in_.choice({"3d", "3dc"}, "ewald-geometry") == "3dc";
-        const bool hasSurface = in_.real() != 0;
+        const bool hasSurface = in_.real("epsilon-surface") != 0;
         const bool isGeometric =
             in_.choice({"Geometric", "Lorentz-Berthelot"}, "lj-pme-comb-rule") == "Geometric";
         if (hasDispersion)
@@ -184,44 +189,50 @@ private:
 
     void readCoupling()
     {
-        settings_.continuation = in_.boolean();
+        settings_.continuation = in_.boolean("continuation");
         const std::string_view thermostat = choose(
-            "tcoupl", {"no", "Berendsen", "Nose-Hoover", "yes", "Andersen", "Andersen-massive", "V-rescale"},
-            {"no", "V-rescale", "Berendsen", "Nose-Hoover"});
-        in_.skip("b"); // print-nose-hoover-chain-variables
-        const int interval = in_.integer();
-        if (thermostat != "no" && settings_.integrator == IntegratorKind::LeapFrog)
+            "tcoupl", {"No", "Berendsen", "Nose-Hoover", "yes", "Andersen", "Andersen-massive", "V-rescale"},
+            {"No", "V-rescale", "Berendsen", "Nose-Hoover"});
+        const bool reportsFriction = in_.boolean("print-nose-hoover-chain-variables");
+        const int interval = in_.integer("nsttcouple");
+        if (thermostat != "No" && settings_.integrator == IntegratorKind::LeapFrog)
             settings_.thermostat = {.kind = thermostat == "Berendsen"     ? ThermostatKind::Berendsen
                                             : thermostat == "Nose-Hoover" ? ThermostatKind::NoseHoover
                                                                           : ThermostatKind::VelocityRescale,
-                                    .interval = interval};
+                                    .interval = interval,
+                                    .reportsFriction = reportsFriction};
 
         readBarostat(in_, settings_, refusals_);
         readRestraintScaling(in_, topology_, groupings_.comRemoval.groupOfAtom);
-        in_.skip("r"); // shake-tol
+        in_.real("shake-tol");
     }
 
     void readConstraintsAndDriving()
     {
-        in_.skip("iibrri rri"); // how distance and orientation restraints act, if the topology has any
-        settings_.minimiser = {.firstMove = in_.real(), .forceTolerance = in_.real()};
-        in_.skip("b ir"); // shake-sor, niter, fcstep
-        const bool shake = in_.choice({"LINCS", "SHAKE"}, "constraint-algorithm") == "SHAKE";
+        in_.choice({"No", "Simple", "Ensemble"}, "disre");
+        in_.choice({"Conservative", "Equal"}, "disre-weighting");
+        in_.noteAll("brri", {"disre-mixed", "dr-fc", "dr-tau", "nstdisreout"});
+        in_.noteAll("rri", {"orire-fc", "orire-tau", "nstorireout"});
+        settings_.minimiser = {.firstMove = in_.real("emstep"), .forceTolerance = in_.real("emtol")};
+        in_.noteAll("bir", {"Shake-SOR", "niter", "fcstep"});
+        const bool shake = in_.choice({"Lincs", "Shake"}, "constraint-algorithm") == "Shake";
         refusals_.addIf(shake && topology_.find(Interaction::Constraint), "constraint-algorithm = SHAKE");
-        settings_.lincsOrder = in_.integer();
-        in_.skip("r"); // lincs-warnangle
-        settings_.lincsIterations = in_.integer();
-        in_.skip("r"); // bd-fric
-        settings_.thermostat.seed = in_.integer64();
-        refusals_.addIf(anyNonZero(9), "deform");
-        refusals_.addIf(anyNonZero(1), "cos-acceleration");
-        in_.skip("iiii rrrr"); // userint and userreal, which unmodified GROMACS ignores
+        settings_.lincsOrder = in_.integer("lincs-order");
+        settings_.lincsWarnAngle = in_.real("lincs-warnangle");
+        settings_.lincsIterations = in_.integer("lincs-iter");
+        in_.real("bd-fric");
+        settings_.thermostat.seed = in_.integer64("ld-seed");
+        refusals_.addIf(in_.rows("deform", 3) != std::vector<Vec3>(3), "deform");
+        refusals_.addIf(in_.real("cos-acceleration") != 0, "cos-acceleration");
+        // Unmodified GROMACS ignores these.
+        in_.noteAll("iiii", {"userint1", "userint2", "userint3", "userint4"});
+        in_.noteAll("rrrr", {"userreal1", "userreal2", "userreal3", "userreal4"});
     }
 
     void readGroups()
     {
         const size_t bathCount = in_.count("rrr");
-        in_.skip("i"); // nh-chain-length
+        in_.integer("nh-chain-length");
         const bool hasAcceleration =
             in_.version < since::noAcceleration || in_.version >= since::accelerationAgain;
         const size_t acceleratedCount = hasAcceleration ? in_.count("rrr") : 0;
@@ -229,26 +240,51 @@ private:
 
         readTemperatureGroups(bathCount);
         readFreezeGroups(in_, frozenCount, groupings_.freeze, topology_);
-        refusals_.addIf(anyNonZero(static_cast<std::int64_t>(3 * acceleratedCount)),
-                        "acc-grps and accelerate");
+        in_.startRow("acc", "   acc:\t");
+        for (size_t n = 0; n < 3 * acceleratedCount; ++n)
+            refusals_.addIf(in_.realCell() != 0, "acc-grps and accelerate");
         constexpr int excluded = 1, tabulated = 2;
-        for (const int flags : in_.integers(energyGroupCount * energyGroupCount)) {
-            if (flags & excluded) refusals_.add("energygrp-excl");
-            if (flags & tabulated) refusals_.add("energygrp-table");
+        for (size_t group = 0; group < energyGroupCount; ++group) {
+            std::string row = fmt::format("   energygrp-flags[{:3}]:", group);
+            for (const int flags : in_.integers(energyGroupCount)) {
+                if (flags & excluded) refusals_.add("energygrp-excl");
+                if (flags & tabulated) refusals_.add("energygrp-table");
+                row += fmt::format(" {}", flags);
+            }
+            in_.startRow("energygrp-flags", row);
         }
         readAnnealing(in_, settings_.thermostat.groups);
+        if (in_.version < since::ensembleTemperature) noteEnsembleTemperature();
+    }
+
+    /// As the thermostat implies it.
+    void noteEnsembleTemperature()
+    {
+        const ThermostatSettings& thermostat = settings_.thermostat;
+        const bool anneals = std::ranges::any_of(
+            thermostat.groups, [](const TemperatureGroup& group) { return !group.annealing.points.empty(); });
+        const bool isConstant = !anneals && (thermostat.kind != ThermostatKind::None ||
+                                             settings_.integrator == IntegratorKind::Stochastic);
+        in_.note("ensemble-temperature-setting", isConstant ? "constant"
+                                                 : anneals  ? "variable"
+                                                            : "not available");
+        if (isConstant)
+            in_.note("ensemble-temperature", fmt::format("{:g}", thermostat.groups[0].temperature));
     }
 
     void readTemperatureGroups(size_t count)
     {
         ThermostatSettings& thermostat = settings_.thermostat;
         in_.require(count > 0 && count == groupings_.temperature.names.size(), "tc-grps has lost a group");
+        in_.startRow("tc-grps", "   nrdf:");
         for (const std::string& name : groupings_.temperature.names)
-            thermostat.groups.push_back({.name = name, .degreesOfFreedom = in_.real()});
+            thermostat.groups.push_back({.name = name, .degreesOfFreedom = in_.realCell()});
+        in_.startRow("tc-grps", "   ref-t:");
         for (TemperatureGroup& group : thermostat.groups)
-            group.temperature = in_.real();
+            group.temperature = in_.realCell();
+        in_.startRow("tc-grps", "   tau-t:");
         for (TemperatureGroup& group : thermostat.groups) {
-            const double time = in_.real();
+            const double time = in_.realCell();
             if (thermostat.kind != ThermostatKind::None || settings_.integrator == IntegratorKind::Stochastic)
                 group.couplingTime = time;
         }
@@ -257,11 +293,13 @@ private:
 
     void readWalls()
     {
-        refusals_.addIf(in_.integer() != 0, "nwall (walls)");
-        in_.skip("ir ii rr r");
+        refusals_.addIf(in_.integer("nwall") != 0, "nwall (walls)");
+        in_.choice({"9-3", "10-4", "table", "12-6"}, "wall-type");
+        in_.noteAll("riirrr", {"wall-r-linpot", "wall-atomtype[0]", "wall-atomtype[1]", "wall-density[0]",
+                               "wall-density[1]", "wall-ewald-zfac"});
     }
 
-    Cursor& in_;
+    ParameterCursor& in_;
     Topology& topology_;
     Groupings& groupings_;
     Refusals& refusals_;
@@ -270,7 +308,7 @@ private:
 
 } // namespace
 
-RunSettings readSettings(Cursor& in, System& system, Refusals& refusals)
+RunSettings readSettings(ParameterCursor& in, System& system, Refusals& refusals)
 {
     return SettingsReader(in, system, refusals).read();
 }

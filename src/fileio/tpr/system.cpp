@@ -185,6 +185,7 @@ public:
     {
         for (const std::string& feature : interactions.refusals.features)
             refusals_.add(feature);
+        topology_.hasBondConstraints |= interactions.hasBondConstraints;
         for (const InteractionList& source : interactions.lists) {
             InteractionList& list = listOf(source.kind);
             repeat(list.atoms, source.atoms, copies, firstAtom, atomsPerCopy);

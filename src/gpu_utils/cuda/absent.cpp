@@ -1,5 +1,6 @@
 // Takes the place of this folder in a build without CUDA.
 #include "gpu_utils/cuda_caller.h"
+#include "gpu_utils/cuda_sharing.h"
 #include "gpu_utils/gpu_device.h"
 
 namespace quadrille {
@@ -28,6 +29,16 @@ KeptCudaContext::KeptCudaContext() = default;
 KeptCudaContext::~KeptCudaContext() = default;
 
 std::unique_ptr<CudaCaller> makeCudaCaller(Device& /*device*/)
+{
+    throw DeviceError("This build has no CUDA back end.");
+}
+
+CudaIpcHandle shareCudaMemory(Device& /*device*/, const void* /*memory*/)
+{
+    throw DeviceError("This build has no CUDA back end.");
+}
+
+void visitCudaMemory(Device& /*device*/, const CudaIpcHandle& /*handle*/)
 {
     throw DeviceError("This build has no CUDA back end.");
 }

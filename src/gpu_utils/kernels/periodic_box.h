@@ -16,6 +16,14 @@ FUNCTION Float3 translate(PeriodicBox box, Float3 x, Float3 images)
     return x + images.z * xyz(box.c) + images.y * xyz(box.b) + images.x * xyz(box.a);
 }
 
+/// How much of each box vector it takes to make x.
+FUNCTION Float3 fractionsOfBox(PeriodicBox box, Float3 x)
+{
+    const float c = x.z * box.c.w;
+    const float b = (x.y - c * box.c.y) * box.b.w;
+    return makeFloat3((x.x - c * box.c.x - b * box.b.x) * box.a.w, b, c);
+}
+
 /// The whole numbers of box vectors that bring x into the brick [0, a.x) x [0, b.y) x [0, c.z).
 FUNCTION Float3 imagesIntoBrick(PeriodicBox box, Float3 x)
 {

@@ -7,8 +7,7 @@ BEGIN_KERNELS
 
 /// Sets the forces on the links of `chains`, and writes each site's offset from its chain's origin.
 FUNCTION void evaluateSites(int form, GLOBAL const float* parameters, ChainLanes* chains,
-                            VectorLanes* offsets)
-{
+                            VectorLanes* offsets){
 #define IN_EACH_LANE(site)                                                                                   \
     FOR_EACH_LANE (lane) {                                                                                   \
         Chain chain = chainIn(chains, lane);                                                                 \
@@ -17,14 +16,7 @@ FUNCTION void evaluateSites(int form, GLOBAL const float* parameters, ChainLanes
     }                                                                                                        \
     break
 
-    switch (form) {
-    case site2fdForm: IN_EACH_LANE(site2fd);
-    case site3fdForm: IN_EACH_LANE(site3fd);
-    case site3fadForm: IN_EACH_LANE(site3fad);
-    case site3outForm: IN_EACH_LANE(site3out);
-    case site4fdnForm: IN_EACH_LANE(site4fdn);
-    default: IN_EACH_LANE(linearSite);
-    }
+    SWITCH_ON_SITE_FORM(form, IN_EACH_LANE)
 #undef IN_EACH_LANE
 }
 

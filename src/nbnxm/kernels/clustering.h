@@ -5,6 +5,7 @@
 #include "nbnxm/kernels/fixed_coordinates.h"
 #include "nbnxm/kernels/grid.h"
 #include "nbnxm/kernels/list_layout.h"
+#include "nbnxm/kernels/move_guard.h"
 
 BEGIN_KERNELS
 
@@ -194,6 +195,17 @@ KERNEL void rechargeSlots(Items items, GLOBAL const int* RESTRICT atomInSlot,
         if (atomInSlot[slot] >= 0) imagesAndCharges[slot].w = chargeOfAtom[atomInSlot[slot]];
 }
 
+FUNCTION Float4 shiftVector(PeriodicBox box, int shift)
+{
+    return withW(translate(box, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);
+}
+
+/// With its charge.
+FUNCTION Float4 sortedImage(PeriodicBox box, Float4 position, Float4 imagesAndCharge)
+{
+    return withW(translate(box, xyz(position), xyz(imagesAndCharge)), imagesAndCharge.w);
+}
+
 /// Runs at every step. An atom stays in the image that it was sorted in; its own position is never changed.
 /// After the slots there is an item for each shift, since a barostat may have changed the box.
 KERNEL void followAtoms(Items items, int slotCount, GLOBAL const PeriodicBox* RESTRICT periodicBox,
@@ -204,14 +216,42 @@ KERNEL void followAtoms(Items items, int slotCount, GLOBAL const PeriodicBox* RE
     const PeriodicBox box = *periodicBox;
     FOR_EACH_ITEM (slot) {
         if (slot >= slotCount) {
-            const int shift = slot - slotCount;
-            shifts[shift] = withW(translate(box, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);
+            shifts[slot - slotCount] = shiftVector(box, slot - slotCount);
             continue;
         }
         const int atom = atomInSlot[slot];
         const Float4 own = imagesAndCharges[slot];
-        if (atom >= 0)
-            positionsAndCharges[slot] = withW(translate(box, xyz(positions[atom]), xyz(own)), own.w);
+        if (atom >= 0) positionsAndCharges[slot] = sortedImage(box, positions[atom], own);
+    }
+}
+
+/// Takes its place in a run whose lists may miss pairs. `atSearch` has the box's limits after the slots.
+KERNEL void followAndGuardAtoms(Items items, int slotCount, MoveGuard guard,
+                                GLOBAL const PeriodicBox* RESTRICT periodicBox,
+                                GLOBAL const Float4* RESTRICT positions,
+                                GLOBAL const int* RESTRICT atomInSlot,
+                                GLOBAL const Float4* RESTRICT imagesAndCharges,
+                                GLOBAL Float4* RESTRICT positionsAndCharges, GLOBAL Float4* RESTRICT shifts,
+                                GLOBAL Float4* RESTRICT atSearch, GLOBAL Float4* RESTRICT atPruning,
+                                GLOBAL Status* status)
+{
+    const PeriodicBox box = *periodicBox;
+    FOR_EACH_ITEM (slot) {
+        int isStale = 0;
+        if (slot >= slotCount) {
+            shifts[slot - slotCount] = shiftVector(box, slot - slotCount);
+            isStale = slot == slotCount && hasShrunkTooMuch(guard, box, atSearch + slot);
+        } else {
+            // These loads come first, so that a GPU waits for them together.
+            const int atom = atomInSlot[slot];
+            const Float4 own = imagesAndCharges[slot];
+            const Float4 then = guard.isPruned ? atSearch[slot] : atPruning[slot];
+            if (atom < 0) continue;
+            const Float4 x = sortedImage(box, positions[atom], own);
+            isStale = hasMovedTooFar(guard, box, xyz(x), then, atSearch + slot, atPruning + slot);
+            positionsAndCharges[slot] = x;
+        }
+        if (isStale) raiseFault(status, staleListFault, noAtom);
     }
 }
 
@@ -227,7 +267,7 @@ KERNEL void followAtomsExactly(Items items, int slotCount, GLOBAL const Periodic
     FOR_EACH_ITEM (slot) {
         if (slot >= slotCount) {
             const int shift = slot - slotCount;
-            shifts[shift] = withW(translate(box, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);
+            shifts[shift] = shiftVector(box, shift);
             fixedShifts[shift] = fixedPosition(box, makeFloat3(0, 0, 0), imagesOfShift(shift), unit);
             continue;
         }

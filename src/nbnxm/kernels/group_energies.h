@@ -16,13 +16,20 @@ STRUCT(GroupTask)
     int isFixed; ///< the coordinates
     int clusterSize, firstGuestSlot;
     int groupCount;
-    int bulkGroup; ///< whose pairs with itself are skipped
+    int bulkGroup;
+    int sumsBulk; ///< whether to sum the bulk group's pairs with itself, or else all the others
 };
 
 /// The slot of the Coulomb energy of i-atoms in one group with j-atoms in another. That of LJ follows.
 FUNCTION int groupSlot(int iGroup, int jGroup, int groupCount)
 {
     return 2 * (iGroup * groupCount + jGroup);
+}
+
+/// The slot of the sum of the magnitudes of all the Coulomb energies. That of LJ follows.
+FUNCTION int grossSlot(int groupCount)
+{
+    return groupSlot(groupCount, 0, groupCount);
 }
 
 /// In nm^2.
@@ -72,7 +79,7 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
 
         // Neighbours are mostly of one group, so sums are kept here until the group changes.
         int summedGroup = iGroup;
-        GroupSums sums = {0, 0};
+        GroupSums sums = {0, 0}, gross = {0, 0};
         GLOBAL const UInt* nextMask = entries + row.entryBegin;
         for (int n = 0; n < row.pairCount; ++n) {
             const ClusterPair pair = clusterPairs[row.pairBegin + n];
@@ -80,7 +87,8 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
                 if (((pair.withLj | pair.withoutLj | pair.masked) >> j & 1) == 0) continue;
                 const UInt mask = (pair.masked >> j & 1) != 0 ? *nextMask++ >> i : ~0U;
                 const int jSlot = slotOf(pair.firstEntry) + j, jGroup = groupOfAtom[atomInSlot[jSlot]];
-                if ((iGroup == task.bulkGroup && jGroup == iGroup) || (mask >> countedBit & 1) == 0) continue;
+                const int isBulk = iGroup == task.bulkGroup && jGroup == iGroup;
+                if (isBulk != task.sumsBulk || (mask >> countedBit & 1) == 0) continue;
                 const Float4 jAtom = positionsAndCharges[jSlot];
                 const float r2 =
                     squaredDistance(task.isFixed, iAtom, jAtom, shifts[shiftOf(pair.firstEntry)]);
@@ -103,10 +111,15 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
                     refuseTerm(totals);
                     continue;
                 }
-                sums.coulomb += roundToInt64(result.coulombEnergy * TOTAL_SCALE);
-                sums.lj += roundToInt64(result.ljEnergy * TOTAL_SCALE);
+                const GroupSums terms = {roundToInt64(result.coulombEnergy * TOTAL_SCALE),
+                                         roundToInt64(result.ljEnergy * TOTAL_SCALE)};
+                sums.coulomb += terms.coulomb;
+                sums.lj += terms.lj;
+                gross.coulomb += terms.coulomb < 0 ? -terms.coulomb : terms.coulomb;
+                gross.lj += terms.lj < 0 ? -terms.lj : terms.lj;
             }
         }
+        addGroupEnergies(totals, grossSlot(task.groupCount), gross);
         addGroupEnergies(totals, groupSlot(iGroup, summedGroup, task.groupCount), sums);
     }
 }

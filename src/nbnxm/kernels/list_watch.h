@@ -33,10 +33,7 @@ FUNCTION PeriodicBox boxOfShifts(GLOBAL const Float4* shifts)
 /// M x
 FUNCTION Float3 carried(PeriodicBox from, PeriodicBox to, Float3 x)
 {
-    const float c = x.z * from.c.w;
-    const float b = (x.y - c * from.c.y) * from.b.w;
-    const float a = (x.x - c * from.c.x - b * from.b.x) * from.a.w;
-    return translate(to, makeFloat3(0, 0, 0), makeFloat3(a, b, c));
+    return translate(to, makeFloat3(0, 0, 0), fractionsOfBox(from, x));
 }
 
 FUNCTION float squaredMove(PeriodicBox from, PeriodicBox to, Float3 then, Float3 now)

@@ -38,21 +38,23 @@ FUNCTION void markImages(GLOBAL Row* row, GLOBAL ClusterPair* pairs, int pairCou
     }
 }
 
-/// Each i-atom marks the j-atoms that need a mask for its sake: itself, and those that it excludes.
-KERNEL void markExclusions(Items items, int clusterSize, GLOBAL const int* RESTRICT atomInSlot,
-                           GLOBAL const int* RESTRICT slotOfAtom, GLOBAL const int* RESTRICT exclusionStarts,
-                           GLOBAL const int* RESTRICT excluded, GLOBAL Row* rows,
-                           GLOBAL ClusterPair* clusterPairs)
+/// Each i-atom marks the j-atoms that need a mask for its sake: itself, and those that it excludes. Each
+/// slot has `shareCount` items, `slotCount` apart, which take those in turns.
+KERNEL void markExclusions(Items items, int slotCount, int shareCount, int clusterSize,
+                           GLOBAL const int* RESTRICT atomInSlot, GLOBAL const int* RESTRICT slotOfAtom,
+                           GLOBAL const int* RESTRICT exclusionStarts, GLOBAL const int* RESTRICT excluded,
+                           GLOBAL Row* rows, GLOBAL ClusterPair* clusterPairs)
 {
-    FOR_EACH_ITEM (slot) {
+    FOR_EACH_ITEM (item) {
+        const int slot = item % slotCount, share = item / slotCount;
         const int atom = atomInSlot[slot], cluster = clusterOf(clusterSize, slot),
                   pairCount = rows[cluster].pairCount;
         if (atom < 0 || pairCount == 0) continue;
         GLOBAL ClusterPair* pairs = clusterPairs + rows[cluster].pairBegin;
-        markImages(rows + cluster, pairs, pairCount, clusterSize, slot);
-        for (int e = exclusionStarts[atom]; e < exclusionStarts[atom + 1]; ++e) {
-            const int partner = slotOfAtom[excluded[e]];
-            if (partner >= 0 && clusterOf(clusterSize, partner) != cluster)
+        const int end = exclusionStarts[atom + 1];
+        for (int e = exclusionStarts[atom] + share; e <= end; e += shareCount) {
+            const int partner = e == end ? slot : slotOfAtom[excluded[e]];
+            if (e == end || (partner >= 0 && clusterOf(clusterSize, partner) != cluster))
                 markImages(rows + cluster, pairs, pairCount, clusterSize, partner);
         }
     }

@@ -1,0 +1,66 @@
+#include "comm/device_path.h"
+
+#include "comm/direct_trials.h"
+#include "comm/transport.h"
+
+#include <fmt/format.h>
+
+namespace quadrille {
+namespace {
+
+DevicePath stagedBecause(const std::string& why)
+{
+    return {false, "through pinned host memory, because " + why};
+}
+
+DevicePath directBecause(const std::string& why)
+{
+    return {true, "from GPU to GPU, because " + why};
+}
+
+/// One rank's GPU memory is handled by the MPI of the ranks that it talks to as well, so any rank has a veto.
+DevicePath pathOfAll(Device& device, const Communicator& ranks, const DirectPathFacts& facts)
+{
+    DevicePath own = chooseDevicePath(device.traits().backend, facts);
+    const std::int64_t directCount = ranks.sumOf(own.isDirect ? 1 : 0);
+    if (directCount == 0) return own;
+    if (directCount < ranks.size()) {
+        const std::string veto = fmt::format("{}, on rank {}", own.description, ranks.rankInJob());
+        return {false, ranks.firstText(own.isDirect ? "" : veto)};
+    }
+
+    // The user may know that MPI does without CUDA's IPC, or that all is well where no trial can be made.
+    const bool isForced = ranks.sumOf(facts.forced ? 1 : 0) == ranks.size();
+    if (!isForced)
+        if (const std::string obstacle = tryOpeningCards(device, ranks); !obstacle.empty())
+            return stagedBecause(obstacle);
+    const MessageTrial trial = tryDirectMessages(device, ranks);
+    if (!trial.obstacle.empty() && (trial.wasMade || !isForced)) return stagedBecause(trial.obstacle);
+    return directBecause(isForced ? "GMX_FORCE_GPU_AWARE_MPI is set"
+                                  : "the MPI library is CUDA-aware, as a trial has shown");
+}
+
+} // namespace
+
+DevicePath chooseDevicePath(Backend backend, const DirectPathFacts& facts)
+{
+    if (backend == Backend::Host) return {false, "from the CPU's memory straight to MPI"};
+    if (backend == Backend::OpenCL) return stagedBecause("MPI can't reach OpenCL's buffers");
+    if (facts.disabled) return stagedBecause("GMX_DISABLE_DIRECT_GPU_COMM is set");
+    if (facts.forced) return directBecause("GMX_FORCE_GPU_AWARE_MPI is set");
+    if (facts.libraryIsCudaAware == true) return directBecause("the MPI library says that it is CUDA-aware");
+    return stagedBecause(
+        facts.libraryIsCudaAware
+            ? "the MPI library is not CUDA-aware"
+            : "the MPI library can't say whether it is CUDA-aware (if it is, set GMX_FORCE_GPU_AWARE_MPI)");
+}
+
+DevicePath settleDevicePath(Device& device, const Communicator& ranks, const DirectPathFacts& facts)
+{
+    if (ranks.isAlone()) return chooseDevicePath(device.traits().backend, facts);
+    DevicePath path = pathOfAll(device, ranks, facts);
+    ranks.transport().takesCudaMemory = path.isDirect;
+    return path;
+}
+
+} // namespace quadrille

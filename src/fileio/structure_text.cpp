@@ -1,0 +1,170 @@
+#include "fileio/structure_text.h"
+
+#include "core/errors.h"
+
+#include <algorithm>
+
+namespace quadrille {
+namespace {
+
+bool joinsAtoms(Interaction kind)
+{
+    using enum Interaction;
+    return kind == Bond || kind == G96Bond || kind == Connection || kind == Constraint || kind == Settle ||
+           isVirtualSite(kind);
+}
+
+/// Each molecule's first atom stays where it is, and the others move to the images that its bonds lead to.
+std::vector<Vec3> wholeMolecules(const Topology& topology, const Frame& frame)
+{
+    std::vector<std::array<int, 2>> bonds;
+    for (const InteractionList& list : topology.interactions)
+        for (int n = 0; joinsAtoms(list.kind) && n < list.size(); ++n)
+            for (const int other : list.atomsOf(n).subspan(1))
+                bonds.push_back({list.atomsOf(n)[0], other});
+    const Exclusions neighbours = Exclusions::fromPairs(topology.atomCount(), bonds);
+
+    std::vector<Vec3> positions = frame.positions;
+    std::vector<bool> placed(positions.size());
+    std::vector<int> frontier;
+    for (int first = 0; first < topology.atomCount(); ++first) {
+        if (placed[first]) continue;
+        placed[first] = true;
+        frontier.push_back(first);
+        while (!frontier.empty()) {
+            const int atom = frontier.back();
+            frontier.pop_back();
+            for (const int other : neighbours.of(atom)) {
+                if (placed[other]) continue;
+                placed[other] = true;
+                positions[other] =
+                    positions[atom] + frame.box.minimumImage(positions[other] - positions[atom]);
+                frontier.push_back(other);
+            }
+        }
+    }
+    return positions;
+}
+
+/// The number after `key` in a title, without the comma or the unit that some programs put behind it.
+std::string_view valueInTitle(std::string_view title, std::string_view key)
+{
+    size_t place = title.find(key);
+    while (place != std::string_view::npos && place > 0 &&
+           std::isalpha(static_cast<unsigned char>(title[place - 1])) != 0)
+        place = title.find(key, place + 1); // "dt=" does not give the time
+    if (place == std::string_view::npos) return {};
+    const std::string_view word = firstWordOf(title.substr(place + key.size()));
+    return word.substr(0, word.find_first_not_of("0123456789+-.eE"));
+}
+
+size_t decimalsOf(std::string_view number)
+{
+    const size_t point = number.find('.');
+    return point == std::string_view::npos ? 0 : number.size() - point - 1;
+}
+
+} // namespace
+
+void TextFrame::readTitle(std::string_view title)
+{
+    if (const auto given = parseReal(valueInTitle(title, "t="))) time = given;
+    if (const auto given = parseStep(valueInTitle(title, "step="))) step = given;
+}
+
+std::optional<std::int64_t> parseStep(std::string_view word)
+{
+    constexpr std::int64_t limit = std::int64_t{1} << 61;
+    const std::optional<std::int64_t> step = parseInteger(word);
+    return step && *step > -limit && *step < limit ? step : std::nullopt;
+}
+
+Box readBoxLine(const TextReader& text)
+{
+    const std::vector<std::string_view> words = wordsOf(text.line().substr(0, text.line().find('#')));
+    std::array<double, 9> n{};
+    bool isBox = words.size() == 3 || words.size() == n.size();
+    for (size_t place = 0; isBox && place < words.size(); ++place) {
+        const std::optional<double> number = parseReal(words[place]);
+        isBox = number.has_value();
+        n[place] = number.value_or(0);
+    }
+    if (!isBox) text.fail("should give the box, as 3 or 9 numbers");
+    // Programs write five decimals or more, and as many for each number.
+    if (text.isUnfinished() && decimalsOf(words[0]) >= 5 && decimalsOf(words.back()) < decimalsOf(words[0]))
+        text.fail("seems to be cut off in its last number. If it is whole, end it with a line break");
+    if (n[0] <= 0 || n[1] <= 0 || n[2] <= 0) text.fail("gives no box: each side must be positive");
+    return {{n[0], n[3], n[4]}, {n[5], n[1], n[6]}, {n[7], n[8], n[2]}};
+}
+
+std::vector<double> boxLineOf(const Box& box)
+{
+    const auto& [a, b, c] = box;
+    if (b.x == 0 && c.x == 0 && c.y == 0) return {a.x, b.y, c.z};
+    return {a.x, b.y, c.z, a.y, a.z, b.x, b.z, c.x, c.y};
+}
+
+std::optional<Vec3> parseLooseAtom(std::string_view line, size_t mostLabels, int otherCount)
+{
+    const std::vector<std::string_view> words = wordsOf(line);
+    const size_t first =
+        std::ranges::find_if(words, [](std::string_view word) { return decimalsOf(word) > 0; }) -
+        words.begin();
+    const auto pointCount = std::ranges::count(line, '.');
+    if (first == 0 || first > mostLabels || first + 3 > words.size() ||
+        (pointCount != 3 && pointCount != 3 + otherCount))
+        return {};
+    Vec3 position;
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::optional<double> number = parseReal(words[first + axis]);
+        if (!number || decimalsOf(words[first + axis]) != decimalsOf(words[first])) return {};
+        position[axis] = *number;
+    }
+    return position;
+}
+
+void checkFrameSize(std::int64_t count, int atomCount, std::int64_t line)
+{
+    if (count != atomCount)
+        throw InputError(
+            "A frame has {} atoms, but the run input has {} (line {}). `gmx convert-tpr -n` makes a "
+            "run input for a part of a system.",
+            count, atomCount, line);
+}
+
+AtomNames namesOf(const Topology& topology, int atom)
+{
+    if (topology.labels.empty()) return {};
+    const AtomLabel& label = topology.labels[atom];
+    return {topology.names[label.name], topology.names[label.residueName], label};
+}
+
+std::vector<Vec3> positionsToWrite(const Topology& topology, const Frame& frame)
+{
+    return topology.periodicMolecules ? frame.positions : wholeMolecules(topology, frame);
+}
+
+void writeAtoms(OutputFile& file, int atomCount, const std::function<void(std::string&, int)>& appendAtom)
+{
+    constexpr size_t chunkSize = 1 << 20;
+    std::string text;
+    for (int atom = 0; atom < atomCount; ++atom) {
+        appendAtom(text, atom);
+        text += '\n';
+        if (text.size() < chunkSize && atom + 1 < atomCount) continue;
+        file.write(text);
+        text.clear();
+    }
+}
+
+void writeAtOnce(const std::filesystem::path& path, const std::function<void(OutputFile&)>& fill)
+{
+    std::error_code absent;
+    const std::filesystem::file_status status = std::filesystem::symlink_status(path, absent);
+    if (!is_symlink(status) && !is_other(status)) return replaceFile(path, fill);
+    OutputFile file(path);
+    fill(file);
+    file.sync();
+}
+
+} // namespace quadrille

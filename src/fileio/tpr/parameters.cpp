@@ -1,0 +1,130 @@
+#include "fileio/tpr/parameters.h"
+
+#include "fileio/text_reader.h"
+
+#include <fmt/format.h>
+
+namespace quadrille::tpr {
+namespace {
+
+/// The names of the values and of the sections of rows. A word with a colon is a heading.
+constexpr std::string_view orderOfListing =
+    "integrator tinit dt nsteps init-step simulation-part mts mass-repartition-factor comm-mode nstcomm "
+    "bd-fric ld-seed emtol emstep niter fcstep nstcgsteep nbfgscorr rtpi "
+    "nstxout nstvout nstfout nstlog nstcalcenergy nstenergy nstxout-compressed compressed-x-precision "
+    "cutoff-scheme nstlist pbc periodic-molecules verlet-buffer-tolerance verlet-buffer-pressure-tolerance "
+    "rlist coulombtype coulomb-modifier rcoulomb-switch rcoulomb epsilon-r epsilon-rf "
+    "vdw-type vdw-modifier rvdw-switch rvdw DispCorr table-extension "
+    "fourierspacing fourier-nx fourier-ny fourier-nz pme-order ewald-rtol ewald-rtol-lj lj-pme-comb-rule "
+    "ewald-geometry epsilon-surface ensemble-temperature-setting ensemble-temperature "
+    "tcoupl nsttcouple nh-chain-length print-nose-hoover-chain-variables "
+    "pcoupl pcoupltype nstpcouple tau-p compressibility ref-p refcoord-scaling posres-com posres-comB "
+    "QMMM qm-opts: ngQM "
+    "constraint-algorithm continuation Shake-SOR shake-tol lincs-order lincs-iter lincs-warnangle "
+    "nwall wall-type wall-r-linpot wall-atomtype[0] wall-atomtype[1] wall-density[0] wall-density[1] "
+    "wall-ewald-zfac pull awh rotation interactiveMD "
+    "disre disre-weighting disre-mixed dr-fc dr-tau nstdisreout orire-fc orire-tau nstorireout "
+    "free-energy cos-acceleration deform simulated-tempering swapcoords "
+    "userint1 userint2 userint3 userint4 userreal1 userreal2 userreal3 userreal4 "
+    "modules grpopts: tc-grps annealing acc nfreeze energygrp-flags";
+
+} // namespace
+
+int ParameterCursor::integer(std::string_view name)
+{
+    const int value = integer();
+    note(name, std::to_string(value));
+    return value;
+}
+
+std::int64_t ParameterCursor::integer64(std::string_view name)
+{
+    const std::int64_t value = integer64();
+    note(name, std::to_string(value));
+    return value;
+}
+
+bool ParameterCursor::boolean(std::string_view name)
+{
+    const bool value = boolean();
+    note(name, value ? "true" : "false");
+    return value;
+}
+
+double ParameterCursor::floating(int size, std::string_view name)
+{
+    const double value = Cursor::floating(size);
+    note(name, fmt::format("{:g}", value));
+    return value;
+}
+
+std::string_view ParameterCursor::choice(Names values, std::string_view name)
+{
+    const std::string_view value = Cursor::choice(values, name);
+    note(name, value);
+    return value;
+}
+
+std::vector<Vec3> ParameterCursor::rows(std::string_view name, size_t count)
+{
+    std::vector<Vec3> values = vectors(count);
+    startRow(name, count == 0 ? fmt::format("   {}: not available", name)
+                              : fmt::format("   {} ({}x3):", name, count));
+    for (size_t n = 0; n < count; ++n)
+        startRow(name, fmt::format("      {}[{:5}]={{{:12.5e}, {:12.5e}, {:12.5e}}}", name, n, values[n].x,
+                                   values[n].y, values[n].z));
+    return values;
+}
+
+void ParameterCursor::noteAll(std::string_view layout, Names names)
+{
+    for (size_t n = 0; n < names.size(); ++n) {
+        const std::string_view name = names.begin()[n];
+        switch (layout.at(n)) {
+        case 'i': integer(name); break;
+        case 'b': boolean(name); break;
+        default: real(name);
+        }
+    }
+}
+
+void ParameterCursor::note(std::string_view name, std::string_view value)
+{
+    lines_[std::string(name)] = fmt::format("\n   {:<30} = {}", name, value);
+}
+
+void ParameterCursor::forget(Names names)
+{
+    for (const std::string_view name : names)
+        lines_[std::string(name)].clear();
+}
+
+void ParameterCursor::startRow(std::string_view section, std::string_view start)
+{
+    section_ = &lines_[std::string(section)];
+    section_->append("\n").append(start);
+}
+
+void ParameterCursor::addCell(std::string_view cell)
+{
+    *section_ += fmt::format("  {:>10}", cell);
+}
+
+double ParameterCursor::realCell()
+{
+    const double value = real();
+    addCell(fmt::format("{:g}", value));
+    return value;
+}
+
+std::string ParameterCursor::listing() const
+{
+    std::string text;
+    for (const std::string_view name : wordsOf(orderOfListing)) {
+        if (name.ends_with(':')) text.append("\n").append(name);
+        if (const auto found = lines_.find(name); found != lines_.end()) text += found->second;
+    }
+    return text.substr(1) + '\n';
+}
+
+} // namespace quadrille::tpr

@@ -1,0 +1,72 @@
+#include "listed/site_velocities.h"
+
+#include "gpu_utils/conversions.h"
+#include "listed/kernels/site_geometry.h"
+#include "listed/site_levels.h"
+
+namespace quadrille {
+namespace {
+
+Vec3 velocityOfMean(const ListedChain& site, std::span<const Vec3> velocities)
+{
+    const Vec3 first = velocities[site.atoms[0]];
+    Vec3 velocity = first;
+    for (size_t n = 1; n < site.atoms.size(); ++n)
+        velocity += site.terms[0].parameters[n] * (velocities[site.atoms[n]] - first);
+    return velocity;
+}
+
+/// A force on a site does the same work as the forces that it is spread into. So the site's velocity along
+/// an axis is the power of what a unit force along that axis is spread into.
+Vec3 velocityOnChain(const ListedChain& site, std::span<const Vec3> velocities,
+                     std::span<const Vec3> positions, const Box& box)
+{
+    constexpr size_t mostParameters = 3;
+    const ChainTerm& term = site.terms[0];
+    std::array<float, mostParameters * batchSize> parameters{};
+    for (size_t n = 0; n < term.parameters.size(); ++n)
+        parameters[n * batchSize] = term.parameters[n];
+    std::array<Float3, longestChain - 1> links{}, rates{};
+    for (size_t n = 0; n + 1 < site.atoms.size(); ++n) {
+        const int from = site.atoms[n], to = site.atoms[n + 1];
+        links[n] = xyz(toFloat4(box.minimumImage(positions[to] - positions[from])));
+        rates[n] = xyz(toFloat4(velocities[to] - velocities[from]));
+    }
+
+    Vec3 velocity = velocities[site.atoms[0]];
+    for (int axis = 0; axis < 3; ++axis) {
+        Vec3 unit;
+        unit[axis] = 1;
+        Chain chain{links[0], links[1], links[2], xyz(toFloat4(unit))};
+#define SPREAD(construction)                                                                                 \
+    construction(&chain, parameters.data());                                                                 \
+    break
+        SWITCH_ON_SITE_FORM(term.form, SPREAD)
+#undef SPREAD
+        velocity[axis] += dot(chain.f1, rates[0]) + dot(chain.f2, rates[1]) + dot(chain.f3, rates[2]);
+    }
+    return velocity;
+}
+
+} // namespace
+
+SiteVelocities::SiteVelocities(const Topology& topology)
+    : topology_(topology),
+      hasSites_(std::ranges::any_of(topology.interactions, isVirtualSite, &InteractionList::kind))
+{
+}
+
+void SiteVelocities::complete(std::span<Vec3> velocities, std::span<const Vec3> positions, const Box& box)
+{
+    if (velocities.empty()) return;
+    if (levels_.empty()) levels_ = sitesByLevel(topology_);
+    for (const std::vector<ListedChain>& level : levels_)
+        for (const ListedChain& site : level) {
+            const Vec3 velocity = site.terms[0].form == meanSiteForm
+                                      ? velocityOfMean(site, velocities)
+                                      : velocityOnChain(site, velocities, positions, box);
+            velocities[*site.site] = toVec3(toFloat4(velocity));
+        }
+}
+
+} // namespace quadrille
