@@ -47,7 +47,7 @@ function(quadrille_rank_test name ranks filter)
         set(test ${name}/${filter}/${ranks}-ranks)
         add_test(NAME ${test} COMMAND ${launcher} $<TARGET_FILE:test_${name}> --gtest_filter=${filter})
         # Beside another test, every exchange would wait for the scheduler.
-        set_tests_properties(${test} PROPERTIES PROCESSORS ${ranks})
+        set_tests_properties(${test} PROPERTIES PROCESSORS ${ranks} SKIP_RETURN_CODE 77)
     endif()
 endfunction()
 
