@@ -62,7 +62,7 @@ void MdrunHost::open()
     if (plan_ && plan_->appends()) log(std::string(79, '-'));
     log(fmt::format("Quadrille {}\nCommand line:\n  {}", version, asTyped(line_)));
     announce(fmt::format("{}", fmt::join(flags_.notes, "\n")));
-    log(describeHosts(ranks_) + '\n' + selection_.report);
+    log(describeHosts(ranks_, selection_.processors) + '\n' + selection_.report);
     const size_t gpuCount =
         std::min<size_t>(flags_.device.threadRankCount(), selection_.offeredGpuIds.size());
     if (ranks_.isAlone() && gpuCount > 1)

@@ -37,13 +37,10 @@ std::string dateAndTime()
     return {text.data(), std::strftime(text.data(), text.size(), "%a %b %e %H:%M:%S %Y", &local)};
 }
 
-std::string describeHosts(const Communicator& ranks)
+std::string describeHosts(const Communicator& ranks, const CpuDescription& cpu)
 {
     std::array<std::int64_t, 3> counts{};
-    if (ranks.onThisNode().isFirst()) {
-        const CpuDescription cpu = Cpu().describe();
-        counts = {1, cpu.coreCount, cpu.threadCount};
-    }
+    if (ranks.onThisNode().isFirst()) counts = {1, cpu.coreCount, cpu.threadCount};
     ranks.sum(counts);
     const auto [nodes, cores, threads] = counts;
     std::error_code unknown;

@@ -3,6 +3,7 @@
 
 #include "comm/communicator.h"
 #include "core/settings.h"
+#include "hardware/cpu.h"
 
 #include <ctime>
 #include <filesystem>
@@ -13,7 +14,7 @@ namespace quadrille::cli {
 std::string dateAndTime();
 
 /// The nodes and their cores, and the first rank's host, process and folder. All ranks call it together.
-std::string describeHosts(const Communicator& ranks);
+std::string describeHosts(const Communicator& ranks, const CpuDescription& cpu);
 
 /// The listing under its heading. Nothing if the run appends to a log whose latest listing is the same.
 std::string describeParameters(const std::string& listing, const std::filesystem::path& appendedLog);

@@ -127,12 +127,13 @@ Selection selectDevice(DeviceRequest request, const Environment& environment, co
             request.threadCount, request.openMpThreadCount);
 
     const Cpu cpu;
-    std::optional<CpuDescription> picked = cpu.describe();
+    const CpuDescription whole = cpu.describe();
+    std::optional<CpuDescription> picked = whole;
     if (request.pinning != Pinning::Off && (request.pinOffset > 0 || request.pinStride > 0)) {
         const int count = threadCountAskedFor(request, environment) * node.size();
         picked = pickThreads(*picked, request.pinOffset, request.pinStride, count);
     }
-    Inventory inventory{ownShare(picked.value_or(cpu.describe()), node)};
+    Inventory inventory{ownShare(picked.value_or(whole), node)};
     if (!picked) {
         request.pinning = Pinning::Off;
         inventory.notes.push_back({"No thread is pinned, because -pinoffset and -pinstride reach beyond the "
@@ -146,6 +147,7 @@ Selection selectDevice(DeviceRequest request, const Environment& environment, co
         selection = openBestGpu(inventory, request, environment, {node.rank(), node.size()});
     if (!selection.device) selection = openCpu(cpu, inventory, request, environment);
 
+    selection.processors = whole;
     selection.report = asText(inventory) + selection.summary + '\n';
     for (const Note& note : inventory.notes)
         if (note.isWarning) selection.warnings.push_back("Warning: " + note.text);

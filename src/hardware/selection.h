@@ -3,6 +3,7 @@
 
 #include "comm/communicator.h"
 #include "gpu_utils/device.h"
+#include "hardware/cpu.h"
 #include "hardware/environment.h"
 #include "hardware/launcher.h"
 
@@ -34,6 +35,7 @@ struct Selection {
     std::vector<std::string> warnings; ///< those of the report's notes that the terminal should show too
     std::vector<int> offeredGpuIds; ///< the GPU in use, and others of its kind that the request would allow
     int gpuId = -1;                 ///< of that in use
+    CpuDescription processors;      ///< of the whole machine
 };
 
 /// The GPU that `selectDevice` will choose, for a Job to hold. Null if no MPI will be given its memory.
