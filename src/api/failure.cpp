@@ -39,11 +39,10 @@ void failTogether(const Communicator& ranks, const std::function<void()>& work)
         status = statusOfCurrentException();
         message = error.what();
     }
-    const int lowest =
-        ranks.size() - static_cast<int>(ranks.maximumOf(status ? ranks.size() - ranks.rank() : 0));
-    if (lowest == ranks.size()) return;
-    status = static_cast<int>(ranks.sumOf(ranks.rank() == lowest ? status : 0));
-    throw Failure(status, fmt::format("On rank {}: {}", lowest, ranks.broadcast(message, lowest)));
+    const std::optional<int> lowest = ranks.lowestWhere(status != QDR_OK);
+    if (!lowest) return;
+    status = static_cast<int>(ranks.sumOf(ranks.rank() == *lowest ? status : 0));
+    throw Failure(status, fmt::format("On rank {}: {}", *lowest, ranks.broadcast(message, *lowest)));
 }
 
 void requireSame(const Communicator& ranks, std::uint64_t fingerprint, std::string_view what)

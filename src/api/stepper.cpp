@@ -1,6 +1,7 @@
 #include "api/stepper.h"
 
 #include "api/failure.h"
+#include "fileio/energy_columns.h"
 #include "simulation/simulation.h"
 
 #include <quadrille/quadrille.h>
@@ -58,11 +59,9 @@ void Stepper::advance(std::int64_t stepCount)
         if (!report.energies) continue;
         const Energies& now = *report.energies;
         energyStep_ = now.step;
-        energies_.clear();
         // Callers may ask by index, so these stay the terms of release 0.1.0, in its order.
-        for (const auto* terms :
-             {&now.terms, &now.boxTerms, &now.boxVelocities, &now.groupEnergies, &now.groupTemperatures})
-            energies_.insert(energies_.end(), terms->begin(), terms->end());
+        energies_ = concatenate(
+            {now.terms, now.boxTerms, now.boxVelocities, now.groupEnergies, now.groupTemperatures});
     }
     isBroken_ = false;
 }

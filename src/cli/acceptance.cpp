@@ -9,6 +9,7 @@
 #include "fileio/output_file.h"
 
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 namespace quadrille::cli {
 namespace {
@@ -70,14 +71,13 @@ std::vector<acceptance::Finding> onlyFinding(Outcome outcome, const std::string&
 /// What decides the items that the ranks go through together, and the systems that they run.
 std::vector<SharedTerm> sharedTermsOf(const Wishes& wishes, const Environment& environment)
 {
-    std::string backends, items;
+    std::vector<std::string> backends, items;
     for (const Backend backend : {Backend::Host, Backend::Cuda, Backend::OpenCL})
-        if (wishes.include(backend))
-            backends += fmt::format("{}{}", backends.empty() ? "" : " ", keyOf(backend));
+        if (wishes.include(backend)) backends.emplace_back(keyOf(backend));
     for (const std::string_view item : itemNames)
-        if (wishes.include(item)) items += fmt::format("{}{}", items.empty() ? "" : " ", item);
-    return {{"-backend", backends},
-            {"-only", items},
+        if (wishes.include(item)) items.emplace_back(item);
+    return {{"-backend", fmt::format("{}", fmt::join(backends, " "))},
+            {"-only", fmt::format("{}", fmt::join(items, " "))},
             {"-stress", fmt::format("{}", wishes.stressSeconds)},
             {"GMX_OCL_FORCE_CPU", environment.openclOnCpus ? "set" : "unset"}};
 }

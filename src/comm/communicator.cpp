@@ -49,10 +49,16 @@ std::string Communicator::broadcast(std::string text, int from) const
     return text;
 }
 
+std::optional<int> Communicator::lowestWhere(bool holds) const
+{
+    const int lowest = size_ - static_cast<int>(maximumOf(holds ? size_ - rank_ : 0));
+    return lowest < size_ ? std::optional(lowest) : std::nullopt;
+}
+
 std::string Communicator::firstText(std::string own) const
 {
-    const int lowest = size_ - static_cast<int>(maximumOf(own.empty() ? 0 : size_ - rank_));
-    return lowest == size_ ? "" : broadcast(std::move(own), lowest);
+    const std::optional<int> lowest = lowestWhere(!own.empty());
+    return lowest ? broadcast(std::move(own), *lowest) : "";
 }
 
 void Communicator::allGatherBytes(std::span<const std::byte> own, std::span<std::byte> all) const

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -62,6 +63,8 @@ public:
 
     /// The text of rank `from`.
     [[nodiscard]] std::string broadcast(std::string text, int from = 0) const;
+    /// The lowest rank that gives true, if any does.
+    [[nodiscard]] std::optional<int> lowestWhere(bool holds) const;
     /// The text of the lowest rank whose text is not empty.
     [[nodiscard]] std::string firstText(std::string own) const;
 

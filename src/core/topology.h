@@ -20,6 +20,7 @@ struct Atom {
 
     /// In 1/u; zero for a particle that no force moves.
     [[nodiscard]] double inverseMass() const { return mass > 0 && frozenAxes != allAxes ? 1 / mass : 0; }
+    [[nodiscard]] bool isFrozenAlong(int axis) const { return (frozenAxes >> axis & 1) != 0; }
 };
 
 /// V(r) = c12/r^12 - c6/r^6

@@ -3,11 +3,6 @@
 namespace quadrille {
 namespace {
 
-bool isFrozenAlong(int axis, const Atom& atom)
-{
-    return (atom.frozenAxes >> axis & 1) != 0;
-}
-
 /// For each atom, those that it is bonded to, if both are frozen along the axis.
 Exclusions frozenBonds(const Topology& topology, int axis)
 {
@@ -22,8 +17,8 @@ Exclusions frozenBonds(const Topology& topology, int axis)
             const std::span<const int> atoms = list.atomsOf(n);
             for (size_t one = 0; one < atoms.size(); ++one)
                 for (const int other : atoms.subspan(one + 1))
-                    if (isFrozenAlong(axis, topology.atoms[atoms[one]]) &&
-                        isFrozenAlong(axis, topology.atoms[other]))
+                    if (topology.atoms[atoms[one]].isFrozenAlong(axis) &&
+                        topology.atoms[other].isFrozenAlong(axis))
                         bonds.push_back({atoms[one], other});
         }
     }
@@ -53,7 +48,7 @@ std::vector<Vec3> joinFrozenMolecules(const Topology& topology, const Frame& fra
         const Exclusions bonds = frozenBonds(topology, axis);
         std::vector<bool> isPlaced(positions.size());
         for (int first = 0; first < topology.atomCount(); ++first) {
-            if (isPlaced[first] || !isFrozenAlong(axis, topology.atoms[first])) continue;
+            if (isPlaced[first] || !topology.atoms[first].isFrozenAlong(axis)) continue;
             isPlaced[first] = true;
             piece = {first};
             double sum = 0;

@@ -1,18 +1,9 @@
 #include "fileio/energy_columns.h"
 
 #include <algorithm>
-#include <span>
 
 namespace quadrille {
 namespace {
-
-std::vector<EnergyTerm> concatenate(std::initializer_list<std::span<const EnergyTerm>> parts)
-{
-    std::vector<EnergyTerm> all;
-    for (const std::span<const EnergyTerm> part : parts)
-        all.insert(all.end(), part.begin(), part.end());
-    return all;
-}
 
 std::vector<EnergyTerm> tensorColumns(const Energies& energies)
 {
@@ -30,6 +21,14 @@ std::vector<EnergyTerm> tensorColumns(const Energies& energies)
 }
 
 } // namespace
+
+std::vector<EnergyTerm> concatenate(std::initializer_list<std::span<const EnergyTerm>> parts)
+{
+    std::vector<EnergyTerm> all;
+    for (const std::span<const EnergyTerm> part : parts)
+        all.insert(all.end(), part.begin(), part.end());
+    return all;
+}
 
 std::vector<EnergyTerm> columnsOf(const Energies& energies)
 {

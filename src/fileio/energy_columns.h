@@ -3,7 +3,11 @@
 
 #include "core/energies.h"
 
+#include <span>
+
 namespace quadrille {
+
+std::vector<EnergyTerm> concatenate(std::initializer_list<std::span<const EnergyTerm>> parts);
 
 /// In the order of GROMACS 2026.
 std::vector<EnergyTerm> columnsOf(const Energies& energies);

@@ -2,6 +2,8 @@
 
 #include "core/errors.h"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 #include <algorithm>
 #include <optional>
 
@@ -72,10 +74,7 @@ void requireKind(const InputFile& file, FileKind wanted)
 
 std::string extensionOf(const std::filesystem::path& path)
 {
-    std::string extension = path.extension();
-    for (char& letter : extension)
-        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-    return extension;
+    return boost::to_lower_copy(path.extension().string(), std::locale::classic());
 }
 
 std::string_view howToMake(FileKind kind)

@@ -54,12 +54,6 @@ std::string groupTable(std::span<const EnergyTerm> terms)
     return heading + rows;
 }
 
-std::vector<EnergyTerm> followedBy(std::vector<EnergyTerm> terms, std::span<const EnergyTerm> more)
-{
-    terms.insert(terms.end(), more.begin(), more.end());
-    return terms;
-}
-
 /// Without a thermostat there is no such term, and the total energy is what is conserved.
 double conservedEnergy(const Energies& energies)
 {
@@ -80,7 +74,7 @@ void LogWriter::writeParagraph(std::string_view text)
 
 void LogWriter::write(const Energies& energies, std::string_view remarks)
 {
-    const std::vector<EnergyTerm> terms = followedBy(energies.terms, energies.constraintTerms);
+    const std::vector<EnergyTerm> terms = concatenate({energies.terms, energies.constraintTerms});
     writeParagraph(fmt::format("{:>15}{:>15}\n{:15}{:15.5f}\n\n{}{}", "Step", "Time", energies.step,
                                energies.time, remarks, block("Energies (kJ/mol)", terms)));
 }
@@ -126,9 +120,9 @@ void LogWriter::writeStatistics(const EnergyHistory& history, std::span<const st
     writeParagraph(fmt::format(
         "\t<====  A V E R A G E S  ====>\n\n\tStatistics over {} steps using {} frames",
         hasPressure(*last_) ? last_->step - whole.firstStep + 1 : whole.sampleCount, whole.sampleCount));
-    writeParagraph(block("Energies (kJ/mol)", means(followedBy(last_->terms, last_->constraintTerms))));
+    writeParagraph(block("Energies (kJ/mol)", means(concatenate({last_->terms, last_->constraintTerms}))));
     if (!last_->boxTerms.empty())
-        writeParagraph(block("Box", means(followedBy(last_->boxTerms, last_->boxVelocities))));
+        writeParagraph(block("Box", means(concatenate({last_->boxTerms, last_->boxVelocities}))));
     if (hasPressure(*last_)) {
         writeParagraph(block("Total Virial (kJ/mol)", meanTensor("Vir-")));
         writeParagraph(block("Pressure (bar)", meanTensor("Pres-")));

@@ -183,7 +183,7 @@ void Minimiser::accept(Trial trial)
     direction_ = std::move(trial.forces);
     for (int atom = 0; atom < share.homeCount(); ++atom)
         for (int axis = 0; axis < 3; ++axis)
-            if ((share.atoms[atom].frozenAxes >> axis & 1) != 0) direction_[atom][axis] = 0;
+            if (share.atoms[atom].isFrozenAlong(axis)) direction_[atom][axis] = 0;
     bestEnergy_ = trial.energy;
     worstOverlap_ = trial.worstOverlap;
     best_ = {.move = move_,

@@ -75,11 +75,10 @@ std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std:
 Vec3 partingForce(const Overlap& overlap, const Topology& topology)
 {
     constexpr double tilt = 1e-3;
-    const int frozenAxes =
-        topology.atoms[overlap.first].frozenAxes & topology.atoms[overlap.second].frozenAxes;
+    const Atom &first = topology.atoms[overlap.first], &second = topology.atoms[overlap.second];
     Vec3 tilted = overlap.force;
     for (int axis = 0; axis < 3; ++axis) {
-        if ((frozenAxes >> axis & 1) != 0) continue;
+        if (first.isFrozenAlong(axis) && second.isFrozenAlong(axis)) continue;
         if (overlap.force[axis] != 0) return overlap.force;
         tilted[axis] = tilt * norm(overlap.force);
     }
