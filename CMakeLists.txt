@@ -16,7 +16,7 @@ include(cmake/Layers.cmake)
 include(cmake/Sanitizers.cmake)
 
 # A layer may link only those before it.
-set(layers core gpu_utils comm hardware nbnxm ewald domdec listed dynamics fileio systems simulation diagnostics api cli)
+set(layers core gpu_utils comm hardware domdec nbnxm ewald listed dynamics fileio systems simulation diagnostics api cli)
 foreach(layer IN LISTS layers)
     add_subdirectory(src/${layer})
 endforeach()

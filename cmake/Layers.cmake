@@ -11,11 +11,29 @@ if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     target_compile_options(quadrille_options INTERFACE -Wno-subobject-linkage)
 endif()
 
-# quadrille_layer(NAME SOURCES files... [LINKS layers-and-libraries...]) makes the target quadrille_NAME.
+# The layers also go into the shared library, which exports only its public interface.
+function(quadrille_layer_flags target)
+    target_link_libraries(${target} PUBLIC quadrille_options fmt::fmt OpenMP::OpenMP_CXX)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+# Reading the standard headers would take most sources longer than their own code does.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(quadrille_headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
+quadrille_layer_flags(quadrille_headers)
+target_precompile_headers(quadrille_headers PRIVATE <algorithm> <array> <chrono> <cmath> <filesystem> <fstream>
+    <functional> <map> <memory> <numeric> <optional> <set> <span> <vector> <fmt/format.h> <fmt/ranges.h>)
+
+# quadrille_layer(NAME [EXCEPT paths...] [LINKS layers-and-libraries...]) makes the target quadrille_NAME of every
+# source under the folder, but those that start with one of the paths.
 function(quadrille_layer name)
-    cmake_parse_arguments(layer "" "" "SOURCES;LINKS" ${ARGN})
-    add_library(quadrille_${name} STATIC ${layer_SOURCES})
-    target_link_libraries(quadrille_${name} PUBLIC quadrille_options ${layer_LINKS})
-    # The layers also go into the shared library, which exports only its public interface.
-    set_target_properties(quadrille_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+    cmake_parse_arguments(layer "" "" "EXCEPT;LINKS" ${ARGN})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+    foreach(path IN LISTS layer_EXCEPT)
+        list(FILTER sources EXCLUDE REGEX ^${path})
+    endforeach()
+    add_library(quadrille_${name} STATIC ${sources})
+    quadrille_layer_flags(quadrille_${name})
+    target_link_libraries(quadrille_${name} PUBLIC ${layer_LINKS})
+    target_precompile_headers(quadrille_${name} REUSE_FROM quadrille_headers)
 endfunction()

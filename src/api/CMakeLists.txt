@@ -1,8 +1,4 @@
-quadrille_layer(api
-    SOURCES
-        boundary.cpp calculator.cpp cell.cpp failure.cpp mesh_plan.cpp options.cpp routing.cpp stepper.cpp system.cpp
-        terms.cpp transfer.cpp
-    LINKS quadrille_simulation quadrille_fileio quadrille_hardware)
+quadrille_layer(api EXCEPT quadrille.cpp LINKS quadrille_simulation quadrille_fileio quadrille_hardware)
 target_include_directories(quadrille_api PUBLIC include)
 
 # The number after .so changes only if a function of quadrille.h does, which none is to.

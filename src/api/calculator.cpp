@@ -1,7 +1,7 @@
 #include "api/calculator.h"
 
 #include "api/failure.h"
-#include "nbnxm/pair_model.h"
+#include "nbnxm/potential/pair_model.h"
 
 #include <quadrille/quadrille.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/transfer.h"
-#include "domdec/pair_halo.h"
 #include "ewald/mesh.h"
+#include "nbnxm/halo/pair_halo.h"
 
 namespace quadrille::api {
 

@@ -3,7 +3,7 @@
 #include "cli/device_flags.h"
 #include "cli/progress.h"
 #include "gpu_utils/host_device.h"
-#include "nbnxm/pair_model.h"
+#include "nbnxm/potential/pair_model.h"
 #include "systems/systems.h"
 
 #include <fmt/format.h>

@@ -47,7 +47,7 @@ std::string RankReport::costs(const Timing& timing) const
         "  Halo atoms of the pair list, per rank: {:.0f}\n"
         "  Time spent waiting in MPI: {:.1f} % on average, from {:.3f} to {:.3f} s\n"
         "  Bytes sent and received per rank and step: {:.0f} direct, {:.0f} copied through the host\n",
-        100 * halo.imbalance, halo.migrationCount, halo.guestSlots / ranks.size(),
+        100 * halo.imbalance, halo.migrationCount, halo.haloSlots / ranks.size(),
         100 * meanWait / timing.wallSeconds, std::ranges::min(waits), std::ranges::max(waits), direct,
         staged);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nbnxm/list_plan.h"
+#include "nbnxm/plan/list_plan.h"
 
 namespace quadrille::cli {
 

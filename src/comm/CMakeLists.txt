@@ -1,5 +1,4 @@
-quadrille_layer(comm SOURCES communicator.cpp device_exchange.cpp device_path.cpp direct_trials.cpp
-    LINKS quadrille_gpu_utils)
+quadrille_layer(comm EXCEPT mpi.cpp without_mpi.cpp LINKS quadrille_gpu_utils)
 
 if(QUADRILLE_HAS_MPI)
     target_sources(quadrille_comm PRIVATE mpi.cpp)

@@ -1,1 +1,1 @@
-quadrille_layer(core SOURCES box.cpp loose_exclusions.cpp topology.cpp LINKS fmt::fmt)
+quadrille_layer(core LINKS fmt::fmt)

@@ -29,7 +29,7 @@ struct SeenMotion {
     // For lists that miss no pair on a GPU, where a list that goes stale costs the steps queued behind it.
     std::int64_t staleStep = 0;  ///< the last at which one did
     double recentStaleLists = 0; ///< their number, which fades with time
-    int setbacks = 0;            ///< how often that has been too high; each time widens the outer buffer
+    int widenings = 0;           ///< how often that has been too high; each time widens the outer buffer
 
     bool operator==(const SeenMotion&) const = default;
 };

@@ -1,6 +1,4 @@
-quadrille_layer(ewald
-    SOURCES convolution.cpp fft.cpp fft/fftw.cpp fields.cpp host_atoms.cpp loose_exclusions.cpp mesh.cpp mesh_transform.cpp
-    LINKS quadrille_comm quadrille_nbnxm PkgConfig::fftw)
+quadrille_layer(ewald EXCEPT fft/cufft.cpp fft/vkfft.cpp LINKS quadrille_comm quadrille_nbnxm PkgConfig::fftw)
 
 if(QUADRILLE_HAS_CUDA)
     # Only the header is used here: the library is loaded at run time.
@@ -17,5 +15,5 @@ if(QUADRILLE_HAS_OPENCL)
     target_compile_definitions(quadrille_ewald PRIVATE QUADRILLE_HAS_OPENCL)
     target_link_libraries(quadrille_ewald PRIVATE OpenCL::OpenCL)
     # VkFFT only writes kernels as text, and takes minutes to optimise.
-    set_source_files_properties(fft/vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-w")
+    set_source_files_properties(fft/vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-w" SKIP_PRECOMPILE_HEADERS ON)
 endif()

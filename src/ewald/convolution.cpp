@@ -69,13 +69,14 @@ void Convolution::begin(const Buffer<float>& density, Buffer<Status>& status)
     launch("transformAlongZ", linesAlongZ_, 0.0F, roots_, roots_, density, spectrum_, status);
 }
 
-void Convolution::finish(const Field& field, const Buffer<PeriodicBox>& box, const Buffer<float>& sharpening,
-                         bool energies, Totals& totals, Buffer<float>& potential)
+void Convolution::finish(const MeshTerm& term, const Buffer<PeriodicBox>& box,
+                         const Buffer<float>& sharpening, bool energies, Totals& totals,
+                         Buffer<float>& potential)
 {
     launch("transformAlongY", mesh_.x * wavesInRow_, 0, roots_, spectrum_);
     launch("solveAlongX", mesh_.y * wavesInRow_,
-           int{field.isDispersion ? dispersionMeshSlot : coulombMeshSlot}, static_cast<float>(field.beta),
-           static_cast<float>(field.coupling), static_cast<int>(energies), box, sharpening, roots_, spectrum_,
+           int{term.isDispersion ? dispersionMeshSlot : coulombMeshSlot}, static_cast<float>(term.beta),
+           static_cast<float>(term.coupling), static_cast<int>(energies), box, sharpening, roots_, spectrum_,
            totals.buffer());
     launch("transformAlongY", mesh_.x * wavesInRow_, 1, roots_, spectrum_);
     launch("returnAlongZ", linesAlongZ_, roots_, spectrum_, potential);

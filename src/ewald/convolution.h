@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ewald/fields.h"
+#include "ewald/mesh_terms.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/program.h"
 #include "gpu_utils/totals.h"
@@ -25,7 +25,7 @@ public:
     void begin(const Buffer<float>& density, Buffer<Status>& status);
 
     /// `sharpening` and `totals` are those of kernels/points.h.
-    void finish(const Field& field, const Buffer<PeriodicBox>& box, const Buffer<float>& sharpening,
+    void finish(const MeshTerm& term, const Buffer<PeriodicBox>& box, const Buffer<float>& sharpening,
                 bool energies, Totals& totals, Buffer<float>& potential);
 
 private:

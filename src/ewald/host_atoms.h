@@ -8,7 +8,7 @@ namespace quadrille {
 
 struct LocatedRun;
 
-/// From atoms to the mesh and back, on a CPU. Atoms are located once for all the fields, several at a time.
+/// From atoms to the mesh and back, on a CPU. Atoms are located once for all the terms, several at a time.
 class HostAtoms {
 public:
     HostAtoms();

@@ -1,8 +1,8 @@
 #include "ewald/loose_exclusions.h"
 
 #include "ewald/kernels/loose_exclusions.h"
-#include "nbnxm/ewald_split.h"
-#include "nbnxm/pair_model.h"
+#include "nbnxm/potential/ewald_split.h"
+#include "nbnxm/potential/pair_model.h"
 
 namespace quadrille {
 

@@ -1,10 +1,10 @@
 #include "ewald/mesh.h"
 
-#include "ewald/fields.h"
 #include "ewald/host_atoms.h"
 #include "ewald/kernels/atoms.h"
 #include "ewald/kernels/points.h"
 #include "ewald/loose_exclusions.h"
+#include "ewald/mesh_terms.h"
 #include "ewald/mesh_transform.h"
 
 #include <complex>
@@ -54,8 +54,8 @@ std::pair<int, int> rangeAround(std::span<const int> marks, int order)
     return size < period ? std::pair{origin, size} : std::pair{0, period};
 }
 
-struct FieldOnDevice {
-    Field field;
+struct TermOnDevice {
+    MeshTerm term;
     Buffer<float> sources; ///< by atom of the share
     Buffer<int> sums;      ///< on the window; zero between steps
     Buffer<float> potential;
@@ -98,7 +98,7 @@ struct Mesh::Parts {
     void makeRoom()
     {
         const size_t pointCount = size_t{1} * window.size.x * window.size.y * window.size.z;
-        for (FieldOnDevice& f : fields) {
+        for (TermOnDevice& f : terms) {
             f.sums.makeRoom(pointCount);
             f.potential.makeRoom(pointCount);
         }
@@ -107,21 +107,21 @@ struct Mesh::Parts {
     /// Any buffers are kept.
     void setFields(const Topology& whole, const Box& box)
     {
-        std::vector<Field> now = fieldsOf(whole, settings, box);
-        if (now.size() < fields.size()) fields.clear();
-        while (fields.size() < now.size())
-            fields.push_back({{}, {device, 0}, {device, 0}, {device, 0}});
+        std::vector<MeshTerm> now = meshTermsOf(whole, settings, box);
+        if (now.size() < terms.size()) terms.clear();
+        while (terms.size() < now.size())
+            terms.push_back({{}, {device, 0}, {device, 0}, {device, 0}});
         for (size_t n = 0; n < now.size(); ++n)
-            fields[n].field = std::move(now[n]);
+            terms[n].term = std::move(now[n]);
         if (ranks.isAlone()) makeRoom();
     }
 
     void storeSources(const Topology& share)
     {
         std::vector<float> sources(share.homeCount());
-        for (FieldOnDevice& f : fields) {
+        for (TermOnDevice& f : terms) {
             for (int atom = 0; atom < share.homeCount(); ++atom)
-                sources[atom] = f.field.sources[share.globalNumber(atom)];
+                sources[atom] = f.term.sources[share.globalNumber(atom)];
             f.sources.store(sources);
         }
     }
@@ -137,7 +137,7 @@ struct Mesh::Parts {
     Buffer<int> marks;
     MeshTransform transform;
     Totals totals;
-    std::vector<FieldOnDevice> fields;
+    std::vector<TermOnDevice> terms;
     std::optional<HostAtoms> onHost;
     std::optional<LooseExclusions> looseExclusions;
 };
@@ -174,13 +174,13 @@ void Mesh::spread(const Particles& particles, AtomOrder atoms)
     if (p.onHost) p.onHost->locate(particles, atoms, order, p.window);
     p.device.fork(Stream::Mesh);
     p.device.onStream(Stream::Mesh, [&] {
-        for (FieldOnDevice& f : p.fields) {
+        for (TermOnDevice& f : p.terms) {
             if (p.onHost)
-                p.onHost->spread(f.sources, f.field.scale, f.sums);
+                p.onHost->spread(f.sources, f.term.scale, f.sums);
             else
                 p.spreading->launchGroups(
                     "spreadOnMesh", (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
-                    order * atomsSpreadTogether, atoms.slotCount, p.window, f.field.scale, particles.box,
+                    order * atomsSpreadTogether, atoms.slotCount, p.window, f.term.scale, particles.box,
                     atoms.atomInSlot, particles.positions, f.sources, f.sums);
         }
     });
@@ -191,12 +191,12 @@ void Mesh::addForces(Particles& particles, AtomOrder atoms, bool energies, Buffe
     Parts& p = *parts_;
     p.device.onStream(Stream::Mesh, [&] {
         if (energies) p.totals.zero();
-        for (FieldOnDevice& f : p.fields)
-            p.transform.solve(f.field, f.sums, particles, p.sharpening, energies, p.totals, f.potential);
+        for (TermOnDevice& f : p.terms)
+            p.transform.solve(f.term, f.sums, particles, p.sharpening, energies, p.totals, f.potential);
     });
     if (p.looseExclusions) p.looseExclusions->addForces(particles, sums, energies);
     p.device.join(Stream::Mesh);
-    for (const FieldOnDevice& f : p.fields)
+    for (const TermOnDevice& f : p.terms)
         if (p.onHost)
             p.onHost->gather(f.sources, f.potential, particles);
         else

@@ -129,11 +129,11 @@ void MeshTransform::reorder(const Buffer<int>& sourceRows, const Buffer<Float2>&
                     sourceRows, from, to);
 }
 
-void MeshTransform::solve(const Field& field, Buffer<int>& sums, Particles& particles,
+void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& particles,
                           const Buffer<float>& sharpening, bool energies, Totals& totals,
                           Buffer<float>& potential)
 {
-    const float unit = 1 / field.scale;
+    const float unit = 1 / term.scale;
     const int slabItems = lanes_ * lengthOf(planes_) * mesh_.y;
     Buffer<float>& slab = ranks_.isAlone() ? potential : slab_;
     if (!ranks_.isAlone()) {
@@ -149,14 +149,14 @@ void MeshTransform::solve(const Field& field, Buffer<int>& sums, Particles& part
     }
 
     if (convolution_) {
-        convolution_->finish(field, particles.box, sharpening, energies, totals, slab);
+        convolution_->finish(term, particles.box, sharpening, energies, totals, slab);
     } else {
         forward(slab);
         // Each item adds to the totals, so then there should be few.
         const int lanes = std::min(lanes_, energies ? 4 : mesh_.z);
         program_.launch(NAMED(solveOnMesh), lanes * mesh_.x * lengthOf(rows_), lanes, mesh_, rows_.begin,
-                        lengthOf(rows_), field.isDispersion ? dispersionMeshSlot : coulombMeshSlot,
-                        static_cast<float>(field.beta), static_cast<float>(field.coupling), energies,
+                        lengthOf(rows_), term.isDispersion ? dispersionMeshSlot : coulombMeshSlot,
+                        static_cast<float>(term.beta), static_cast<float>(term.coupling), energies,
                         particles.box, sharpening, spectrum_, totals.buffer());
         backward(slab);
     }

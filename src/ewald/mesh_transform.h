@@ -22,9 +22,9 @@ public:
     /// The block that this rank's sums and potentials are on. One rank alone has the whole mesh.
     void setWindow(const MeshWindow& window);
 
-    /// From the sum of the ranks' windows to the field's potential on this rank's. It clears `sums`.
+    /// From the sum of the ranks' windows to the term's potential on this rank's. It clears `sums`.
     /// `sharpening` and `totals` are those of kernels/points.h.
-    void solve(const Field& field, Buffer<int>& sums, Particles& particles, const Buffer<float>& sharpening,
+    void solve(const MeshTerm& term, Buffer<int>& sums, Particles& particles, const Buffer<float>& sharpening,
                bool energies, Totals& totals, Buffer<float>& potential);
 
 private:

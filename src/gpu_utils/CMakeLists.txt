@@ -11,9 +11,8 @@ add_custom_command(OUTPUT ${embedded}
     VERBATIM)
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-quadrille_layer(gpu_utils
-    SOURCES gpu_device.cpp gpus.cpp host_device.cpp kernel_cache.cpp kernel_source.cpp timeline.cpp totals.cpp ${embedded}
-    LINKS quadrille_core OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+quadrille_layer(gpu_utils EXCEPT cuda/ opencl/ LINKS quadrille_core ${CMAKE_DL_LIBS})
+target_sources(quadrille_gpu_utils PRIVATE ${embedded})
 
 if(QUADRILLE_HAS_CUDA)
     # Only the headers are used here: the libraries are loaded at run time.

@@ -2,7 +2,7 @@
 
 #include "nbnxm/kernels/force_sums.h"
 #include "nbnxm/kernels/packed_row.h"
-#include "nbnxm/list_export.h"
+#include "nbnxm/list/list_export.h"
 
 #include <optional>
 
@@ -59,9 +59,9 @@ public:
                                      clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer());
     }
 
-    void takeGuestForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
+    void takeHaloForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
     {
-        collect_.launch(NAMED(takeGuestSums), slotCount, clusters.firstGuestSlot(), isChecked_, smallForces_,
+        collect_.launch(NAMED(takeHaloSums), slotCount, clusters.firstHaloSlot(), isChecked_, smallForces_,
                         largeForces_, forces);
     }
 
@@ -74,7 +74,7 @@ public:
 
     void collect(const Clusters& clusters, Particles& particles) override
     {
-        const int slots = clusters.firstGuestSlot();
+        const int slots = clusters.firstHaloSlot();
         collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
                         particles.count(), isChecked_, clusters.atomInSlot, clusters.slotOfAtom, smallForces_,
                         largeForces_, particles.forces, particles.status);

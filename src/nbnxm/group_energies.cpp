@@ -18,7 +18,7 @@ GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topol
     : model_(model), groupCount_(static_cast<int>(whole.energyGroups.size())),
       selfEnergies_(groupPairCount(groupCount_)), program_(device, "nbnxm/kernels/group_energies.h"),
       ljTable_(device, model.ljTable), groupOfAtom_(device, 0), groupInWhole_(device, groupsOf(whole)),
-      noGuests_(device, 0), totals_(device, grossSlot(groupCount_) + 2, "the energies of the energy groups")
+      noHalo_(device, 0), totals_(device, grossSlot(groupCount_) + 2, "the energies of the energy groups")
 {
     std::vector<int> sizes(groupCount_);
     std::vector<double> squaredCharges(groupCount_);
@@ -42,14 +42,14 @@ void GroupEnergies::adopt(const Topology& share)
 }
 
 std::vector<GroupPairEnergy> GroupEnergies::split(const PairEnergies& total, const Clusters& clusters,
-                                                  const PairList& list, const Buffer<GuestAtom>* guests,
+                                                  const PairList& list, const Buffer<HaloAtom>* halo,
                                                   const Totals::Pooling& pool)
 {
     const PairVariant& v = model_.variant;
     GroupTask task{
         model_.constants,     {v.hasCharges, v.twinCutoffs, 1, v.ljEnding, v.coulombTerms, v.dispersionTerms},
         model_.typeCount,     clusters.isFixed,
-        clusters.clusterSize, clusters.firstGuestSlot(),
+        clusters.clusterSize, clusters.firstHaloSlot(),
         groupCount_,          bulkGroup_};
     const auto pass = [&](bool sumsBulk) {
         task.sumsBulk = sumsBulk ? 1 : 0;
@@ -57,8 +57,7 @@ std::vector<GroupPairEnergy> GroupEnergies::split(const PairEnergies& total, con
         program_.launch(NAMED(sumGroupEnergies), clusters.fillerSlot(), task, list.rows, list.clusterPairs,
                         list.entries, clusters.positionsForForces(), clusters.shiftsForForces(),
                         clusters.types, clusters.ljParameters, ljTable_, clusters.atomInSlot,
-                        guests != nullptr ? *guests : noGuests_, groupOfAtom_, groupInWhole_,
-                        totals_.buffer());
+                        halo != nullptr ? *halo : noHalo_, groupOfAtom_, groupInWhole_, totals_.buffer());
         return totals_.read(pool);
     };
     const TotalValues sums = pass(false);

@@ -2,7 +2,7 @@
 
 #include "core/energies.h"
 #include "gpu_utils/program.h"
-#include "nbnxm/kernels/guest_atom.h"
+#include "nbnxm/kernels/halo_atom.h"
 #include "nbnxm/pair_kernels.h"
 
 namespace quadrille {
@@ -17,9 +17,9 @@ public:
 
     void adopt(const Topology& share);
 
-    /// `total` is of the positions that the clusters now hold. `guests` may be null. Waits for the device.
+    /// `total` is of the positions that the clusters now hold. `halo` may be null. Waits for the device.
     [[nodiscard]] std::vector<GroupPairEnergy> split(const PairEnergies& total, const Clusters& clusters,
-                                                     const PairList& list, const Buffer<GuestAtom>* guests,
+                                                     const PairList& list, const Buffer<HaloAtom>* halo,
                                                      const Totals::Pooling& pool);
 
 private:
@@ -31,7 +31,7 @@ private:
     Program program_;
     Buffer<Float2> ljTable_;
     Buffer<int> groupOfAtom_, groupInWhole_;
-    Buffer<GuestAtom> noGuests_;
+    Buffer<HaloAtom> noHalo_;
     Totals totals_;
 };
 

@@ -2,10 +2,10 @@
 
 #include "core/errors.h"
 #include "nbnxm/group_energies.h"
-#include "nbnxm/guests.h"
-#include "nbnxm/list_export.h"
-#include "nbnxm/list_watch.h"
-#include "nbnxm/pair_search.h"
+#include "nbnxm/halo/halo_clusters.h"
+#include "nbnxm/list/list_export.h"
+#include "nbnxm/list/list_watch.h"
+#include "nbnxm/list/pair_search.h"
 
 #include <optional>
 
@@ -39,7 +39,7 @@ struct Nonbonded::Parts {
     float innerRadius = 0;
     Buffer<int> always;
     std::optional<ListWatch> watch;
-    std::optional<Guests> guests;        ///< unless the atoms are the whole system
+    std::optional<HaloClusters> halo;    ///< unless the atoms are the whole system
     std::optional<GroupEnergies> groups; ///< if there are energy groups
     std::int64_t searchedPairCount = 0;
 };
@@ -49,7 +49,7 @@ Nonbonded::Nonbonded(Device& device, const Topology& topology, const NonbondedSe
 {
     start.box.check(settings.cutoff());
     parts_ = std::make_unique<Parts>(device, topology, settings, start);
-    if (&share != &topology) parts_->guests.emplace(device, parts_->grid, *parts_->kernels);
+    if (&share != &topology) parts_->halo.emplace(device, parts_->grid, *parts_->kernels);
     if (!topology.energyGroups.empty()) parts_->groups.emplace(device, parts_->model, topology);
     if (device.traits().reproducible) watchLists();
     followBox(start.box);
@@ -64,7 +64,7 @@ void Nonbonded::adopt(const Topology& share)
     const PairAtoms atoms(p.model, p.whole, share);
     p.grid.adopt(atoms);
     p.search.adopt(atoms);
-    if (p.guests) p.guests->adopt(atoms, share);
+    if (p.halo) p.halo->adopt(atoms, share);
     if (p.groups) p.groups->adopt(share);
 }
 
@@ -104,9 +104,9 @@ void Nonbonded::sort(Particles& particles, const Region& region, double radius)
     p.grid.sort(particles, region, static_cast<float>(radius));
 }
 
-Guests& Nonbonded::guests()
+HaloClusters& Nonbonded::halo()
 {
-    return *parts_->guests;
+    return *parts_->halo;
 }
 
 void Nonbonded::listPairs(const Particles& particles, double radius, double stray)
@@ -123,7 +123,7 @@ void Nonbonded::listPairs(const Particles& particles, double radius, double stra
 AtomOrder Nonbonded::atomOrder() const
 {
     const Clusters& clusters = parts_->grid.clusters();
-    return {clusters.atomInSlot, clusters.firstGuestSlot()};
+    return {clusters.atomInSlot, clusters.firstHaloSlot()};
 }
 
 std::int64_t Nonbonded::searchedPairCount() const
@@ -151,9 +151,9 @@ void Nonbonded::prune(double radius, Rows rows)
     parts_->list.prunedRadius = static_cast<float>(radius);
     Parts& p = *parts_;
     p.innerRadius = static_cast<float>(radius);
-    if (rows == Rows::Guests) p.grid.followGuests();
+    if (rows == Rows::Halo) p.grid.followHalo();
     p.kernels->prune(p.grid.clusters(), p.list, rows, p.innerRadius + p.slack(), p.always);
-    if (p.watch && rows != Rows::Guests) p.watch->notePruning(p.grid.clusters(), p.innerRadius);
+    if (p.watch && rows != Rows::Halo) p.watch->notePruning(p.grid.clusters(), p.innerRadius);
 }
 
 void Nonbonded::watchLists(bool isOn)
@@ -216,7 +216,7 @@ PairEnergies Nonbonded::energies(const Totals::Pooling& pool) const
                           -0.5 * totals.tensor(pairVirialSlot)};
     if (p.groups)
         energies.byGroup = p.groups->split(energies, p.grid.clusters(), p.list,
-                                           p.guests ? &p.guests->descriptions() : nullptr, pool);
+                                           p.halo ? &p.halo->descriptions() : nullptr, pool);
     return energies;
 }
 

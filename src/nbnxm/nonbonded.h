@@ -15,13 +15,13 @@ enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces };
 /// What the lists need, to be sure of holding every pair within the cut-off.
 enum class ListNeed { Nothing, Pruning, Search };
 
-class Guests;
+class HaloClusters;
 struct AtomLists;
 struct MoveGuard;
 
-/// The rows of the pair list whose own clusters are at home, or are guests.
+/// The rows of the pair list whose own clusters are at home, or in the halo.
 /// Only a GPU takes the halves.
-enum class Rows { Home, FirstHalfOfHome, SecondHalfOfHome, Guests };
+enum class Rows { Home, FirstHalfOfHome, SecondHalfOfHome, Halo };
 
 struct PairEnergies {
     double lennardJones = 0; ///< kJ/mol
@@ -93,7 +93,7 @@ public:
     /// of any. Waits for the device.
     [[nodiscard]] ListNeed listNeed(Particles& particles);
 
-    /// In its place, without guests and without waiting: prunes, at the last radius, if that is needed. Where
+    /// In its place, without a halo and without waiting: prunes, at the last radius, if that is needed. Where
     /// a search is, it raises `staleListFault`, and this step's forces are void.
     void upholdLists(Particles& particles);
 
@@ -115,11 +115,11 @@ public:
     /// Both lists in atom numbers, for a whole system. Waits for the device.
     [[nodiscard]] AtomLists lists() const;
 
-    // `search` and `compute` in stages, for a caller who brings guests between them.
+    // `search` and `compute` in stages, for a caller who brings the halo between them.
 
     /// The home atoms should be in `region`, or near it.
     void sort(Particles& particles, const Region& region, double radius);
-    [[nodiscard]] Guests& guests();
+    [[nodiscard]] HaloClusters& halo();
     /// No home cluster may reach further than `stray` out of the region.
     void listPairs(const Particles& particles, double radius, double stray);
     /// The pairs of atoms in the outer list.

@@ -4,15 +4,15 @@
 #include "gpu_utils/totals.h"
 #include "nbnxm/kernels/list_layout.h"
 #include "nbnxm/nonbonded.h"
-#include "nbnxm/pair_model.h"
+#include "nbnxm/potential/pair_model.h"
 
 namespace quadrille {
 
 /// The active atoms, in the order of the last search.
 struct Clusters {
     int clusterSize;
-    int capacity;   ///< the clusters that there is room for; those beyond the ones in use have empty rows
-    int firstGuest; ///< both are multiples of 32, and equal if no guests have ever come
+    int capacity; ///< the clusters that there is room for; those beyond the ones in use have empty rows
+    int firstHaloCluster; ///< both are multiples of 32, and equal if there has never been a halo
 
     // By slot. One more cluster follows `capacity`, at -FAR_AWAY, to fill up the lanes at the end of a row.
     Buffer<Float4> positionsAndCharges;
@@ -39,15 +39,15 @@ struct Clusters {
 
     [[nodiscard]] Items range(Rows rows) const
     {
-        const int middle = firstGuest / 64 * 32; // GPUs launch whole groups of rows
+        const int middle = firstHaloCluster / 64 * 32; // GPUs launch whole groups of rows
         switch (rows) {
-        case Rows::Home: return {0, firstGuest};
+        case Rows::Home: return {0, firstHaloCluster};
         case Rows::FirstHalfOfHome: return {0, middle};
-        case Rows::SecondHalfOfHome: return {middle, firstGuest};
-        default: return {firstGuest, capacity};
+        case Rows::SecondHalfOfHome: return {middle, firstHaloCluster};
+        default: return {firstHaloCluster, capacity};
         }
     }
-    [[nodiscard]] int firstGuestSlot() const { return firstGuest * clusterSize; }
+    [[nodiscard]] int firstHaloSlot() const { return firstHaloCluster * clusterSize; }
     [[nodiscard]] int fillerSlot() const { return capacity * clusterSize; }
     [[nodiscard]] int slotCount() const { return fillerSlot() + clusterSize; }
 };
@@ -83,13 +83,13 @@ public:
     /// The inner list as `compute` sees it, row after row: masks | masked j-atoms | other j-atoms.
     [[nodiscard]] virtual std::vector<UInt> readInnerList(const PairList& list) const = 0;
 
-    /// Adds to the sums of the forces, and the other outputs to `totals`. Home and guest rows may run at
+    /// Adds to the sums of the forces, and the other outputs to `totals`. Home and halo rows may run at
     /// once.
     virtual void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
                          Particles& particles, Totals& totals) = 0;
 
-    /// Takes the sums of the first `slotCount` guest slots.
-    virtual void takeGuestForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) = 0;
+    /// Takes the sums of the first `slotCount` halo slots.
+    virtual void takeHaloForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) = 0;
 
     /// Adds to the sums of the `slotCount` slots of some home clusters.
     virtual void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "domdec/pair_halo.h"
 #include "listed/virtual_sites.h"
+#include "nbnxm/halo/pair_halo.h"
+#include "nbnxm/halo/stale_vote.h"
 #include "simulation/observables.h"
 #include "simulation/schedule.h"
-#include "simulation/stale_vote.h"
 
 namespace quadrille {
 

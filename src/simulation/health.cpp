@@ -5,7 +5,7 @@
 namespace quadrille {
 namespace {
 
-/// Not a guest in the pair list, which the share has no number for.
+/// Not an atom of the pair halo, which the share has no number for.
 bool isOfKnownAtom(const Status& status, const Topology& topology)
 {
     return status.faultyAtom >= 0 && status.faultyAtom < topology.atomCount();

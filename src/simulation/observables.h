@@ -5,8 +5,8 @@
 #include "dynamics/thermostat.h"
 #include "ewald/mesh.h"
 #include "listed/bonded.h"
-#include "nbnxm/dispersion_correction.h"
 #include "nbnxm/nonbonded.h"
+#include "nbnxm/potential/dispersion_correction.h"
 
 namespace quadrille {
 

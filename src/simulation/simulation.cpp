@@ -2,8 +2,8 @@
 
 #include "gpu_utils/timeline.h"
 #include "listed/site_velocities.h"
+#include "nbnxm/plan/list_planner.h"
 #include "simulation/health.h"
-#include "simulation/list_planner.h"
 #include "simulation/minimiser.h"
 #include "simulation/post_mortem.h"
 

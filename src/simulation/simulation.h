@@ -3,9 +3,9 @@
 
 #include "core/energies.h"
 #include "core/run_state.h"
-#include "domdec/pair_halo.h"
 #include "dynamics/constraint_warning.h"
-#include "nbnxm/list_plan.h"
+#include "nbnxm/halo/pair_halo.h"
+#include "nbnxm/plan/list_plan.h"
 
 #include <limits>
 #include <memory>

@@ -1,7 +1,7 @@
 #include "ewald/ewald_sum.h"
 
 #include "core/units.h"
-#include "nbnxm/ewald_split.h"
+#include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/reference/all_pairs.h"
 
 #include <complex>

@@ -1,10 +1,10 @@
 // What is worked out on the host: the reference itself, the dispersion correction and the plan of the lists.
 #include "core/errors.h"
 #include "core/units.h"
-#include "nbnxm/dispersion_correction.h"
-#include "nbnxm/list_plan.h"
-#include "nbnxm/missed_pairs.h"
 #include "nbnxm/pair_run.h"
+#include "nbnxm/plan/list_plan.h"
+#include "nbnxm/plan/missed_pairs.h"
+#include "nbnxm/potential/dispersion_correction.h"
 #include "nbnxm/random_system.h"
 #include "support/on_every_backend.h"
 

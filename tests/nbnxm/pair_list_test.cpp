@@ -2,8 +2,8 @@
 #include "core/errors.h"
 #include "gpu_utils/host_device.h"
 #include "nbnxm/kernels/list_layout.h"
-#include "nbnxm/list_plan.h"
 #include "nbnxm/pair_run.h"
+#include "nbnxm/plan/list_plan.h"
 #include "nbnxm/random_system.h"
 #include "support/on_every_backend.h"
 

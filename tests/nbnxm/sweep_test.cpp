@@ -1,6 +1,6 @@
 // Random systems through every variant of the pair kernels, against the all-pairs reference.
-#include "nbnxm/pair_model.h"
 #include "nbnxm/pair_run.h"
+#include "nbnxm/potential/pair_model.h"
 #include "nbnxm/random_system.h"
 #include "support/on_every_backend.h"
 

@@ -250,10 +250,10 @@ private:
     SeenMotion seenMotion()
     {
         const std::vector<double> values = array(7);
-        constexpr double mostSetbacks = 1e9, mostOfOthers = 0x1p62;
+        constexpr double mostWidenings = 1e9, mostOfOthers = 0x1p62;
         in_.require(
             std::ranges::all_of(values, [](double value) { return std::abs(value) < mostOfOthers; }) &&
-                values[6] >= 0 && values[6] < mostSetbacks,
+                values[6] >= 0 && values[6] < mostWidenings,
             "what it says of the atoms' motion is out of range");
         return {values[0],
                 values[1],

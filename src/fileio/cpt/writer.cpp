@@ -127,7 +127,7 @@ void encodeTrailer(XdrEncoder& out, const RunState& state, const Topology& topol
                                  seen.isViolent ? 1.0 : 0.0,
                                  static_cast<double>(seen.staleStep),
                                  seen.recentStaleLists,
-                                 static_cast<double>(seen.setbacks)};
+                                 static_cast<double>(seen.widenings)};
     out.int32(trailerVersion);
     out.string(digestOfSystem(topology));
     out.int32(std::ssize(arrays));

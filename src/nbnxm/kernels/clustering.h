@@ -287,11 +287,10 @@ KERNEL void followAtomsExactly(Items items, int slotCount, GLOBAL const Periodic
     }
 }
 
-/// Only the guests' fixed coordinates travel. An item is a guest's slot.
-KERNEL void floatGuests(Items items, int firstSlot, GLOBAL const int* RESTRICT atomInSlot,
-                        GLOBAL const Float4* RESTRICT fixedPositions,
-                        GLOBAL const Float4* RESTRICT fixedShifts,
-                        GLOBAL Float4* RESTRICT positionsAndCharges)
+/// Only the halo's fixed coordinates travel. An item is a slot of the halo.
+KERNEL void floatHalo(Items items, int firstSlot, GLOBAL const int* RESTRICT atomInSlot,
+                      GLOBAL const Float4* RESTRICT fixedPositions, GLOBAL const Float4* RESTRICT fixedShifts,
+                      GLOBAL Float4* RESTRICT positionsAndCharges)
 {
     FOR_EACH_ITEM (item) {
         const int slot = firstSlot + item;

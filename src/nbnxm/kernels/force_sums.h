@@ -86,14 +86,14 @@ FUNCTION FixedForce takeSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slo
     return sum;
 }
 
-KERNEL void takeGuestSums(Items items, int firstSlot, int isChecked, GLOBAL SumBlock* RESTRICT small,
-                          GLOBAL Int64* RESTRICT large, GLOBAL FixedForce* RESTRICT forces)
+KERNEL void takeHaloSums(Items items, int firstSlot, int isChecked, GLOBAL SumBlock* RESTRICT small,
+                         GLOBAL Int64* RESTRICT large, GLOBAL FixedForce* RESTRICT forces)
 {
     FOR_EACH_ITEM (item)
         forces[item] = takeSum(small, large, firstSlot + item, isChecked);
 }
 
-/// Adds the forces that these clusters met as guests. There is an item for each of their slots.
+/// Adds the forces that these clusters met in other ranks' halos. There is an item for each of their slots.
 KERNEL void addReturnedSums(Items items, int clusterSize, int isChecked, GLOBAL const int* RESTRICT clusters,
                             GLOBAL const FixedForce* RESTRICT forces, GLOBAL SumBlock* small,
                             GLOBAL Int64* large)

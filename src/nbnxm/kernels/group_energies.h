@@ -3,7 +3,7 @@
 #pragma once
 
 #include "nbnxm/kernels/fixed_coordinates.h"
-#include "nbnxm/kernels/guest_atom.h"
+#include "nbnxm/kernels/halo_atom.h"
 #include "nbnxm/kernels/scalar_potential.h"
 
 BEGIN_KERNELS
@@ -14,7 +14,7 @@ STRUCT(GroupTask)
     PairForm form;
     int typeCount;
     int isFixed; ///< the coordinates
-    int clusterSize, firstGuestSlot;
+    int clusterSize, firstHaloSlot;
     int groupCount;
     int bulkGroup;
     int sumsBulk; ///< whether to sum the bulk group's pairs with itself, or else all the others
@@ -64,7 +64,7 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
                              GLOBAL const Float4* RESTRICT shifts, GLOBAL const int* RESTRICT types,
                              GLOBAL const Float2* RESTRICT ljParameters,
                              GLOBAL const Float2* RESTRICT ljTable, GLOBAL const int* RESTRICT atomInSlot,
-                             GLOBAL const GuestAtom* RESTRICT guests, GLOBAL const int* RESTRICT groupOfAtom,
+                             GLOBAL const HaloAtom* RESTRICT halo, GLOBAL const int* RESTRICT groupOfAtom,
                              GLOBAL const int* RESTRICT groupInWhole, GLOBAL Int64* RESTRICT totals)
 {
     const float reach2 = max(task.constants.coulombCutoff2, task.constants.ljCutoff2);
@@ -72,9 +72,9 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
         const Row row = rows[iSlot / task.clusterSize];
         if (row.pairCount == 0 || atomInSlot[iSlot] < 0) continue;
         const int i = iSlot % task.clusterSize, tableRow = types[iSlot] * task.typeCount;
-        const int iGroup = iSlot < task.firstGuestSlot
+        const int iGroup = iSlot < task.firstHaloSlot
                                ? groupOfAtom[atomInSlot[iSlot]]
-                               : groupInWhole[guests[iSlot - task.firstGuestSlot].globalNumber];
+                               : groupInWhole[halo[iSlot - task.firstHaloSlot].globalNumber];
         const Float4 iAtom = positionsAndCharges[iSlot];
 
         // Neighbours are mostly of one group, so sums are kept here until the group changes.

@@ -4,7 +4,7 @@
 // its atoms (the i-atoms) meet. The outer list names whole clusters. Pruning packs it into the inner
 // list, of single j-atoms. Each pair of atoms is in one row only.
 //
-// Guest clusters, whose atoms are at home on another rank, follow the home clusters. They have rows, but
+// Halo clusters, whose atoms are at home on another rank, follow the home clusters. They have rows, but
 // are in no row themselves.
 #pragma once
 

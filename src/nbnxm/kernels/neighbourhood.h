@@ -16,15 +16,15 @@ STRUCT(ListSizes)
 /// How far to search, and for which clusters.
 STRUCT(Scope)
 {
-    float radius;   ///< nm
-    float stray;    ///< nm; no home atom is further out of the grid's window
-    int firstGuest; ///< a cluster
+    float radius;         ///< nm
+    float stray;          ///< nm; no home atom is further out of the grid's window
+    int firstHaloCluster; ///< a cluster
 };
 
 /// A cluster that looks for partners.
 STRUCT(Seeker)
 {
-    int cluster, isGuest;
+    int cluster, isInHalo;
     ClusterBounds bounds;
     Grid grid;
     Window window;
@@ -36,7 +36,7 @@ FUNCTION Seeker makeSeeker(int cluster, ClusterBounds bounds, Scope scope, Grid 
 {
     const float slack = 1e-5F * (box.a.x + box.b.y + box.c.z);
     const Seeker seeker = {cluster,
-                           (int)(cluster >= scope.firstGuest),
+                           (int)(cluster >= scope.firstHaloCluster),
                            bounds,
                            grid,
                            windowOf(grid, box),
@@ -46,11 +46,11 @@ FUNCTION Seeker makeSeeker(int cluster, ClusterBounds bounds, Scope scope, Grid 
     return seeker;
 }
 
-/// A guest meets only the shifts that it was invited for.
-FUNCTION int mayMeet(const Seeker* s, Scope scope, GLOBAL const ShiftSet* guestShifts, int shift)
+/// A halo cluster meets only the shifts that it was sent for.
+FUNCTION int mayMeet(const Seeker* s, Scope scope, GLOBAL const ShiftSet* haloShifts, int shift)
 {
-    return !s->isGuest ||
-           (guestShifts[s->cluster - scope.firstGuest].words[shift / 32] >> shift % 32 & 1) != 0;
+    return !s->isInHalo ||
+           (haloShifts[s->cluster - scope.firstHaloCluster].words[shift / 32] >> shift % 32 & 1) != 0;
 }
 
 STRUCT(Columns)
@@ -64,7 +64,7 @@ FUNCTION Columns columnsInReach(const Seeker* s, Float3 offset)
     const Float3 low = xyz(s->bounds.low) - offset - s->window.origin;
     const Float3 high = xyz(s->bounds.high) - offset - s->window.origin;
     const Float3 size = s->window.size, perSize = s->window.inverseSize;
-    const float fromX = s->isGuest ? low.x - s->reach : 0.5F * (low.x + high.x) - s->slack;
+    const float fromX = s->isInHalo ? low.x - s->reach : 0.5F * (low.x + high.x) - s->slack;
     Columns columns = {0, 0, 0, 0};
     if (gap(low.z, high.z, 0, size.z) > s->reach + s->stray ||
         gap(low.y, high.y, 0, size.y) > s->reach + s->stray || fromX > size.x + s->stray ||
@@ -116,7 +116,7 @@ FUNCTION int isPartner(const Seeker* s, int j, ClusterBounds other, int shift, F
     const float lead = ((other.low.x + other.high.x) - (own.low.x + own.high.x)) + 2 * offset.x;
     const int winsTie = j == s->cluster ? shift >= centralShift : j > s->cluster;
     return (int)(dot(apart, apart) < s->reach * s->reach) &
-           (s->isGuest | (int)(lead > 0) | ((int)(lead == 0) & winsTie));
+           (s->isInHalo | (int)(lead > 0) | ((int)(lead == 0) & winsTie));
 }
 
 FUNCTION ClusterPair pairWith(UInt firstEntry, ClusterBounds other)

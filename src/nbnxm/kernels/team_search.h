@@ -45,7 +45,7 @@ FUNCTION Int64 claim(GLOBAL Int64* needed, int size, int lane, LOCAL Int64* plac
 TEAM_KERNEL(32 / TEAMS)
 void findClusterPairs(int firstRow, Scope scope, Grid grid, ListSizes room,
                       GLOBAL const PeriodicBox* RESTRICT periodicBox, GLOBAL const Float4* RESTRICT shifts,
-                      GLOBAL const ShiftSet* RESTRICT guestShifts, GLOBAL const int* RESTRICT columnStarts,
+                      GLOBAL const ShiftSet* RESTRICT haloShifts, GLOBAL const int* RESTRICT columnStarts,
                       GLOBAL const int* RESTRICT cellStarts, GLOBAL const ClusterBounds* RESTRICT bounds,
                       GLOBAL ListSizes* needed, GLOBAL Row* RESTRICT rows, GLOBAL ClusterPair* RESTRICT pairs)
 {
@@ -59,7 +59,7 @@ void findClusterPairs(int firstRow, Scope scope, Grid grid, ListSizes room,
     for (int first = 0; first < shiftPlaces; first += LANES) {
         const int shift = first + lane;
         int count = 0;
-        if (shift < shiftCount && seeker.bounds.high.w > 0 && mayMeet(&seeker, scope, guestShifts, shift)) {
+        if (shift < shiftCount && seeker.bounds.high.w > 0 && mayMeet(&seeker, scope, haloShifts, shift)) {
             const Columns columns = columnsInReach(&seeker, xyz(shifts[shift]));
             count = columns.countX * columns.countY;
         }

@@ -127,7 +127,7 @@ void ForceSums::collectBlock(int block, const Clusters& clusters, Status* status
 
 void ForceSums::collect(const Clusters& clusters, Particles& particles, int thread, int threadCount)
 {
-    const Items blocks = shareOf(clusters.firstGuestSlot() / blockSize, thread, threadCount);
+    const Items blocks = shareOf(clusters.firstHaloSlot() / blockSize, thread, threadCount);
     for (int block = blocks.begin; block < blocks.end; ++block) {
         // The copies lie in the order that rows met them, which the processor can't foresee.
         for (const BlockSums* copy : copiesOf(std::min(block + 8, blocks.end - 1)))

@@ -17,7 +17,7 @@ public:
     /// Any thread may call it. Returns false, and adds nothing, if the force is a fault.
     [[nodiscard]] bool addLarge(int slot, FixedForce force);
 
-    /// The sums of the first slots of a block of guests.
+    /// The sums of the first slots of a block of the halo.
     void take(int block, std::span<FixedForce> forces);
 
     /// For one thread at a time. Returns false, and adds nothing, if the sum is a fault.

@@ -8,7 +8,7 @@
 namespace quadrille::simd {
 namespace {
 
-/// Rows claim their memory in chunks of this many, which are either all guests or none.
+/// Rows claim their memory in chunks of this many, which are either all in the halo or all at home.
 constexpr int rowsInChunk = 32;
 
 ClusterBounds boundsOfBoth(const ClusterBounds& a, const ClusterBounds& b)
@@ -62,7 +62,7 @@ public:
     {
         int count = 0;
         for (const auto [shift, offset, items] : images_) {
-            if (!mayMeet(&seeker, task_.scope, task_.grid.guestShifts().handle(), shift)) continue;
+            if (!mayMeet(&seeker, task_.scope, task_.grid.haloShifts().handle(), shift)) continue;
             const int* clusters = clusters_.data();
             const float* sides = sides_.data();
             const ptrdiff_t stride = count_;

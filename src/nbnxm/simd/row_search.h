@@ -1,8 +1,8 @@
 // The pair search of the host.
 #pragma once
 
-#include "nbnxm/cluster_grid.h"
 #include "nbnxm/kernels/neighbourhood.h"
+#include "nbnxm/list/cluster_grid.h"
 
 namespace quadrille::simd {
 

@@ -50,8 +50,8 @@ public:
     void prepare(const Clusters& clusters, PairList& list) override
     {
         std::vector<Items> shares = shareOutRows(list, clusters.range(Rows::Home), threadCount_);
-        if (clusters.capacity > clusters.firstGuest)
-            std::ranges::copy(shareOutRows(list, clusters.range(Rows::Guests), threadCount_),
+        if (clusters.capacity > clusters.firstHaloCluster)
+            std::ranges::copy(shareOutRows(list, clusters.range(Rows::Halo), threadCount_),
                               std::back_inserter(shares));
         patches_.resize(shares.size());
         std::vector<std::exception_ptr> errors(patches_.size());
@@ -118,11 +118,11 @@ public:
         });
     }
 
-    void takeGuestForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
+    void takeHaloForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
     {
-        shareOutItems(host_, "takeGuestSums", (slotCount + blockSize - 1) / blockSize, [&](Items blocks) {
+        shareOutItems(host_, "takeHaloSums", (slotCount + blockSize - 1) / blockSize, [&](Items blocks) {
             for (int first = blocks.begin * blockSize; first < blocks.end * blockSize; first += blockSize)
-                sums_.take((clusters.firstGuestSlot() + first) / blockSize,
+                sums_.take((clusters.firstHaloSlot() + first) / blockSize,
                            std::span(forces.handle() + first, std::min(blockSize, slotCount - first)));
         });
     }
@@ -157,7 +157,7 @@ private:
     int typeCount_;
     std::vector<Float2> ljTable_;
     int threadCount_;
-    std::vector<Patch> patches_; ///< by thread: of the home rows, and then of any guests' rows
+    std::vector<Patch> patches_; ///< by thread: of the home rows, and then of the halo's
     ForceSums sums_;
 };
 

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "gpu_utils/program.h"
+#include "nbnxm/kernels/grid.h"
+#include "nbnxm/list/pair_atoms.h"
+#include "nbnxm/pair_kernels.h"
+
+namespace quadrille {
+
+struct MoveGuard;
+struct SortedAtom;
+
+/// Sorts the active atoms into compact clusters, and keeps the clusters' positions up to date.
+class ClusterGrid {
+public:
+    ClusterGrid(Device& device, const PairModel& model, const Frame& start, double cutoff);
+    ~ClusterGrid();
+
+    void adopt(const PairAtoms& atoms);
+    /// By home atom. The clusters have them from the next `follow` on.
+    void recharge(std::span<const float> charges);
+    void followBox(const Box& box);
+
+    /// Waits for the device, to learn how many clusters there are. `radius` is that of the search to come.
+    void sort(Particles& particles, const Region& region, float radius);
+    /// Makes room for halo clusters, which are to meet these shifts. Once they are in their slots, `bound`
+    /// must follow.
+    void expectHalo(const Particles& particles, std::span<const ShiftSet> shifts);
+    void bound();
+    void unwrap(const Particles& particles);
+    void follow(const Particles& particles);
+    void follow(Particles& particles, const MoveGuard& guard);
+    /// Before the halo's rows are pruned.
+    void followHalo();
+
+    [[nodiscard]] const Clusters& clusters() const { return clusters_; }
+    [[nodiscard]] Clusters& clusters() { return clusters_; }
+    [[nodiscard]] int homeClusterCount() const { return homeClusterCount_; }
+
+    [[nodiscard]] const Buffer<Float4>& imagesAndCharges() const { return imagesAndCharges_; }
+
+    // For the search. kernels/grid.h describes them.
+    [[nodiscard]] Grid grid() const { return grid_; }
+    [[nodiscard]] const Buffer<int>& columnStarts() const { return columnStarts_; }
+    [[nodiscard]] const Buffer<int>& cellStarts() const { return cellStarts_; }
+    [[nodiscard]] const Buffer<ClusterBounds>& bounds() const { return bounds_; }
+    [[nodiscard]] const Buffer<ShiftSet>& haloShifts() const { return haloShifts_; }
+
+private:
+    void layOut(const Region& region);
+    void resize(int homeRoom, int haloRoom);
+    void fillClusters(const Particles& particles);
+
+    Program program_;
+    Vec3 heights_;       ///< nm, of the box
+    double clusterSide_; ///< nm, of a cubic cluster where the atoms are
+    double sideOverBox_; ///< that, over the cube root of the box's volume
+    Grid grid_{};
+    float radius_ = 0;
+    int activeCount_ = 0, homeClusterCount_ = 0;
+    Buffer<int> activeAtoms_, typeOfAtom_;
+    Buffer<float> chargeOfAtom_;
+    Buffer<Float2> ljOfType_;
+
+    Buffer<int> cellStarts_, columnStarts_, clustersAtX_, byHeight_;
+    Buffer<SortedAtom> unsorted_, byCell_;
+
+    Clusters clusters_;
+    Buffer<Float4> imagesAndCharges_; ///< by slot: the box vectors that brought the atom into the window
+    Buffer<ClusterBounds> bounds_;
+    Buffer<ShiftSet> haloShifts_;
+    Buffer<Float4> atSearch_, atPruning_; ///< by slot, for kernels/move_guard.h
+};
+
+} // namespace quadrille

@@ -1,0 +1,71 @@
+#include "nbnxm/list/pair_search.h"
+
+#include "nbnxm/kernels/search.h"
+#include "nbnxm/simd/row_search.h"
+
+namespace quadrille {
+
+PairSearch::PairSearch(Device& device)
+    : program_(device, "nbnxm/kernels/search.h"), exclusionStarts_(device, 0), excluded_(device, 0),
+      needed_(device, 1)
+{
+    if (device.traits().backend != Backend::Host)
+        teams_.emplace(device, teamSearchFile, teamDefines(device.traits()));
+}
+
+PairSearch::~PairSearch() = default;
+
+void PairSearch::adopt(const PairAtoms& atoms)
+{
+    exclusionStarts_.store(atoms.exclusions.starts);
+    excluded_.store(atoms.exclusions.partners);
+}
+
+Int64 PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, float radius, float stray,
+                      PairList& list)
+{
+    const Clusters& clusters = grid.clusters();
+    if (std::cmp_not_equal(list.rows.size(), clusters.capacity)) list.rows.reset(clusters.capacity);
+    list.radius = radius;
+    const Scope scope{radius, stray, clusters.firstHaloCluster};
+    while (true) {
+        const ListSizes needed =
+            teams_ ? searchOnGpu(grid, box, scope, list)
+                   : simd::searchRows(
+                         {grid, scope, *box.handle(), exclusionStarts_.handle(), excluded_.handle()}, list);
+        if (std::cmp_greater(needed.clusterPairs, list.clusterPairs.size()))
+            list.clusterPairs.reset(withHeadroom(needed.clusterPairs));
+        else if (std::cmp_greater(needed.entries, list.entries.size()))
+            list.entries.reset(withHeadroom(needed.entries));
+        else
+            return needed.clusterPairs * clusters.clusterSize;
+    }
+}
+
+ListSizes PairSearch::searchOnGpu(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, const Scope& scope,
+                                  PairList& list)
+{
+    const Clusters& clusters = grid.clusters();
+    const Items rows{0, clusters.capacity};
+    const ListSizes room{static_cast<Int64>(list.clusterPairs.size()),
+                         static_cast<Int64>(list.entries.size())};
+    needed_.zero();
+    teams_->launch("findClusterPairs", rows, scope, grid.grid(), room, box, clusters.shifts,
+                   grid.haloShifts(), grid.columnStarts(), grid.cellStarts(), grid.bounds(), needed_,
+                   list.rows, list.clusterPairs);
+    // A small system would leave the GPU idle while its atom with the most exclusions works through them.
+    constexpr int itemsThatFillAGpu = 1 << 19, mostShares = 16;
+    const int slotCount = clusters.fillerSlot();
+    const int shareCount = std::clamp(itemsThatFillAGpu / (slotCount + 1), 1, mostShares);
+    program_.launch(NAMED(markExclusions), shareCount * slotCount, slotCount, shareCount,
+                    clusters.clusterSize, clusters.atomInSlot, clusters.slotOfAtom, exclusionStarts_,
+                    excluded_, list.rows, list.clusterPairs);
+    teams_->launch("listMaskedAtoms", rows, room, needed_, list.rows, list.clusterPairs, list.entries);
+    const ListSizes needed = needed_.read().front();
+    if (needed.clusterPairs <= room.clusterPairs && needed.entries <= room.entries)
+        program_.launch(NAMED(writeMasks), slotCount, clusters.clusterSize, clusters.atomInSlot,
+                        clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows, list.entries);
+    return needed;
+}
+
+} // namespace quadrille

@@ -1,0 +1,249 @@
+#include "nbnxm/plan/list_plan.h"
+
+#include "nbnxm/kernels/list_layout.h"
+#include "nbnxm/plan/missed_pairs.h"
+
+#include <limits>
+#include <numbers>
+
+namespace quadrille {
+namespace {
+
+/// The time of one pass over a list, in ns, for water at an inner radius of 1.02 nm and an outer one of 1.15.
+struct PassCost {
+    double perAtom;
+    double oneRow = 0; ///< what a GPU takes to work along a row, however few there are
+    double fixed = 0;  ///< the only part that does not grow with the rows' length
+};
+
+struct Costs {
+    PassCost forces, prune, search;
+};
+
+// Only the ratios within a row matter. They are those of an H200, and of one Zen 4 core.
+constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 4e3, 3e3}, .search{1.3, 40e3, 130e3}};
+constexpr Costs cpuCosts{.forces{200}, .prune{120}, .search{600}};
+constexpr double exactForceCost = 2; ///< over the default's
+
+/// Of the lists. They leave the rest of 2 kB for the state, and on the host for the input and the outputs
+/// too. Watched lists may take twice as much.
+constexpr double mostGpuBytesPerAtom = 1300, mostHostBytesPerAtom = 1100;
+
+/// The tolerance bounds the gross drift. GROMACS's users are used to a real drift this much smaller.
+constexpr double netDriftShare = 0.06;
+
+constexpr std::array intervals{1, 2, 4, 5, 8, 10, 20, 25, 40, 50, 100, 125, 200, 250, 500, 1000};
+constexpr double unusable = std::numeric_limits<double>::infinity();
+
+class Planner {
+public:
+    Planner(const RunInput& input, const DeviceTraits& device, int rankCount, const SeenMotion& seen)
+        : missed_(input, seen.temperature), seen_(seen), accuracy_(input.settings.listAccuracy),
+          timeStep_(std::abs(input.settings.timeStep)), cutoff_(input.settings.nonbonded.cutoff()),
+          longestRadius_(0.98 * input.start.box.smallestHeight()), atomCount_(input.topology.atomCount()),
+          rankCount_(rankCount), clusterSize_(device.clusterSize), onGpu_(device.backend != Backend::Host),
+          isExact_(device.reproducible), missesNoPair_(isExact_ || seen.isViolent),
+          inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.outerList(device)),
+          searched_(missed_.boxesNearBox(clusterSize_))
+    {
+    }
+
+    [[nodiscard]] ListPlan cheapest() const
+    {
+        ListPlan best{1, cutoff_, 1, cutoff_};
+        for (const ListPlan& plan : missesNoPair_                  ? watchedPlans()
+                                    : accuracy_.driftTolerance > 0 ? plansWithinTolerance()
+                                                                   : plansLikeTheUsers())
+            if (fits(plan) && costPerStep(plan) < costPerStep(best)) best = plan;
+        best.missesNoPair = missesNoPair_;
+        if (missesNoPair_) best.pruneInterval = best.searchInterval;
+        if (!best.needsGuard()) return best;
+
+        // The box of a small liquid hardly ever shrinks by this much in a list's life.
+        best.shrinkage = 0.02;
+        best.outerMove = longestMove(best.outerRadius, best.searchInterval);
+        best.innerMove = longestMove(best.innerRadius, best.pruneInterval);
+        best.isCoarse = isCoarse(outer_, best.outerRadius, best.searchInterval) ||
+                        isCoarse(inner_, best.innerRadius, best.pruneInterval);
+        return best;
+    }
+
+private:
+    /// A move that heat can't explain, or one that could bring a missed pair to half the cut-off. The margin
+    /// is wide because the levers of virtual sites are only estimated.
+    [[nodiscard]] double longestMove(double radius, int interval) const
+    {
+        constexpr double deviations = 12, rounding = 1e-3;
+        const double harmless = (radius - cutoff_) / 2;
+        const double thermal = deviations * missed_.widestSpread(interval * timeStep_) + rounding;
+        return std::clamp(thermal, harmless, radius - cutoff_ / 2);
+    }
+
+    [[nodiscard]] bool isCoarse(const ListShape& shape, double radius, int interval) const
+    {
+        constexpr double mostDrift = 0.1; // kJ/mol/ps per atom, 20 times the default tolerance
+        const double age = finalAge(interval);
+        return radius < missed_.leastRadius(age) ||
+               missed_.losses(shape, radius, age).grossEnergy > mostDrift * interval * timeStep_;
+    }
+
+    /// In ps. A force that is missed at one step acts for half a step either side of it.
+    [[nodiscard]] double finalAge(int interval) const
+    {
+        return interval > 1 ? (interval - 0.5) * timeStep_ : 0;
+    }
+
+    /// The least radius from `low` on, to 0.0001 nm, that is `enough`.
+    template <typename Predicate>
+    [[nodiscard]] double leastRadius(double low, const Predicate& enough) const
+    {
+        double high = longestRadius_;
+        if (!(low <= high) || !enough(high)) return unusable;
+        if (enough(low)) return low;
+        while (high - low > 1e-4) {
+            const double middle = (low + high) / 2;
+            (enough(middle) ? high : low) = middle;
+        }
+        return high;
+    }
+
+    /// Each of the two lists gets half of each tolerance.
+    [[nodiscard]] double radiusFor(const ListShape& shape, int interval, double mostNetDrift) const
+    {
+        const double age = finalAge(interval), life = interval * timeStep_;
+        return leastRadius(missed_.leastRadius(age), [&](double radius) {
+            const Losses last = missed_.losses(shape, radius, age);
+            // It grows from nothing at least in proportion to age.
+            const double meanPressure = last.pressure / 2;
+            return last.grossEnergy <= accuracy_.driftTolerance / 2 * life &&
+                   last.netEnergy <= mostNetDrift * life &&
+                   (accuracy_.pressureTolerance <= 0 || meanPressure <= accuracy_.pressureTolerance / 2);
+        });
+    }
+
+    [[nodiscard]] std::vector<ListPlan> plansWithinTolerance() const
+    {
+        std::vector<ListPlan> plans;
+        std::map<int, double> innerRadii;
+        for (const int search : intervals) {
+            // An outer list outlives free flight, so its real drift is already far below the gross estimate.
+            const double outer = radiusFor(outer_, search, accuracy_.driftTolerance);
+            if (outer == unusable) break;
+            innerRadii[search] = radiusFor(inner_, search, netDriftShare * accuracy_.driftTolerance);
+            for (const auto& [prune, inner] : innerRadii)
+                if (search % prune == 0) plans.push_back({search, std::max(outer, inner), prune, inner});
+        }
+        return plans;
+    }
+
+    /// Whoever sets rlist may know of motion that is not thermal, so no list is older or shorter than theirs.
+    /// It is longer by what makes up for GROMACS's tiles, taken at their widest.
+    [[nodiscard]] std::vector<ListPlan> plansLikeTheUsers() const
+    {
+        constexpr int largestTile = 8;
+        const double given = std::max(accuracy_.radius, cutoff_), age = finalAge(accuracy_.interval);
+        const double allowed = missed_.losses(missed_.boxesNearBox(largestTile), given, age).pairs;
+        std::vector<ListPlan> plans;
+        for (const int interval : intervals) {
+            if (interval > accuracy_.interval) break;
+            // A list that is too long for the box may still do at a shorter life.
+            for (const double life : {age, finalAge(interval)}) {
+                const double radius = leastRadius(
+                    given, [&](double r) { return missed_.losses(inner_, r, life).pairs <= allowed; });
+                if (radius == unusable) continue;
+                plans.push_back({interval, radius, interval, radius});
+                break;
+            }
+        }
+        return plans;
+    }
+
+    /// Each radius leaves room for two atoms that move furthest. An early pruning costs little, but an early
+    /// search costs a GPU the steps that it had been given.
+    [[nodiscard]] std::vector<ListPlan> watchedPlans() const
+    {
+        constexpr double outerMargin = 1.1, speedMargin = 1.1, widening = 1.15, leastBuffer = 1e-3;
+        // One GPU alone prunes at the positions that the atoms are heading for.
+        const double innerShare = onGpu_ && rankCount_ == 1 ? 0.6 : 1;
+        const auto buffer = [&](int interval, double margin) {
+            // In a liquid, flight turns into diffusion. In a gas it does not, and stale lists then widen the
+            // buffer.
+            constexpr double flightTime = 0.1; // ps
+            const double age = (interval - 1) * timeStep_;
+            const double thermal = missed_.furthestMove(age / std::sqrt(1 + age / flightTime), margin);
+            return 2 * std::max(thermal, speedMargin * seen_.topSpeed * age) + leastBuffer;
+        };
+        std::vector<ListPlan> plans;
+        for (const int search : intervals) {
+            const double outer = cutoff_ + buffer(search, outerMargin) * std::pow(widening, seen_.widenings);
+            for (int prune = 1; prune <= search; prune += 1 + prune / 8)
+                plans.push_back({search, outer, prune, cutoff_ + innerShare * buffer(prune, 0)});
+        }
+        return plans;
+    }
+
+    /// The atoms in a row of a list. Each pair is in one row only.
+    [[nodiscard]] static double rowLength(const ListShape& shape, double radius, double density)
+    {
+        return 2 * std::numbers::pi / 3 * std::pow(radius + shape.reach, 3) * density;
+    }
+
+    [[nodiscard]] bool fits(const ListPlan& plan) const
+    {
+        // A GPU has room for each j-atom that the search finds, and packs a second copy of its outer list.
+        // The host's threads copy the cluster pairs, and pack only the inner list.
+        const double perFoundAtom =
+            static_cast<double>(sizeof(ClusterPair)) / clusterSize_ + (onGpu_ ? sizeof(UInt) : 1.25);
+        const auto bytes = [&](double radius) {
+            constexpr double headroom = 1.0625;
+            const double packed = rowLength(inner_, onGpu_ ? radius : plan.innerRadius, missed_.density());
+            return headroom * missed_.activeAtomCount() / clusterSize_ *
+                   (perFoundAtom * rowLength(searched_, radius, missed_.density()) + sizeof(UInt) * packed);
+        };
+        // Where the cut-off alone takes nearly all, a search at every step would save little memory.
+        constexpr double fixedBase = 16e6, leastGrowth = 1.25;
+        const double limit = std::max(fixedBase + (onGpu_ ? mostGpuBytesPerAtom : mostHostBytesPerAtom) *
+                                                      (missesNoPair_ ? 2 : 1) * atomCount_,
+                                      leastGrowth * bytes(cutoff_));
+        return plan.outerRadius <= longestRadius_ && bytes(plan.outerRadius) <= limit;
+    }
+
+    [[nodiscard]] double costPerStep(const ListPlan& plan) const
+    {
+        constexpr double waterDensity = 100;
+        const auto cost = [&](PassCost pass, const ListShape& shape, double radius, double radiusInWater) {
+            const ListShape inWater{shape.reach * std::cbrt(missed_.density() / waterDensity)};
+            const double length =
+                rowLength(shape, radius, missed_.density()) / rowLength(inWater, radiusInWater, waterDensity);
+            return pass.fixed +
+                   (pass.oneRow + pass.perAtom * missed_.activeAtomCount() / rankCount_) * length;
+        };
+        const Costs& costs = onGpu_ ? gpuCosts : cpuCosts;
+        // An estimate of the waits and messages that a search takes between ranks.
+        const double haloSetUp = rankCount_ > 1 ? 1e6 : 0;
+        return (isExact_ ? exactForceCost : 1) * cost(costs.forces, inner_, plan.innerRadius, 1.02) +
+               cost(costs.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
+               (cost(costs.search, searched_, plan.outerRadius, 1.15) + haloSetUp) / plan.searchInterval;
+    }
+
+    MissedPairs missed_;
+    SeenMotion seen_;
+    ListAccuracy accuracy_;
+    double timeStep_, cutoff_, longestRadius_;
+    int atomCount_, rankCount_, clusterSize_;
+    bool onGpu_, isExact_, missesNoPair_;
+    ListShape inner_, outer_, searched_;
+};
+
+} // namespace
+
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount,
+                      const SeenMotion& seen)
+{
+    input.start.box.check(input.settings.nonbonded.cutoff());
+    ListPlan plan = Planner(input, device, rankCount, seen).cheapest();
+    plan.temperature = std::max(expectedTemperature(input), seen.temperature);
+    return plan;
+}
+
+} // namespace quadrille

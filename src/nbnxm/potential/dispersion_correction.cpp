@@ -1,0 +1,91 @@
+#include "nbnxm/potential/dispersion_correction.h"
+
+#include "core/errors.h"
+#include "core/units.h"
+#include "nbnxm/potential/ewald_split.h"
+#include "nbnxm/potential/pair_model.h"
+#include "nbnxm/potential/radial_terms.h"
+
+#include <numbers>
+
+namespace quadrille {
+namespace {
+
+/// With only the C6 that LJ-PME's mesh, if there is one, does not account for.
+LennardJonesTable beyondMesh(const LennardJonesTable& table, DispersionMesh rule)
+{
+    LennardJonesTable rest = table;
+    for (int a = 0; a < table.typeCount; ++a)
+        for (int b = 0; b < table.typeCount; ++b)
+            rest.pairs[static_cast<size_t>(a) * table.typeCount + b].c6 -=
+                MeshDispersion(table(a, a), rule).c6With({table(b, b), rule});
+    return rest;
+}
+
+/// Over the pairs of atoms that are not excluded.
+double meanC6(const Topology& topology, DispersionMesh rule)
+{
+    const LennardJonesTable table = beyondMesh(topology.lennardJones, rule);
+    std::vector<double> atomsOfType(table.typeCount);
+    for (const Atom& atom : topology.atoms)
+        ++atomsOfType[atom.type];
+
+    // Each pair is counted in both orders.
+    double sum = 0;
+    for (int a = 0; a < table.typeCount; ++a)
+        for (int b = 0; b < table.typeCount; ++b)
+            sum += atomsOfType[a] * (atomsOfType[b] - (a == b ? 1 : 0)) * table(a, b).c6;
+    for (int atom = 0; atom < topology.atomCount(); ++atom)
+        for (const int partner : topology.exclusions.of(atom))
+            sum -= table(topology.atoms[atom].type, topology.atoms[partner].type).c6;
+
+    const double atoms = topology.atomCount();
+    const double pairs = atoms * (atoms - 1) - static_cast<double>(topology.exclusions.partners.size());
+    return pairs > 0 ? sum / pairs : 0;
+}
+
+} // namespace
+
+DispersionTail::DispersionTail(const Topology& topology, const NonbondedSettings& settings,
+                               DispersionCorrection kind)
+{
+    if (kind == DispersionCorrection::None) return;
+    const int ending = ljEndingOf(settings.vdwModifier);
+    const double cutoff = settings.vdwCutoff, start = ending == ljCutOff ? cutoff : settings.vdwSwitch;
+    if (start <= 0) throw InputError("DispCorr with a switched potential needs rvdw-switch above zero.");
+
+    // What the kernels leave out of -1/r^6. It is constant up to `start`, and all of it beyond the cut-off.
+    const PairConstants constants = pairConstants(settings);
+    const auto omitted = [&](double r) {
+        return radial::lennardJonesAt({}, ljCutOff, 1, 0, r).energy -
+               radial::lennardJonesAt(constants, ending, 1, 0, r).energy;
+    };
+    const double shift = omitted(start), tail = -1 / (3 * std::pow(cutoff, 3));
+
+    // The integral of that times r^2, by the midpoint rule across the switch.
+    constexpr int sliceCount = 2000;
+    const double slice = (cutoff - start) / sliceCount;
+    double integral = shift * std::pow(start, 3) / 3 + tail;
+    for (int n = 0; n < sliceCount; ++n) {
+        const double r = start + (n + 0.5) * slice;
+        integral += omitted(r) * r * r * slice;
+    }
+
+    const double atoms = topology.atomCount(),
+                 c6PerPartner = 0.5 * atoms * meanC6(topology, settings.mesh.dispersion);
+    const double scale = 4 * std::numbers::pi * atoms * c6PerPartner;
+    energyTimesVolume_ = scale * integral;
+    // A uniform density counts each atom among its own neighbours.
+    selfEnergy_ = -c6PerPartner * shift;
+    // By parts, the virial of a continuous potential is -1/2 of its energy. An unshifted one has the forces,
+    // and so the virial, of a shifted one.
+    if (kind == DispersionCorrection::EnergyAndPressure)
+        virialTimesVolume_ = -0.5 * scale * (ending == ljCutOff ? 2 * tail : integral);
+}
+
+double DispersionTail::pressure(double volume) const
+{
+    return -2 * barPerPressureUnit * virialTimesVolume_ / (volume * volume);
+}
+
+} // namespace quadrille
