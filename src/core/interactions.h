@@ -2,12 +2,14 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <span>
 #include <vector>
 
 namespace quadrille {
 
 /// Each comment gives the parameters in order. Lengths are in nm, angles in radians, energies in kJ/mol.
+/// The kinds of one role stand in the order of their energies in an .edr file.
 enum class Interaction {
     Bond,              ///< b0, k: k/2 (r - b0)^2
     G96Bond,           ///< b0^2, k: k/4 (r^2 - b0^2)^2
@@ -45,46 +47,90 @@ enum class Interaction {
     VirtualSiteN, ///< weight, n: one of the n atoms that the site is the weighted mean of; they are adjacent
 };
 
-constexpr bool isPositionRestraint(Interaction kind)
-{
-    return kind == Interaction::PositionRestraint || kind == Interaction::FlatBottomedRestraint;
-}
+using InteractionParameters = std::array<double, 9>;
 
-constexpr bool isVirtualSite(Interaction kind)
-{
-    return kind >= Interaction::VirtualSite1;
-}
+enum class InteractionRole { Potential, Pair, Restraint, PositionRestraint, Constraint, Site, Exclusion };
 
-constexpr int atomsIn(Interaction kind)
+/// What holds an interaction's first atom to each of its others, close to the minimum of the energy.
+struct Spring {
+    double restLength = 0; ///< nm
+    double stiffness = 0;  ///< kJ/mol/nm^2
+};
+
+struct InteractionTraits {
+    int atomCount = 0;
+    InteractionRole role{};
+    bool isChemicalBond = false;                              ///< and so makes its atoms one molecule
+    const char* energyName = nullptr;                         ///< for potentials and restraints
+    Spring (*spring)(const InteractionParameters&) = nullptr; ///< if it keeps its atoms at a distance
+};
+
+/// The table of all kinds. Two columns belong to higher layers, which don't compile while a kind lacks them:
+/// its form in a kernel (listed/kernel_forms.cpp) and in a .tpr file (fileio/tpr/interactions.cpp).
+constexpr InteractionTraits traitsOf(Interaction kind)
 {
     using enum Interaction;
+    using Role = InteractionRole;
+    using P = const InteractionParameters&;
+    constexpr auto harmonic = [](P p) { return Spring{p[0], p[1]}; };
+    constexpr auto quartic = [](P p) { return Spring{std::sqrt(p[0]), 2 * p[0] * p[1]}; };
+    constexpr auto rigid = [](P p) { return Spring{p[0], HUGE_VAL}; };
     switch (kind) {
-    case PositionRestraint:
-    case FlatBottomedRestraint: return 1;
-    case Bond:
-    case G96Bond:
-    case Connection:
-    case HarmonicPotential:
+    case Bond: return {2, Role::Potential, true, "Bond", harmonic};
+    case G96Bond: return {2, Role::Potential, true, "G96Bond", quartic};
+    case Connection: return {2, Role::Potential, true, "Connect Bonds"};
+    case HarmonicPotential: return {2, Role::Potential, false, "Harmonic Pot.", harmonic};
+    case Angle: return {3, Role::Potential, false, "Angle"};
+    case G96Angle: return {3, Role::Potential, false, "G96Angle"};
+    case RestrictedBending: return {3, Role::Potential, false, "Restr. Angles"};
+    case UreyBradley: return {3, Role::Potential, false, "U-B"};
+    case ProperDihedral: return {4, Role::Potential, false, "Proper Dih."};
+    case RyckaertBellemans: return {4, Role::Potential, false, "Ryckaert-Bell."};
+    case FourierDihedral: return {4, Role::Potential, false, "Fourier Dih."};
+    case Improper: return {4, Role::Potential, false, "Improper Dih."};
+    case PeriodicImproper: return {4, Role::Potential, false, "Per. Imp. Dih."};
+    case Cmap: return {5, Role::Potential, false, "CMAP Dih."};
     case Pair14:
-    case ChargedPair14:
-    case LooseExclusion:
-    case Constraint:
-    case VirtualSiteN:
-    case VirtualSite1: return 2;
-    case Angle:
-    case G96Angle:
-    case RestrictedBending:
-    case UreyBradley:
-    case Settle:
+    case ChargedPair14: return {2, Role::Pair};
+    case DihedralRestraint: return {4, Role::Restraint, false, "Dih. Rest."};
+    case LooseExclusion: return {2, Role::Exclusion};
+    case Constraint: return {2, Role::Constraint, true, nullptr, rigid};
+    case Settle: return {3, Role::Constraint, true, nullptr, rigid};
+    case PositionRestraint: return {1, Role::PositionRestraint, false, "Position Rest."};
+    case FlatBottomedRestraint: return {1, Role::PositionRestraint, false, "Flat-b. P-R."};
+    case VirtualSite1:
+    case VirtualSiteN: return {2, Role::Site};
     case VirtualSite2:
-    case VirtualSite2fd: return 3;
-    case Cmap:
-    case VirtualSite4fdn: return 5;
-    default: return 4;
+    case VirtualSite2fd: return {3, Role::Site};
+    case VirtualSite3:
+    case VirtualSite3fd:
+    case VirtualSite3fad:
+    case VirtualSite3out: return {4, Role::Site};
+    case VirtualSite4fdn: return {5, Role::Site};
     }
+    return {};
 }
 
-using InteractionParameters = std::array<double, 9>;
+// clang-format off
+constexpr int atomsIn(Interaction kind) { return traitsOf(kind).atomCount; }
+constexpr bool isPair(Interaction kind) { return traitsOf(kind).role == InteractionRole::Pair; }
+constexpr bool isConstraint(Interaction kind) { return traitsOf(kind).role == InteractionRole::Constraint; }
+constexpr bool isVirtualSite(Interaction kind) { return traitsOf(kind).role == InteractionRole::Site; }
+constexpr bool isPositionRestraint(Interaction kind) { return traitsOf(kind).role == InteractionRole::PositionRestraint; }
+// clang-format on
+
+inline constexpr auto interactionKinds = [] {
+    constexpr size_t count = [] {
+        int n = 0;
+        while (atomsIn(Interaction{n}) > 0)
+            ++n;
+        return n;
+    }();
+    std::array<Interaction, count> kinds{};
+    for (size_t n = 0; n < count; ++n)
+        kinds[n] = static_cast<Interaction>(n);
+    return kinds;
+}();
 
 /// Where the parts of a position restraint's parameters begin.
 inline constexpr int anchorParameter = 0, offsetParameter = 3, springParameter = 6;

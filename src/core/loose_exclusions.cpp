@@ -21,7 +21,6 @@ double stretchOf(double springConstant)
 
 std::vector<std::vector<Tether>> tethersOf(const Topology& topology, const Frame& start)
 {
-    using enum Interaction;
     std::vector<std::vector<Tether>> tethers(topology.atoms.size());
     for (const InteractionList& list : topology.interactions)
         for (int n = 0; n < list.size(); ++n) {
@@ -32,17 +31,14 @@ std::vector<std::vector<Tether>> tethersOf(const Topology& topology, const Frame
                 tethers[atoms[0]].push_back({other, reach});
                 tethers[other].push_back({atoms[0], reach});
             };
-            const auto parameter = [&](int k) { return list.parametersOf(n)[k]; };
-            if (list.kind == Bond || list.kind == HarmonicPotential)
-                tie(atoms[1], parameter(0), stretchOf(parameter(1)));
-            if (list.kind == G96Bond)
-                tie(atoms[1], std::sqrt(parameter(0)), stretchOf(2 * parameter(0) * parameter(1)));
-            if (list.kind == Constraint || list.kind == Settle)
+            if (const auto springOf = traitsOf(list.kind).spring) {
+                const Spring spring = springOf(list.parametersOf(n));
                 for (const int other : atoms.subspan(1))
-                    tie(other, parameter(0), 0);
+                    tie(other, spring.restLength, stretchOf(spring.stiffness));
+            }
             // A site moves about its atoms no more than they do about each other, if it is among them.
             constexpr double siteSlack = 0.05;
-            if (isVirtualSite(list.kind) && list.kind != VirtualSiteN) tie(atoms[1], 0, siteSlack);
+            if (isVirtualSite(list.kind) && list.kind != Interaction::VirtualSiteN) tie(atoms[1], 0, siteSlack);
         }
     return tethers;
 }

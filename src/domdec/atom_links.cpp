@@ -62,7 +62,7 @@ std::vector<bool> AtomLinks::groupConstrainedAtoms(const Topology& topology)
         return atom;
     };
     forEachInteraction(topology, [&](Interaction kind, Link, std::span<const int> atoms) {
-        if (kind != Interaction::Constraint && kind != Interaction::Settle) return;
+        if (!isConstraint(kind)) return;
         for (const int atom : atoms) {
             const int one = rootOf(atoms[0]), other = rootOf(atom);
             leaders_[std::max(one, other)] = std::min(one, other);

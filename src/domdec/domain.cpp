@@ -24,9 +24,7 @@ GridShape shapeFor(const Decomposition& decomposition, const RunInput& input)
 
 bool hasListedForces(const Topology& topology)
 {
-    return std::ranges::any_of(topology.interactions, [](const InteractionList& list) {
-        return list.kind != Interaction::Constraint && list.kind != Interaction::Settle;
-    });
+    return !std::ranges::all_of(topology.interactions, isConstraint, &InteractionList::kind);
 }
 
 /// An atom on its way to another rank is a row of Float4s: its global number in the bits of the first, and

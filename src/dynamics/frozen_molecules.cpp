@@ -6,13 +6,11 @@ namespace {
 /// For each atom, those that it is bonded to, if both are frozen along the axis.
 Exclusions frozenBonds(const Topology& topology, int axis)
 {
-    using enum Interaction;
     std::vector<std::array<int, 2>> bonds;
     for (const InteractionList& list : topology.interactions) {
+        if (!traitsOf(list.kind).isChemicalBond) continue;
         // A molecule that is bonded to its own image can't be made whole, and has to stretch with the box.
-        const bool isBond =
-            list.kind == Bond || list.kind == G96Bond || list.kind == Connection || list.kind == Constraint;
-        if (list.kind != Settle && (!isBond || topology.periodicMolecules)) continue;
+        if (topology.periodicMolecules && list.kind != Interaction::Settle) continue;
         for (int n = 0; n < list.size(); ++n) {
             const std::span<const int> atoms = list.atomsOf(n);
             for (size_t one = 0; one < atoms.size(); ++one)

@@ -9,9 +9,7 @@ namespace {
 
 bool joinsAtoms(Interaction kind)
 {
-    using enum Interaction;
-    return kind == Bond || kind == G96Bond || kind == Connection || kind == Constraint || kind == Settle ||
-           isVirtualSite(kind);
+    return traitsOf(kind).isChemicalBond || isVirtualSite(kind);
 }
 
 /// Each molecule's first atom stays where it is, and the others move to the images that its bonds lead to.

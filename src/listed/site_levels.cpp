@@ -1,27 +1,10 @@
 #include "listed/site_levels.h"
 
 #include "core/errors.h"
+#include "listed/kernel_forms.h"
 
 namespace quadrille {
 namespace {
-
-ChainTerm termOf(Interaction kind, const InteractionParameters& parameters)
-{
-    const auto a = static_cast<float>(parameters[0]), b = static_cast<float>(parameters[1]),
-               c = static_cast<float>(parameters[2]);
-    using enum Interaction;
-    switch (kind) {
-    case VirtualSite2: return {linearSiteForm, {a, 0}};
-    case VirtualSite2fd: return {site2fdForm, {a}};
-    case VirtualSite3: return {linearSiteForm, {a, b}};
-    case VirtualSite3fd: return {site3fdForm, {a, b}};
-    case VirtualSite3fad: return {site3fadForm, {a, b}};
-    case VirtualSite3out: return {site3outForm, {a, b, c}};
-    case VirtualSite4fdn: return {site4fdnForm, {a, b, c}};
-    case VirtualSiteN: return {meanSiteForm, {a}};
-    default: return {linearSiteForm, {0, 0}}; // VirtualSite1
-    }
-}
 
 std::vector<ListedChain> listSites(const Topology& topology)
 {
@@ -34,8 +17,9 @@ std::vector<ListedChain> listSites(const Topology& topology)
                 sites.back().terms[0].parameters.push_back(static_cast<float>(list.parametersOf(n)[0]));
                 continue;
             }
-            sites.push_back(
-                {{atoms.begin() + 1, atoms.end()}, {termOf(list.kind, list.parametersOf(n))}, atoms.front()});
+            const KernelForm site = kernelFormOf(list.kind, list.parametersOf(n));
+            const ChainTerm term{site.form, {site.parameters.begin(), site.parameters.end()}};
+            sites.push_back({{atoms.begin() + 1, atoms.end()}, {term}, atoms.front()});
         }
     return sites;
 }

@@ -16,6 +16,13 @@ Vec3 velocityOfMean(const ListedChain& site, std::span<const Vec3> velocities)
     return velocity;
 }
 
+void spreadAlong(Chain& chain, int form, const float* parameters)
+{
+#define SPREAD(construction) return static_cast<void>(construction(&chain, parameters))
+    SWITCH_ON_SITE_FORM(form, SPREAD)
+#undef SPREAD
+}
+
 /// A force on a site does the same work as the forces that it is spread into. So the site's velocity along
 /// an axis is the power of what a unit force along that axis is spread into.
 Vec3 velocityOnChain(const ListedChain& site, std::span<const Vec3> velocities,
@@ -38,11 +45,7 @@ Vec3 velocityOnChain(const ListedChain& site, std::span<const Vec3> velocities,
         Vec3 unit;
         unit[axis] = 1;
         Chain chain{links[0], links[1], links[2], xyz(toFloat4(unit))};
-#define SPREAD(construction)                                                                                 \
-    construction(&chain, parameters.data());                                                                 \
-    break
-        SWITCH_ON_SITE_FORM(term.form, SPREAD)
-#undef SPREAD
+        spreadAlong(chain, term.form, parameters.data());
         velocity[axis] += dot(chain.f1, rates[0]) + dot(chain.f2, rates[1]) + dot(chain.f3, rates[2]);
     }
     return velocity;

@@ -10,8 +10,6 @@
 namespace quadrille {
 namespace {
 
-using enum Interaction;
-
 /// The others in the interactions of the chosen kinds that the atom is in.
 std::set<int> partnersOf(int atom, const Topology& topology, bool (*isChosen)(Interaction))
 {
@@ -43,8 +41,7 @@ std::optional<std::string> describeWorstOverlap(const std::set<int>& group, cons
     std::optional<std::string> worst;
     for (const int own : group) {
         const Atom& a = topology.atoms[own];
-        const std::set<int> paired = partnersOf(
-            own, topology, [](Interaction kind) { return kind == Pair14 || kind == ChargedPair14; });
+        const std::set<int> paired = partnersOf(own, topology, isPair);
         for (int other = 0; other < topology.atomCount(); ++other) {
             const double distance = distanceBetween(own, other, frame);
             if (distance > 1 || other == own) continue;
@@ -62,21 +59,14 @@ std::optional<std::string> describeWorstOverlap(const std::set<int>& group, cons
     return worst;
 }
 
-/// The length at which the first two atoms of an interaction are at rest, or 0 if it has none.
-double restLength(Interaction kind, const InteractionParameters& parameters)
-{
-    if (kind == G96Bond) return std::sqrt(parameters[0]);
-    return kind == Bond || kind == HarmonicPotential || kind == Constraint ? parameters[0] : 0;
-}
-
 std::optional<std::string> describeWorstBond(const std::set<int>& group, const Topology& topology,
                                              const Frame& frame)
 {
     double worstStrain = 0.1;
     std::optional<std::string> worst;
     for (const InteractionList& list : topology.interactions)
-        for (int n = 0; n < list.size(); ++n) {
-            const double rest = restLength(list.kind, list.parametersOf(n));
+        for (int n = 0; atomsIn(list.kind) == 2 && traitsOf(list.kind).spring && n < list.size(); ++n) {
+            const double rest = traitsOf(list.kind).spring(list.parametersOf(n)).restLength;
             const std::span<const int> ends = list.atomsOf(n);
             if (rest <= 0 || !(group.contains(ends[0]) || group.contains(ends[1]))) continue;
             const double length = distanceBetween(ends[0], ends[1], frame);
@@ -99,8 +89,7 @@ int atomWithLongest(std::span<const Vec3> vectors)
 std::vector<std::string> describeSurroundings(const Topology& topology, const Frame& frame, int atom)
 {
     std::vector<std::string> sentences, names;
-    std::set<int> group =
-        partnersOf(atom, topology, [](Interaction kind) { return kind == Constraint || kind == Settle; });
+    std::set<int> group = partnersOf(atom, topology, isConstraint);
     names.reserve(group.size());
     for (const int partner : group)
         names.push_back(topology.describe(partner));

@@ -1,5 +1,6 @@
 #include "fileio/tpr/interactions.h"
 
+#include <algorithm>
 #include <numbers>
 
 namespace quadrille::tpr {
@@ -7,130 +8,128 @@ namespace {
 
 constexpr int lennardJonesFunction = 37, buckinghamFunction = 38;
 
-/// Most layouts hold a second copy of the parameters, for the end state of a free-energy run.
-std::vector<Function> functionsOf(int version)
+constexpr double degree = std::numbers::pi / 180;
+
+using Fields = const Function::Fields&;
+
+template <int count>
+InteractionParameters firstFields(Fields p)
+{
+    InteractionParameters parameters{};
+    std::copy_n(p.begin(), count, parameters.begin());
+    return parameters;
+}
+
+/// The axes along which a flat-bottomed restraint measures, with x as 1, y as 2 and z as 4; 0 if unknown.
+double axesOfShape(double shape)
+{
+    // A sphere; a cylinder along z; layers across x, y and z; cylinders along x, y and z.
+    constexpr std::array axes{7, 3, 1, 2, 4, 6, 5, 3};
+    return shape >= 1 && shape <= axes.size() ? axes[static_cast<int>(shape) - 1] : 0;
+}
+
+/// Gives `add` each function, in the order in which the file's version numbers them. Most layouts hold a
+/// second copy of the parameters, for the end state of a free-energy run.
+///
+/// grompp has already squared the G96 length, taken the G96 cosine, turned Fourier coefficients into
+/// Ryckaert-Bellemans ones and resolved the 3fad site's distance. Angles are still in degrees. Reference
+/// positions come with the molecules.
+constexpr void listFunctions(int version, const auto& add)
 {
     using enum Interaction;
-    std::vector<Function> functions;
-    const auto have = [&](Interaction kind, std::string_view layout) { functions.push_back({kind, layout}); };
-    const auto lack = [&](std::string_view layout, std::string_view name) {
-        functions.push_back({std::nullopt, layout, name});
-    };
-    const auto energyTerms = [&](int count) { functions.resize(functions.size() + count); };
+    using P = InteractionParameters;
+    const auto have = [&](Interaction kind, std::string_view layout, P (*convert)(Fields)) { add({kind, layout, {}, convert}); };
+    const auto lack = [&](std::string_view layout, std::string_view name) { add({std::nullopt, layout, name}); };
+    const auto energyTerms = [&](int count) { for (int n = 0; n < count; ++n) add({}); };
+    const auto harmonicAngle = [](Fields p) { return P{p[0] * degree, p[1]}; };
+    const auto periodic = [](Fields p) { return P{p[0] * degree, p[1], p[4]}; };
     const bool martiniB = version >= since::martiniStateB;
 
-    have(Bond, "rr rr");
-    have(G96Bond, "rr rr");
+    have(Bond, "rr rr", firstFields<2>);
+    have(G96Bond, "rr rr", firstFields<2>);
     lack("rrr rrr", "[ bonds ] function 3 (Morse)");
     lack("rrr", "[ bonds ] function 4 (cubic)");
-    have(Connection, "");
-    have(HarmonicPotential, "rr rr");
+    have(Connection, "", firstFields<0>);
+    have(HarmonicPotential, "rr rr", firstFields<2>);
     lack("rr", "[ bonds ] function 7 (FENE)");
     lack("rir", "[ bonds ] function 8 (tabulated)");
     lack("rir", "[ bonds ] function 9 (tabulated)");
     lack("rrrr rrrr", "[ bonds ] function 10 (restraint potential)");
-    have(Angle, "rr rr");
-    have(G96Angle, "rr rr");
-    have(RestrictedBending, martiniB ? "rr rr" : "rr");
+    have(Angle, "rr rr", harmonicAngle);
+    have(G96Angle, "rr rr", firstFields<2>);
+    have(RestrictedBending, martiniB ? "rr rr" : "rr", [](Fields p) { return P{std::cos(p[0] * degree), p[1]}; });
     lack("rr rr", "[ angles ] function 9 (linear)");
     lack("rrr", "[ angles ] function 3 (bond-bond cross term)");
     lack("rrrr", "[ angles ] function 4 (bond-angle cross term)");
-    have(UreyBradley, "rrrr rrrr");
+    have(UreyBradley, "rrrr rrrr", [](Fields p) { return P{p[0] * degree, p[1], p[2], p[3]}; });
     lack("rrrrrr", "[ angles ] function 6 (quartic)");
     lack("rir", "[ angles ] function 8 (tabulated)");
-    have(ProperDihedral, "rr rr i");
-    have(RyckaertBellemans, "rrrrrr rrrrrr");
+    have(ProperDihedral, "rr rr i", periodic);
+    have(RyckaertBellemans, "rrrrrr rrrrrr", firstFields<6>);
     lack(martiniB ? "rr rr" : "rr", "[ dihedrals ] function 10 (restricted)");
     lack(martiniB ? "rrrrrr rrrrrr" : "rrrrrr", "[ dihedrals ] function 11 (combined bending-torsion)");
-    have(FourierDihedral, "rrrrrr rrrrrr");
-    have(Improper, "rr rr");
-    have(PeriodicImproper, "rr rr i");
+    have(FourierDihedral, "rrrrrr rrrrrr", firstFields<6>);
+    have(Improper, "rr rr", harmonicAngle);
+    have(PeriodicImproper, "rr rr i", periodic);
     lack("rir", "[ dihedrals ] function 8 (tabulated)");
-    have(Cmap, "i i");
+    have(Cmap, "i i", firstFields<1>);
     energyTerms(5);
-    have(Pair14, "rr rr");
+    have(Pair14, "rr rr", firstFields<2>);
     energyTerms(1);
-    have(ChargedPair14, "rrrrr");
+    have(ChargedPair14, "rrrrr", [](Fields p) { return P{p[3], p[4], p[0] * p[1] * p[2]}; });
     lack("rrrr", "[ pairs_nb ]");
-    functions.push_back({std::nullopt, "rr"});  // lennardJonesFunction
-    functions.push_back({std::nullopt, "rrr"}); // buckinghamFunction
+    add({std::nullopt, "rr"});  // lennardJonesFunction
+    add({std::nullopt, "rrr"}); // buckinghamFunction
     energyTerms(9);
     lack("r", "[ polarization ]");
     lack("rrrrrr", "[ water_polarization ]");
     lack(version >= since::shortThole ? "rrr" : "rrrr", "[ thole_polarization ]");
     lack("rrr", "[ polarization ] function 2 (anharmonic)");
-    have(PositionRestraint, "rrrrrr rrrrrr");
-    have(FlatBottomedRestraint, "irrrrr");
+    have(PositionRestraint, "rrrrrr rrrrrr", [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[3], p[4], p[5]}; });
+    have(FlatBottomedRestraint, "irrrrr", [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(p[0])}; });
     lack("iirrrr", "[ distance_restraints ] (distance restraints)");
     energyTerms(1);
     lack("iiirrr", "[ orientation_restraints ] (orientation restraints)");
     energyTerms(1);
     lack("rr rr i", "[ angle_restraints ] (angle restraints)");
     lack("rr rr i", "[ angle_restraints_z ] (angle restraints)");
-    have(DihedralRestraint, "rrr rrr");
+    have(DihedralRestraint, "rrr rrr", [](Fields p) { return P{p[0] * degree, p[2], p[1] * degree}; });
     energyTerms(1);
-    functions.push_back({.kind = Constraint, .layout = "r r", .isBondConstraint = true});
-    have(Constraint, "r r"); // function 2 differs only in the exclusions that grompp derives
-    have(Settle, "rr");
-    if (version >= since::virtualSite1) have(VirtualSite1, "");
-    have(VirtualSite2, "r");
-    if (version >= since::virtualSite2fd) have(VirtualSite2fd, "r");
-    have(VirtualSite3, "rr");
-    have(VirtualSite3fd, "rr");
-    have(VirtualSite3fad, "rr");
-    have(VirtualSite3out, "rrr");
+    add({.kind = Constraint, .layout = "r r", .convert = firstFields<1>, .isBondConstraint = true});
+    have(Constraint, "r r", firstFields<1>); // function 2 differs only in the exclusions that grompp derives
+    have(Settle, "rr", firstFields<2>);
+    if (version >= since::virtualSite1) have(VirtualSite1, "", firstFields<0>);
+    have(VirtualSite2, "r", firstFields<1>);
+    if (version >= since::virtualSite2fd) have(VirtualSite2fd, "r", firstFields<1>);
+    have(VirtualSite3, "rr", firstFields<2>);
+    have(VirtualSite3fd, "rr", firstFields<2>);
+    have(VirtualSite3fad, "rr", firstFields<2>);
+    have(VirtualSite3out, "rrr", firstFields<3>);
     lack("rrr", "[ virtual_sites4 ] function 1 (4fd; function 2 replaces it)");
-    have(VirtualSite4fdn, "rrr");
-    have(VirtualSiteN, "ir");
+    have(VirtualSite4fdn, "rrr", firstFields<3>);
+    have(VirtualSiteN, "ir", [](Fields p) { return P{p[1], p[0]}; });
     energyTerms(18);
     if (version >= since::internalParameters) energyTerms(1); // density fitting
     if (version >= since::neuralNetworks) energyTerms(1);
-    return functions;
 }
 
-/// The axes along which a flat-bottomed restraint measures, with x as 1, y as 2 and z as 4.
-double axesOfShape(const Cursor& in, double shape)
+constexpr bool isReadFromFiles(Interaction kind)
 {
-    // A sphere; a cylinder along z; layers across x, y and z; cylinders along x, y and z.
-    constexpr std::array axes{7, 3, 1, 2, 4, 6, 5, 3};
-    in.require(shape >= 1 && shape <= axes.size(), "a flat-bottomed restraint has an unknown shape");
-    return axes[static_cast<int>(shape) - 1];
+    bool isListed = kind == Interaction::LooseExclusion; // which Quadrille derives itself
+    listFunctions(since::newest, [&](const Function& function) { isListed |= function.kind == kind; });
+    return isListed;
 }
+static_assert(std::ranges::all_of(interactionKinds, isReadFromFiles), "listFunctions lacks a kind.");
 
-/// grompp has already squared the G96 length, taken the G96 cosine, turned Fourier coefficients into
-/// Ryckaert-Bellemans ones and resolved the 3fad site's distance. Angles are still in degrees. Reference
-/// positions come with the molecules.
 InteractionParameters readParameters(Cursor& in, const Function& function)
 {
-    std::array<double, 12> p{};
+    Function::Fields p{};
     int count = 0;
     for (const char field : function.layout)
         if (field != ' ') p[count++] = field == 'i' ? in.integer() : in.real();
-    if (!function.kind) return {p[0], p[1]};
-
-    using enum Interaction;
-    constexpr double degree = std::numbers::pi / 180;
-    const double angle = p[0] * degree;
-    switch (*function.kind) {
-    case Angle:
-    case Improper: return {angle, p[1]};
-    case UreyBradley: return {angle, p[1], p[2], p[3]};
-    case ProperDihedral:
-    case PeriodicImproper: return {angle, p[1], p[4]};
-    case RyckaertBellemans:
-    case FourierDihedral: return {p[0], p[1], p[2], p[3], p[4], p[5]};
-    case RestrictedBending: return {std::cos(angle), p[1]};
-    case ChargedPair14: return {p[3], p[4], p[0] * p[1] * p[2]};
-    case DihedralRestraint: return {angle, p[2], p[1] * degree};
-    case PositionRestraint: return {0, 0, 0, 0, 0, 0, p[3], p[4], p[5]};
-    case FlatBottomedRestraint: return {0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(in, p[0])};
-    case VirtualSiteN: return {p[1], p[0]};
-    case Cmap:
-    case Constraint: return {p[0]};
-    case VirtualSite3out:
-    case VirtualSite4fdn: return {p[0], p[1], p[2]};
-    default: return {p[0], p[1]};
-    }
+    if (function.kind == Interaction::FlatBottomedRestraint)
+        in.require(axesOfShape(p[0]) != 0, "a flat-bottomed restraint has an unknown shape");
+    return function.convert(p);
 }
 
 /// The first types are those of the nonbonded pairs, row by row.
@@ -177,7 +176,8 @@ void checkMeanSites(const Cursor& in, const InteractionList& list, const ForceFi
 
 ForceField readForceField(Cursor& in, Refusals& refusals)
 {
-    ForceField forceField{.functions = functionsOf(in.version)};
+    ForceField forceField;
+    listFunctions(in.version, [&](const Function& function) { forceField.functions.push_back(function); });
     const int atomTypeCount = in.integer();
     forceField.types.resize(in.count("i"));
     for (ForceField::Type& type : forceField.types)

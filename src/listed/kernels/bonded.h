@@ -18,9 +18,9 @@ FUNCTION void evaluateTerm(BatchTerm term, GLOBAL const float* parameters, Chain
         energies[lane] = (potential);                                                                        \
         setLinkForces(chains, lane, chain);                                                                  \
     }                                                                                                        \
-    break
+    return
 
-    switch (term.form) {
+    switch ((enum BondedForm)term.form) {
     case harmonicBondForm: IN_EACH_LANE(harmonicBond(&chain, p));
     case quarticBondForm: IN_EACH_LANE(quarticBond(&chain, p));
     case harmonicAngleForm: IN_EACH_LANE(harmonicAngle(&chain, p));
@@ -31,12 +31,15 @@ FUNCTION void evaluateTerm(BatchTerm term, GLOBAL const float* parameters, Chain
     case harmonicDihedralForm: IN_EACH_LANE(harmonicDihedral(&chain, p));
     case lennardJonesEndsForm: IN_EACH_LANE(lennardJonesEnds(&chain, p));
     case coulombEndsForm: IN_EACH_LANE(coulombEnds(&chain, p));
-    default:
-        switch (term.parameterCount / 2) {
-        case lowFourierOrder: IN_EACH_LANE(fourierSeries(&chain, p, lowFourierOrder));
-        case highFourierOrder: IN_EACH_LANE(fourierSeries(&chain, p, highFourierOrder));
-        default: IN_EACH_LANE(fourierSeries(&chain, p, term.parameterCount / 2));
-        }
+    case correctionMapForm: // This and the wells share no chain with other terms, and never come here.
+    case harmonicWellForm:
+    case flatBottomedWellForm:
+    case fourierSeriesForm: break;
+    }
+    switch (term.parameterCount / 2) {
+    case lowFourierOrder: IN_EACH_LANE(fourierSeries(&chain, p, lowFourierOrder));
+    case highFourierOrder: IN_EACH_LANE(fourierSeries(&chain, p, highFourierOrder));
+    default: IN_EACH_LANE(fourierSeries(&chain, p, term.parameterCount / 2));
     }
 #undef IN_EACH_LANE
 }

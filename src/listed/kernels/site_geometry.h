@@ -88,15 +88,16 @@ FUNCTION Float3 site4fdn(Chain* chain, GLOBAL const float* p)
     return d * directionOf(normal);
 }
 
-/// Expands `USE(construction)`, which must end in `break`, for the function above that a SiteForm stands for.
+/// Expands `USE(construction)`, which must return, for the function above that a SiteForm stands for.
 #define SWITCH_ON_SITE_FORM(form, USE)                                                                       \
-    switch (form) {                                                                                          \
+    switch ((enum SiteForm)(form)) {                                                                                      \
     case site2fdForm: USE(site2fd);                                                                          \
     case site3fdForm: USE(site3fd);                                                                          \
     case site3fadForm: USE(site3fad);                                                                        \
     case site3outForm: USE(site3out);                                                                        \
     case site4fdnForm: USE(site4fdn);                                                                        \
-    default: USE(linearSite);                                                                                \
-    }
+    case linearSiteForm: break; \
+    } \
+    USE(linearSite);
 
 END_KERNELS

@@ -14,7 +14,7 @@ FUNCTION void evaluateSites(int form, GLOBAL const float* parameters, ChainLanes
         setVector(offsets, lane, site(&chain, parameters + lane));                                           \
         setLinkForces(chains, lane, chain);                                                                  \
     }                                                                                                        \
-    break
+    return
 
     SWITCH_ON_SITE_FORM(form, IN_EACH_LANE)
 #undef IN_EACH_LANE

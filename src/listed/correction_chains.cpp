@@ -1,4 +1,4 @@
-#include "listed/special_chains.h"
+#include "listed/correction_chains.h"
 
 #include "core/errors.h"
 #include "gpu_utils/conversions.h"
@@ -49,22 +49,6 @@ std::vector<Float4> chainCorrectionMaps(const InteractionList& list, std::span<c
         }
     }
     return points;
-}
-
-void chainPositionRestraints(const InteractionList& list, int energySlot, std::vector<ListedChain>& chains)
-{
-    static_assert(springParameter == restraintPlaceRows);
-    for (int n = 0; n < list.size(); ++n) {
-        const InteractionParameters& p = list.parametersOf(n);
-        ChainTerm term{harmonicWellForm, {p.begin(), p.end()}, energySlot};
-        if (list.kind == Interaction::FlatBottomedRestraint) {
-            term.form = flatBottomedWellForm;
-            term.parameters.pop_back();
-            for (int axis = 0; axis < 3; ++axis)
-                term.parameters.push_back(static_cast<float>(static_cast<int>(p.back()) >> axis & 1));
-        }
-        chains.push_back({.atoms = {list.atomsOf(n)[0]}, .terms = {std::move(term)}});
-    }
 }
 
 } // namespace quadrille

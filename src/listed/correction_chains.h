@@ -1,4 +1,3 @@
-// The terms that share their chains with no others.
 #pragma once
 
 #include "core/topology.h"
@@ -9,8 +8,5 @@ namespace quadrille {
 /// Adds two chains for each CMAP term, and returns the points of their maps. See kernels/correction_maps.h.
 std::vector<Float4> chainCorrectionMaps(const InteractionList& list, std::span<const CorrectionMap> maps,
                                         int energySlot, std::vector<ListedChain>& chains);
-
-/// Adds a chain of one atom for each position restraint, flat-bottomed or not.
-void chainPositionRestraints(const InteractionList& list, int energySlot, std::vector<ListedChain>& chains);
 
 } // namespace quadrille
