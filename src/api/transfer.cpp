@@ -30,13 +30,6 @@ void requireNear(std::span<const Vec3> positions)
     }
 }
 
-constexpr int groupSize = 128;
-
-int groupsFor(int count)
-{
-    return (count + groupSize - 1) / groupSize;
-}
-
 } // namespace
 
 InputError badPosition(int index)
@@ -161,7 +154,7 @@ void Transfer::load(Particles& particles, const Topology& share, const Cell& cel
     const int count = share.homeCount();
     homeCount_ = count;
     if (staysOnCuda())
-        return program_->launchGroups("takePositions", groupsFor(count), groupSize, Items{0, count}, axes,
+        return program_->launch(NAMED(takePositions), count, axes,
                                       int{wraps}, int{call_.isDouble}, call_.positions, particles.positions,
                                       particles.status);
 
@@ -188,7 +181,7 @@ Status Transfer::finish(const Particles& particles, const Cell& cell)
     if (!staysOnCuda()) return particles.status.read().front();
     // The forces go out before the host knows whether they are good, so that it waits only once.
     const int count = call_.forces != nullptr ? atomCount_ : 1;
-    program_->launchGroups("giveForces", groupsFor(count), groupSize, Items{0, count}, axesOf(cell),
+    program_->launch(NAMED(giveForces), count, axesOf(cell),
                            int{call_.isDouble}, particles.forces, call_.forces, particles.status,
                            report_.get());
     device_.wait();

@@ -1,5 +1,6 @@
 #include "ewald/convolution.h"
 
+#include "generated/ewald_kernels.h"
 #include "ewald/kernels/line_tile.h"
 #include "ewald/kernels/points.h"
 
@@ -35,6 +36,11 @@ std::vector<Float2> rootsOf(Int4 mesh)
     return roots;
 }
 
+void launchOnLines(const Program& program, auto kernel, int lineCount, auto&&... arguments)
+{
+    program.launchGroups(kernel, (lineCount + linesInTile - 1) / linesInTile, lineThreads, arguments...);
+}
+
 } // namespace
 
 std::optional<Defines> convolutionDefines(Int4 mesh)
@@ -47,39 +53,31 @@ std::optional<Defines> convolutionDefines(Int4 mesh)
 Convolution::Convolution(Device& device, Int4 mesh, const Defines& defines)
     : mesh_(mesh), wavesInRow_(mesh.z / 2 + 1), linesAlongZ_((mesh.x * mesh.y + 1) / 2),
       program_(device, convolutionFile, defines), roots_(device, rootsOf(mesh)),
-      spectrum_(device, size_t{1} * mesh.x * mesh.y * wavesInRow_)
+      spectrum_(device, size_t{1} * mesh.x * mesh.y * wavesInRow_), noSums_(device, 0), noDensity_(device, 0)
 {
 }
-
-template <typename... Arguments>
-void Convolution::launch(const char* name, int lineCount, const Arguments&... arguments) const
-{
-    program_.launchGroups(name, (lineCount + linesInTile - 1) / linesInTile, lineThreads, arguments...);
-}
-
-// The kernel reads one of its two inputs, and any buffer will do for the other.
 
 void Convolution::begin(Buffer<int>& sums, float unit, Buffer<Status>& status)
 {
-    launch("transformAlongZ", linesAlongZ_, unit, roots_, sums, roots_, spectrum_, status);
+    launchOnLines(program_, transformAlongZ, linesAlongZ_, unit, roots_, sums, noDensity_, spectrum_, status);
 }
 
 void Convolution::begin(const Buffer<float>& density, Buffer<Status>& status)
 {
-    launch("transformAlongZ", linesAlongZ_, 0.0F, roots_, roots_, density, spectrum_, status);
+    launchOnLines(program_, transformAlongZ, linesAlongZ_, 0.0F, roots_, noSums_, density, spectrum_, status);
 }
 
 void Convolution::finish(const MeshTerm& term, const Buffer<PeriodicBox>& box,
                          const Buffer<float>& sharpening, bool energies, Totals& totals,
                          Buffer<float>& potential)
 {
-    launch("transformAlongY", mesh_.x * wavesInRow_, 0, roots_, spectrum_);
-    launch("solveAlongX", mesh_.y * wavesInRow_,
+    launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 0, roots_, spectrum_);
+    launchOnLines(program_, solveAlongX, mesh_.y * wavesInRow_,
            int{term.isDispersion ? dispersionMeshSlot : coulombMeshSlot}, static_cast<float>(term.beta),
            static_cast<float>(term.coupling), static_cast<int>(energies), box, sharpening, roots_, spectrum_,
            totals.buffer());
-    launch("transformAlongY", mesh_.x * wavesInRow_, 1, roots_, spectrum_);
-    launch("returnAlongZ", linesAlongZ_, roots_, spectrum_, potential);
+    launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 1, roots_, spectrum_);
+    launchOnLines(program_, returnAlongZ, linesAlongZ_, roots_, spectrum_, potential);
 }
 
 } // namespace quadrille

@@ -29,13 +29,12 @@ public:
                 bool energies, Totals& totals, Buffer<float>& potential);
 
 private:
-    template <typename... Arguments>
-    void launch(const char* name, int lineCount, const Arguments&... arguments) const;
-
     Int4 mesh_;
     int wavesInRow_, linesAlongZ_;
     Program program_;
     Buffer<Float2> roots_, spectrum_;
+    Buffer<int> noSums_; ///< This and the next stand for the input that the first kernel does not read.
+    Buffer<float> noDensity_;
 };
 
 } // namespace quadrille

@@ -6,6 +6,7 @@
 #include "ewald/loose_exclusions.h"
 #include "ewald/mesh_terms.h"
 #include "ewald/mesh_transform.h"
+#include "generated/ewald_kernels.h"
 
 #include <complex>
 #include <numbers>
@@ -179,7 +180,7 @@ void Mesh::spread(const Particles& particles, AtomOrder atoms)
                 p.onHost->spread(f.sources, f.term.scale, f.sums);
             else
                 p.spreading->launchGroups(
-                    "spreadOnMesh", (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
+                    spreadOnMesh, (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
                     order * atomsSpreadTogether, atoms.slotCount, p.window, f.term.scale, particles.box,
                     atoms.atomInSlot, particles.positions, f.sources, f.sums);
         }

@@ -12,15 +12,23 @@
 
 namespace quadrille {
 
+/// A kernel whose threads work together, which only a GPU can compile. The build declares one for each, from
+/// the signature in its file: see cmake/GroupKernels.cmake.
+template <typename Signature>
+struct GroupKernel {
+    const char* name;
+};
+
 /// A kernel file, ready to run on one device.
 class Program {
-    /// What a caller passes for a kernel's parameter of type P: a Buffer for a pointer, or else a P.
+    /// What a caller passes for a kernel's parameter of type P: a Buffer for a pointer, or else a P. A
+    /// pointer to void stands for memory that is no Buffer's, such as an array of the library's caller.
     template <typename P>
     struct Passed {
         using Type = const P&;
     };
     template <typename T>
-    struct Passed<T*> {
+    requires(!std::is_void_v<T>) struct Passed<T*> {
         using Type =
             std::conditional_t<std::is_const_v<T>, const Buffer<std::remove_const_t<T>>&, Buffer<T>&>;
     };
@@ -44,24 +52,27 @@ public:
         constexpr int groupSize = 64;
         if (count == 0) return;
         if (module_)
-            launchGroups(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count}, arguments...);
+            launchOnGpu(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count}, raw(arguments)...);
         else
             shareOutItems(*device_, name, count,
                           [&](Items items) { buildFor (*device_)(items, raw(arguments)...); });
     }
 
-    /// Runs a kernel whose threads work together. For GPUs only.
-    template <typename... Arguments>
-    void launchGroups(const char* name, int groupCount, int groupSize, const Arguments&... arguments) const
+    /// For GPUs only.
+    template <typename... Parameters>
+    void launchGroups(GroupKernel<void(Parameters...)> kernel, int groupCount, int groupSize,
+                      typename Passed<Parameters>::Type... arguments) const
     {
-        const auto launchRaw = [&](const auto&... values) {
-            module_->launch(name, groupCount, groupSize,
-                            std::array{KernelArgument(std::as_bytes(std::span(&values, 1)))...});
-        };
-        launchRaw(raw(arguments)...);
+        launchOnGpu(kernel.name, groupCount, groupSize, raw(arguments)...);
     }
 
 private:
+    void launchOnGpu(const char* name, int groupCount, int groupSize, const auto&... values) const
+    {
+        module_->launch(name, groupCount, groupSize,
+                        std::array{KernelArgument(std::as_bytes(std::span(&values, 1)))...});
+    }
+
     template <typename Argument>
     static auto raw(Argument& argument)
     {

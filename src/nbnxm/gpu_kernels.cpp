@@ -1,5 +1,6 @@
 #include "nbnxm/gpu_kernels.h"
 
+#include "generated/nbnxm_kernels.h"
 #include "nbnxm/kernels/force_sums.h"
 #include "nbnxm/kernels/packed_row.h"
 #include "nbnxm/list/list_export.h"
@@ -29,7 +30,7 @@ public:
             largeForces_.reset(3 * slots);
         }
         packedSize_.zero();
-        prune_.launch("unfoldClusterPairs", {0, clusters.capacity}, list.radius, clusters.positionsAndCharges,
+        prune_.launch(unfoldClusterPairs, {0, clusters.capacity}, list.radius, clusters.positionsAndCharges,
                       clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_);
         // The force kernel reads one turn ahead.
         const Int64 needed = packedSize_.read().front() + device_.traits().laneCount;
@@ -39,7 +40,7 @@ public:
     void prune(const Clusters& clusters, PairList& list, Rows rows, float radius,
                const Buffer<int>& isDue) override
     {
-        prune_.launch("prunePairs", clusters.range(rows), radius, clusters.fillerSlot(), isDue,
+        prune_.launch(prunePairs, clusters.range(rows), radius, clusters.fillerSlot(), isDue,
                       clusters.positionsAndCharges, clusters.shifts, list.entries, packedRows_, list.rows,
                       packedEntries_);
     }
@@ -53,7 +54,7 @@ public:
                  Particles& /*particles*/, Totals& totals) override
     {
         isChecked_ = static_cast<int>(outputs != PairOutputs::Forces);
-        forceProgram(outputs).launch("pairForces", clusters.range(rows), constants_, typeCount_, list.rows,
+        forceProgram(outputs).launch(pairForces, clusters.range(rows), constants_, typeCount_, list.rows,
                                      list.entries, packedRows_, packedEntries_, clusters.positionsForForces(),
                                      clusters.ljParameters, clusters.types, ljTable_,
                                      clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer());

@@ -22,10 +22,11 @@ public:
     {
     }
 
-    template <typename... Arguments>
-    void launch(const char* name, Items rows, const Arguments&... arguments) const
+    /// The kernel's first parameter is the first of the rows.
+    template <typename Signature>
+    void launch(GroupKernel<Signature> kernel, Items rows, auto&&... arguments) const
     {
-        program_.launchGroups(name, (rows.end - rows.begin) / teamCount_, teamCount_ * laneCount_, rows.begin,
+        program_.launchGroups(kernel, (rows.end - rows.begin) / teamCount_, teamCount_ * laneCount_, rows.begin,
                               arguments...);
     }
 

@@ -147,7 +147,7 @@ TEST_P(Gpus, NameWhatFailed)
                 ThrowsMessage<DeviceError>(HasSubstr("no/such.h is not a kernel file")));
     const Lengths lengths(device());
     EXPECT_THAT(
-        [&] { lengths.program.launchGroups("absent", 1, 32, 0); },
+        [&] { lengths.program.launchGroups(GroupKernel<void(int)>{"absent"}, 1, 32, 0); },
         ThrowsMessage<DeviceError>(testing::ContainsRegex(
             "absent.*(clCreateKernel.*CL_INVALID_KERNEL_NAME|cuModuleGetFunction.*CUDA_ERROR_NOT_FOUND)")));
 }

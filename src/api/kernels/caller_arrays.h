@@ -53,10 +53,10 @@ KERNEL void takePositions(Items items, CellAxes cell, int wraps, int isDouble,
 /// null.
 KERNEL void giveForces(Items items, CellAxes cell, int isDouble, GLOBAL const Float4* RESTRICT forces,
                        GLOBAL void* RESTRICT to, GLOBAL const Status* RESTRICT status,
-                       GLOBAL Status* RESTRICT report)
+                       GLOBAL void* RESTRICT report)
 {
     FOR_EACH_ITEM (atom) {
-        if (atom == 0 && report) *report = *status;
+        if (atom == 0 && report) *(GLOBAL Status*)report = *status;
         if (!to) continue;
         const Float4 f = forces[atom];
         for (int k = 0; k < 3; ++k) {

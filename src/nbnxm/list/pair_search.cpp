@@ -1,5 +1,6 @@
 #include "nbnxm/list/pair_search.h"
 
+#include "generated/nbnxm_kernels.h"
 #include "nbnxm/kernels/search.h"
 #include "nbnxm/simd/row_search.h"
 
@@ -50,7 +51,7 @@ ListSizes PairSearch::searchOnGpu(const ClusterGrid& grid, const Buffer<Periodic
     const ListSizes room{static_cast<Int64>(list.clusterPairs.size()),
                          static_cast<Int64>(list.entries.size())};
     needed_.zero();
-    teams_->launch("findClusterPairs", rows, scope, grid.grid(), room, box, clusters.shifts,
+    teams_->launch(findClusterPairs, rows, scope, grid.grid(), room, box, clusters.shifts,
                    grid.haloShifts(), grid.columnStarts(), grid.cellStarts(), grid.bounds(), needed_,
                    list.rows, list.clusterPairs);
     // A small system would leave the GPU idle while its atom with the most exclusions works through them.
@@ -60,7 +61,7 @@ ListSizes PairSearch::searchOnGpu(const ClusterGrid& grid, const Buffer<Periodic
     program_.launch(NAMED(markExclusions), shareCount * slotCount, slotCount, shareCount,
                     clusters.clusterSize, clusters.atomInSlot, clusters.slotOfAtom, exclusionStarts_,
                     excluded_, list.rows, list.clusterPairs);
-    teams_->launch("listMaskedAtoms", rows, room, needed_, list.rows, list.clusterPairs, list.entries);
+    teams_->launch(listMaskedAtoms, rows, room, needed_, list.rows, list.clusterPairs, list.entries);
     const ListSizes needed = needed_.read().front();
     if (needed.clusterPairs <= room.clusterPairs && needed.entries <= room.entries)
         program_.launch(NAMED(writeMasks), slotCount, clusters.clusterSize, clusters.atomInSlot,
