@@ -43,6 +43,7 @@ private:
     void throwIfFaulty(const Status& status);
 
     Device& device_;
+    Recordings recordings_{device_};
     const RunInput& input_;
     Domain domain_;
     Particles particles_;

@@ -15,6 +15,7 @@
 
 namespace quadrille {
 
+class Recordings;
 class Timeline;
 
 enum class Backend { Host, Cuda, OpenCL };
@@ -105,15 +106,11 @@ public:
     /// cl_command_queue.
     virtual void* nativeQueue() { return nullptr; }
     /// Calls `work`, in which a library gives kernels to that queue. A timeline shows them as one, by `name`.
-    virtual void runLibrary(const char* /*name*/, const std::function<void()>& work) { work(); }
+    /// They use the `buffers`, and any memory of the library's own must last as long as those do.
+    virtual void runLibrary(const char* /*name*/, std::initializer_list<const void*> /*buffers*/, const std::function<void()>& work) { work(); }
 
     /// `file` is a path under src/. The host returns null: its kernels are linked in.
     virtual std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) = 0;
-
-    /// Has the effect of `work()`, which may only launch kernels, copy and zero. Under CUDA it is
-    /// recorded once for each key and then replayed, so equal keys must mean equal calls with equal
-    /// arguments. Releasing any memory forgets the recordings.
-    virtual void replay(std::string_view /*key*/, const std::function<void()>& work) { work(); }
 
     /// The time spent in each kernel, which GPUs estimate from a sample of the launches. The caller may reset
     /// it.
@@ -133,6 +130,8 @@ public:
 
 protected:
     virtual void order(Stream /*earlier*/, Stream /*later*/) {}
+    virtual void replay(const Recordings& /*owner*/, std::string_view /*key*/, const std::function<void()>& work) { work(); }
+    virtual void forget(const Recordings& /*owner*/) noexcept {}
 
     KernelTimes kernelTimes_;
     Stream currentStream_ = Stream::Main;
@@ -140,11 +139,29 @@ protected:
 private:
     template <typename T>
     friend class Buffer;
+    friend class Recordings;
 
     DeviceTraits traits_;
     PhaseTimes phaseTimes_;
     Timeline* timeline_ = nullptr;
     size_t heldBytes_ = 0, peakBytes_ = 0;
+};
+
+/// The work that one owner gives a device again and again, which CUDA records as graphs. They are forgotten
+/// together, when this is destroyed or a buffer that any of them uses is released. Other owners keep theirs.
+class Recordings {
+public:
+    explicit Recordings(Device& device) : device_(device) {}
+    ~Recordings() { device_.forget(*this); }
+    Recordings(const Recordings&) = delete;
+    Recordings& operator=(const Recordings&) = delete;
+
+    /// Has the effect of `work()`, which may only launch kernels, copy and zero. Until one of the buffers that
+    /// it uses is released, equal keys must mean equal calls with equal arguments.
+    void replay(std::string_view key, const std::function<void()>& work) { device_.replay(*this, key, work); }
+
+private:
+    Device& device_;
 };
 
 } // namespace quadrille

@@ -79,11 +79,11 @@ std::unique_ptr<Module> GpuDevice::compile(std::string_view file, const Defines&
     return std::make_unique<SharedModule>(*module);
 }
 
-void GpuDevice::replay(std::string_view key, const std::function<void()>& work)
+void GpuDevice::replay(const Recordings& owner, std::string_view key, const std::function<void()>& work)
 {
     if (inReplay_) return work();
     const ScopedValue replaying(inReplay_, true);
-    replayOutermost(key, work);
+    replayOutermost(owner, key, work);
 }
 
 KernelTimes& GpuDevice::kernelTimes()

@@ -14,7 +14,6 @@ public:
     void read(void* to, const void* from, size_t bytes) final;
     void wait() final;
     std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) final;
-    void replay(std::string_view key, const std::function<void()>& work) final;
     KernelTimes& kernelTimes() final;
 
 protected:
@@ -44,9 +43,11 @@ protected:
     virtual void finish() = 0;
     /// The module lives as long as the device.
     virtual Module& build(std::string_view file, const Defines& defines) = 0;
-    virtual void replayOutermost(std::string_view key, const std::function<void()>& work) = 0;
+    virtual void replayOutermost(const Recordings& owner, std::string_view key, const std::function<void()>& work) = 0;
 
 private:
+    void replay(const Recordings& owner, std::string_view key, const std::function<void()>& work) final;
+
     /// Staging memory that is the caller's until the next wait; null if the transfer is too large to gain.
     std::byte* stage(size_t bytes);
 

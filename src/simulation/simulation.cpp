@@ -164,7 +164,7 @@ private:
             isWhole = std::ranges::all_of(batch, [&](const StepWork& work) { return step(work, report); });
         };
         if (domain_.ranks().isAlone() && !batch.back().needsHost())
-            device_.replay(keyOf(batch), run);
+            recordings_.replay(keyOf(batch), run);
         else
             run();
         return isWhole;
@@ -185,13 +185,12 @@ private:
         return batch;
     }
 
-    /// Other runs may share the device.
     [[nodiscard]] std::string keyOf(std::span<const StepWork> batch) const
     {
         static_assert(std::has_unique_object_representations_v<StepWork>);
         const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
         const ListPlan& plan = planner_.plan();
-        return fmt::format("{} {} {} {} {} {} {}", fmt::ptr(this), plan.innerRadius, plan.missesNoPair,
+        return fmt::format("{} {} {} {} {} {}", plan.innerRadius, plan.missesNoPair,
                            plan.temperature, plan.outerMove, plan.innerMove, bytes);
     }
 
@@ -257,6 +256,7 @@ private:
     }
 
     Device& device_;
+    Recordings recordings_{device_};
     const RunInput& input_;
     Domain domain_;
     Particles particles_;

@@ -40,7 +40,7 @@ TEST(ElementaryFunctions, AreGoodToAFewRoundings)
 struct Lengths {
     explicit Lengths(Device& device)
         : program(device, "hardware/kernels/probe.h"), vectors(device, std::vector(100, Float4{3, 0, 4, 0})),
-          sum(device, 1)
+          sum(device, 1), recordings(device)
     {
     }
 
@@ -49,6 +49,7 @@ struct Lengths {
     Program program;
     Buffer<Float4> vectors;
     Buffer<Int64> sum;
+    Recordings recordings;
 };
 
 using Devices = OnEveryBackend;
@@ -104,7 +105,7 @@ TEST_P(Devices, ReplayWorkAndCountEveryLaunch)
     Buffer<Int64> copy(device(), 1);
     for (int step = 0; step < 300; ++step) {
         const bool odd = step % 2 == 1;
-        device().replay(odd ? "odd" : "even", [&] {
+        lengths.recordings.replay(odd ? "odd" : "even", [&] {
             lengths.run(odd ? 2 : 1);
             if (odd) copy.copyFrom(lengths.sum);
         });
@@ -116,7 +117,7 @@ TEST_P(Devices, ReplayWorkAndCountEveryLaunch)
     EXPECT_TRUE(GetParam() == Backend::Host || time.timedLaunches < 10) << time.timedLaunches;
 
     device().kernelTimes().reset();
-    device().replay("even", [&] { lengths.run(1); });
+    lengths.recordings.replay("even", [&] { lengths.run(1); });
     EXPECT_EQ(device().kernelTimes()["probe"].launches, 1);
     EXPECT_EQ(device().kernelTimes()["probe"].timedLaunches, 1);
 }
@@ -127,9 +128,40 @@ TEST_P(Devices, ForgetRecordingsWhenMemoryIsReleased)
     for (int round = 0; round < 3; ++round) {
         lengths.sum = Buffer<Int64>(device(), 1);
         for (int step = 0; step < 4; ++step)
-            device().replay("step", [&] { lengths.run(1); });
+            lengths.recordings.replay("step", [&] { lengths.run(1); });
         EXPECT_EQ(lengths.sum.read()[0], 2000);
     }
+}
+
+TEST_P(Devices, ForgetRecordingsWithTheirOwner)
+{
+    Lengths lengths(device());
+    std::optional<Recordings> owner; // each has the address of the last
+    for (const float scale : {1.0F, 2.0F, 3.0F}) {
+        owner.emplace(device());
+        for (int step = 0; step < 4; ++step)
+            owner->replay("step", [&] { lengths.run(scale); });
+    }
+    EXPECT_EQ(lengths.sum.read()[0], 4 * 500 * (1 + 2 + 3));
+}
+
+TEST_P(Devices, KeepRecordingsWhenOthersReleaseMemory)
+{
+    Lengths steady(device()), growing(device());
+    int steadyCalls = 0;
+    for (int round = 1; round <= 5; ++round) {
+        growing.sum.reset(round);
+        for (int step = 0; step < 4; ++step) {
+            growing.recordings.replay("step", [&] { growing.run(static_cast<float>(round)); });
+            steady.recordings.replay("step", [&] {
+                ++steadyCalls;
+                steady.run(1);
+            });
+        }
+        EXPECT_EQ(growing.sum.read()[0], 2000 * round);
+    }
+    EXPECT_EQ(steady.sum.read()[0], 20 * 500);
+    EXPECT_EQ(steadyCalls, GetParam() == Backend::Cuda ? 2 : 20) << "it runs once, and is recorded once";
 }
 
 TEST_P(Devices, SayHowMuchMemoryWasNeeded)
@@ -155,7 +187,7 @@ TEST_P(Gpus, NameWhatFailed)
 TEST_P(Gpus, RefuseToWaitInReplayedWork)
 {
     Lengths lengths(device());
-    EXPECT_THAT([&] { device().replay("bad", [&] { std::ignore = lengths.sum.read(); }); },
+    EXPECT_THAT([&] { lengths.recordings.replay("bad", [&] { std::ignore = lengths.sum.read(); }); },
                 ThrowsMessage<DeviceError>(HasSubstr("called read")));
     lengths.run(1);
     EXPECT_EQ(lengths.sum.read()[0], 500);

@@ -120,10 +120,11 @@ TEST_F(CudaDriver, ReplaysOneGraphForAKeyAndNeverWaitsInAStep)
     Buffer<Int64> sum(device, 1);
     const auto step = [&] { program.launch(NAMED(probe), 1, vectors, sum, 1); };
 
+    Recordings recordings(device);
     const int waits = fakeCuda().waits;
     for (int n = 0; n < 1000; ++n) {
         vectors.write(std::vector{Float4{static_cast<float>(n), 0, 0, 0}});
-        device.replay("step", step);
+        recordings.replay("step", step);
     }
     EXPECT_EQ(fakeCuda().waits, waits);
     EXPECT_EQ(fakeCuda().graphsMade, 1);
@@ -131,12 +132,59 @@ TEST_F(CudaDriver, ReplaysOneGraphForAKeyAndNeverWaitsInAStep)
     EXPECT_EQ(sum.read()[0], 999 * 1000 / 2);
 
     // A capture that is abandoned leaves the stream usable, and ever new keys don't pile up graphs.
-    device.replay("fails", step);
-    EXPECT_THROW(device.replay("fails", [] { throw InputError("abandoned"); }), InputError);
+    recordings.replay("fails", step);
+    EXPECT_THROW(recordings.replay("fails", [] { throw InputError("abandoned"); }), InputError);
     for (int n = 0; n < 4000; ++n)
-        device.replay(std::to_string(n / 2), [&] { sum.zero(); });
+        recordings.replay(std::to_string(n / 2), [&] { sum.zero(); });
     EXPECT_EQ(sum.read()[0], 0);
     EXPECT_LT(fakeCuda().liveHandles, 200);
+}
+
+TEST_F(CudaDriver, ForgetsOnlyTheGraphsOfAnOwnerWhoseBufferIsReleased)
+{
+    const Selection selection = selectDevice({}, environment);
+    Device& device = *selection.device;
+    const Program program(device, "hardware/kernels/probe.h");
+    Buffer<Float4> vectors(device, 1);
+    Buffer<Int64> used(device, 1), other(device, 1), unused(device, 1);
+    const std::map<std::string, std::function<void()>> uses{
+        {"argument", [&] { program.launch(NAMED(probe), 1, vectors, used, 1); }},
+        {"source", [&] { other.copyFrom(used); }},
+        {"target", [&] { used.copyFrom(other); }},
+        {"zeroed", [&] { used.zero(); }},
+        {"library", [&] { device.runLibrary("library", {used.handle()}, [] {}); }}};
+    for (const auto& [name, use] : uses) {
+        SCOPED_TRACE(name);
+        Recordings owner(device), neighbour(device);
+        const auto newGraphs = [&, &work = use] {
+            const int before = fakeCuda().graphsMade;
+            for (int step = 0; step < 3; ++step) {
+                owner.replay("uses", work);
+                owner.replay("same owner", [&] { other.zero(); });
+                neighbour.replay("uses", [&] { other.zero(); });
+            }
+            return fakeCuda().graphsMade - before;
+        };
+        EXPECT_EQ(newGraphs(), 3);
+        unused.reset(1);
+        EXPECT_EQ(newGraphs(), 0);
+        used.reset(1); // which is likely to get its old address
+        EXPECT_EQ(newGraphs(), 2);
+    }
+}
+
+TEST_F(CudaDriver, DestroysGraphsWithTheirOwner)
+{
+    const Selection selection = selectDevice({}, environment);
+    Buffer<int> buffer(*selection.device, 1);
+    const int handles = fakeCuda().liveHandles;
+    {
+        Recordings recordings(*selection.device);
+        for (int step = 0; step < 3; ++step)
+            recordings.replay("step", [&] { buffer.zero(); });
+        EXPECT_EQ(fakeCuda().liveHandles, handles + 1);
+    }
+    EXPECT_EQ(fakeCuda().liveHandles, handles);
 }
 
 } // namespace

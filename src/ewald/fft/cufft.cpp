@@ -53,7 +53,7 @@ public:
         const cufftHandle plan = plans_[static_cast<int>(way)];
         auto* waves = reinterpret_cast<cufftComplex*>(spectrum.handle());
         setStream_(plan, static_cast<cudaStream_t>(device_.nativeQueue()));
-        device_.runLibrary("transformMesh", [&] {
+        device_.runLibrary("transformMesh", {real.handle(), spectrum.handle()}, [&] {
             if (shape_.axes == FftShape::Axes::X)
                 complexToComplex_(plan, waves, waves,
                                   way == FftWay::ToSpectrum ? CUFFT_FORWARD : CUFFT_INVERSE);

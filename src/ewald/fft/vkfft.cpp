@@ -50,7 +50,7 @@ public:
         spectrum_ = reinterpret_cast<cl_mem>(spectrum.handle());
         VkFFTLaunchParams launch{};
         launch.commandQueue = &queue_;
-        owner_.runLibrary("transformMesh", [&] {
+        owner_.runLibrary("transformMesh", {real.handle(), spectrum.handle()}, [&] {
             require("VkFFTAppend", VkFFTAppend(&application_, way == FftWay::ToSpectrum ? -1 : 1, &launch));
         });
     }

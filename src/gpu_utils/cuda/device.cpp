@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <list>
+#include <set>
 #include <utility>
 
 namespace quadrille {
@@ -48,16 +50,19 @@ public:
     {
         stream_.drain();
         driver_.release.function(addressOf(memory));
-        recordingsAreStale_ = true;
+        for (auto& [owner, graphs] : graphsOf_)
+            graphs.areStale |= graphs.buffers.contains(memory);
     }
 
     void copyPart(void* to, size_t toOffset, const void* from, size_t fromOffset, size_t bytes) override
     {
+        noteUse({to, from});
         driver_.copy(addressOf(to) + toOffset, addressOf(from) + fromOffset, bytes, stream_.enter());
     }
 
     void zero(void* memory, size_t bytes) override
     {
+        noteUse({memory});
         if (bytes % 4 == 0)
             driver_.fillWords(addressOf(memory), 0, bytes / 4, stream_.enter());
         else
@@ -73,8 +78,9 @@ public:
     void waitForMark() override { stream_.waitForMark(); }
     void* nativeQueue() override { return stream_.enter(); }
 
-    void runLibrary(const char* name, const std::function<void()>& work) override
+    void runLibrary(const char* name, std::initializer_list<const void*> buffers, const std::function<void()>& work) override
     {
+        noteUse(buffers);
         if (openTimeline(*this) == nullptr) return work();
         stream_.enter();
         stream_.startTiming();
@@ -98,11 +104,13 @@ public:
 
     void startWrite(void* to, size_t toOffset, const void* from, size_t bytes) override
     {
+        noteUse({to});
         driver_.write(addressOf(to) + toOffset, from, bytes, stream_.enter());
     }
 
     void startRead(void* to, const void* from, size_t fromOffset, size_t bytes) override
     {
+        noteUse({from});
         driver_.read(to, addressOf(from) + fromOffset, bytes, stream_.enter());
     }
 
@@ -135,6 +143,18 @@ private:
         std::vector<KernelTime*> launches;
         std::int64_t uses = 0;
     };
+
+    /// The work of one owner.
+    struct Graphs {
+        std::map<std::string, Recording, std::less<>> byKey;
+        std::set<const void*> buffers; ///< that any of them uses
+        bool areStale = false;
+    };
+
+    void noteUse(std::initializer_list<const void*> buffers)
+    {
+        if (capturing_ != nullptr) capturing_->buffers.insert(buffers);
+    }
 
     std::byte* staging() override { return staging_.get(); }
 
@@ -171,8 +191,14 @@ private:
         const Kernel& kernel = found->second;
 
         argumentAddresses_.clear();
-        for (const KernelArgument& argument : arguments)
+        for (const KernelArgument& argument : arguments) {
             argumentAddresses_.push_back(const_cast<std::byte*>(argument.data()));
+            // A number that is taken for a buffer here can do no more than have a graph recorded again.
+            if (const void* buffer = nullptr; capturing_ != nullptr && argument.size() == sizeof buffer) {
+                std::memcpy(&buffer, argument.data(), sizeof buffer);
+                noteUse({buffer});
+            }
+        }
 
         const bool timed = shouldTime(*kernel.time);
         if (timed) stream_.startTiming();
@@ -181,23 +207,24 @@ private:
         if (timed) stream_.stopTiming(kernel.time, found->first.c_str());
         if (timed && stream_.pendingTimings() >= mostPendingTraces) finish();
         if (running_ != nullptr) running_->launches.push_back(kernel.time);
-        if (!capturing_) ++kernel.time->launches;
+        if (capturing_ == nullptr) ++kernel.time->launches;
     }
 
     [[nodiscard]] bool shouldTime(const KernelTime& time) const
     {
         if (openTimeline(*this) != nullptr) return true;
-        if (capturing_ || stream_.pendingTimings() >= mostPendingTimings) return false;
+        if (capturing_ != nullptr || stream_.pendingTimings() >= mostPendingTimings) return false;
         // Replayed work that runs directly is itself a sample. If it is many steps long, timing all of it
         // would leave the GPU waiting for the host, which slows the run and inflates the times.
         constexpr int periodWithinWork = 7;
         return isDueForTiming(time) || (running_ != nullptr && time.launches % periodWithinWork == 0);
     }
 
-    void replayOutermost(std::string_view key, const std::function<void()>& work) override
+    void replayOutermost(const Recordings& owner, std::string_view key, const std::function<void()>& work) override
     {
         if (openTimeline(*this) != nullptr) return work(); // so that every kernel can be timed
-        Recording& recording = recordingOf(key);
+        Graphs& graphs = graphsOf_[&owner];
+        Recording& recording = recordingOf(graphs, key);
         const auto run = [&] {
             const ScopedValue running(running_, &recording);
             recording.launches.clear();
@@ -211,7 +238,7 @@ private:
             return run();
 
         if (!recording.graph) {
-            const ScopedValue capturing(capturing_, true);
+            const ScopedValue capturing(capturing_, &graphs);
             recording.graph = stream_.record(run);
         }
         driver_.launchGraph(recording.graph.get(), stream_.enter());
@@ -219,15 +246,21 @@ private:
             ++time->launches;
     }
 
-    Recording& recordingOf(std::string_view key)
+    Recording& recordingOf(Graphs& graphs, std::string_view key)
     {
         constexpr size_t mostRecordings = 128;
-        if (std::exchange(recordingsAreStale_, false) || recordings_.size() > mostRecordings) {
+        if (graphs.areStale || graphs.byKey.size() > mostRecordings) {
             stream_.enter();
-            recordings_.clear(); // the driver lets a running graph finish
+            graphs = {}; // the driver lets a running graph finish
         }
-        const auto found = recordings_.find(key);
-        return found != recordings_.end() ? found->second : recordings_[std::string(key)];
+        const auto found = graphs.byKey.find(key);
+        return found != graphs.byKey.end() ? found->second : graphs.byKey[std::string(key)];
+    }
+
+    void forget(const Recordings& owner) noexcept override
+    {
+        stream_.enter();
+        graphsOf_.erase(&owner);
     }
 
     GpuDescription gpu_;
@@ -237,10 +270,10 @@ private:
     CudaStream stream_; // holds the context, and so must outlive what follows
     std::shared_ptr<std::byte> staging_;
     std::list<CudaModule> loadedModules_;
-    std::map<std::string, Recording, std::less<>> recordings_;
+    std::map<const Recordings*, Graphs> graphsOf_;
     std::vector<void*> argumentAddresses_;
     Recording* running_ = nullptr; ///< the one whose work is being called
-    bool capturing_ = false, recordingsAreStale_ = false;
+    Graphs* capturing_ = nullptr; ///< those that gain a graph by that work
 };
 
 } // namespace
