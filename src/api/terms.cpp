@@ -50,8 +50,7 @@ std::optional<Status> Terms::computeWithOldLists(Transfer& transfer, const Cell&
 
     // A GPU that waited to be told would lose more than it does by a void pass now and then.
     if (device_.traits().backend != Backend::Host && domain_.ranks().isAlone() && singleUses_ == 0) {
-        const std::string key =
-            fmt::format("{} {} {}", wantsEnergies, innerRadius_, rechargeCount_);
+        const std::string key = fmt::format("{} {} {}", wantsEnergies, innerRadius_, rechargeCount_);
         recordings_.replay(key, [&] { addUp(Pruning::IfNeeded, wantsEnergies); });
         const Status status = transfer.finish(particles_, cell);
         if (status.faultCount == 0 || status.fault != staleListFault) return status;

@@ -154,9 +154,8 @@ void Transfer::load(Particles& particles, const Topology& share, const Cell& cel
     const int count = share.homeCount();
     homeCount_ = count;
     if (staysOnCuda())
-        return program_->launch(NAMED(takePositions), count, axes,
-                                      int{wraps}, int{call_.isDouble}, call_.positions, particles.positions,
-                                      particles.status);
+        return program_->launch(NAMED(takePositions), count, axes, int{wraps}, int{call_.isDouble},
+                                call_.positions, particles.positions, particles.status);
 
     std::vector<Vec3> routed;
     if (isRouted()) {
@@ -181,9 +180,8 @@ Status Transfer::finish(const Particles& particles, const Cell& cell)
     if (!staysOnCuda()) return particles.status.read().front();
     // The forces go out before the host knows whether they are good, so that it waits only once.
     const int count = call_.forces != nullptr ? atomCount_ : 1;
-    program_->launch(NAMED(giveForces), count, axesOf(cell),
-                           int{call_.isDouble}, particles.forces, call_.forces, particles.status,
-                           report_.get());
+    program_->launch(NAMED(giveForces), count, axesOf(cell), int{call_.isDouble}, particles.forces,
+                     call_.forces, particles.status, report_.get());
     device_.wait();
     Status status{};
     std::memcpy(&status, report_.get(), sizeof status);

@@ -60,8 +60,8 @@ struct Spring {
 struct InteractionTraits {
     int atomCount = 0;
     InteractionRole role{};
-    bool isChemicalBond = false;                              ///< and so makes its atoms one molecule
-    const char* energyName = nullptr;                         ///< for potentials and restraints
+    bool isChemicalBond = false;      ///< and so makes its atoms one molecule
+    const char* energyName = nullptr; ///< in an .edr file, for potentials and restraints
     Spring (*spring)(const InteractionParameters&) = nullptr; ///< if it keeps its atoms at a distance
 };
 

@@ -38,7 +38,8 @@ std::vector<std::vector<Tether>> tethersOf(const Topology& topology, const Frame
             }
             // A site moves about its atoms no more than they do about each other, if it is among them.
             constexpr double siteSlack = 0.05;
-            if (isVirtualSite(list.kind) && list.kind != Interaction::VirtualSiteN) tie(atoms[1], 0, siteSlack);
+            if (isVirtualSite(list.kind) && list.kind != Interaction::VirtualSiteN)
+                tie(atoms[1], 0, siteSlack);
         }
     return tethers;
 }

@@ -1,8 +1,8 @@
 #include "ewald/convolution.h"
 
-#include "generated/ewald_kernels.h"
 #include "ewald/kernels/line_tile.h"
 #include "ewald/kernels/points.h"
+#include "generated/ewald_kernels.h"
 
 #include <numbers>
 
@@ -73,9 +73,9 @@ void Convolution::finish(const MeshTerm& term, const Buffer<PeriodicBox>& box,
 {
     launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 0, roots_, spectrum_);
     launchOnLines(program_, solveAlongX, mesh_.y * wavesInRow_,
-           int{term.isDispersion ? dispersionMeshSlot : coulombMeshSlot}, static_cast<float>(term.beta),
-           static_cast<float>(term.coupling), static_cast<int>(energies), box, sharpening, roots_, spectrum_,
-           totals.buffer());
+                  int{term.isDispersion ? dispersionMeshSlot : coulombMeshSlot},
+                  static_cast<float>(term.beta), static_cast<float>(term.coupling),
+                  static_cast<int>(energies), box, sharpening, roots_, spectrum_, totals.buffer());
     launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 1, roots_, spectrum_);
     launchOnLines(program_, returnAlongZ, linesAlongZ_, roots_, spectrum_, potential);
 }

@@ -107,7 +107,11 @@ public:
     virtual void* nativeQueue() { return nullptr; }
     /// Calls `work`, in which a library gives kernels to that queue. A timeline shows them as one, by `name`.
     /// They use the `buffers`, and any memory of the library's own must last as long as those do.
-    virtual void runLibrary(const char* /*name*/, std::initializer_list<const void*> /*buffers*/, const std::function<void()>& work) { work(); }
+    virtual void runLibrary(const char* /*name*/, std::initializer_list<const void*> /*buffers*/,
+                            const std::function<void()>& work)
+    {
+        work();
+    }
 
     /// `file` is a path under src/. The host returns null: its kernels are linked in.
     virtual std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) = 0;
@@ -130,7 +134,11 @@ public:
 
 protected:
     virtual void order(Stream /*earlier*/, Stream /*later*/) {}
-    virtual void replay(const Recordings& /*owner*/, std::string_view /*key*/, const std::function<void()>& work) { work(); }
+    virtual void replay(const Recordings& /*owner*/, std::string_view /*key*/,
+                        const std::function<void()>& work)
+    {
+        work();
+    }
     virtual void forget(const Recordings& /*owner*/) noexcept {}
 
     KernelTimes kernelTimes_;
@@ -156,8 +164,8 @@ public:
     Recordings(const Recordings&) = delete;
     Recordings& operator=(const Recordings&) = delete;
 
-    /// Has the effect of `work()`, which may only launch kernels, copy and zero. Until one of the buffers that
-    /// it uses is released, equal keys must mean equal calls with equal arguments.
+    /// Has the effect of `work()`, which may only launch kernels, copy and zero. Until one of the buffers
+    /// that it uses is released, equal keys must mean equal calls with equal arguments.
     void replay(std::string_view key, const std::function<void()>& work) { device_.replay(*this, key, work); }
 
 private:

@@ -43,7 +43,8 @@ protected:
     virtual void finish() = 0;
     /// The module lives as long as the device.
     virtual Module& build(std::string_view file, const Defines& defines) = 0;
-    virtual void replayOutermost(const Recordings& owner, std::string_view key, const std::function<void()>& work) = 0;
+    virtual void replayOutermost(const Recordings& owner, std::string_view key,
+                                 const std::function<void()>& work) = 0;
 
 private:
     void replay(const Recordings& owner, std::string_view key, const std::function<void()>& work) final;

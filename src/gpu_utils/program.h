@@ -52,7 +52,8 @@ public:
         constexpr int groupSize = 64;
         if (count == 0) return;
         if (module_)
-            launchOnGpu(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count}, raw(arguments)...);
+            launchOnGpu(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count},
+                        raw(arguments)...);
         else
             shareOutItems(*device_, name, count,
                           [&](Items items) { buildFor (*device_)(items, raw(arguments)...); });

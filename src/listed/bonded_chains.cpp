@@ -8,15 +8,23 @@
 namespace quadrille {
 namespace {
 
-static_assert(std::ranges::all_of(interactionKinds, [](Interaction kind) {
-    return atomsIn(kind) <= longestChain + (isVirtualSite(kind) || kind == Interaction::Cmap ? 1 : 0);
-}));
+/// A chain has two to four atoms, unless it is a position restraint's. CMAP alone reaches a fifth.
+constexpr bool fitsAChain(Interaction kind)
+{
+    if (isPositionRestraint(kind)) return atomsIn(kind) == 1;
+    return atomsIn(kind) >= 2 &&
+           atomsIn(kind) <= longestChain + (isVirtualSite(kind) || kind == Interaction::Cmap ? 1 : 0);
+}
+static_assert(std::ranges::all_of(interactionKinds, fitsAChain));
 
-/// The roles that have energies, in the order of those.
-constexpr std::array energyRoles{InteractionRole::Potential, InteractionRole::Pair, InteractionRole::PositionRestraint, InteractionRole::Restraint};
-static_assert(std::ranges::all_of(interactionKinds, [](Interaction kind) {
-    return traitsOf(kind).energyName || isPair(kind) || std::ranges::count(energyRoles, traitsOf(kind).role) == 0;
-}), "A potential or a restraint has no name for its energy.");
+constexpr bool lacksEnergyName(Interaction kind)
+{
+    using enum InteractionRole;
+    const InteractionRole role = traitsOf(kind).role;
+    return !traitsOf(kind).energyName &&
+           (role == Potential || role == Restraint || role == PositionRestraint);
+}
+static_assert(std::ranges::none_of(interactionKinds, lacksEnergyName));
 
 /// Gives each term to a chain that already has its atoms, or else to a new one. Longer terms must come first.
 class ChainBuilder {
@@ -36,7 +44,8 @@ public:
     std::vector<ListedChain> take() { return std::move(chains_); }
 
 private:
-    void addTerm(std::span<const int> atoms, bool onEnds, int form, const std::vector<double>& parameters, int slot)
+    void addTerm(std::span<const int> atoms, bool onEnds, int form, const std::vector<double>& parameters,
+                 int slot)
     {
         // Such a term is zero wherever its atoms are, even on top of each other.
         if (std::ranges::all_of(parameters, [](double p) { return p == 0; })) return;
@@ -91,7 +100,8 @@ void addPairs(ChainBuilder& builder, const InteractionList& list, int firstSlot,
             list.kind == Interaction::Pair14 ? topology.coulomb14Scale * one.charge * other.charge : p[2];
         const int slot = firstSlot + 2 * groupPairIndex(one.energyGroup, other.energyGroup, groupCount);
         builder.add(atoms, kernelFormOf(list.kind, p), slot);
-        builder.add(atoms, {.endsForm = coulombEndsForm, .endsParameters = {coulombScale * charges}}, slot + 1);
+        builder.add(atoms, {.endsForm = coulombEndsForm, .endsParameters = {coulombScale * charges}},
+                    slot + 1);
     }
 }
 
@@ -101,15 +111,17 @@ ListsAndSlots assignSlots(const Topology& topology, BondedSlots& slots)
 {
     using enum InteractionRole;
     ListsAndSlots lists;
-    for (const InteractionRole role : energyRoles)
+    const auto groupCount = static_cast<int>(topology.energyGroups.size());
+    for (const InteractionRole role : {Potential, Pair, PositionRestraint, Restraint})
         for (const Interaction kind : interactionKinds) {
             const InteractionList* list = topology.find(kind);
             if (list == nullptr || traitsOf(kind).role != role) continue;
-            lists.emplace_back(list, role == Pair ? static_cast<int>(slots.potentials.size()) : slots.count());
+            std::vector<std::string>& names = role == Potential ? slots.potentials : slots.restraints;
+            lists.emplace_back(list, role == Pair ? std::ssize(slots.potentials) : slots.count());
             if (role == Pair)
-                slots.groupPairCount = std::max(1, groupPairCount(static_cast<int>(topology.energyGroups.size())));
+                slots.groupPairCount = std::max(1, groupPairCount(groupCount));
             else
-                (role == Potential ? slots.potentials : slots.restraints).emplace_back(traitsOf(kind).energyName);
+                names.emplace_back(traitsOf(kind).energyName);
         }
     return lists;
 }
@@ -144,7 +156,8 @@ BondedChains chainBondedTerms(const Topology& topology, const NonbondedSettings&
             result.mapPoints = chainCorrectionMaps(*list, topology.correctionMaps, slot, result.chains);
         for (int n = 0; isPositionRestraint(list->kind) && n < list->size(); ++n) {
             const KernelForm well = kernelFormOf(list->kind, list->parametersOf(n));
-            result.chains.push_back({{list->atomsOf(n)[0]}, {{well.form, {well.parameters.begin(), well.parameters.end()}, slot}}});
+            result.chains.push_back({{list->atomsOf(n)[0]},
+                                     {{well.form, {well.parameters.begin(), well.parameters.end()}, slot}}});
         }
     }
     return result;

@@ -16,8 +16,7 @@ Vec3 velocityOfMean(const ListedChain& site, std::span<const Vec3> velocities)
     return velocity;
 }
 
-void spreadAlong(Chain& chain, int form, const float* parameters)
-{
+void spreadAlong(Chain& chain, int form, const float* parameters){
 #define SPREAD(construction) return static_cast<void>(construction(&chain, parameters))
     SWITCH_ON_SITE_FORM(form, SPREAD)
 #undef SPREAD

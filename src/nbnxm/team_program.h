@@ -26,8 +26,8 @@ public:
     template <typename Signature>
     void launch(GroupKernel<Signature> kernel, Items rows, auto&&... arguments) const
     {
-        program_.launchGroups(kernel, (rows.end - rows.begin) / teamCount_, teamCount_ * laneCount_, rows.begin,
-                              arguments...);
+        program_.launchGroups(kernel, (rows.end - rows.begin) / teamCount_, teamCount_ * laneCount_,
+                              rows.begin, arguments...);
     }
 
 private:

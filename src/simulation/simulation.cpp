@@ -190,8 +190,8 @@ private:
         static_assert(std::has_unique_object_representations_v<StepWork>);
         const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
         const ListPlan& plan = planner_.plan();
-        return fmt::format("{} {} {} {} {} {}", plan.innerRadius, plan.missesNoPair,
-                           plan.temperature, plan.outerMove, plan.innerMove, bytes);
+        return fmt::format("{} {} {} {} {} {}", plan.innerRadius, plan.missesNoPair, plan.temperature,
+                           plan.outerMove, plan.innerMove, bytes);
     }
 
     /// Waits for the device, unless no step has been given to it since the last check.

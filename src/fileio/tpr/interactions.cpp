@@ -38,9 +38,16 @@ constexpr void listFunctions(int version, const auto& add)
 {
     using enum Interaction;
     using P = InteractionParameters;
-    const auto have = [&](Interaction kind, std::string_view layout, P (*convert)(Fields)) { add({kind, layout, {}, convert}); };
-    const auto lack = [&](std::string_view layout, std::string_view name) { add({std::nullopt, layout, name}); };
-    const auto energyTerms = [&](int count) { for (int n = 0; n < count; ++n) add({}); };
+    const auto have = [&](Interaction kind, std::string_view layout, P (*convert)(Fields)) {
+        add({kind, layout, {}, convert});
+    };
+    const auto lack = [&](std::string_view layout, std::string_view name) {
+        add({std::nullopt, layout, name});
+    };
+    const auto energyTerms = [&](int count) {
+        for (int n = 0; n < count; ++n)
+            add({});
+    };
     const auto harmonicAngle = [](Fields p) { return P{p[0] * degree, p[1]}; };
     const auto periodic = [](Fields p) { return P{p[0] * degree, p[1], p[4]}; };
     const bool martiniB = version >= since::martiniStateB;
@@ -57,7 +64,9 @@ constexpr void listFunctions(int version, const auto& add)
     lack("rrrr rrrr", "[ bonds ] function 10 (restraint potential)");
     have(Angle, "rr rr", harmonicAngle);
     have(G96Angle, "rr rr", firstFields<2>);
-    have(RestrictedBending, martiniB ? "rr rr" : "rr", [](Fields p) { return P{std::cos(p[0] * degree), p[1]}; });
+    have(RestrictedBending, martiniB ? "rr rr" : "rr", [](Fields p) {
+        return P{std::cos(p[0] * degree), p[1]};
+    });
     lack("rr rr", "[ angles ] function 9 (linear)");
     lack("rrr", "[ angles ] function 3 (bond-bond cross term)");
     lack("rrrr", "[ angles ] function 4 (bond-angle cross term)");
@@ -86,7 +95,8 @@ constexpr void listFunctions(int version, const auto& add)
     lack(version >= since::shortThole ? "rrr" : "rrrr", "[ thole_polarization ]");
     lack("rrr", "[ polarization ] function 2 (anharmonic)");
     have(PositionRestraint, "rrrrrr rrrrrr", [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[3], p[4], p[5]}; });
-    have(FlatBottomedRestraint, "irrrrr", [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(p[0])}; });
+    have(FlatBottomedRestraint, "irrrrr",
+         [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(p[0])}; });
     lack("iirrrr", "[ distance_restraints ] (distance restraints)");
     energyTerms(1);
     lack("iiirrr", "[ orientation_restraints ] (orientation restraints)");

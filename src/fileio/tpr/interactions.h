@@ -14,7 +14,9 @@ struct Function {
     std::optional<Interaction> kind; ///< if Quadrille has it
     std::string_view layout;         ///< of its parameters
     std::string_view name;           ///< for a refusal; empty, like `kind`, if it can't have a list
-    InteractionParameters (*convert)(const Fields&) = [](const Fields& p) { return InteractionParameters{p[0], p[1]}; };
+    InteractionParameters (*convert)(const Fields&) = [](const Fields& p) {
+        return InteractionParameters{p[0], p[1]};
+    };
     bool isBondConstraint = false;
 };
 

@@ -78,7 +78,8 @@ public:
     void waitForMark() override { stream_.waitForMark(); }
     void* nativeQueue() override { return stream_.enter(); }
 
-    void runLibrary(const char* name, std::initializer_list<const void*> buffers, const std::function<void()>& work) override
+    void runLibrary(const char* name, std::initializer_list<const void*> buffers,
+                    const std::function<void()>& work) override
     {
         noteUse(buffers);
         if (openTimeline(*this) == nullptr) return work();
@@ -220,7 +221,8 @@ private:
         return isDueForTiming(time) || (running_ != nullptr && time.launches % periodWithinWork == 0);
     }
 
-    void replayOutermost(const Recordings& owner, std::string_view key, const std::function<void()>& work) override
+    void replayOutermost(const Recordings& owner, std::string_view key,
+                         const std::function<void()>& work) override
     {
         if (openTimeline(*this) != nullptr) return work(); // so that every kernel can be timed
         Graphs& graphs = graphsOf_[&owner];
@@ -273,7 +275,7 @@ private:
     std::map<const Recordings*, Graphs> graphsOf_;
     std::vector<void*> argumentAddresses_;
     Recording* running_ = nullptr; ///< the one whose work is being called
-    Graphs* capturing_ = nullptr; ///< those that gain a graph by that work
+    Graphs* capturing_ = nullptr;  ///< those that gain a graph by that work
 };
 
 } // namespace

@@ -86,7 +86,8 @@ public:
 
     void* nativeQueue() override { return queue_.get(); }
 
-    void runLibrary(const char* name, std::initializer_list<const void*> /*buffers*/, const std::function<void()>& work) override
+    void runLibrary(const char* name, std::initializer_list<const void*> /*buffers*/,
+                    const std::function<void()>& work) override
     {
         const Timeline* timeline = openTimeline(*this);
         if (timeline == nullptr) return work();
@@ -256,7 +257,8 @@ private:
         if (++unflushedLaunches_ == launchesPerFlush) flush();
     }
 
-    void replayOutermost(const Recordings& /*owner*/, std::string_view /*key*/, const std::function<void()>& work) override
+    void replayOutermost(const Recordings& /*owner*/, std::string_view /*key*/,
+                         const std::function<void()>& work) override
     {
         work();
         flush();

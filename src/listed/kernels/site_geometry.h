@@ -90,14 +90,14 @@ FUNCTION Float3 site4fdn(Chain* chain, GLOBAL const float* p)
 
 /// Expands `USE(construction)`, which must return, for the function above that a SiteForm stands for.
 #define SWITCH_ON_SITE_FORM(form, USE)                                                                       \
-    switch ((enum SiteForm)(form)) {                                                                                      \
+    switch ((enum SiteForm)(form)) {                                                                         \
     case site2fdForm: USE(site2fd);                                                                          \
     case site3fdForm: USE(site3fd);                                                                          \
     case site3fadForm: USE(site3fad);                                                                        \
     case site3outForm: USE(site3out);                                                                        \
     case site4fdnForm: USE(site4fdn);                                                                        \
-    case linearSiteForm: break; \
-    } \
+    case linearSiteForm: break;                                                                              \
+    }                                                                                                        \
     USE(linearSite);
 
 END_KERNELS

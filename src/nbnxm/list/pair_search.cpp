@@ -51,9 +51,9 @@ ListSizes PairSearch::searchOnGpu(const ClusterGrid& grid, const Buffer<Periodic
     const ListSizes room{static_cast<Int64>(list.clusterPairs.size()),
                          static_cast<Int64>(list.entries.size())};
     needed_.zero();
-    teams_->launch(findClusterPairs, rows, scope, grid.grid(), room, box, clusters.shifts,
-                   grid.haloShifts(), grid.columnStarts(), grid.cellStarts(), grid.bounds(), needed_,
-                   list.rows, list.clusterPairs);
+    teams_->launch(findClusterPairs, rows, scope, grid.grid(), room, box, clusters.shifts, grid.haloShifts(),
+                   grid.columnStarts(), grid.cellStarts(), grid.bounds(), needed_, list.rows,
+                   list.clusterPairs);
     // A small system would leave the GPU idle while its atom with the most exclusions works through them.
     constexpr int itemsThatFillAGpu = 1 << 19, mostShares = 16;
     const int slotCount = clusters.fillerSlot();

@@ -37,7 +37,8 @@ std::array<double, 4> leverage(Interaction kind, const InteractionParameters& p,
         return std::array{1 + ratio, each, each, each};
     };
     using enum Interaction;
-    static_assert(std::ranges::count_if(interactionKinds, isVirtualSite) == 9, "A new kind of site needs a case here.");
+    static_assert(std::ranges::count_if(interactionKinds, isVirtualSite) == 9,
+                  "A new kind of site needs a case here.");
     switch (kind) {
     case VirtualSite2: return {1 - p[0], p[0]};
     case VirtualSite3: return {1 - p[0] - p[1], p[0], p[1]};
