@@ -53,8 +53,12 @@ using KernelArgument = std::span<const std::byte>;
 class Module {
 public:
     virtual ~Module() = default;
-    virtual void launch(const char* kernel, int groupCount, int groupSize,
-                        std::span<const KernelArgument> arguments) = 0;
+    /// For Program, which checks the arguments. An error names the launch.
+    void launch(const char* kernel, int groupCount, int groupSize, std::span<const KernelArgument> arguments);
+
+private:
+    virtual void start(const char* kernel, int groupCount, int groupSize,
+                       std::span<const KernelArgument> arguments) = 0;
 };
 
 /// Work runs in the order it is given to its stream. `read`, `wait` and `kernelTimes` wait for all streams.
@@ -113,8 +117,9 @@ public:
         work();
     }
 
-    /// `file` is a path under src/. The host returns null: its kernels are linked in.
-    virtual std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) = 0;
+    /// `file` is a path under src/. The module lives as long as the device. The host returns null: its
+    /// kernels are linked in.
+    virtual Module* compile(std::string_view file, const Defines& defines) = 0;
 
     /// The time spent in each kernel, which GPUs estimate from a sample of the launches. The caller may reset
     /// it.

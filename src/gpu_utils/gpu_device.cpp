@@ -3,30 +3,18 @@
 #include <cstring>
 
 namespace quadrille {
-namespace {
 
-/// A client's handle to a module that the device keeps.
-class SharedModule final : public Module {
-public:
-    explicit SharedModule(Module& module) : module_(module) {}
-
-    void launch(const char* kernel, int groupCount, int groupSize,
-                std::span<const KernelArgument> arguments) override
-    {
-        if (groupCount == 0) return; // drivers refuse an empty launch
-        try {
-            module_.launch(kernel, groupCount, groupSize, arguments);
-        } catch (const DeviceError& error) {
-            throw DeviceError("In launching {} on {} groups of {}: {}", kernel, groupCount, groupSize,
-                              error.what());
-        }
+void Module::launch(const char* kernel, int groupCount, int groupSize,
+                    std::span<const KernelArgument> arguments)
+{
+    if (groupCount == 0) return; // drivers refuse an empty launch
+    try {
+        start(kernel, groupCount, groupSize, arguments);
+    } catch (const DeviceError& error) {
+        throw DeviceError("In launching {} on {} groups of {}: {}", kernel, groupCount, groupSize,
+                          error.what());
     }
-
-private:
-    Module& module_;
-};
-
-} // namespace
+}
 
 std::byte* GpuDevice::stage(size_t bytes)
 {
@@ -67,7 +55,7 @@ void GpuDevice::wait()
     stagedBytes_ = 0;
 }
 
-std::unique_ptr<Module> GpuDevice::compile(std::string_view file, const Defines& defines)
+Module* GpuDevice::compile(std::string_view file, const Defines& defines)
 {
     Module*& module = modules_[{std::string(file), defines}];
     if (module == nullptr) {
@@ -76,7 +64,7 @@ std::unique_ptr<Module> GpuDevice::compile(std::string_view file, const Defines&
         if (traits().reproducible) all[reproducibleDefine] = 1;
         module = &build(file, all);
     }
-    return std::make_unique<SharedModule>(*module);
+    return module;
 }
 
 void GpuDevice::replay(const Recordings& owner, std::string_view key, const std::function<void()>& work)

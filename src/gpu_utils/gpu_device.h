@@ -13,7 +13,7 @@ public:
     void write(void* to, const void* from, size_t bytes) final;
     void read(void* to, const void* from, size_t bytes) final;
     void wait() final;
-    std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) final;
+    Module* compile(std::string_view file, const Defines& defines) final;
     KernelTimes& kernelTimes() final;
 
 protected:
@@ -41,7 +41,6 @@ protected:
     virtual std::byte* staging() = 0;
     /// Waits for all work, and collects its timings.
     virtual void finish() = 0;
-    /// The module lives as long as the device.
     virtual Module& build(std::string_view file, const Defines& defines) = 0;
     virtual void replayOutermost(const Recordings& owner, std::string_view key,
                                  const std::function<void()>& work) = 0;

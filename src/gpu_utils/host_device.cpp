@@ -31,10 +31,7 @@ public:
     }
     void zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
     void wait() override {}
-    std::unique_ptr<Module> compile(std::string_view /*file*/, const Defines& /*defines*/) override
-    {
-        return nullptr;
-    }
+    Module* compile(std::string_view /*file*/, const Defines& /*defines*/) override { return nullptr; }
 
     [[nodiscard]] int threadCount() const { return threadCount_; }
 

@@ -93,12 +93,4 @@ std::vector<std::string> asOptions(const Defines& defines)
     return options;
 }
 
-std::string joined(std::span<const std::string> words)
-{
-    std::string text;
-    for (const std::string& word : words)
-        text.append(text.empty() ? "" : " ").append(word);
-    return text;
-}
-
 } // namespace quadrille

@@ -15,7 +15,4 @@ std::string kernelSource(std::string_view path, Backend backend,
 /// -DNAME=value for each.
 std::vector<std::string> asOptions(const Defines& defines);
 
-/// The words with spaces between them.
-std::string joined(std::span<const std::string> words);
-
 } // namespace quadrille

@@ -51,7 +51,7 @@ public:
     {
         constexpr int groupSize = 64;
         if (count == 0) return;
-        if (module_)
+        if (module_ != nullptr)
             launchOnGpu(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count},
                         raw(arguments)...);
         else
@@ -84,7 +84,7 @@ private:
     }
 
     Device* device_;
-    std::unique_ptr<Module> module_;
+    Module* module_;
 };
 
 } // namespace quadrille

@@ -2,6 +2,8 @@
 
 #include "gpu_utils/device.h"
 
+#include <list>
+
 namespace quadrille {
 
 /// A real device behind a driver that reports success whatever it has done.
@@ -32,34 +34,33 @@ public:
     void zero(void* memory, size_t bytes) override { real_.zero(memory, bytes); }
     void wait() override { real_.wait(); }
 
-    std::unique_ptr<Module> compile(std::string_view file, const Defines& defines) override
+    Module* compile(std::string_view file, const Defines& defines) override
     {
         Defines changed = defines;
         for (const auto& [name, value] : miscompiled_)
             if (changed.contains(name)) changed[name] = value;
-        return std::make_unique<BadModule>(*this, real_.compile(file, changed));
+        return &modules_.emplace_back(*this, real_.compile(file, changed));
     }
 
 private:
     struct BadModule final : Module {
-        BadModule(BadDriver& owner, std::unique_ptr<Module> module) : driver(owner), real(std::move(module))
-        {
-        }
+        BadModule(BadDriver& owner, Module* module) : driver(owner), real(module) {}
 
-        void launch(const char* kernel, int groupCount, int groupSize,
-                    std::span<const KernelArgument> arguments) override
+        void start(const char* kernel, int groupCount, int groupSize,
+                   std::span<const KernelArgument> arguments) override
         {
             if (!driver.skipping || kernel != driver.skipped_)
                 real->launch(kernel, groupCount, groupSize, arguments);
         }
 
         BadDriver& driver;
-        std::unique_ptr<Module> real;
+        Module* real;
     };
 
     Device& real_;
     std::string skipped_;
     Defines miscompiled_;
+    std::list<BadModule> modules_;
 };
 
 } // namespace quadrille

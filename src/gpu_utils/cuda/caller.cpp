@@ -7,18 +7,10 @@
 namespace quadrille {
 namespace {
 
-struct CallerDriver : CudaDriver {
-    LIBRARY_CALL(getCurrent, cuCtxGetCurrent);
-    LIBRARY_CALL(getCurrentDevice, cuCtxGetDevice);
-    LIBRARY_CALL(describePointer, cuPointerGetAttributes);
-    LIBRARY_CALL(getContextOfStream, cuStreamGetCtx);
-    LIBRARY_CALL(getCaptureStatus, cuStreamIsCapturing);
-};
-
 /// Looking the functions up takes as long as a step.
-const CallerDriver& driver()
+const CudaDriver& driver()
 {
-    static const CallerDriver functions;
+    static const CudaDriver functions;
     return functions;
 }
 

@@ -4,6 +4,8 @@
 #include "gpu_utils/kernel_cache.h"
 #include "gpu_utils/kernel_source.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -127,8 +129,8 @@ private:
         {
         }
 
-        void launch(const char* kernel, int groupCount, int groupSize,
-                    std::span<const KernelArgument> arguments) override
+        void start(const char* kernel, int groupCount, int groupSize,
+                   std::span<const KernelArgument> arguments) override
         {
             device.launch(*this, kernel, groupCount, groupSize, arguments);
         }
@@ -167,7 +169,7 @@ private:
         const std::string source = kernelSource(file, Backend::Cuda);
         const std::vector<std::string> options = nvrtc_.optionsFor(gpu_.computeCapability, defines);
         const std::string key = fmt::format("{}, driver {}, NVRTC {}\n{}\n{}", gpu_.name, gpu_.driverVersion,
-                                            gpu_.compiler.version, joined(options), source);
+                                            gpu_.compiler.version, fmt::join(options, " "), source);
         stream_.enter();
         CUmodule module = nullptr;
         const std::optional<std::string> cached = cache_.find(key);

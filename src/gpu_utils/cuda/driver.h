@@ -34,6 +34,11 @@ struct CudaDriver {
     LIBRARY_CALL(waitInStream, cuStreamWaitEvent);
     LIBRARY_CALL(destroyStream, cuStreamDestroy);
     LIBRARY_CALL(synchronize, cuStreamSynchronize);
+    LIBRARY_CALL(getCurrent, cuCtxGetCurrent);
+    LIBRARY_CALL(getCurrentDevice, cuCtxGetDevice);
+    LIBRARY_CALL(describePointer, cuPointerGetAttributes);
+    LIBRARY_CALL(getContextOfStream, cuStreamGetCtx);
+    LIBRARY_CALL(getCaptureStatus, cuStreamIsCapturing);
 
     LIBRARY_CALL(allocate, cuMemAlloc);
     LIBRARY_CALL(release, cuMemFree);
@@ -45,6 +50,9 @@ struct CudaDriver {
     LIBRARY_CALL(copy, cuMemcpyDtoDAsync);
     LIBRARY_CALL(fillBytes, cuMemsetD8Async);
     LIBRARY_CALL(fillWords, cuMemsetD32Async);
+    LIBRARY_CALL(getIpcHandle, cuIpcGetMemHandle);
+    LIBRARY_CALL(openIpcHandle, cuIpcOpenMemHandle);
+    LIBRARY_CALL(closeIpcHandle, cuIpcCloseMemHandle);
 
     LIBRARY_CALL(loadModule, cuModuleLoadData);
     LIBRARY_CALL(unloadModule, cuModuleUnload);

@@ -2,6 +2,8 @@
 
 #include "gpu_utils/kernel_source.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -78,7 +80,7 @@ std::string Nvrtc::compile(std::string_view file, const std::string& source,
     std::ranges::transform(options, words.begin(), [](const std::string& option) { return option.c_str(); });
     const nvrtcResult result = compileProgram.attempt(program, static_cast<int>(words.size()), words.data());
     if (result != NVRTC_SUCCESS)
-        throw DeviceError("{} on {} ({}):\n{}", compileProgram.failure(result), file, joined(options),
+        throw DeviceError("{} on {} ({}):\n{}", compileProgram.failure(result), file, fmt::join(options, " "),
                           fetch(getLogSize, getLog).c_str());
 
     // The cubin of a virtual architecture is empty.

@@ -2,6 +2,8 @@
 
 #include "gpu_utils/kernel_source.h"
 
+#include <fmt/ranges.h>
+
 namespace quadrille {
 namespace {
 
@@ -15,7 +17,7 @@ std::string optionsFor(cl_device_id device, const Defines& defines)
     if (queryDevice<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         options.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
-    return joined(options);
+    return fmt::to_string(fmt::join(options, " "));
 }
 
 /// Null if the driver won't have it.

@@ -148,8 +148,8 @@ private:
         {
         }
 
-        void launch(const char* name, int groupCount, int groupSize,
-                    std::span<const KernelArgument> arguments) override
+        void start(const char* name, int groupCount, int groupSize,
+                   std::span<const KernelArgument> arguments) override
         {
             auto found = kernels.find(name);
             if (found == kernels.end()) {
