@@ -8,6 +8,11 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# Each layer is compiled as one file, which reads its headers once and takes half the time.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
@@ -17,7 +22,8 @@ include(cmake/Layers.cmake)
 include(cmake/Sanitizers.cmake)
 
 # A layer may link only those before it.
-set(layers core gpu_utils comm hardware domdec nbnxm ewald listed dynamics fileio systems simulation diagnostics api cli)
+set(layers core gpu_utils comm hardware domdec forces nbnxm ewald listed dynamics context
+    minimise simulation fileio systems run diagnostics api cli)
 foreach(layer IN LISTS layers)
     add_subdirectory(src/${layer})
 endforeach()

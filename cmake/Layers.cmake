@@ -25,10 +25,11 @@ quadrille_layer_flags(quadrille_headers)
 target_precompile_headers(quadrille_headers PRIVATE <algorithm> <array> <chrono> <cmath> <filesystem> <fstream>
     <functional> <map> <memory> <numeric> <optional> <set> <span> <vector> <fmt/format.h> <fmt/ranges.h>)
 
-# quadrille_layer(NAME [EXCEPT paths...] [LINKS layers-and-libraries...]) makes the target quadrille_NAME of every
-# source under the folder, but those that start with one of the paths.
+# quadrille_layer(NAME [COLD] [EXCEPT paths...] [LINKS layers-and-libraries...]) makes the target quadrille_NAME of every
+# source under the folder, but those that start with one of the paths. No step spends its time in a COLD
+# layer, which is therefore optimised less, and is built much sooner.
 function(quadrille_layer name)
-    cmake_parse_arguments(layer "" "" "EXCEPT;LINKS" ${ARGN})
+    cmake_parse_arguments(layer COLD "" "EXCEPT;LINKS" ${ARGN})
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
     foreach(path IN LISTS layer_EXCEPT)
         list(FILTER sources EXCLUDE REGEX ^${path})
@@ -36,5 +37,8 @@ function(quadrille_layer name)
     add_library(quadrille_${name} STATIC ${sources})
     quadrille_layer_flags(quadrille_${name})
     target_link_libraries(quadrille_${name} PUBLIC ${layer_LINKS})
+    if(layer_COLD)
+        target_compile_options(quadrille_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endif()
     target_precompile_headers(quadrille_${name} REUSE_FROM quadrille_headers)
 endfunction()

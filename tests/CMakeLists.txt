@@ -51,8 +51,8 @@ function(quadrille_rank_test name ranks filter)
     endif()
 endfunction()
 
-# The core is tested through the layers that use it.
-list(REMOVE_ITEM layers core)
+# These are tested through the layers that use them.
+list(REMOVE_ITEM layers core forces context minimise)
 foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()

@@ -138,7 +138,7 @@ void Calculator::prepare(const Cell& cell)
     lastBox_ = cell.box;
 }
 
-const TermEnergies& Calculator::lastEnergies() const
+const PotentialEnergy& Calculator::lastEnergies() const
 {
     if (!energies_)
         throw InputError("calculator has no energies: its last computation did not ask for them, or failed.");
@@ -147,15 +147,15 @@ const TermEnergies& Calculator::lastEnergies() const
 
 double Calculator::energy(int term) const
 {
-    const TermEnergies& e = lastEnergies();
+    const PotentialEnergy& e = lastEnergies();
     switch (term) {
     case QDR_ENERGY_TOTAL: return energy(QDR_ENERGY_LJ) + energy(QDR_ENERGY_COULOMB);
-    case QDR_ENERGY_LJ: return e.ljReal + e.ljMesh;
-    case QDR_ENERGY_COULOMB: return e.coulombReal + e.coulombMesh;
-    case QDR_ENERGY_LJ_REAL: return e.ljReal;
-    case QDR_ENERGY_LJ_MESH: return e.ljMesh;
-    case QDR_ENERGY_COULOMB_REAL: return e.coulombReal;
-    case QDR_ENERGY_COULOMB_MESH: return e.coulombMesh;
+    case QDR_ENERGY_LJ: return e["LJ (SR)"] + e["LJ recip."];
+    case QDR_ENERGY_COULOMB: return e["Coulomb (SR)"] + e["Coul. recip."];
+    case QDR_ENERGY_LJ_REAL: return e["LJ (SR)"];
+    case QDR_ENERGY_LJ_MESH: return e["LJ recip."];
+    case QDR_ENERGY_COULOMB_REAL: return e["Coulomb (SR)"];
+    case QDR_ENERGY_COULOMB_MESH: return e["Coul. recip."];
     default: throw InputError("term is {}, which is no qdr_energy of this release.", term);
     }
 }

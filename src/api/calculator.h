@@ -28,7 +28,7 @@ private:
     /// Makes `terms_` fit the charges and the box.
     void prepare(const Cell& cell);
     [[nodiscard]] NonbondedSettings settingsFor(const Box& box);
-    [[nodiscard]] const TermEnergies& lastEnergies() const;
+    [[nodiscard]] const PotentialEnergy& lastEnergies() const;
 
     Communicator ranks_;
     NonbondedSettings potential_; ///< as it was asked for
@@ -43,7 +43,7 @@ private:
     Options::OpenDevice device_;
     std::optional<Transfer> transfer_;
     std::optional<Terms> terms_;
-    std::optional<TermEnergies> energies_;
+    std::optional<PotentialEnergy> energies_;
     std::int64_t searchCount_ = 0;
 };
 

@@ -1,8 +1,7 @@
 // The program's operator new, whose failure says how much was needed. The library leaves its host's alone.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstdlib>
 #include <new>
 
@@ -13,8 +12,8 @@ class OutOfMemory : public std::bad_alloc {
 public:
     explicit OutOfMemory(size_t bytes)
     {
-        fmt::format_to_n(text_.data(), text_.size() - 1,
-                         "The host is out of memory: {} more bytes were needed.", bytes);
+        std::snprintf(text_.data(), text_.size(), "The host is out of memory: %zu more bytes were needed.",
+                      bytes);
     }
 
     [[nodiscard]] const char* what() const noexcept override { return text_.data(); }

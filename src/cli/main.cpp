@@ -1,8 +1,8 @@
-#include "cli/commands.h"
-#include "cli/run_watch.h"
+#include "cli/commands/commands.h"
 #include "core/errors.h"
 #include "hardware/inventory.h"
 #include "hardware/launcher.h"
+#include "run/signals.h"
 
 #include <algorithm>
 #include <array>
@@ -115,7 +115,7 @@ int run(const CommandLine& line, std::optional<Job>& job)
 int main(int argc, char** argv)
 {
     using namespace quadrille::cli;
-    holdProgressSignal();
+    quadrille::holdProgressSignal();
     std::signal(SIGXFSZ, SIG_IGN); // so that a write past `ulimit -f` fails with the name of its file
     const CommandLine line = withCommandFirst({argv, argv + argc});
     std::optional<quadrille::Job> job;

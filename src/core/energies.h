@@ -19,6 +19,13 @@ struct EnergyTerm {
 /// ... 1-1, 1-2 and so on.
 struct GroupPairEnergy {
     double coulomb = 0, lennardJones = 0;
+
+    GroupPairEnergy& operator+=(GroupPairEnergy more)
+    {
+        coulomb += more.coulomb;
+        lennardJones += more.lennardJones;
+        return *this;
+    }
 };
 
 /// The place in such a list of two groups, in either order, out of `groupCount`.

@@ -3,6 +3,8 @@
 
 #include "core/run_input.h"
 
+#include <map>
+
 namespace quadrille {
 
 /// Whatever belongs to the whole run rather than to an atom. A vector that is not empty has an entry for each
@@ -34,11 +36,15 @@ struct SeenMotion {
     bool operator==(const SeenMotion&) const = default;
 };
 
+/// What forces remember of earlier steps, under names of their own.
+using ForceHistory = std::map<std::string, std::vector<double>>;
+
 /// The run just before step `frame.step`.
 struct RunState {
     Frame frame; ///< with positions and velocities
     CouplingState coupling;
     SeenMotion motion;
+    ForceHistory forces;
 };
 
 } // namespace quadrille

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -112,6 +113,9 @@ struct OutputSettings {
     std::vector<int> compressedAtoms;              ///< those of compressed-x-grps; empty for all
 };
 
+/// A step that no run reaches.
+inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
 struct RunSettings {
     double timeStep = 0.001;    ///< ps
     std::int64_t stepCount = 0; ///< nsteps; -1 means no end
@@ -132,6 +136,7 @@ struct RunSettings {
     int comGroupCount = 1;      ///< comm-grps; an atom whose Atom::comGroup is this high is in none
     double lincsWarnAngle = 30; ///< degrees
 
+    [[nodiscard]] std::int64_t lastStep() const { return stepCount < 0 ? never : firstStep + stepCount; }
     [[nodiscard]] double timeAt(std::int64_t step) const
     {
         return timeAtStepZero + static_cast<double>(step) * timeStep;

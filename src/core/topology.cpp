@@ -24,6 +24,14 @@ Exclusions Exclusions::fromPairs(int atomCount, std::span<const std::array<int, 
     return exclusions;
 }
 
+double Topology::mass() const
+{
+    double sum = 0;
+    for (const Atom& atom : atoms)
+        sum += atom.mass;
+    return sum;
+}
+
 const InteractionList* Topology::find(Interaction kind) const
 {
     const auto found = std::ranges::find(interactions, kind, &InteractionList::kind);

@@ -84,6 +84,9 @@ struct Topology {
         return globalNumbers.empty() ? atom : globalNumbers[atom];
     }
 
+    /// In u.
+    [[nodiscard]] double mass() const;
+
     /// The list of this kind, or null.
     [[nodiscard]] const InteractionList* find(Interaction kind) const;
 

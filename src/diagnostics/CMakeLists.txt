@@ -1,2 +1,2 @@
-quadrille_layer(diagnostics LINKS quadrille_simulation quadrille_systems quadrille_fileio quadrille_hardware nlohmann_json::nlohmann_json
+quadrille_layer(diagnostics COLD LINKS quadrille_simulation quadrille_systems quadrille_fileio quadrille_hardware nlohmann_json::nlohmann_json
         pugixml::pugixml)

@@ -1,10 +1,10 @@
 #include "diagnostics/pair_dump.h"
 
+#include "context/health.h"
 #include "core/errors.h"
-#include "diagnostics/fresh_lists.h"
+#include "diagnostics/pairs_alone.h"
 #include "fileio/digest.h"
 #include "nbnxm/reference/all_pairs.h"
-#include "simulation/health.h"
 #include "simulation/simulation.h"
 
 #include <fmt/format.h>
@@ -49,59 +49,49 @@ const char* flagOf(Backend backend)
     return backend == Backend::Host ? "cpu" : backend == Backend::Cuda ? "cuda" : "opencl";
 }
 
-/// Everything but the outputs.
-Dump describeInputs(const DeviceTraits& device, const RunInput& input, std::int64_t step,
-                    const Particles& particles, const Nonbonded& nonbonded)
+/// Outputs that the device does not give stay NaN.
+TakenDump take(Context& context, std::int64_t step)
 {
+    const auto& [device, input, kinds, domain, particles, forces, pairs] = context;
     const NonbondedSettings& settings = input.settings.nonbonded;
     const auto [coulomb, lj] = largestJumps(input.topology, settings);
-    return {.system = digestOfSystem(input.topology),
-            .device = device.name,
-            .backend = flagOf(device.backend),
-            .reproducible = device.reproducible,
-            .step = step,
-            .box = particles.readBox(),
-            .cutoffs{{{settings.coulombCutoff, coulomb.energy, coulomb.force},
-                      {settings.vdwCutoff, lj.energy, lj.force}}},
-            .positions = toTriples(particles.positions.read()),
-            .lists = nonbonded.lists()};
-}
-
-/// Outputs that the device does not give stay NaN.
-TakenDump take(Device& device, const RunInput& input, std::int64_t step, Particles& particles,
-               Nonbonded& nonbonded)
-{
+    TakenDump taken{{.system = digestOfSystem(input.topology),
+                     .device = device.traits().name,
+                     .backend = flagOf(device.traits().backend),
+                     .reproducible = device.traits().reproducible,
+                     .step = step,
+                     .box = particles.readBox(),
+                     .cutoffs{{{settings.coulombCutoff, coulomb.energy, coulomb.force},
+                               {settings.vdwCutoff, lj.energy, lj.force}}},
+                     .positions = toTriples(particles.positions.read())}};
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
     constexpr Vec3 unknown{nan, nan, nan};
-    TakenDump taken{describeInputs(device.traits(), input, step, particles, nonbonded)};
     Dump& dump = taken.dump;
-    dump.forces = toTriples(computePairForces(nonbonded, particles, PairOutputs::ShiftForces));
+    pairs.keepShiftForces();
+    dump.forces = toTriples(computePairForces(context, /*energies=*/true));
+    dump.lists = pairs.lists();
     dump.shiftForces.assign(dump.lists.shifts.size(), unknown);
     dump.coulomb = dump.lennardJones = nan;
     dump.virial = {{unknown, unknown, unknown}};
     try {
         checkHealth(particles.status.read()[0], step, input.topology);
-        const PairEnergies energies = nonbonded.energies();
-        dump.coulomb = energies.coulomb;
-        dump.lennardJones = energies.lennardJones;
-        dump.virial = energies.virial;
-        std::ranges::transform(nonbonded.shiftForces(), dump.shiftForces.begin(), &ShiftForce::force);
+        const PotentialEnergy energy = context.forces.energy(dump.box);
+        dump.coulomb = energy.wholeShortRange().coulomb;
+        dump.lennardJones = energy.wholeShortRange().lennardJones;
+        dump.virial = energy.virial;
+        std::ranges::transform(pairs.shiftForces(), dump.shiftForces.begin(), &ShiftForce::force);
     } catch (const SimulationError& fault) {
         taken.fault = fault.what();
     }
     return taken;
 }
 
-FreshLists listsFor(Device& device, const RunInput& input, const Frame& frame)
+TakenDump dumpFrame(Device& device, RunInput input, Frame frame)
 {
     const ListPlan plan = planPairList(input, device.traits());
-    return {device, input.topology, input.settings.nonbonded, frame, plan.outerRadius, plan.innerRadius};
-}
-
-TakenDump dumpFrame(Device& device, const RunInput& input, const Frame& frame)
-{
-    FreshLists lists = listsFor(device, input, frame);
-    return take(device, input, frame.step, lists.particles, lists.nonbonded);
+    input.start = std::move(frame);
+    PairsAlone context(device, input, plan.outerRadius, plan.innerRadius);
+    return take(context, input.start.step);
 }
 
 } // namespace
@@ -141,17 +131,16 @@ TakenDump dumpStep(Device& device, RunInput input, std::int64_t step)
             report = simulation.advance();
         // The last step's frame is from before its update, and the lists are still as that step had them.
         frame = std::move(report.frame).value();
-        Particles particles(device, frame);
-        simulation.nonbonded().follow(particles);
-        taken = take(device, input, step, particles, simulation.nonbonded());
+        Context& context = simulation.context();
+        context.particles = Particles(device, frame);
+        context.forces.dropAllButFirst();
+        taken = take(context, step);
     }
     if (!taken.fault.empty()) return taken;
 
     // Some atoms have left the brick since the last search. Their pairs count towards other shifts than after
     // a fresh one, and the sums can't be converted.
-    FreshLists fresh = listsFor(device, input, frame);
-    computePairForces(fresh.nonbonded, fresh.particles, PairOutputs::ShiftForces);
-    std::ranges::transform(fresh.nonbonded.shiftForces(), taken.dump.shiftForces.begin(), &ShiftForce::force);
+    taken.dump.shiftForces = dumpFrame(device, input, frame).dump.shiftForces;
     return taken;
 }
 

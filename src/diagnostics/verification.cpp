@@ -1,9 +1,9 @@
 #include "diagnostics/verification.h"
 
+#include "context/health.h"
 #include "core/errors.h"
-#include "diagnostics/fresh_lists.h"
+#include "diagnostics/pairs_alone.h"
 #include "nbnxm/reference/sampling.h"
-#include "simulation/health.h"
 
 #include <numeric>
 #include <optional>
@@ -14,21 +14,15 @@ namespace {
 /// The reference takes about a second for all the pairs of this many atoms.
 constexpr int mostSummedAtoms = 3000;
 
-/// A system, and the reference's values for some of its atoms.
-struct Sample {
-    Sample(Topology topology, const NonbondedSettings& settings, Frame frame, int wantedAtoms)
-        : topology(std::move(topology)), frame(std::move(frame)),
-          atoms(sampleAtoms(this->topology.atomCount(), wantedAtoms)),
-          reference(
-              sumPairsOf(atoms, this->topology, settings, this->frame, singlePrecisionRounding(this->frame)))
-    {
-    }
+using Sample = Verification::Sample;
 
-    Topology topology;
-    Frame frame;
-    std::vector<int> atoms;
-    ReferenceSums reference;
-};
+Sample sampleOf(RunInput input, int wantedAtoms)
+{
+    const std::vector<int> atoms = sampleAtoms(input.topology.atomCount(), wantedAtoms);
+    const ReferenceSums reference = sumPairsOf(atoms, input.topology, input.settings.nonbonded, input.start,
+                                               singlePrecisionRounding(input.start));
+    return {std::move(input), atoms, reference};
+}
 
 /// The atoms nearest to the first, in ascending order. A solute usually comes first, and has the most types.
 std::vector<int> atomsRoundFirst(const Frame& frame)
@@ -47,17 +41,17 @@ std::vector<int> atomsRoundFirst(const Frame& frame)
 }
 
 /// Those atoms alone in the box, with what their pairs need.
-Sample cutOutPart(const Sample& whole, const NonbondedSettings& settings)
+Sample cutOutPart(const RunInput& whole)
 {
-    const std::vector<int> atoms = atomsRoundFirst(whole.frame);
+    const std::vector<int> atoms = atomsRoundFirst(whole.start);
     Topology topology;
     topology.lennardJones = whole.topology.lennardJones;
     topology.names = whole.topology.names;
-    Frame frame{.step = whole.frame.step, .box = whole.frame.box};
+    Frame frame{.step = whole.start.step, .box = whole.start.box};
     for (const int atom : atoms) {
         topology.atoms.push_back(whole.topology.atoms[atom]);
         if (!whole.topology.labels.empty()) topology.labels.push_back(whole.topology.labels[atom]);
-        frame.positions.push_back(whole.frame.positions[atom]);
+        frame.positions.push_back(whole.start.positions[atom]);
         Exclusions& exclusions = topology.exclusions;
         for (const int partner : whole.topology.exclusions.of(atom))
             if (const auto place = std::ranges::lower_bound(atoms, partner);
@@ -65,14 +59,14 @@ Sample cutOutPart(const Sample& whole, const NonbondedSettings& settings)
                 exclusions.partners.push_back(static_cast<int>(place - atoms.begin()));
         exclusions.starts.push_back(static_cast<int>(exclusions.partners.size()));
     }
-    return {std::move(topology), settings, std::move(frame), mostSummedAtoms};
+    return sampleOf({std::move(topology), whole.settings, std::move(frame)}, mostSummedAtoms);
 }
 
 /// Both lists reach beyond the cut-off, as in a run, so that pruning and the kernel each have pairs to drop.
-FreshLists listsOf(Device& device, const Sample& sample, const NonbondedSettings& settings)
+PairsAlone pairsOf(Device& device, const Sample& sample)
 {
-    return {device,       sample.topology,         settings,
-            sample.frame, settings.cutoff() + 0.1, settings.cutoff() + 0.02};
+    const double cutoff = sample.input.settings.nonbonded.cutoff();
+    return {device, sample.input, cutoff + 0.1, cutoff + 0.02};
 }
 
 /// What is not a number is worse than anything else.
@@ -95,16 +89,19 @@ void checkForces(std::span<const Float4> forces, const Sample& sample, Accuracy&
         if (const double size = norm(toVec3(forces[atom])); !std::isfinite(size)) consider(atom, {size, 0});
 }
 
-void checkEnergies(const PairEnergies& energies, const Sample& sample, Accuracy& accuracy)
+void checkEnergies(Context& context, const Sample& sample, Accuracy& accuracy)
 {
+    const PotentialEnergy energy = context.forces.energy(sample.input.start.box);
+    const GroupPairEnergy energies = energy.wholeShortRange();
     const ReferenceSums& reference = sample.reference;
-    const double fixedPoint = 1e-5 * sample.topology.atomCount(); // kJ/mol, for the rounding of the sums
+    const double fixedPoint =
+        1e-5 * sample.input.topology.atomCount(); // kJ/mol, for the rounding of the sums
     accuracy.lennardJones = {std::abs(energies.lennardJones - reference.lennardJones),
                              reference.uncertainty.lennardJones + fixedPoint};
     accuracy.coulomb = {std::abs(energies.coulomb - reference.coulomb),
                         reference.likelyUncertainty.coulomb + fixedPoint};
     accuracy.virial.limit = reference.likelyUncertainty.virial + fixedPoint;
-    for (const Vec3 row : (energies.virial - reference.virial).rows)
+    for (const Vec3 row : (energy.virial - reference.virial).rows)
         accuracy.virial.error =
             std::max({accuracy.virial.error, std::abs(row.x), std::abs(row.y), std::abs(row.z)});
 }
@@ -130,68 +127,40 @@ std::string describeExcesses(const Accuracy& accuracy, const Topology& topology)
 
 } // namespace
 
-struct Verification::Parts {
-    NonbondedSettings settings;
-    Sample whole;
-    std::optional<Sample> part; ///< for the energies, if the whole is too large
-
-    void measure(Device& device, Accuracy& accuracy) const
-    {
-        FreshLists lists = listsOf(device, whole, settings);
-        for (const PairOutputs outputs : {PairOutputs::Forces, PairOutputs::EnergiesAndVirial})
-            checkForces(computePairForces(lists.nonbonded, lists.particles, outputs), whole, accuracy);
-        checkHealth(lists.particles.status.read()[0], whole.frame.step, whole.topology);
-        if (!part) return checkEnergies(lists.nonbonded.energies(), whole, accuracy);
-        FreshLists partLists = listsOf(device, *part, settings);
-        computePairForces(partLists.nonbonded, partLists.particles, PairOutputs::EnergiesAndVirial);
-        checkEnergies(partLists.nonbonded.energies(), *part, accuracy);
-    }
-};
-
 Verification::Verification(RunInput input)
 {
-    const NonbondedSettings& settings = input.settings.nonbonded;
-    input.start.box.check(settings.cutoff());
-    Frame frame = startingFrame(input);
+    input.start.box.check(input.settings.nonbonded.cutoff());
+    input.start = startingFrame(input);
     const int atomCount = input.topology.atomCount();
     const bool isLarge = atomCount > mostSummedAtoms;
     // Each atom costs a pass over all the others.
     const int wanted = isLarge ? std::clamp(100'000'000 / atomCount, 32, 1000) : atomCount;
-    parts_ = std::make_unique<Parts>(
-        Parts{settings, Sample(std::move(input.topology), settings, std::move(frame), wanted)});
-    if (isLarge) parts_->part = cutOutPart(parts_->whole, settings);
+    if (isLarge) part_ = cutOutPart(input);
+    whole_ = sampleOf(std::move(input), wanted);
 }
-
-Verification::Verification(Verification&&) noexcept = default;
-Verification::~Verification() = default;
 
 Accuracy Verification::check(Device& device) const
 {
     Accuracy accuracy;
     std::string breakdown;
     try {
-        parts_->measure(device, accuracy);
+        PairsAlone context = pairsOf(device, whole_);
+        for (const bool energies : {false, true})
+            checkForces(computePairForces(context, energies), whole_, accuracy);
+        checkHealth(context.particles.status.read()[0], whole_.input.start.step, topology());
+        if (part_) {
+            PairsAlone ofPart = pairsOf(device, *part_);
+            computePairForces(ofPart, /*energies=*/true);
+            checkEnergies(ofPart, *part_, accuracy);
+        } else {
+            checkEnergies(context, whole_, accuracy);
+        }
     } catch (const Error& error) {
         breakdown = error.what();
     }
     accuracy.failure = describeExcesses(accuracy, topology());
     accuracy.failure += accuracy.failure.empty() || breakdown.empty() ? breakdown : " " + breakdown;
     return accuracy;
-}
-
-const Topology& Verification::topology() const
-{
-    return parts_->whole.topology;
-}
-
-int Verification::forceSampleSize() const
-{
-    return static_cast<int>(parts_->whole.atoms.size());
-}
-
-int Verification::energySampleSize() const
-{
-    return std::min(topology().atomCount(), mostSummedAtoms);
 }
 
 } // namespace quadrille

@@ -3,8 +3,9 @@
 
 #include "core/run_input.h"
 #include "gpu_utils/device.h"
+#include "nbnxm/reference/all_pairs.h"
 
-#include <memory>
+#include <optional>
 
 namespace quadrille {
 
@@ -30,24 +31,32 @@ struct Accuracy {
 /// the forces on a sample of its atoms checked, and the energies and virial of a part that is cut out of it.
 class Verification {
 public:
+    /// A system, and the reference's values for some of its atoms.
+    struct Sample {
+        RunInput input;
+        std::vector<int> atoms;
+        ReferenceSums reference;
+    };
+
     /// Takes about a second at most, plus a time linear in the atoms. Throws InputError if the box is too
     /// small.
     explicit Verification(RunInput input);
-    Verification(Verification&&) noexcept;
-    ~Verification();
 
     /// Searches, prunes, and runs the pair kernel with and without energies, in the device's own mode. A
     /// failure of the device is a result, and is not thrown.
     [[nodiscard]] Accuracy check(Device& device) const;
 
-    [[nodiscard]] const Topology& topology() const;
+    [[nodiscard]] const Topology& topology() const { return whole_.input.topology; }
     /// The atoms whose forces are checked, and those whose energies are.
-    [[nodiscard]] int forceSampleSize() const;
-    [[nodiscard]] int energySampleSize() const;
+    [[nodiscard]] int forceSampleSize() const { return static_cast<int>(whole_.atoms.size()); }
+    [[nodiscard]] int energySampleSize() const
+    {
+        return (part_ ? *part_ : whole_).input.topology.atomCount();
+    }
 
 private:
-    struct Parts;
-    std::unique_ptr<Parts> parts_;
+    Sample whole_;
+    std::optional<Sample> part_; ///< for the energies, if the whole is too large
 };
 
 /// Small systems that between them have each form of the pair potential. Each has a short name as its title,

@@ -5,16 +5,15 @@
 
 namespace quadrille {
 
-Langevin::Langevin(Device& device, const RunSettings& settings, const Topology& share)
-    : settings_(settings), program_(device, "dynamics/kernels/langevin.h"),
-      forecast_(device, 1, 0, static_cast<int>(settings.thermostat.groups.size())), globalNumbers_(device, 0),
-      saved_(device, 0)
+void Langevin::adopt()
 {
-    adopt(share);
+    Integrator::adopt();
+    numberAtoms();
 }
 
-void Langevin::adopt(const Topology& share)
+void Langevin::numberAtoms()
 {
+    const Topology& share = domain_.topology();
     std::vector<int> numbers(share.atomCount());
     for (int atom = 0; atom < share.atomCount(); ++atom)
         numbers[atom] = share.globalNumber(atom);
@@ -24,6 +23,7 @@ void Langevin::adopt(const Topology& share)
 
 void Langevin::prepare(std::int64_t first, std::int64_t end)
 {
+    Integrator::prepare(first, end);
     forecast_.prepare(first, end, [&](std::int64_t step, int bath) {
         const TemperatureGroup& group = settings_.thermostat.groups[bath];
         if (group.couplingTime <= 0) return Float2{};
@@ -33,25 +33,23 @@ void Langevin::prepare(std::int64_t first, std::int64_t end)
     });
 }
 
-void Langevin::advance(LeapFrog& leapFrog, Particles& particles, Buffer<Float4>& velocities,
-                       Kinetics& kinetics, Stride stride, bool isOddStep)
+void Langevin::move(TimeStep step, bool isOddStep)
 {
     // A plain step gives the constrained velocities, and the virial. The real one starts from the same place.
-    saved_.copyFrom(particles.positions);
+    saved_.copyFrom(particles_.positions);
     // Frozen axes are held only after the second, which would otherwise correct the same error again, and
     // twice over.
-    Stride plain = stride;
+    TimeStep plain = step;
     plain.leastCosine = recordsNoTurn;
-    leapFrog.advance(particles, velocities, kinetics.totals(), plain,
-                     {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
-    program_.launch(NAMED(beginImpulse), particles.count(), settings_.thermostat.seed, kinetics.bathCount(),
-                    forecast_.ring(), kinetics.traits(), globalNumbers_, saved_, particles.positions,
-                    velocities, particles.forces, particles.status);
-    stride.wantsVirial = 0;
-    leapFrog.advance(particles, velocities, kinetics.totals(), stride,
-                     {.isOddStep = isOddStep, .holdsBefore = false});
-    program_.launch(NAMED(endImpulse), particles.count(), kinetics.traits(), saved_, velocities,
-                    particles.status);
+    constraints_.move(velocities_, kinetics_.totals(), plain,
+                      {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
+    program_.launch(NAMED(beginImpulse), particles_.count(), settings_.thermostat.seed, kinetics_.bathCount(),
+                    forecast_.ring(), kinetics_.traits(), globalNumbers_, saved_, particles_.positions,
+                    velocities_, particles_.forces, particles_.status);
+    step.wantsVirial = 0;
+    constraints_.move(velocities_, kinetics_.totals(), step, {.isOddStep = isOddStep, .holdsBefore = false});
+    program_.launch(NAMED(endImpulse), particles_.count(), kinetics_.traits(), saved_, velocities_,
+                    particles_.status);
 }
 
 } // namespace quadrille

@@ -1,33 +1,26 @@
 #pragma once
 
-#include "dynamics/forecast.h"
-#include "dynamics/kinetics.h"
-#include "dynamics/leap_frog.h"
+#include "dynamics/integrator.h"
 
 namespace quadrille {
 
 /// The `sd` integrator: leap-frog, with an impulse of friction and noise half way through each drift.
 /// Goga, Rzepiela, de Vries, Marrink and Berendsen, J. Chem. Theory Comput. 8, 3637 (2012).
-class Langevin {
+class Langevin final : public Integrator {
 public:
-    /// The settings must outlive it.
-    Langevin(Device& device, const RunSettings& settings, const Topology& share);
+    explicit Langevin(const IntegratorSetup& setup) : Integrator(setup) { numberAtoms(); }
 
-    void adopt(const Topology& share);
-
-    /// See Forecast::prepare.
-    void prepare(std::int64_t first, std::int64_t end);
-
-    /// In place of LeapFrog::advance. It uses up the forces.
-    void advance(LeapFrog& leapFrog, Particles& particles, Buffer<Float4>& velocities, Kinetics& kinetics,
-                 Stride stride, bool isOddStep);
+    void adopt() override;
+    void prepare(std::int64_t first, std::int64_t end) override;
 
 private:
-    const RunSettings& settings_;
-    Program program_;
-    Forecast<Float2> forecast_;
-    Buffer<int> globalNumbers_;
-    Buffer<Float4> saved_;
+    void move(TimeStep step, bool isOddStep) override;
+    void numberAtoms();
+
+    Program program_{velocities_.device(), "dynamics/kernels/langevin.h"};
+    Forecast<Float2> forecast_{velocities_.device(), 1, 0, kinetics_.bathCount()};
+    Buffer<int> globalNumbers_{velocities_.device(), 0};
+    Buffer<Float4> saved_{velocities_.device(), 0};
 };
 
 } // namespace quadrille

@@ -1,4 +1,4 @@
-quadrille_layer(ewald EXCEPT fft/cufft.cpp fft/vkfft.cpp LINKS quadrille_comm quadrille_nbnxm PkgConfig::fftw)
+quadrille_layer(ewald EXCEPT fft/cufft.cpp fft/vkfft.cpp LINKS quadrille_nbnxm PkgConfig::fftw)
 quadrille_group_kernels(ewald kernels/convolution.h kernels/spreading.h)
 
 if(QUADRILLE_HAS_CUDA)

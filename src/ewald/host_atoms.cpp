@@ -184,7 +184,7 @@ void HostAtoms::locate(const Particles& particles, AtomOrder atoms, int order, c
         FOR_EACH_ITEM (run) {
             const int first = run * runLength;
             HostBuilds<locateRun>::on(host)(
-                std::span(atoms.atomInSlot.handle() + first, std::min(runLength, atoms.slotCount - first)),
+                std::span(atoms.atomInSlot->handle() + first, std::min(runLength, atoms.slotCount - first)),
                 order, window, *particles.box.handle(), particles.positions.handle(), takersFrom.data(),
                 &runs_[run]);
         }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ewald/kernels/window.h"
+#include "forces/provider.h"
 #include "gpu_utils/particles.h"
-#include "nbnxm/nonbonded.h"
 
 namespace quadrille {
 

@@ -1,85 +1,119 @@
-#include "ewald/loose_exclusions.h"
-
 #include "ewald/kernels/loose_exclusions.h"
+#include "ewald/mesh.h"
+#include "gpu_utils/program.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
 
 namespace quadrille {
+namespace {
 
-LooseExclusions::LooseExclusions(Device& device, const Topology& share, const NonbondedSettings& settings)
-    : program_(device, "ewald/kernels/loose_exclusions.h"),
-      groupCount_(std::max(static_cast<int>(share.energyGroups.size()), 1)),
-      cutoff2_{static_cast<float>(settings.coulombCutoff * settings.coulombCutoff),
-               static_cast<float>(settings.vdwCutoff * settings.vdwCutoff)},
-      coulombFactor_(settings.hasCoulombMesh() ? coulombFactor(settings) : 0), atoms_(device, 0),
-      starts_(device, 0), partners_(device, 0), noSums_(device, 0),
-      totals_(device, looseEnergySlot(groupPairCount(groupCount_)), "the energy of excluded pairs")
-{
-    if (settings.hasCoulombMesh()) beta_.x = static_cast<float>(EwaldSplit::ofCoulomb(settings).beta);
-    if (settings.hasDispersionMesh()) beta_.y = static_cast<float>(EwaldSplit::ofDispersion(settings).beta);
-    const auto onMesh = [&](const Atom& atom) {
-        return MeshDispersion(share.lennardJones(atom.type, atom.type), settings.mesh.dispersion);
-    };
-
-    const InteractionList& list = *share.find(Interaction::LooseExclusion);
-    std::map<int, std::vector<LoosePartner>> byAtom;
-    for (int n = 0; n < list.size(); ++n) {
-        const int i = list.atomsOf(n)[0], j = list.atomsOf(n)[1];
-        const auto qq = static_cast<float>(coulombFactor_ * (share.atoms[i].charge * share.atoms[j].charge));
-        const auto c6 = static_cast<float>(onMesh(share.atoms[i]).c6With(onMesh(share.atoms[j])));
-        const int slot = looseEnergySlot(
-            groupPairIndex(share.atoms[i].energyGroup, share.atoms[j].energyGroup, groupCount_));
-        byAtom[i].push_back({j, slot, qq, c6});
-        byAtom[j].push_back({i, uncountedEnd, qq, c6});
+class LooseExclusions final : public ForceProvider {
+public:
+    explicit LooseExclusions(const ForceSetup& setup) : ForceProvider(setup)
+    {
+        if (settings_.hasCoulombMesh()) beta_.x = static_cast<float>(EwaldSplit::ofCoulomb(settings_).beta);
+        if (settings_.hasDispersionMesh())
+            beta_.y = static_cast<float>(EwaldSplit::ofDispersion(settings_).beta);
     }
-    std::vector<int> atoms, starts{0};
-    for (const auto& [atom, own] : byAtom) {
-        atoms.push_back(atom);
-        partnersOnHost_.insert(partnersOnHost_.end(), own.begin(), own.end());
-        atomOfPartner_.resize(partnersOnHost_.size(), atom);
-        starts.push_back(static_cast<int>(partnersOnHost_.size()));
+
+    void adopt() override
+    {
+        const Topology& share = domain_.topology();
+        const auto onMesh = [&](const Atom& atom) {
+            return MeshDispersion(share.lennardJones(atom.type, atom.type), settings_.mesh.dispersion);
+        };
+
+        const InteractionList& list = *share.find(Interaction::LooseExclusion);
+        std::map<int, std::vector<LoosePartner>> byAtom;
+        for (int n = 0; n < list.size(); ++n) {
+            const int i = list.atomsOf(n)[0], j = list.atomsOf(n)[1];
+            const float qq = chargeProduct(i, j);
+            const auto c6 = static_cast<float>(onMesh(share.atoms[i]).c6With(onMesh(share.atoms[j])));
+            const int slot = looseEnergySlot(
+                groupPairIndex(share.atoms[i].energyGroup, share.atoms[j].energyGroup, groupCount_));
+            byAtom[i].push_back({j, slot, qq, c6});
+            byAtom[j].push_back({i, uncountedEnd, qq, c6});
+        }
+        partnersOnHost_.clear();
+        atomOfPartner_.clear();
+        std::vector<int> atoms, starts{0};
+        for (const auto& [atom, own] : byAtom) {
+            atoms.push_back(atom);
+            partnersOnHost_.insert(partnersOnHost_.end(), own.begin(), own.end());
+            atomOfPartner_.resize(partnersOnHost_.size(), atom);
+            starts.push_back(static_cast<int>(partnersOnHost_.size()));
+        }
+        atoms_ = Buffer<int>(device_, atoms);
+        starts_.store(starts);
+        partners_.store(partnersOnHost_);
     }
-    atoms_ = Buffer<int>(device, atoms);
-    starts_.store(starts);
-    partners_.store(partnersOnHost_);
-}
 
-LooseExclusions::~LooseExclusions() = default;
-
-void LooseExclusions::recharge(const Topology& whole, const Topology& share)
-{
-    const auto chargeOf = [&](int atom) { return whole.atoms[share.globalNumber(atom)].charge; };
-    for (size_t n = 0; n < partnersOnHost_.size(); ++n) {
-        LoosePartner& partner = partnersOnHost_[n];
-        partner.qq =
-            static_cast<float>(coulombFactor_ * (chargeOf(atomOfPartner_[n]) * chargeOf(partner.atom)));
+    void recharge(const Box& /*box*/) override
+    {
+        for (size_t n = 0; n < partnersOnHost_.size(); ++n)
+            partnersOnHost_[n].qq = chargeProduct(atomOfPartner_[n], partnersOnHost_[n].atom);
+        partners_.write(partnersOnHost_);
     }
-    partners_.write(partnersOnHost_);
-}
 
-void LooseExclusions::addForces(Particles& particles, Buffer<ForceSum>* sums, bool energies)
-{
-    if (energies) totals_.zero();
-    program_.launch(NAMED(correctLooseExclusions), static_cast<int>(atoms_.size()), beta_, cutoff2_, energies,
-                    particles.box, atoms_, starts_, partners_, particles.positions, particles.forces,
-                    sums != nullptr, sums != nullptr ? *sums : noSums_, totals_.buffer(), particles.status);
-}
-
-PairEnergies LooseExclusions::energies(const Totals::Pooling& pool) const
-{
-    const TotalValues totals = totals_.read(pool);
-    PairEnergies energies{.virial = -0.5 * totals.tensor(looseVirialSlot)};
-    for (int pair = 0; pair < groupPairCount(groupCount_); ++pair) {
-        energies.byGroup.push_back({totals[looseEnergySlot(pair)], totals[looseEnergySlot(pair) + 1]});
-        energies.coulomb += energies.byGroup.back().coulomb;
-        energies.lennardJones += energies.byGroup.back().lennardJones;
+    void add(const ForceCall& call) override
+    {
+        Particles& particles = call.particles;
+        if (call.work.energies) totals_.zero();
+        program_.launch(NAMED(correctLooseExclusions), static_cast<int>(atoms_.size()), beta_, cutoff2_,
+                        call.work.energies, particles.box, atoms_, starts_, partners_, particles.positions,
+                        particles.forces, call.sums != nullptr, call.sums != nullptr ? *call.sums : noSums_,
+                        totals_.buffer(), particles.status);
     }
-    return energies;
-}
 
-VirialPart LooseExclusions::virialPart() const
-{
-    return {&totals_, looseVirialSlot, -1};
-}
+    [[nodiscard]] std::optional<VirialPart> sums() const override
+    {
+        return VirialPart{&totals_, looseVirialSlot, -1};
+    }
+
+    /// These energies belong with those of the excluded pairs within the cut-off.
+    void report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy) override
+    {
+        GroupPairEnergy whole;
+        std::vector<GroupPairEnergy> byGroup(groupPairCount(groupCount_));
+        for (int pair = 0; pair < std::ssize(byGroup); ++pair)
+            whole += byGroup[pair] = {sums[looseEnergySlot(pair)], sums[looseEnergySlot(pair) + 1]};
+        energy.addShortRange(whole, byGroup);
+    }
+
+private:
+    /// Of two atoms of the share, in kJ/mol nm.
+    [[nodiscard]] float chargeProduct(int i, int j) const
+    {
+        const auto chargeOf = [&](int atom) {
+            return input_.topology.atoms[domain_.topology().globalNumber(atom)].charge;
+        };
+        return static_cast<float>(coulombFactor_ * (chargeOf(i) * chargeOf(j)));
+    }
+
+    const NonbondedSettings& settings_ = input_.settings.nonbonded;
+    Program program_{device_, "ewald/kernels/loose_exclusions.h"};
+    int groupCount_ = std::max(static_cast<int>(input_.topology.energyGroups.size()), 1);
+    Float2 beta_{};
+    Float2 cutoff2_{static_cast<float>(settings_.coulombCutoff * settings_.coulombCutoff),
+                    static_cast<float>(settings_.vdwCutoff* settings_.vdwCutoff)};
+    double coulombFactor_ = settings_.hasCoulombMesh() ? coulombFactor(settings_) : 0;
+    std::vector<int> atomOfPartner_;
+    std::vector<LoosePartner> partnersOnHost_;
+    Buffer<int> atoms_{device_, 0}, starts_{device_, 0};
+    Buffer<LoosePartner> partners_{device_, 0};
+    Buffer<ForceSum> noSums_{device_, 0};
+    Totals totals_{device_, looseEnergySlot(groupPairCount(groupCount_)), "the energy of excluded pairs"};
+};
+
+} // namespace
+
+const ForceKind looseExclusionForces{
+    .isIn =
+        [](const RunInput& input) {
+            return input.settings.nonbonded.hasMesh() &&
+                   input.topology.find(Interaction::LooseExclusion) != nullptr;
+        },
+    .make = makeProvider<LooseExclusions>,
+    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { energy.addShortRange({}); }};
 
 } // namespace quadrille

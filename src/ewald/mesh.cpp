@@ -3,13 +3,13 @@
 #include "ewald/host_atoms.h"
 #include "ewald/kernels/atoms.h"
 #include "ewald/kernels/points.h"
-#include "ewald/loose_exclusions.h"
 #include "ewald/mesh_terms.h"
 #include "ewald/mesh_transform.h"
 #include "generated/ewald_kernels.h"
 
 #include <complex>
 #include <numbers>
+#include <numeric>
 
 namespace quadrille {
 namespace {
@@ -62,163 +62,167 @@ struct TermOnDevice {
     Buffer<float> potential;
 };
 
-} // namespace
+/// The Coulomb energy has the correction for a net charge.
+void addMeshTerms(const NonbondedSettings& settings, PotentialEnergy& energy, double coulomb,
+                  double dispersion)
+{
+    if (settings.hasCoulombMesh()) energy.add(TermPlace::Mesh, "Coul. recip.", coulomb);
+    if (settings.hasDispersionMesh()) energy.add(TermPlace::Mesh, "LJ recip.", dispersion);
+}
 
-struct Mesh::Parts {
-    Parts(Device& device, const NonbondedSettings& settings, const Communicator& ranks)
-        : device(device), settings(settings),
-          ranks(ranks), mesh{settings.mesh.size[0], settings.mesh.size[1], settings.mesh.size[2], 0},
-          window{mesh, {}, mesh},
-          atomKernels(device, "ewald/kernels/atoms.h", {{"ORDER", settings.mesh.order}}),
-          sharpening(device, sharpeningOf(settings.mesh)), marks(device, sharpening.size()),
-          transform(device, mesh, ranks), totals(device, meshSlotCount, "the energy of the PME mesh")
+class Mesh final : public ForceProvider {
+public:
+    explicit Mesh(const ForceSetup& setup)
+        : ForceProvider(setup), settings_(input_.settings.nonbonded),
+          order_(settings_.mesh.order), size_{settings_.mesh.size[0], settings_.mesh.size[1],
+                                              settings_.mesh.size[2], 0},
+          window_{size_, {}, size_}, atomKernels_(device_, "ewald/kernels/atoms.h", {{"ORDER", order_}}),
+          sharpening_(device_, sharpeningOf(settings_.mesh)), marks_(device_, sharpening_.size()),
+          transform_(device_, size_, domain_.ranks()),
+          totals_(device_, meshSlotCount, "the energy of the PME mesh")
     {
-        if (device.traits().backend == Backend::Host)
-            onHost.emplace();
+        if (device_.traits().backend == Backend::Host)
+            onHost_.emplace();
         else
-            spreading.emplace(device, "ewald/kernels/spreading.h", Defines{{"ORDER", settings.mesh.order}});
+            spreading_.emplace(device_, "ewald/kernels/spreading.h", Defines{{"ORDER", order_}});
+        setTerms(input_.start.box);
     }
 
+    void adopt() override
+    {
+        const Topology& share = domain_.topology();
+        std::vector<float> sources(share.homeCount());
+        for (TermOnDevice& t : terms_) {
+            for (int atom = 0; atom < share.homeCount(); ++atom)
+                sources[atom] = t.term.sources[share.globalNumber(atom)];
+            t.sources.store(sources);
+        }
+    }
+
+    void recharge(const Box& box) override
+    {
+        setTerms(box);
+        adopt();
+    }
+
+    /// Without pair forces to sort them, the atoms are taken as they come.
+    void arrange(ForceCall& call) override
+    {
+        if (call.order.atomInSlot != nullptr) return;
+        std::vector<int> atoms(domain_.topology().homeCount());
+        std::iota(atoms.begin(), atoms.end(), 0);
+        call.order = {&plainOrder_.emplace(device_, atoms), static_cast<int>(atoms.size())};
+    }
+
+    void start(const ForceCall& call) override
+    {
+        const Particles& particles = call.particles;
+        const AtomOrder atoms = call.order;
+        if (!domain_.ranks().isAlone()) fitWindow(particles, atoms);
+        if (onHost_) onHost_->locate(particles, atoms, order_, window_);
+        device_.fork(Stream::Mesh);
+        device_.onStream(Stream::Mesh, [&] {
+            for (TermOnDevice& t : terms_) {
+                if (onHost_)
+                    onHost_->spread(t.sources, t.term.scale, t.sums);
+                else
+                    spreading_->launchGroups(
+                        spreadOnMesh, (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
+                        order_ * atomsSpreadTogether, atoms.slotCount, window_, t.term.scale, particles.box,
+                        *atoms.atomInSlot, particles.positions, t.sources, t.sums);
+            }
+        });
+    }
+
+    void add(const ForceCall& call) override
+    {
+        Particles& particles = call.particles;
+        device_.onStream(Stream::Mesh, [&] {
+            if (call.work.energies) totals_.zero();
+            for (TermOnDevice& t : terms_)
+                transform_.solve(t.term, t.sums, particles, sharpening_, call.work.energies, totals_,
+                                 t.potential);
+        });
+        device_.join(Stream::Mesh);
+        for (const TermOnDevice& t : terms_)
+            if (onHost_)
+                onHost_->gather(t.sources, t.potential, particles);
+            else
+                atomKernels_.launch(NAMED(gatherFromMesh), call.order.slotCount, order_, window_,
+                                    particles.box, *call.order.atomInSlot, particles.positions, t.sources,
+                                    t.potential, particles.forces);
+    }
+
+    [[nodiscard]] std::optional<VirialPart> sums() const override
+    {
+        return VirialPart{&totals_, meshVirialSlot};
+    }
+
+    void report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy) override
+    {
+        addMeshTerms(settings_, energy, sums[coulombMeshSlot], sums[dispersionMeshSlot]);
+    }
+
+private:
     /// Atoms move, and no bound on that is certain, so a rank finds its window anew at every step.
     void fitWindow(const Particles& particles, AtomOrder atoms)
     {
-        marks.zero();
-        atomKernels.launch(NAMED(markMeshCells), atoms.slotCount, mesh, particles.box, atoms.atomInSlot,
-                           particles.positions, marks);
-        const std::vector<int> marked = marks.read();
+        marks_.zero();
+        atomKernels_.launch(NAMED(markMeshCells), atoms.slotCount, size_, particles.box, *atoms.atomInSlot,
+                            particles.positions, marks_);
+        const std::vector<int> marked = marks_.read();
         const auto along = [&](int begin, int size) {
-            return rangeAround(std::span(marked).subspan(begin, size), settings.mesh.order);
+            return rangeAround(std::span(marked).subspan(begin, size), order_);
         };
-        std::tie(window.origin.x, window.size.x) = along(0, mesh.x);
-        std::tie(window.origin.y, window.size.y) = along(mesh.x, mesh.y);
-        std::tie(window.origin.z, window.size.z) = along(mesh.x + mesh.y, mesh.z);
-        transform.setWindow(window);
+        std::tie(window_.origin.x, window_.size.x) = along(0, size_.x);
+        std::tie(window_.origin.y, window_.size.y) = along(size_.x, size_.y);
+        std::tie(window_.origin.z, window_.size.z) = along(size_.x + size_.y, size_.z);
+        transform_.setWindow(window_);
         makeRoom();
     }
 
     void makeRoom()
     {
-        const size_t pointCount = size_t{1} * window.size.x * window.size.y * window.size.z;
-        for (TermOnDevice& f : terms) {
-            f.sums.makeRoom(pointCount);
-            f.potential.makeRoom(pointCount);
+        const size_t pointCount = size_t{1} * window_.size.x * window_.size.y * window_.size.z;
+        for (TermOnDevice& t : terms_) {
+            t.sums.makeRoom(pointCount);
+            t.potential.makeRoom(pointCount);
         }
     }
 
-    /// Any buffers are kept.
-    void setFields(const Topology& whole, const Box& box)
+    /// The box gives only the scale of the sums. Any buffers are kept.
+    void setTerms(const Box& box)
     {
-        std::vector<MeshTerm> now = meshTermsOf(whole, settings, box);
-        if (now.size() < terms.size()) terms.clear();
-        while (terms.size() < now.size())
-            terms.push_back({{}, {device, 0}, {device, 0}, {device, 0}});
+        std::vector<MeshTerm> now = meshTermsOf(input_.topology, settings_, box);
+        if (now.size() < terms_.size()) terms_.clear();
+        while (terms_.size() < now.size())
+            terms_.push_back({{}, {device_, 0}, {device_, 0}, {device_, 0}});
         for (size_t n = 0; n < now.size(); ++n)
-            terms[n].term = std::move(now[n]);
-        if (ranks.isAlone()) makeRoom();
+            terms_[n].term = std::move(now[n]);
+        if (domain_.ranks().isAlone()) makeRoom();
     }
 
-    void storeSources(const Topology& share)
-    {
-        std::vector<float> sources(share.homeCount());
-        for (TermOnDevice& f : terms) {
-            for (int atom = 0; atom < share.homeCount(); ++atom)
-                sources[atom] = f.term.sources[share.globalNumber(atom)];
-            f.sources.store(sources);
-        }
-    }
-
-    Device& device;
-    NonbondedSettings settings;
-    Communicator ranks;
-    Int4 mesh;
-    MeshWindow window;
-    Program atomKernels;
-    std::optional<Program> spreading; ///< on a GPU
-    Buffer<float> sharpening;
-    Buffer<int> marks;
-    MeshTransform transform;
-    Totals totals;
-    std::vector<TermOnDevice> terms;
-    std::optional<HostAtoms> onHost;
-    std::optional<LooseExclusions> looseExclusions;
+    const NonbondedSettings& settings_;
+    int order_; ///< of the splines
+    Int4 size_;
+    MeshWindow window_;
+    Program atomKernels_;
+    std::optional<Program> spreading_; ///< on a GPU
+    Buffer<float> sharpening_;
+    Buffer<int> marks_;
+    MeshTransform transform_;
+    Totals totals_;
+    std::vector<TermOnDevice> terms_;
+    std::optional<HostAtoms> onHost_;
+    std::optional<Buffer<int>> plainOrder_;
 };
 
-Mesh::Mesh(Device& device, const Topology& whole, const NonbondedSettings& settings, const Box& box,
-           const Communicator& ranks)
-    : parts_(std::make_unique<Parts>(device, settings, ranks))
-{
-    parts_->setFields(whole, box);
-}
+} // namespace
 
-Mesh::~Mesh() = default;
-
-void Mesh::adopt(const Topology& share)
-{
-    Parts& p = *parts_;
-    p.storeSources(share);
-    if (share.find(Interaction::LooseExclusion)) p.looseExclusions.emplace(p.device, share, p.settings);
-}
-
-void Mesh::recharge(const Topology& whole, const Topology& share, const Box& box)
-{
-    Parts& p = *parts_;
-    p.setFields(whole, box);
-    p.storeSources(share);
-    if (p.looseExclusions) p.looseExclusions->recharge(whole, share);
-}
-
-void Mesh::spread(const Particles& particles, AtomOrder atoms)
-{
-    Parts& p = *parts_;
-    const int order = p.settings.mesh.order;
-    if (!p.ranks.isAlone()) p.fitWindow(particles, atoms);
-    if (p.onHost) p.onHost->locate(particles, atoms, order, p.window);
-    p.device.fork(Stream::Mesh);
-    p.device.onStream(Stream::Mesh, [&] {
-        for (TermOnDevice& f : p.terms) {
-            if (p.onHost)
-                p.onHost->spread(f.sources, f.term.scale, f.sums);
-            else
-                p.spreading->launchGroups(
-                    spreadOnMesh, (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
-                    order * atomsSpreadTogether, atoms.slotCount, p.window, f.term.scale, particles.box,
-                    atoms.atomInSlot, particles.positions, f.sources, f.sums);
-        }
-    });
-}
-
-void Mesh::addForces(Particles& particles, AtomOrder atoms, bool energies, Buffer<ForceSum>* sums)
-{
-    Parts& p = *parts_;
-    p.device.onStream(Stream::Mesh, [&] {
-        if (energies) p.totals.zero();
-        for (TermOnDevice& f : p.terms)
-            p.transform.solve(f.term, f.sums, particles, p.sharpening, energies, p.totals, f.potential);
-    });
-    if (p.looseExclusions) p.looseExclusions->addForces(particles, sums, energies);
-    p.device.join(Stream::Mesh);
-    for (const TermOnDevice& f : p.terms)
-        if (p.onHost)
-            p.onHost->gather(f.sources, f.potential, particles);
-        else
-            p.atomKernels.launch(NAMED(gatherFromMesh), atoms.slotCount, p.settings.mesh.order, p.window,
-                                 particles.box, atoms.atomInSlot, particles.positions, f.sources, f.potential,
-                                 particles.forces);
-}
-
-MeshEnergies Mesh::energies() const
-{
-    const Parts& p = *parts_;
-    const TotalValues totals = p.totals.read(p.ranks.pooling());
-    return {totals[coulombMeshSlot], totals[dispersionMeshSlot], totals.tensor(meshVirialSlot),
-            p.looseExclusions ? p.looseExclusions->energies(p.ranks.pooling()) : PairEnergies{}};
-}
-
-std::vector<VirialPart> Mesh::virialParts() const
-{
-    std::vector<VirialPart> parts{{&parts_->totals, meshVirialSlot}};
-    if (parts_->looseExclusions) parts.push_back(parts_->looseExclusions->virialPart());
-    return parts;
-}
+const ForceKind meshForces{
+    .isIn = [](const RunInput& input) { return input.settings.nonbonded.hasMesh(); },
+    .make = makeProvider<Mesh>,
+    .nameTerms = [](const RunInput& input,
+                    PotentialEnergy& energy) { addMeshTerms(input.settings.nonbonded, energy, 0, 0); }};
 
 } // namespace quadrille

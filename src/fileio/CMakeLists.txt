@@ -1,1 +1,1 @@
-quadrille_layer(fileio LINKS quadrille_core Boost::headers PkgConfig::libzip)
+quadrille_layer(fileio COLD LINKS quadrille_core Boost::headers PkgConfig::libzip)

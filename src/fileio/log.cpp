@@ -132,11 +132,15 @@ void LogWriter::writeStatistics(const EnergyHistory& history, std::span<const st
         writeParagraph(block("Temperatures (K)", means(last_->groupTemperatures)));
 }
 
-std::string LogWriter::writePerformance(std::string_view times, double nsPerDay)
+std::string LogWriter::writePerformance(double coreSeconds, double wallSeconds, double nsPerDay)
 {
-    std::string text = fmt::format("{}{:>25}{:>13}\nPerformance: {:12.3f} {:12.3f}\n", times, "(ns/day)",
-                                   "(hour/ns)", nsPerDay, 24 / nsPerDay);
-    file_.write(text);
+    std::string text =
+        fmt::format("               Core t (s)   Wall t (s)        (%)\n"
+                    "       Time: {:12.3f} {:12.3f} {:10.1f}\n"
+                    "                 (ns/day)    (hour/ns)\n"
+                    "Performance: {:12.3f} {:12.3f}",
+                    coreSeconds, wallSeconds, 100 * coreSeconds / wallSeconds, nsPerDay, 24 / nsPerDay);
+    file_.write(text + '\n');
     return text;
 }
 

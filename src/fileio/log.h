@@ -29,8 +29,9 @@ public:
     /// Appends the energy drift over the steps observed, and the averages of a history with these columns.
     void writeStatistics(const EnergyHistory& history, std::span<const std::string> columns);
 
-    /// Appends the lines of `times`, then the `Performance:` line with its heading, and returns them all.
-    std::string writePerformance(std::string_view times, double nsPerDay);
+    /// Appends the `Time:` and `Performance:` lines under their headings. Returns them, less the last line
+    /// break.
+    std::string writePerformance(double coreSeconds, double wallSeconds, double nsPerDay);
 
     [[nodiscard]] const OutputFile& file() const { return file_; }
 

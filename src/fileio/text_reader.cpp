@@ -92,10 +92,10 @@ std::vector<std::string_view> wordsOf(std::string_view line)
     return words;
 }
 
-std::optional<double> parseReal(std::string_view word)
+std::optional<double> parseReal(std::string_view word, double largest)
 {
     const std::optional<double> number = parseWhole<double>(word);
-    return number && std::abs(*number) <= std::numeric_limits<float>::max() ? number : std::nullopt;
+    return number && std::abs(*number) <= largest ? number : std::nullopt;
 }
 
 std::optional<std::int64_t> parseInteger(std::string_view word)

@@ -52,8 +52,8 @@ private:
 std::vector<std::string_view> wordsOf(std::string_view line);
 std::string_view firstWordOf(std::string_view line);
 
-/// Nothing unless the whole word is a number that single precision can hold.
-std::optional<double> parseReal(std::string_view word);
+/// Nothing unless the whole word is a number of at most this size.
+std::optional<double> parseReal(std::string_view word, double largest = std::numeric_limits<float>::max());
 std::optional<std::int64_t> parseInteger(std::string_view word);
 
 /// Three numbers that end at the ends of three fields, the first of which starts at `start`. Numbers may fill

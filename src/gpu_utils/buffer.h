@@ -66,6 +66,13 @@ public:
         if (size > size_) reset(size + size / 16);
     }
 
+    /// Becomes just these values.
+    void assign(std::span<const T> values)
+    {
+        reset(values.size());
+        write(values);
+    }
+
     /// Puts the values first, in a buffer that grows if it must.
     void store(std::span<const T> values)
     {

@@ -51,4 +51,10 @@ struct VirialPart {
     int halves = 2; ///< the part is this many halves of the tensor there
 };
 
+/// The whole virial of the forces.
+struct VirialSources {
+    std::vector<VirialPart> parts;
+    double uniform = 0; ///< kJ/mol nm^3: the isotropic virial that no kernel sums is this over the volume
+};
+
 } // namespace quadrille

@@ -1,1 +1,1 @@
-quadrille_layer(hardware LINKS quadrille_comm hwy::hwy nlohmann_json::nlohmann_json PkgConfig::hwloc)
+quadrille_layer(hardware COLD LINKS quadrille_comm hwy::hwy nlohmann_json::nlohmann_json PkgConfig::hwloc)

@@ -1,1 +1,1 @@
-quadrille_layer(listed LINKS quadrille_gpu_utils)
+quadrille_layer(listed LINKS quadrille_forces)

@@ -4,84 +4,96 @@
 #include "listed/kernels/bonded.h"
 
 namespace quadrille {
+namespace {
 
-struct Bonded::Parts {
+/// `sums` has the energy of each slot from `firstBondedEnergySlot` on.
+void addBondedTerms(const BondedSlots& slots, const TotalValues& sums, PotentialEnergy& energy)
+{
+    int slot = firstBondedEnergySlot;
+    for (const std::string& name : slots.potentials)
+        energy.add(TermPlace::Bonded, name, sums[slot++]);
+    energy.pairs14.resize(slots.groupPairCount);
+    for (GroupPairEnergy& pair : energy.pairs14) {
+        energy.add(TermPlace::Bonded, "LJ-14", pair.lennardJones = sums[slot++]);
+        energy.add(TermPlace::Bonded, "Coulomb-14", pair.coulomb = sums[slot++]);
+    }
+    for (const std::string& name : slots.restraints)
+        energy.add(TermPlace::Restraint, name, sums[slot++]);
+}
+
+void nameBondedTerms(const RunInput& input, PotentialEnergy& energy)
+{
+    const BondedSlots slots = bondedSlotsOf(input.topology);
+    addBondedTerms(slots, {std::vector<double>(firstBondedEnergySlot + slots.count())}, energy);
+}
+
+class Bonded final : public ForceProvider {
+public:
+    using ForceProvider::ForceProvider;
+
+    void adopt() override
+    {
+        work_.reset();
+        totals_.zero();
+        const BondedChains own =
+            chainBondedTerms(domain_.topology(), input_.settings.nonbonded, device_.traits().reproducible);
+        if (!own.chains.empty())
+            work_ = {Program(device_, "listed/kernels/bonded.h"), ChainBatches(device_, own.chains),
+                     Buffer<Float4>(device_, own.mapPoints)};
+    }
+
+    void start(const ForceCall& call) override
+    {
+        if (!work_) return;
+        device_.fork(Stream::Bonded);
+        device_.onStream(Stream::Bonded, [&] {
+            if (call.work.energies) totals_.zero();
+            auto& [program, chains, mapPoints] = *work_;
+            program.launch(NAMED(bondedForces), chains.itemCount(), chains.batches, chains.terms,
+                           chains.parameters, mapPoints, chains.atoms, call.particles.positions,
+                           call.particles.box, chains.forces.places(), chains.forces.slots(),
+                           call.work.energies, totals_.buffer());
+        });
+    }
+
+    void add(const ForceCall& call) override
+    {
+        if (!work_) return;
+        const auto addSlots = [&] { work_->chains.forces.addTo(call.particles, call.sums); };
+        // Sums need not wait for the pairs, which overwrite the forces.
+        if (call.sums != nullptr) device_.onStream(Stream::Bonded, addSlots);
+        device_.join(Stream::Bonded);
+        if (call.sums == nullptr) addSlots();
+    }
+
+    [[nodiscard]] std::optional<VirialPart> sums() const override
+    {
+        return VirialPart{&totals_, chainVirialSlot};
+    }
+
+    void report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy) override
+    {
+        addBondedTerms(slots_, sums, energy);
+    }
+
+private:
     struct Work {
         Program program;
         ChainBatches chains;
         Buffer<Float4> mapPoints;
     };
 
-    BondedSlots slots;
-    Totals totals;
-    std::optional<Work> work;
+    BondedSlots slots_ = bondedSlotsOf(input_.topology); ///< every share has the same
+    Totals totals_{device_, firstBondedEnergySlot + slots_.count(), "the bonded energy"};
+    std::optional<Work> work_; ///< unless this rank has no terms
 };
 
-Bonded::Bonded(Device& device, const Topology& topology, const NonbondedSettings& settings)
-{
-    const auto [chains, mapPoints, slots] =
-        chainBondedTerms(topology, settings, device.traits().reproducible);
-    const int slotCount = firstBondedEnergySlot + slots.count();
-    parts_ = std::make_unique<Parts>(Parts{slots, Totals(device, slotCount, "the bonded energy")});
-    if (!chains.empty())
-        parts_->work = Parts::Work{Program(device, "listed/kernels/bonded.h"), ChainBatches(device, chains),
-                                   Buffer<Float4>(device, mapPoints)};
-}
+} // namespace
 
-Bonded::~Bonded() = default;
-
-void Bonded::compute(const Particles& particles, bool wantEnergies)
-{
-    if (!parts_->work) return;
-    Device& device = particles.positions.device();
-    device.fork(Stream::Bonded);
-    device.onStream(Stream::Bonded, [&] {
-        if (wantEnergies) parts_->totals.zero();
-        auto& [program, chains, mapPoints] = *parts_->work;
-        program.launch(NAMED(bondedForces), chains.itemCount(), chains.batches, chains.terms,
-                       chains.parameters, mapPoints, chains.atoms, particles.positions, particles.box,
-                       chains.forces.places(), chains.forces.slots(), wantEnergies, parts_->totals.buffer());
-    });
-}
-
-void Bonded::addForces(Particles& particles, Buffer<ForceSum>* sums)
-{
-    if (!parts_->work) return;
-    Device& device = particles.positions.device();
-    const ForceSlots& slots = parts_->work->chains.forces;
-    // Sums need not wait for the pairs, which overwrite the forces.
-    if (sums != nullptr) device.onStream(Stream::Bonded, [&] { slots.addTo(particles, sums); });
-    device.join(Stream::Bonded);
-    if (sums == nullptr) slots.addTo(particles, sums);
-}
-
-std::optional<VirialPart> Bonded::virialPart() const
-{
-    if (!parts_->work) return {};
-    return VirialPart{&parts_->totals, chainVirialSlot};
-}
-
-BondedEnergies Bonded::energies(const Totals::Pooling& pool) const
-{
-    const BondedSlots& slots = parts_->slots;
-    if (slots.count() == 0) return {}; // which is the same on every rank
-    const TotalValues totals = parts_->totals.read(pool);
-    BondedEnergies energies{.virial = totals.tensor(chainVirialSlot)};
-    int slot = firstBondedEnergySlot;
-    for (const std::string& name : slots.potentials)
-        energies.terms.push_back({name, totals[slot++]});
-
-    EnergyTerm lennardJones{"LJ-14"}, coulomb{"Coulomb-14"};
-    for (int pair = 0; pair < slots.groupPairCount; ++pair, slot += 2) {
-        energies.pairs14.push_back({.coulomb = totals[slot + 1], .lennardJones = totals[slot]});
-        lennardJones.value += totals[slot];
-        coulomb.value += totals[slot + 1];
-    }
-    if (slots.groupPairCount > 0) energies.terms.insert(energies.terms.end(), {lennardJones, coulomb});
-
-    for (const std::string& name : slots.restraints)
-        energies.restraints.push_back({name, totals[slot++]});
-    return energies;
-}
+const ForceKind listedForces{
+    .isIn = [](const RunInput& input) { return bondedSlotsOf(input.topology).count() > 0; },
+    .make = makeProvider<Bonded>,
+    .nameTerms = nameBondedTerms,
+    .addToSample = sampleListedForces};
 
 } // namespace quadrille

@@ -4,33 +4,28 @@
 
 namespace quadrille {
 
-struct ForceSlots::Layout {
-    std::vector<int> places, atoms, starts{0};
-
-    explicit Layout(std::span<const int> owners)
-    {
-        std::vector<int> counts(owners.empty() ? 0 : std::ranges::max(owners) + 1);
-        for (const int atom : owners)
-            if (atom != noAtom) ++counts[atom];
-
-        std::vector<int> nextSlot(counts.size());
-        for (int atom = 0; atom < std::ssize(counts); ++atom) {
-            if (counts[atom] == 0) continue;
-            nextSlot[atom] = starts.back();
-            atoms.push_back(atom);
-            starts.push_back(starts.back() + counts[atom]);
-        }
-        for (const int atom : owners)
-            places.push_back(atom == noAtom ? 0 : nextSlot[atom]++);
-    }
-};
-
-ForceSlots::ForceSlots(Device& device, std::span<const int> owners) : ForceSlots(device, Layout(owners)) {}
-
-ForceSlots::ForceSlots(Device& device, const Layout& layout)
-    : program_(device, "listed/kernels/force_slots.h"), places_(device, layout.places),
-      atoms_(device, layout.atoms), starts_(device, layout.starts), slots_(device, layout.starts.back())
+ForceSlots::ForceSlots(Device& device, std::span<const int> owners)
+    : program_(device, "listed/kernels/force_slots.h"), places_(device, 0), atoms_(device, 0),
+      starts_(device, 0), slots_(device, 0)
 {
+    std::vector<int> places, atoms, starts{0};
+    std::vector<int> counts(owners.empty() ? 0 : std::ranges::max(owners) + 1);
+    for (const int atom : owners)
+        if (atom != noAtom) ++counts[atom];
+
+    std::vector<int> nextSlot(counts.size());
+    for (int atom = 0; atom < std::ssize(counts); ++atom) {
+        if (counts[atom] == 0) continue;
+        nextSlot[atom] = starts.back();
+        atoms.push_back(atom);
+        starts.push_back(starts.back() + counts[atom]);
+    }
+    for (const int atom : owners)
+        places.push_back(atom == noAtom ? 0 : nextSlot[atom]++);
+    places_.assign(places);
+    atoms_.assign(atoms);
+    starts_.assign(starts);
+    slots_.reset(starts.back());
 }
 
 void ForceSlots::addTo(Particles& particles, Buffer<ForceSum>* sums) const

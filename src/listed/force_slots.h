@@ -27,9 +27,6 @@ public:
     void addTo(Particles& particles, Buffer<ForceSum>* sums) const;
 
 private:
-    struct Layout;
-    ForceSlots(Device& device, const Layout& layout);
-
     Program program_;
     Buffer<int> places_, atoms_, starts_;
     Buffer<Float4> slots_;

@@ -4,29 +4,22 @@
 
 namespace quadrille {
 
-struct MeanSites::Layout {
+MeanSites::MeanSites(Device& device, std::span<const ListedChain> chains) : device_(device)
+{
     std::vector<int> sites, starts{0}, atoms;
     std::vector<float> weights;
-
-    explicit Layout(std::span<const ListedChain> chains)
-    {
-        for (const ListedChain& chain : chains) {
-            const std::vector<float>& own = chain.terms.front().parameters;
-            sites.push_back(*chain.site);
-            atoms.insert(atoms.end(), chain.atoms.begin(), chain.atoms.end());
-            weights.insert(weights.end(), own.begin(), own.end());
-            starts.push_back(static_cast<int>(atoms.size()));
-        }
+    for (const ListedChain& chain : chains) {
+        const std::vector<float>& own = chain.terms.front().parameters;
+        sites.push_back(*chain.site);
+        atoms.insert(atoms.end(), chain.atoms.begin(), chain.atoms.end());
+        weights.insert(weights.end(), own.begin(), own.end());
+        starts.push_back(static_cast<int>(atoms.size()));
     }
-};
-
-MeanSites::MeanSites(Device& device, std::span<const ListedChain> sites) : MeanSites(device, Layout(sites)) {}
-
-MeanSites::MeanSites(Device& device, const Layout& layout)
-    : program_(device, "listed/kernels/mean_sites.h"), sites_(device, layout.sites),
-      starts_(device, layout.starts), atoms_(device, layout.atoms), weights_(device, layout.weights),
-      forces_(device, layout.atoms)
-{
+    sites_.assign(sites);
+    starts_.assign(starts);
+    atoms_.assign(atoms);
+    weights_.assign(weights);
+    forces_.emplace(device, atoms);
 }
 
 void MeanSites::construct(Particles& particles) const
@@ -38,8 +31,8 @@ void MeanSites::construct(Particles& particles) const
 void MeanSites::spread(Particles& particles, Buffer<ForceSum>* sums)
 {
     program_.launch(NAMED(spreadMeanSiteForces), static_cast<int>(sites_.size()), sites_, starts_, weights_,
-                    forces_.places(), forces_.slots(), particles.forces);
-    forces_.addTo(particles, sums);
+                    forces_->places(), forces_->slots(), particles.forces);
+    forces_->addTo(particles, sums);
 }
 
 } // namespace quadrille

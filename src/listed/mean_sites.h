@@ -9,7 +9,7 @@ namespace quadrille {
 class MeanSites {
 public:
     /// Each has one term, with a weight for each of its atoms.
-    MeanSites(Device& device, std::span<const ListedChain> sites);
+    MeanSites(Device& device, std::span<const ListedChain> chains);
 
     void construct(Particles& particles) const;
 
@@ -17,13 +17,11 @@ public:
     void spread(Particles& particles, Buffer<ForceSum>* sums);
 
 private:
-    struct Layout;
-    MeanSites(Device& device, const Layout& layout);
-
-    Program program_;
-    Buffer<int> sites_, starts_, atoms_;
-    Buffer<float> weights_;
-    ForceSlots forces_;
+    Device& device_;
+    Program program_{device_, "listed/kernels/mean_sites.h"};
+    Buffer<int> sites_{device_, 0}, starts_{device_, 0}, atoms_{device_, 0};
+    Buffer<float> weights_{device_, 0};
+    std::optional<ForceSlots> forces_;
 };
 
 } // namespace quadrille

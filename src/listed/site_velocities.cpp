@@ -2,7 +2,6 @@
 
 #include "gpu_utils/conversions.h"
 #include "listed/kernels/site_geometry.h"
-#include "listed/site_levels.h"
 
 namespace quadrille {
 namespace {
@@ -52,17 +51,10 @@ Vec3 velocityOnChain(const ListedChain& site, std::span<const Vec3> velocities,
 
 } // namespace
 
-SiteVelocities::SiteVelocities(const Topology& topology)
-    : topology_(topology),
-      hasSites_(std::ranges::any_of(topology.interactions, isVirtualSite, &InteractionList::kind))
+void findSiteVelocities(std::span<const std::vector<ListedChain>> levels, std::span<Vec3> velocities,
+                        std::span<const Vec3> positions, const Box& box)
 {
-}
-
-void SiteVelocities::complete(std::span<Vec3> velocities, std::span<const Vec3> positions, const Box& box)
-{
-    if (velocities.empty()) return;
-    if (levels_.empty()) levels_ = sitesByLevel(topology_);
-    for (const std::vector<ListedChain>& level : levels_)
+    for (const std::vector<ListedChain>& level : levels)
         for (const ListedChain& site : level) {
             const Vec3 velocity = site.terms[0].form == meanSiteForm
                                       ? velocityOfMean(site, velocities)

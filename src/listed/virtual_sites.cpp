@@ -21,75 +21,78 @@ struct Level {
     }
 };
 
-} // namespace
+class VirtualSites final : public ForceProvider {
+public:
+    using ForceProvider::ForceProvider;
 
-struct VirtualSites::Parts {
-    Totals totals;
-    std::vector<Level> levels;
-    std::optional<Program> program; ///< if any level has chains
-    bool hasLists = false;          ///< even empty ones, which mean that other ranks have sites
+    void adopt() override
+    {
+        levels_.clear();
+        for (std::vector<ListedChain>& level : sitesByLevel(domain_.topology()))
+            if (levels_.emplace_back(device_, std::move(level)).chains && !program_)
+                program_.emplace(device_, "listed/kernels/virtual_sites.h");
+        levelCount_ = static_cast<int>(levels_.size());
+        if (domain_.forceSums() != nullptr)
+            levelCount_ = static_cast<int>(domain_.ranks().maximumOf(levelCount_));
+    }
+
+    void place(Particles& particles) override
+    {
+        for (const auto& [chains, means] : levels_) {
+            if (means) means->construct(particles);
+            if (chains)
+                program_->launch(NAMED(constructSites), chains->itemCount(), chains->batches, chains->terms,
+                                 chains->parameters, chains->atoms, particles.positions, particles.box);
+        }
+    }
+
+    void spread(const ForceCall& call) override
+    {
+        if (call.work.energies) totals_.zero();
+        for (int level = levelCount_ - 1; level >= 0; --level) {
+            if (level < std::ssize(levels_)) spreadLevel(levels_[level], call);
+            // In a reproducible run, parts of a force would be rounded apart, so each site waits for the
+            // whole.
+            if (call.sums != nullptr) domain_.returnForces(call.particles);
+        }
+    }
+
+    /// The other virials are taken with the forces still on the sites. This is zero for the linear kinds.
+    [[nodiscard]] std::optional<VirialPart> sums() const override
+    {
+        return VirialPart{&totals_, chainVirialSlot};
+    }
+
+private:
+    void spreadLevel(Level& level, const ForceCall& call)
+    {
+        Particles& particles = call.particles;
+        auto& [chains, means] = level;
+        if (means) means->spread(particles, call.sums);
+        if (!chains) return;
+        const bool direct = call.sums == nullptr && !chains->forces.atomsAreShared();
+        program_->launch(NAMED(spreadSiteForces), chains->itemCount(), chains->batches, chains->terms,
+                         chains->parameters, chains->atoms, particles.positions, particles.box,
+                         chains->forces.places(), chains->forces.slots(), direct, particles.forces,
+                         call.work.energies, totals_.buffer());
+        if (!direct) chains->forces.addTo(particles, call.sums);
+    }
+
+    Totals totals_{device_, symmetricTensorSlots, "the virial of the virtual sites"};
+    std::vector<Level>
+        levels_;         ///< a site's level is the same on every rank, but a rank may lack the higher ones
+    int levelCount_ = 0; ///< in a reproducible run, over all ranks
+    std::optional<Program> program_; ///< if any level has chains
 };
 
-VirtualSites::VirtualSites(Device& device, const Topology& topology)
-    : parts_(std::make_unique<Parts>(
-          Parts{Totals(device, symmetricTensorSlots, "the virial of the virtual sites")}))
+bool hasVirtualSites(const RunInput& input)
 {
-    for (std::vector<ListedChain>& level : sitesByLevel(topology))
-        if (parts_->levels.emplace_back(device, std::move(level)).chains && !parts_->program)
-            parts_->program.emplace(device, "listed/kernels/virtual_sites.h");
-    for (const InteractionList& list : topology.interactions)
-        if (isVirtualSite(list.kind)) parts_->hasLists = true;
+    return std::ranges::any_of(input.topology.interactions, isVirtualSite, &InteractionList::kind);
 }
 
-VirtualSites::~VirtualSites() = default;
+} // namespace
 
-void VirtualSites::construct(Particles& particles)
-{
-    for (const auto& [chains, means] : parts_->levels) {
-        if (means) means->construct(particles);
-        if (chains)
-            parts_->program->launch(NAMED(constructSites), chains->itemCount(), chains->batches,
-                                    chains->terms, chains->parameters, chains->atoms, particles.positions,
-                                    particles.box);
-    }
-}
-
-void VirtualSites::spread(Particles& particles, bool wantVirial)
-{
-    for (int level = levelCount() - 1; level >= 0; --level)
-        spreadLevel(level, particles, nullptr, wantVirial);
-}
-
-int VirtualSites::levelCount() const
-{
-    return static_cast<int>(parts_->levels.size());
-}
-
-void VirtualSites::spreadLevel(int level, Particles& particles, Buffer<ForceSum>* sums, bool wantVirial)
-{
-    if (level >= levelCount()) return;
-    if (wantVirial && level == levelCount() - 1) parts_->totals.zero();
-    auto& [chains, means] = parts_->levels[level];
-    if (means) means->spread(particles, sums);
-    if (!chains) return;
-    const bool direct = sums == nullptr && !chains->forces.atomsAreShared();
-    parts_->program->launch(NAMED(spreadSiteForces), chains->itemCount(), chains->batches, chains->terms,
-                            chains->parameters, chains->atoms, particles.positions, particles.box,
-                            chains->forces.places(), chains->forces.slots(), direct, particles.forces,
-                            wantVirial, parts_->totals.buffer());
-    if (!direct) chains->forces.addTo(particles, sums);
-}
-
-std::optional<VirialPart> VirtualSites::virialPart() const
-{
-    if (parts_->levels.empty()) return {};
-    return VirialPart{&parts_->totals, chainVirialSlot};
-}
-
-Tensor VirtualSites::virial(const Totals::Pooling& pool) const
-{
-    if (!parts_->hasLists) return {};
-    return parts_->totals.read(pool).tensor(chainVirialSlot);
-}
+const ForceKind virtualSites{
+    .isIn = hasVirtualSites, .make = makeProvider<VirtualSites>, .addToSample = addNoForce};
 
 } // namespace quadrille

@@ -1,4 +1,4 @@
-quadrille_layer(nbnxm LINKS quadrille_domdec hwy::hwy)
+quadrille_layer(nbnxm LINKS quadrille_forces hwy::hwy)
 quadrille_group_kernels(nbnxm kernels/pair_forces.h kernels/prune.h kernels/team_search.h)
 
 # The pair potential is plain arithmetic, which the compiler is to fuse into multiply-adds.

@@ -41,7 +41,7 @@ void GroupEnergies::adopt(const Topology& share)
     groupOfAtom_.store(groupsOf(share));
 }
 
-std::vector<GroupPairEnergy> GroupEnergies::split(const PairEnergies& total, const Clusters& clusters,
+std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const Clusters& clusters,
                                                   const PairList& list, const Buffer<HaloAtom>* halo,
                                                   const Totals::Pooling& pool)
 {

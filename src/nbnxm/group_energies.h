@@ -18,7 +18,7 @@ public:
     void adopt(const Topology& share);
 
     /// `total` is of the positions that the clusters now hold. `halo` may be null. Waits for the device.
-    [[nodiscard]] std::vector<GroupPairEnergy> split(const PairEnergies& total, const Clusters& clusters,
+    [[nodiscard]] std::vector<GroupPairEnergy> split(GroupPairEnergy total, const Clusters& clusters,
                                                      const PairList& list, const Buffer<HaloAtom>* halo,
                                                      const Totals::Pooling& pool);
 

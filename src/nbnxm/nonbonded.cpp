@@ -1,236 +1,215 @@
 #include "nbnxm/nonbonded.h"
 
 #include "core/errors.h"
-#include "nbnxm/group_energies.h"
-#include "nbnxm/halo/halo_clusters.h"
+#include "gpu_utils/timeline.h"
+#include "nbnxm/kernels/move_guard.h"
 #include "nbnxm/list/list_export.h"
-#include "nbnxm/list/list_watch.h"
-#include "nbnxm/list/pair_search.h"
-
-#include <optional>
+#include "nbnxm/reference/sampling.h"
 
 namespace quadrille {
+namespace {
 
-struct Nonbonded::Parts {
-    Parts(Device& device, const Topology& topology, const NonbondedSettings& settings, const Frame& start)
-        : whole(topology), model(topology, settings), longestRadius(start.box.smallestHeight()),
-          grid(device, model, start, settings.cutoff()),
-          search(device), list{{device, 0}, {device, 0}, {device, 0}},
-          kernels(device.traits().backend == Backend::Host ? makeSimdKernels(device, model)
-                                                           : makeGpuKernels(device, model)),
-          totals(device, shiftForceSlot, "the nonbonded energy"), cutoff(settings.cutoff()),
-          always(device, std::vector{1})
-    {
-    }
-
-    /// Watched lists reach this much further, in nm, which outweighs all rounding of positions.
-    [[nodiscard]] float slack() const { return watch ? 1e-5F * static_cast<float>(boxSize) : 0; }
-
-    const Topology& whole;
-    PairModel model;
-    double longestRadius; ///< that the shifts cover
-    ClusterGrid grid;
-    PairSearch search;
-    PairList list;
-    std::unique_ptr<PairKernels> kernels;
-    Totals totals; ///< it gains the many slots of the shift forces when they are first asked for
-    bool hasShiftSlots = false;
-    double cutoff, boxSize = 0; ///< nm; the second is the sum of the heights
-    float innerRadius = 0;
-    Buffer<int> always;
-    std::optional<ListWatch> watch;
-    std::optional<HaloClusters> halo;    ///< unless the atoms are the whole system
-    std::optional<GroupEnergies> groups; ///< if there are energy groups
-    std::int64_t searchedPairCount = 0;
-};
-
-Nonbonded::Nonbonded(Device& device, const Topology& topology, const NonbondedSettings& settings,
-                     const Frame& start, const Topology& share)
+void samplePairs(const RunInput& input, ForceSample& sample)
 {
-    start.box.check(settings.cutoff());
-    parts_ = std::make_unique<Parts>(device, topology, settings, start);
-    if (&share != &topology) parts_->halo.emplace(device, parts_->grid, *parts_->kernels);
-    if (!topology.energyGroups.empty()) parts_->groups.emplace(device, parts_->model, topology);
-    if (device.traits().reproducible) watchLists();
-    followBox(start.box);
-    adopt(share);
+    const ReferenceSums pairs = sumPairsOf(sample.atoms, input.topology, input.settings.nonbonded,
+                                           sample.frame, singlePrecisionRounding(sample.frame));
+    for (size_t n = 0; n < sample.atoms.size(); ++n) {
+        sample.forces[n] += pairs.forces[n];
+        sample.tolerances[n] += pairs.uncertainty.forces[n];
+    }
 }
 
-Nonbonded::~Nonbonded() = default;
+} // namespace
 
-void Nonbonded::adopt(const Topology& share)
+const ForceKind shortRangeForces{
+    .isIn = [](const RunInput&) { return true; },
+    .make = makeProvider<Nonbonded>,
+    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { energy.addShortRange({}); },
+    .addToSample = samplePairs};
+
+Nonbonded::Nonbonded(const ForceSetup& setup)
+    : ForceProvider(setup), model_(input_.topology, input_.settings.nonbonded),
+      grid_(device_, model_, input_.start, input_.settings.nonbonded.cutoff()),
+      search_(device_), list_{{device_, 0}, {device_, 0}, {device_, 0}},
+      kernels_(device_.traits().backend == Backend::Host ? makeSimdKernels(device_, model_)
+                                                         : makeGpuKernels(device_, model_)),
+      totals_(device_, shiftForceSlot, "the nonbonded energy"), always_(device_, std::vector{1}),
+      vote_(device_, domain_.ranks())
 {
-    Parts& p = *parts_;
-    const PairAtoms atoms(p.model, p.whole, share);
-    p.grid.adopt(atoms);
-    p.search.adopt(atoms);
-    if (p.halo) p.halo->adopt(atoms, share);
-    if (p.groups) p.groups->adopt(share);
+    if (!domain_.ranks().isAlone())
+        halo_.emplace(device_, domain_, grid_, *kernels_, input_.settings.firstStep);
+    if (!input_.topology.energyGroups.empty()) groups_.emplace(device_, model_, input_.topology);
+    setPlan(planForOneUse(input_.settings.nonbonded, input_.start.box));
+    followBox(input_.start.box);
 }
 
-bool Nonbonded::recharge(const Topology& share)
+void Nonbonded::adopt()
 {
-    Parts& p = *parts_;
-    if (p.model.setCharges(p.whole)) {
-        adopt(share);
-        return false;
-    }
+    const Topology& share = domain_.topology();
+    const PairAtoms atoms(model_, input_.topology, share);
+    grid_.adopt(atoms);
+    search_.adopt(atoms);
+    if (halo_) halo_->adopt(atoms);
+    if (groups_) groups_->adopt(share);
+    isListed_ = false;
+}
+
+void Nonbonded::recharge(const Box& /*box*/)
+{
+    const Topology& share = domain_.topology();
+    if (model_.setCharges(input_.topology)) return adopt(); // an atom that the lists lack has become active
     std::vector<float> charges(share.homeCount());
     for (int atom = 0; atom < share.homeCount(); ++atom)
-        charges[atom] = p.model.charges[share.globalNumber(atom)];
-    p.grid.recharge(charges);
-    return true;
+        charges[atom] = model_.charges[share.globalNumber(atom)];
+    grid_.recharge(charges);
+}
+
+void Nonbonded::setPlan(const ListPlan& plan)
+{
+    const auto outerPartOf = [](const ListPlan& p) {
+        return std::tuple(p.outerRadius, p.missesNoPair, p.needsGuard());
+    };
+    isListed_ &= outerPartOf(plan) == outerPartOf(plan_);
+    plan_ = plan;
 }
 
 void Nonbonded::followBox(const Box& box)
 {
-    parts_->longestRadius = box.smallestHeight();
-    parts_->boxSize = box.a.x + box.b.y + box.c.z;
-    parts_->grid.followBox(box);
+    box_ = box;
+    grid_.followBox(box);
+    isListed_ = false;
 }
 
-void Nonbonded::search(Particles& particles, double radius)
+float Nonbonded::slack() const
 {
-    sort(particles, {}, radius);
-    listPairs(particles, radius, 0);
+    return watch_ ? 1e-5F * static_cast<float>(box_.a.x + box_.b.y + box_.c.z) : 0;
 }
 
-void Nonbonded::sort(Particles& particles, const Region& region, double radius)
+ListNeed Nonbonded::need(Particles& particles)
 {
-    Parts& p = *parts_;
-    if (!(radius <= p.longestRadius))
-        throw InputError("A pair list of radius {:g} nm does not fit a box {:g} nm high.", radius,
-                         p.longestRadius);
-    p.grid.sort(particles, region, static_cast<float>(radius));
+    ListNeed own = ListNeed::Search;
+    if (isListed_ && watch_) {
+        grid_.follow(particles);
+        watch_->measure(grid_.clusters(), particles, /*raisesFault=*/false);
+        own = watch_->need();
+    }
+    return static_cast<ListNeed>(domain_.ranks().maximumOf(static_cast<int>(own)));
 }
 
-HaloClusters& Nonbonded::halo()
+void Nonbonded::arrange(ForceCall& call)
 {
-    return *parts_->halo;
+    ListNeed& lists = call.work.lists;
+    if (!isListed_) lists = ListNeed::Search;
+    if (lists != ListNeed::Search && watch_ && !call.work.isNeedKnown && !isLoneGpu())
+        lists = std::max(lists, need(call.particles));
+    if (lists == ListNeed::Search) search(call.particles);
+    call.order = {&grid_.clusters().atomInSlot, grid_.clusters().firstHaloSlot()};
 }
 
-void Nonbonded::listPairs(const Particles& particles, double radius, double stray)
+/// Forms clusters, and lists the pairs of them within the outer radius. It waits for the device, and grows
+/// the list as needed.
+void Nonbonded::search(Particles& particles)
 {
-    Parts& p = *parts_;
-    p.searchedPairCount =
-        p.grid.clusters().clusterSize *
-        p.search.run(p.grid, particles.box, static_cast<float>(radius), static_cast<float>(stray), p.list);
-    p.list.radius += p.slack();
-    p.kernels->prepare(p.grid.clusters(), p.list);
-    if (p.watch) p.watch->noteSearch(p.grid.clusters(), static_cast<float>(radius));
+    const Phase phase(device_, "search");
+    if (!(plan_.outerRadius <= box_.smallestHeight()))
+        throw InputError("A pair list of radius {:g} nm does not fit a box {:g} nm high.", plan_.outerRadius,
+                         box_.smallestHeight());
+    if (!plan_.missesNoPair && !device_.traits().reproducible)
+        watch_.reset();
+    else if (!watch_)
+        watch_.emplace(device_, input_.settings.nonbonded.cutoff());
+
+    const auto radius = static_cast<float>(plan_.outerRadius);
+    grid_.sort(particles, halo_ ? domain_.region() : Region{}, radius);
+    const double stray = halo_ ? halo_->exchangeClusters(particles, plan_.outerRadius) : 0;
+    const std::int64_t rowPairs = search_.run(grid_, particles.box, radius, static_cast<float>(stray), list_);
+    list_.radius += slack();
+    kernels_->prepare(grid_.clusters(), list_);
+    if (watch_) watch_->noteSearch(grid_.clusters(), radius);
+    if (halo_) halo_->countWork(grid_.clusters().clusterSize * rowPairs, particles.count());
+    isListed_ = true;
 }
 
-AtomOrder Nonbonded::atomOrder() const
+/// Copies the positions to the clusters. A guard raises `staleListFault` if they have outrun the plan.
+void Nonbonded::follow(Particles& particles, ListNeed need)
 {
-    const Clusters& clusters = parts_->grid.clusters();
-    return {clusters.atomInSlot, clusters.firstHaloSlot()};
+    if (!plan_.needsGuard()) return grid_.follow(particles);
+    grid_.follow(particles,
+                 {static_cast<float>(plan_.outerMove), static_cast<float>(plan_.innerMove),
+                  static_cast<float>(plan_.shrinkage), need == ListNeed::Search, need != ListNeed::Nothing});
 }
 
-std::int64_t Nonbonded::searchedPairCount() const
+/// Keeps, of the pairs that the search found, those now within the inner radius.
+void Nonbonded::prune(Rows rows)
 {
-    return parts_->searchedPairCount;
+    list_.prunedRadius = static_cast<float>(plan_.innerRadius);
+    if (rows == Rows::Halo) grid_.followHalo();
+    kernels_->prune(grid_.clusters(), list_, rows, list_.prunedRadius + slack(), always_);
+    if (watch_ && rows != Rows::Halo) watch_->notePruning(grid_.clusters(), list_.prunedRadius);
 }
 
-void Nonbonded::unwrap(const Particles& particles)
+void Nonbonded::pruneIfNeeded(Particles& particles)
 {
-    parts_->grid.unwrap(particles);
-}
-
-void Nonbonded::follow(const Particles& particles)
-{
-    parts_->grid.follow(particles);
-}
-
-void Nonbonded::follow(Particles& particles, const MoveGuard& guard)
-{
-    parts_->grid.follow(particles, guard);
-}
-
-void Nonbonded::prune(double radius, Rows rows)
-{
-    parts_->list.prunedRadius = static_cast<float>(radius);
-    Parts& p = *parts_;
-    p.innerRadius = static_cast<float>(radius);
-    if (rows == Rows::Halo) p.grid.followHalo();
-    p.kernels->prune(p.grid.clusters(), p.list, rows, p.innerRadius + p.slack(), p.always);
-    if (p.watch && rows != Rows::Halo) p.watch->notePruning(p.grid.clusters(), p.innerRadius);
-}
-
-void Nonbonded::watchLists(bool isOn)
-{
-    if (!isOn)
-        parts_->watch.reset();
-    else if (!parts_->watch)
-        parts_->watch.emplace(parts_->always.device(), parts_->cutoff);
-}
-
-ListNeed Nonbonded::listNeed(Particles& particles)
-{
-    parts_->watch->measure(parts_->grid.clusters(), particles, /*raisesFault=*/false);
-    return parts_->watch->need();
-}
-
-void Nonbonded::upholdLists(Particles& particles)
-{
-    Parts& p = *parts_;
-    Clusters& clusters = p.grid.clusters();
-    p.watch->measure(clusters, particles, /*raisesFault=*/true);
-    Buffer<Float4>& ahead = p.watch->anticipate(clusters, p.innerRadius);
+    Clusters& clusters = grid_.clusters();
+    watch_->measure(clusters, particles, /*raisesFault=*/true);
+    Buffer<Float4>& ahead = watch_->anticipate(clusters, list_.prunedRadius);
     std::swap(clusters.positionsAndCharges, ahead);
-    p.kernels->prune(clusters, p.list, Rows::Home, p.innerRadius + p.slack(), p.watch->pruningIsDue());
+    kernels_->prune(clusters, list_, Rows::Home, list_.prunedRadius + slack(), watch_->pruningIsDue());
     std::swap(clusters.positionsAndCharges, ahead);
 }
 
-void Nonbonded::compute(Particles& particles, PairOutputs outputs)
+void Nonbonded::add(const ForceCall& call)
 {
-    beginForces(outputs);
-    addForces(particles, outputs, Rows::Home);
-    collectForces(particles);
+    Particles& particles = call.particles;
+    const bool prunes = call.work.lists != ListNeed::Nothing;
+    follow(particles, call.work.lists);
+    if (halo_) halo_->sendPositions();
+    if (takesVote()) vote_.start(particles);
+    if (prunes)
+        prune(Rows::Home);
+    else if (watch_ && isLoneGpu() && !call.work.isNeedKnown)
+        pruneIfNeeded(particles);
+
+    if (call.work.energies) totals_.zero();
+    const PairOutputs outputs = call.work.energies ? withEnergies_ : PairOutputs::Forces;
+    const auto addRows = [&](Rows rows) {
+        if (rows == Rows::Halo && prunes) prune(rows);
+        kernels_->compute(grid_.clusters(), list_, rows, outputs, particles, totals_);
+    };
+    if (halo_)
+        halo_->overlap(particles, addRows);
+    else
+        addRows(Rows::Home);
+    kernels_->collect(grid_.clusters(), particles);
 }
 
-void Nonbonded::beginForces(PairOutputs outputs)
+std::optional<VirialPart> Nonbonded::sums() const
 {
-    Parts& p = *parts_;
-    if (outputs == PairOutputs::ShiftForces && !std::exchange(p.hasShiftSlots, true))
-        p.totals = Totals(p.always.device(), pairSlotCount, "the nonbonded energy");
-    if (outputs != PairOutputs::Forces) p.totals.zero();
+    return VirialPart{&totals_, pairVirialSlot, -1};
 }
 
-void Nonbonded::addForces(Particles& particles, PairOutputs outputs, Rows rows)
+/// The Coulomb energy has the terms of excluded pairs, and of each charge with itself.
+void Nonbonded::report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy)
 {
-    Parts& p = *parts_;
-    p.kernels->compute(p.grid.clusters(), p.list, rows, outputs, particles, p.totals);
+    const GroupPairEnergy whole{sums[coulombEnergySlot] + model_.selfEnergy,
+                                sums[ljEnergySlot] + model_.ljSelfEnergy};
+    if (!groups_) return energy.addShortRange(whole);
+    energy.addShortRange(whole, groups_->split(whole, grid_.clusters(), list_,
+                                               halo_ ? &halo_->atoms() : nullptr, domain_.ranks().pooling()));
 }
 
-void Nonbonded::collectForces(Particles& particles)
+void Nonbonded::keepShiftForces(bool isOn)
 {
-    parts_->kernels->collect(parts_->grid.clusters(), particles);
-}
-
-PairEnergies Nonbonded::energies(const Totals::Pooling& pool) const
-{
-    Parts& p = *parts_;
-    const TotalValues totals = p.totals.read(pool);
-    PairEnergies energies{totals[ljEnergySlot] + parts_->model.ljSelfEnergy,
-                          totals[coulombEnergySlot] + p.model.selfEnergy,
-                          -0.5 * totals.tensor(pairVirialSlot)};
-    if (p.groups)
-        energies.byGroup = p.groups->split(energies, p.grid.clusters(), p.list,
-                                           p.halo ? &p.halo->descriptions() : nullptr, pool);
-    return energies;
-}
-
-VirialPart Nonbonded::virialPart() const
-{
-    return {&parts_->totals, pairVirialSlot, -1};
+    withEnergies_ = isOn ? PairOutputs::ShiftForces : PairOutputs::EnergiesAndVirial;
+    totals_ = Totals(device_, isOn ? pairSlotCount : shiftForceSlot, "the nonbonded energy");
 }
 
 std::vector<ShiftForce> Nonbonded::shiftForces() const
 {
-    const TotalValues totals = parts_->totals.read();
+    const TotalValues totals = totals_.read();
     std::vector<ShiftForce> forces;
     int slot = shiftForceSlot;
-    for (const Vec3 shift : toVec3s(parts_->grid.clusters().shifts.read())) {
+    for (const Vec3 shift : toVec3s(grid_.clusters().shifts.read())) {
         forces.push_back({shift, {totals[slot], totals[slot + 1], totals[slot + 2]}});
         slot += 3;
     }
@@ -239,16 +218,15 @@ std::vector<ShiftForce> Nonbonded::shiftForces() const
 
 AtomLists Nonbonded::lists() const
 {
-    const Parts& p = *parts_;
-    return exportLists(p.grid, p.list, *p.kernels, p.whole.atomCount());
+    return exportLists(grid_, list_, *kernels_, input_.topology.atomCount());
 }
 
 std::int64_t Nonbonded::listedPairCount() const
 {
     std::int64_t jAtoms = 0;
-    for (const Row& row : parts_->list.rows.read())
+    for (const Row& row : list_.rows.read())
         jAtoms += row.maskedCount + row.withLjCount + row.withoutLjCount;
-    return jAtoms * parts_->grid.clusters().clusterSize;
+    return jAtoms * grid_.clusters().clusterSize;
 }
 
 } // namespace quadrille

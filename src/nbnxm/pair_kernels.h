@@ -1,12 +1,18 @@
 // The two hot loops, which each kind of device has its own version of, and the data that they work on.
 #pragma once
 
+#include "gpu_utils/particles.h"
 #include "gpu_utils/totals.h"
 #include "nbnxm/kernels/list_layout.h"
-#include "nbnxm/nonbonded.h"
 #include "nbnxm/potential/pair_model.h"
 
 namespace quadrille {
+
+/// Each includes those before it.
+enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces };
+
+/// The rows of the pair list whose own clusters are at home, or in the halo. Only a GPU takes the halves.
+enum class Rows { Home, FirstHalfOfHome, SecondHalfOfHome, Halo };
 
 /// The active atoms, in the order of the last search.
 struct Clusters {

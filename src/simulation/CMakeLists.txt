@@ -1,1 +1,1 @@
-quadrille_layer(simulation LINKS quadrille_dynamics quadrille_ewald quadrille_listed quadrille_nbnxm)
+quadrille_layer(simulation COLD LINKS quadrille_context)

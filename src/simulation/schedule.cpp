@@ -21,23 +21,17 @@ bool needEnergies(const DueOutputs& due)
 
 } // namespace
 
-std::int64_t Schedule::lastStep() const
+DueOutputs outputsAt(const RunSettings& settings, std::int64_t step)
 {
-    return settings_.stepCount < 0 ? std::numeric_limits<std::int64_t>::max()
-                                   : settings_.firstStep + settings_.stepCount;
-}
-
-DueOutputs Schedule::outputsAt(std::int64_t step) const
-{
-    const OutputSettings& intervals = settings_.output;
-    const bool first = step == settings_.firstStep, last = step == lastStep();
+    const OutputSettings& intervals = settings.output;
+    const bool first = step == settings.firstStep, last = step == settings.lastStep();
     return {.positions = isMultiple(step, intervals.positions),
             .velocities = isMultiple(step, intervals.velocities),
             .forces = isMultiple(step, intervals.forces),
             .compressed = isMultiple(step, intervals.compressed),
             .energies = last || isMultiple(step, intervals.energies),
             .log = first || last || isMultiple(step, intervals.log),
-            .averages = isMultiple(step, settings_.energyInterval),
+            .averages = isMultiple(step, settings.energyInterval),
             .last = last};
 }
 
@@ -54,18 +48,21 @@ bool Schedule::isEarlySearch(std::int64_t step) const
 
 StepWork Schedule::workAt(std::int64_t step) const
 {
-    const DueOutputs due = outputsAt(step);
-    StepWork work;
-    work.wrap = step == settings_.firstStep || isMultiple(step, wrapInterval);
-    work.search =
-        work.wrap || step == resumedStep_ || isMultiple(step, plan_.searchInterval) || isEarlySearch(step);
-    work.prune = work.search || isMultiple(step, plan_.pruneInterval);
-    work.checkHeat = plan_.needsGuard() && (step == settings_.firstStep || isMultiple(step, heatInterval));
-    work.report = needEnergies(due);
-    work.frame = due.positions || due.velocities || due.forces || due.compressed || due.last;
-    work.integrator = integrator_.workAt(step, work.report, needEnergies(outputsAt(step + 1)));
-    work.energies = work.integrator.virial;
-    return work;
+    const DueOutputs due = outputsAt(settings_, step);
+    const bool isFirst = step == settings_.firstStep, energies = needEnergies(due);
+    const IntegratorWork integrator{
+        .wrap = isFirst || isMultiple(step, wrapInterval),
+        .energies = energies,
+        .isOddStep = step % 2 != 0,
+        .coupling = coupling_.workAt(step, energies, needEnergies(outputsAt(settings_, step + 1)))};
+    ListNeed lists = isMultiple(step, plan_.pruneInterval) ? ListNeed::Pruning : ListNeed::Nothing;
+    if (integrator.wrap || step == resumedStep_ || isMultiple(step, plan_.searchInterval) ||
+        isEarlySearch(step))
+        lists = ListNeed::Search;
+    return {.forces = {lists, integrator.needsVirial()},
+            .integrator = integrator,
+            .frame = due.positions || due.velocities || due.forces || due.compressed || due.last,
+            .checkHeat = plan_.needsGuard() && (isFirst || isMultiple(step, heatInterval))};
 }
 
 } // namespace quadrille

@@ -1,34 +1,34 @@
 // What each step of a run has to do. It follows from the step's number alone.
 #pragma once
 
+#include "context/report.h"
 #include "dynamics/integrator.h"
-#include "simulation/simulation.h"
+#include "forces/provider.h"
+#include "nbnxm/plan/list_plan.h"
 
 namespace quadrille {
 
-struct StepWork {
-    bool wrap = false, search = false, prune = false;
-    bool energies = false; ///< and the virial: for a report, or for the barostat
-    bool report = false;   ///< of those energies
-    bool frame = false;
-    bool keepSites = false; ///< virtual sites stay where they are
-    bool checkHeat = false; ///< against the plan of the pair list
-    IntegratorWork integrator;
+DueOutputs outputsAt(const RunSettings& settings, std::int64_t step);
 
+struct StepWork {
+    ForceWork forces;
+    IntegratorWork integrator;
+    bool frame = false;
+    bool checkHeat = false; ///< against the plan of the pair list
+
+    [[nodiscard]] bool searches() const { return forces.lists == ListNeed::Search; }
     /// Whether the host has to wait for the device within the step, which rules out replaying it.
-    [[nodiscard]] bool needsHost() const { return search || frame; }
+    [[nodiscard]] bool needsHost() const { return searches() || frame; }
 };
 
 class Schedule {
 public:
-    Schedule(const RunSettings& settings, const ListPlan& plan, const Integrator& integrator)
-        : settings_(settings), plan_(plan), integrator_(integrator)
+    Schedule(const RunSettings& settings, const ListPlan& plan, const Coupling& coupling)
+        : settings_(settings), plan_(plan), coupling_(coupling)
     {
     }
 
-    [[nodiscard]] DueOutputs outputsAt(std::int64_t step) const;
     [[nodiscard]] StepWork workAt(std::int64_t step) const;
-    [[nodiscard]] std::int64_t lastStep() const;
 
     /// A run that resumes has no pair list yet.
     void resumeAt(std::int64_t step) { resumedStep_ = step; }
@@ -38,7 +38,7 @@ private:
 
     const RunSettings& settings_;
     const ListPlan& plan_;
-    const Integrator& integrator_;
+    const Coupling& coupling_;
     std::optional<std::int64_t> resumedStep_;
 };
 

@@ -1,92 +1,95 @@
-// A molecular dynamics run, on one device for each rank. It does no I/O: the caller pulls reports from it.
+// Molecular dynamics, on one device for each rank. It does no I/O: the caller collects reports from it.
 #pragma once
 
-#include "core/energies.h"
-#include "core/run_state.h"
-#include "dynamics/constraint_warning.h"
-#include "nbnxm/halo/pair_halo.h"
-#include "nbnxm/plan/list_plan.h"
-
-#include <limits>
-#include <memory>
-#include <optional>
+#include "context/context.h"
+#include "gpu_utils/timeline.h"
+#include "listed/site_velocities.h"
+#include "nbnxm/plan/list_planner.h"
+#include "simulation/schedule.h"
 
 namespace quadrille {
 
-/// The outputs that a step is due for, on GROMACS's schedule.
-struct DueOutputs {
-    bool positions = false, velocities = false, forces = false; ///< for the .trr
-    bool compressed = false;                                    ///< positions for the .xtc
-    bool energies = false; ///< for the .edr: every nstenergy steps, and the last
-    bool log = false;      ///< every nstlog steps, the first and the last
-    bool averages = false; ///< every nstcalcenergy steps: these energies, and no others, enter averages
-    bool last = false;     ///< the run's last step, whose frame has positions and velocities
+/// What a simulation is made of.
+struct Methods {
+    ForceKinds forces = allForces();
+    std::unique_ptr<Integrator> (*integrator)(const IntegratorSetup&) = makeIntegrator;
 };
-
-/// What the last step of a call to Simulation::advance gave.
-struct Report {
-    std::int64_t step = 0;
-    DueOutputs due;
-    std::optional<Energies> energies; ///< if due for `energies`, `log` or `averages`
-    std::optional<Frame>
-        frame; ///< with what the other outputs need, on the first rank; in any periodic image
-    std::function<std::vector<Vec3>()> compressed; ///< the positions for the .xtc, which any thread may fetch
-    std::string listNote; ///< for the log, once: the atoms have outrun the plan of the pair list
-    std::vector<ConstraintWarning> constraintWarnings; ///< of all the call's steps, on the first rank
-};
-
-struct Descent;
 
 /// Runs steps `firstStep` to `firstStep + stepCount`, both included, as GROMACS does. All ranks make it, and
-/// advance it, together.
+/// advance it, together. Where the caller stops changes no bit of the trajectory.
 class Simulation {
 public:
     /// The device and the input must outlive it. Every rank has the whole input.
-    Simulation(Device& device, const RunInput& input, const Decomposition& decomposition = {});
-    ~Simulation();
+    Simulation(Device& device, const RunInput& input, const Decomposition& decomposition = {},
+               const Methods& methods = {});
 
-    /// Runs steps up to the first that is due for an output, but stops short of `untilStep`, and waits for
-    /// the device. Where the caller stops changes no bit of the trajectory. Needs `!finished()` and
-    /// `untilStep > nextStep()`. Throws SimulationError, mostly as a BlowUp, if the system blows up.
-    Report advance(std::int64_t untilStep = std::numeric_limits<std::int64_t>::max());
+    /// Gives the device the steps up to the first that is due for an output, but stops short of `untilStep`.
+    /// On one rank it waits only at a step that searches for pairs or has a frame, so several simulations can
+    /// keep one device busy. Needs `!finished()` and `untilStep > nextStep()`. `collect` must follow.
+    void submit(std::int64_t untilStep = never);
+    /// Waits for those steps, and reports the last. Both throw a BlowUp if the system blows up.
+    Report collect();
 
-    /// The run before `nextStep()`, with the atoms on the first rank only. It changes no bit of the
-    /// trajectory.
+    Report advance(std::int64_t untilStep = never)
+    {
+        const Phase phase(context_.device, "steps");
+        submit(untilStep);
+        return collect();
+    }
+
+    /// The run before `nextStep()`, with the atoms on the first rank only.
     [[nodiscard]] RunState state();
-
     /// Goes on from a state that every rank has, instead of the input's start. It must precede every step.
     void resume(const RunState& state);
 
-    /// The potential energies of a frame that every rank has, and its forces if its step is due for them. The
-    /// run can't be advanced afterwards.
-    Report evaluate(const Frame& frame, bool placeSites);
-
-    /// In place of `advance`, for an input from `adaptToMinimisation`: goes on to the next configuration of
-    /// lower energy. Once there is none to look for, or if it `mustEnd`, it gives the outcome instead.
-    Descent descend(bool mustEnd);
-
     /// After a BlowUp, on all ranks together: those that no Report has had.
-    [[nodiscard]] std::vector<ConstraintWarning> lastConstraintWarnings();
+    [[nodiscard]] std::vector<ConstraintWarning> lastConstraintWarnings()
+    {
+        return integrator_->turns().take();
+    }
 
-    /// The first step that has not been run.
-    [[nodiscard]] std::int64_t nextStep() const;
-    /// The greatest number there is, for a run without an end.
-    [[nodiscard]] std::int64_t lastStep() const;
-    [[nodiscard]] bool finished() const;
+    /// The first step that has not been submitted.
+    [[nodiscard]] std::int64_t nextStep() const { return nextStep_; }
+    [[nodiscard]] bool finished() const { return nextStep_ > settings_.lastStep(); }
 
     /// The last step's frame will have only what the trajectories are due for.
-    void forgoFinalFrame();
+    void forgoFinalFrame() { hasFinalFrame_ = false; }
 
-    [[nodiscard]] const ListPlan& plan() const;
-    [[nodiscard]] const Nonbonded& nonbonded() const;
-    /// For a run that has finished: its lists are still those of the last step.
-    [[nodiscard]] Nonbonded& nonbonded();
-    [[nodiscard]] const Domain& domain() const;
-    [[nodiscard]] const PairHalo& halo() const;
+    [[nodiscard]] const ListPlan& plan() const { return planner_.plan(); }
+    /// Once the run has finished, its lists are still those of the last step.
+    [[nodiscard]] Context& context() { return context_; }
 
 private:
-    class Run;
-    std::unique_ptr<Run> run_;
+    /// False if the host knows that the lists were stale, and so has left the step undone.
+    bool step(const StepWork& work);
+    void repartition(const StepWork& work);
+    void followBox();
+
+    void runBatches();
+    /// False if a step was left undone.
+    bool runBatch(std::span<const StepWork> batch);
+    [[nodiscard]] std::vector<StepWork> nextBatch() const;
+    void checkDevice();
+    [[noreturn]] void explain(bool wasStepping);
+
+    [[nodiscard]] Box box() const;
+    void readFrame();
+    [[nodiscard]] Energies readEnergies(std::int64_t step);
+
+    const RunSettings& settings_;
+    Context context_;
+    Recordings recordings_{context_.device};
+    std::unique_ptr<Integrator> integrator_;
+    ListPlanner planner_{context_.input, context_.domain, integrator_->velocities()};
+    Schedule schedule_{settings_, planner_.plan(), integrator_->coupling()};
+    std::optional<std::vector<std::vector<ListedChain>>> siteLevels_; ///< once a frame has needed them
+    bool hasOwnBox_ = settings_.barostat.kind != BarostatKind::None;  ///< which may differ from the input's
+    bool hasFinalFrame_ = true;
+
+    std::int64_t nextStep_ = settings_.firstStep, untilStep_ = never;
+    std::optional<std::int64_t> checkedStep_;
+    std::optional<std::int64_t> begunStep_; ///< which stale lists have stopped after Integrator::beforeForces
+    Report report_;                         ///< of the steps that have been submitted
 };
 
 } // namespace quadrille

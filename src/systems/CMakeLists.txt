@@ -1,1 +1,1 @@
-quadrille_layer(systems LINKS quadrille_core)
+quadrille_layer(systems COLD LINKS quadrille_core)

@@ -26,7 +26,7 @@ if(QUADRILLE_HAS_MPI)
     target_link_libraries(faulty_libraries PRIVATE MPI::MPI_CXX)
 endif()
 
-quadrille_test(acceptance SOURCES acceptance.cpp mdrun_trace.cpp LINKS quadrille_diagnostics)
+quadrille_test(acceptance SOURCES acceptance.cpp mdrun_trace.cpp LINKS quadrille_diagnostics quadrille_run)
 add_dependencies(test_acceptance quadrille faulty_libraries)
 if(QUADRILLE_HAS_CUDA)
     add_library(nvtx_listener MODULE nvtx_listener.cpp)
@@ -50,5 +50,5 @@ target_compile_definitions(test_clusters PRIVATE ${launching}
     TEST_FAULTY_LIBRARIES="$<TARGET_FILE:faulty_libraries>"
     TEST_FAKE_CUDA="${fake_cuda}")
 
-quadrille_test(bad_files SOURCES bad_files.cpp LINKS quadrille_simulation quadrille_test_readers)
+quadrille_test(bad_files SOURCES bad_files.cpp LINKS quadrille_simulation quadrille_minimise quadrille_test_readers)
 add_dependencies(test_bad_files quadrille)

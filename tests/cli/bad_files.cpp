@@ -8,7 +8,9 @@
 #include "fileio/trajectory_reader.h"
 #include "fuzz/readers.h"
 #include "gpu_utils/host_device.h"
-#include "simulation/descent.h"
+#include "minimise/minimiser.h"
+#include "simulation/evaluation.h"
+#include "simulation/simulation.h"
 
 #include <locale>
 
@@ -186,13 +188,14 @@ TEST_F(AcceptedMutants, OfRunInputsAreSafeToRun)
     for (const std::string& seed : tprSeeds())
         sample("tpr", seed, seed.size() < 16000 ? 100 : 0, [&](const fs::path& path) {
             RunInput input = readTpr(path);
-            const bool minimises = input.settings.integrator == IntegratorKind::SteepestDescent;
-            if (minimises) adaptToMinimisation(input);
-            Simulation simulation(*device, input);
-            if (minimises)
-                simulation.descend(false);
-            else
+            if (input.settings.integrator == IntegratorKind::SteepestDescent) {
+                adaptToMinimisation(input);
+                Context context(*device, input);
+                Minimiser(context).descend(false);
+            } else {
+                Simulation simulation(*device, input);
                 takeTwoSteps(simulation);
+            }
         });
 }
 
@@ -214,9 +217,9 @@ TEST_F(AcceptedMutants, OfTrajectoriesAreSafeToEvaluate)
     const RunInput& input = checkpointedRuns().front();
     const auto rerun = [&](const fs::path& path) {
         TrajectoryReader trajectory(path, input.topology.atomCount());
-        Simulation simulation(*device, input);
+        Context context(*device, input);
         while (const std::optional<Frame> frame = trajectory.next())
-            simulation.evaluate(*frame, false);
+            evaluate(context, *frame, false);
     };
     sample("trr", trrSeeds().back(), 50, rerun);
     sample("xtc", xtcSeeds().front(), 100, rerun);

@@ -1,5 +1,5 @@
 #include "cli/program.h"
-#include "cli/useful_pairs.h"
+#include "diagnostics/useful_pairs.h"
 #include "systems/systems.h"
 
 #include <nlohmann/json.hpp>
@@ -99,8 +99,8 @@ TEST(UsefulPairs, MatchAllPairsWithAnyNumberOfCells)
             for (size_t b = 0; b < a; ++b)
                 pairs +=
                     norm(frame.box.minimumImage(frame.positions[a] - frame.positions[b])) < cutoff ? 1 : 0;
-        EXPECT_EQ(cli::countPairsInRange(frame.positions, frame.box, cutoff, 5000).pairs, pairs);
-        EXPECT_NEAR(cli::countPairsInRange(frame.positions, frame.box, cutoff, 700).pairs / pairs, 1, 0.03);
+        EXPECT_EQ(countPairsInRange(frame.positions, frame.box, cutoff, 5000).pairs, pairs);
+        EXPECT_NEAR(countPairsInRange(frame.positions, frame.box, cutoff, 700).pairs / pairs, 1, 0.03);
     }
 }
 

@@ -97,7 +97,7 @@ TEST_F(JobScript, FindsFinishedOnlyAfterAJobThatEndedInOrder)
     grompp(folder, "argon", {.mdp = "nsteps = 1000\nnstxout = 1"});
     ASSERT_TRUE(succeeded(run({"-maxh", "1e-9"})));
     EXPECT_EQ(countInLog("Finished mdrun"), 1);
-    ASSERT_TRUE(succeeded(run({"-cpi", "-nsteps", "1"})));
+    ASSERT_TRUE(succeeded(run({"-cpi", "-nsteps", "1", "-maxh", "1e99", "-cpt", "1e99"})));
     EXPECT_EQ(countInLog("Started mdrun"), 2);
     EXPECT_EQ(countInLog("Input Parameters:"), 1);
     EXPECT_EQ(countInLog("Finished mdrun"), 1);

@@ -1,6 +1,6 @@
 // The log's tables of times.
 #include "cli/program.h"
-#include "cli/timing.h"
+#include "run/timing.h"
 
 #include <gmock/gmock.h>
 
@@ -52,11 +52,11 @@ TEST_P(MdrunTimes, ThePhasesAddUpToTheStepAndTheKernelsStandApart)
 
 TEST(Times, OfKernelsThatOverlapLeaveThePhasesAlone)
 {
-    const cli::Timing timing{.stepCount = 1000,
-                             .wallSeconds = 1,
-                             .phases = {{"Forces and update", 0.75}, {"Rest", 0.25}},
-                             .kernels = {{"pairForces", 1000, 0.9}, {"bondedForces", 1000, 0.8}},
-                             .kernelsAreSampled = true};
+    const Timing timing{.stepCount = 1000,
+                        .wallSeconds = 1,
+                        .phases = {{"Forces and update", 0.75}, {"Rest", 0.25}},
+                        .kernels = {{"pairForces", 1000, 0.9}, {"bondedForces", 1000, 0.8}},
+                        .kernelsAreSampled = true};
     using testing::Pair;
     EXPECT_THAT(microsecondsUnder(timing.table(), "Time in steps"),
                 testing::ElementsAre(Pair("Forces and update", 750), Pair("Rest", 250), Pair("Total", 1000)));

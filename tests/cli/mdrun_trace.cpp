@@ -1,5 +1,5 @@
 #include "cli/program.h"
-#include "diagnostics/trace.h"
+#include "run/trace.h"
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>

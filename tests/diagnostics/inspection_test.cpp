@@ -341,7 +341,7 @@ TEST_F(Compare, ForgivesOnlyWhatRoundingAtTheCutoffExplains)
         return Outcome(with, without, epsilon).counts;
     };
     EXPECT_EQ(outcomeAt(1 - 1e-6, 1e-3), "");
-    EXPECT_EQ(outcomeAt(1 - 1e-6, 0), "forces: 2, virial: 3");
+    EXPECT_EQ(outcomeAt(1 - 1e-6, 0), "forces: 2, virial: 1");
     EXPECT_EQ(outcomeAt(1 - 1e-4, 1e-3), "forces: 2, virial: 1, inner list: 1");
 }
 

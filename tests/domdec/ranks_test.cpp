@@ -11,6 +11,7 @@
 #include "support/gromacs.h"
 #include "support/on_every_backend.h"
 #include "support/on_ranks.h"
+#include "support/some_forces.h"
 #include "systems/systems.h"
 
 #include <numeric>
@@ -40,7 +41,7 @@ Outcome run(Device& device, const RunInput& input, const Decomposition& decompos
         if (report.energies) outcome.energies.push_back(*report.energies);
         if (report.frame) outcome.frames.push_back(*report.frame);
     }
-    outcome.halo = simulation.halo().statistics();
+    if (const PairHalo* halo = simulation.context().pairs.halo()) outcome.halo = halo->statistics();
     return outcome;
 }
 
@@ -63,12 +64,10 @@ void expectReferenceForces(const RunInput& input, const Frame& frame)
     const ReferenceSums pairs = sumAllPairs(input.topology, input.settings.nonbonded, frame,
                                             {.distance = distance, .relative = 1e-5, .force = 1e-4});
     const std::unique_ptr<Device> host = makeHostDevice(1);
-    Particles particles(*host, frame);
+    SomeForces listed(*host, {input.topology, input.settings, frame}, {&listedForces, &virtualSites});
+    Particles& particles = listed.particles;
     particles.forces.write(toFloat4s(pairs.forces));
-    Bonded bonded(*host, input.topology, input.settings.nonbonded);
-    bonded.compute(particles, false);
-    bonded.addForces(particles);
-    VirtualSites(*host, input.topology).spread(particles, false);
+    listed.set.compute(particles, {.keepsSites = true});
 
     // Spreading passes an atom's uncertainty on to others, and chains round by how terms are grouped on them.
     const bool hasListed = std::ranges::any_of(input.topology.interactions, [](const InteractionList& list) {

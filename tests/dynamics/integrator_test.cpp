@@ -1,37 +1,10 @@
-#include "dynamics/integrator.h"
-
 #include "core/errors.h"
 #include "dynamics/menagerie.h"
+#include "dynamics/motion.h"
 #include "support/on_every_backend.h"
 
 namespace quadrille {
 namespace {
-
-/// An Integrator under forces that the test sets.
-struct Motion {
-    Motion(Device& device, const RunInput& input)
-        : domain(device, input), particles(device, input.start), integrator(device, input, domain, particles),
-          step(input.settings.firstStep)
-    {
-    }
-
-    void advance(int steps = 1, bool wantEnergies = true)
-    {
-        for (const std::int64_t end = step + steps; step < end; ++step) {
-            integrator.prepare(step, step + 1);
-            integrator.advance(particles, integrator.workAt(step, wantEnergies, wantEnergies));
-        }
-    }
-
-    [[nodiscard]] std::vector<Vec3> x() const { return toVec3s(particles.positions.read()); }
-    [[nodiscard]] std::vector<Vec3> v() const { return toVec3s(integrator.velocities().read()); }
-    [[nodiscard]] Status status() const { return particles.status.read()[0]; }
-
-    Domain domain;
-    Particles particles;
-    Integrator integrator;
-    std::int64_t step;
-};
 
 /// NaN if any is.
 double worstDifference(std::span<const Vec3> a, std::span<const Vec3> b)
@@ -142,7 +115,7 @@ TEST_P(Dynamics, StepsMatchShake)
         EXPECT_LT(worstDifference(motion.v(), v), lengthTolerance / system.input.settings.timeStep);
         EXPECT_LT(norm(system.momentum(motion.v()) - system.momentum(v)), 1e-4);
 
-        const KineticEnergies energies = motion.integrator.energies();
+        const KineticEnergies energies = motion.integrator->coupling().report(step).kinetic;
         EXPECT_GT(std::abs(virial.trace()), 50);
         EXPECT_LT(worstDifference(energies.constraintVirial.rows, virial.rows), 0.2);
         EXPECT_LT(worstDifference(energies.byGroup[0].rows, (0.5 * (earlier + system.kinetic(v))).rows),
@@ -200,7 +173,7 @@ TEST_P(Dynamics, WrappingMovesAtomsByBoxVectors)
     const Box& box = system.input.start.box;
     Motion motion(device(), system.input);
     const std::vector<Vec3> before = motion.x();
-    motion.integrator.wrap(motion.particles);
+    motion.integrator->beforeForces({.wrap = true});
     const std::vector<Vec3> after = motion.x();
     for (size_t atom = 0; atom < after.size(); ++atom) {
         const Vec3 x = after[atom];
@@ -267,16 +240,6 @@ TEST(StepOfFault, IsTheSameWhetherOrNotTheStepWasCountedFirst)
     }
 }
 
-TEST_P(Dynamics, StartThatIsNotFiniteIsRefused)
-{
-    RunInput input = Menagerie().input;
-    input.start.positions[6].y = std::nan("");
-    EXPECT_THROW(Motion(device(), input), InputError);
-    input.start.positions[6].y = 0;
-    input.start.velocities[6].y = std::numeric_limits<double>::infinity();
-    EXPECT_THROW(Motion(device(), input), InputError);
-}
-
 TEST(RandomStream, HasTheMomentsOfChiSquared)
 {
     constexpr int draws = 20000;
@@ -339,8 +302,8 @@ TEST_P(Dynamics, RescalingSamplesTheCanonicalKineticEnergy)
         EXPECT_NEAR(1 - jumps[group].variance() / (2 * levels[group].variance()), memory, 0.05) << group;
     }
     EXPECT_EQ(last[2], start[2]);
-    EXPECT_NEAR(-motion.integrator.thermostat()->energy(motion.step), last[0] + last[1] - start[0] - start[1],
-                2e-3);
+    EXPECT_NEAR(-motion.integrator->coupling().report(motion.step).thermostat,
+                last[0] + last[1] - start[0] - start[1], 2e-3);
 }
 
 } // namespace

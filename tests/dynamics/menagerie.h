@@ -3,8 +3,8 @@
 
 #include "core/run_input.h"
 #include "core/units.h"
-#include "dynamics/constraint_groups.h"
-#include "dynamics/random_stream.h"
+#include "dynamics/constraints/constraint_groups.h"
+#include "dynamics/coupling/random_stream.h"
 
 namespace quadrille {
 

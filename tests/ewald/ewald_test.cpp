@@ -1,21 +1,23 @@
 // Runs on any number of ranks. VkFFT takes seconds to compile for each size of mesh, so those are few.
+#include "context/observables.h"
 #include "core/errors.h"
 #include "core/loose_exclusions.h"
 #include "core/units.h"
 #include "ewald/convolution.h"
 #include "ewald/ewald_sum.h"
 #include "ewald/fft.h"
+#include "ewald/mesh.h"
 #include "fileio/tpr.h"
 #include "gpu_utils/gpus.h"
 #include "gpu_utils/host_device.h"
 #include "nbnxm/gpu_kernels.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/random_system.h"
-#include "simulation/observables.h"
 #include "simulation/simulation.h"
 #include "support/gromacs.h"
 #include "support/on_every_backend.h"
 #include "support/on_ranks.h"
+#include "support/some_forces.h"
 
 #include <numbers>
 #include <numeric>
@@ -231,36 +233,29 @@ TEST_P(Pme, HasAVirialThatIsTheSlopeOfTheEnergyWithStrain)
     const double background =
         -coulombConstant * std::numbers::pi * charge * charge / (2 * volume * beta * beta);
     ASSERT_LT(background, -1);
-    Topology bare = input.topology;
-    bare.interactions.clear();
-    std::vector<int> numbers(bare.atomCount());
-    std::iota(numbers.begin(), numbers.end(), 0);
-    const Buffer<int> order(device(), numbers);
-    const auto energiesOf = [&](Mesh& mesh, int row, int column, double strain) {
+    const auto energiesOf = [&](ForceSet& mesh, int row, int column, double strain) {
         Frame frame = input.start;
         for (Vec3* edge : {&frame.box.a, &frame.box.b, &frame.box.c})
             (*edge)[row] += strain * (*edge)[column];
         for (Vec3& position : frame.positions)
             position[row] += strain * position[column];
         Particles particles(device(), frame);
-        mesh.spread(particles, {order, bare.atomCount()});
-        mesh.addForces(particles, {order, bare.atomCount()}, true);
-        return mesh.energies();
+        mesh.add(particles, {.energies = true});
+        return mesh.energy(frame.box);
     };
     NonbondedSettings coulomb = pme(5), dispersion = input.settings.nonbonded;
     dispersion.coulomb = CoulombForm::ShiftedCutoff;
     for (const NonbondedSettings& settings : {coulomb, dispersion}) {
-        Mesh mesh(device(), bare, settings, input.start.box);
-        mesh.adopt(bare);
+        SomeForces alone(device(), {input.topology, {.nonbonded = settings}, input.start}, {&meshForces});
+        ForceSet& mesh = alone.set;
         for (int row = 0; row < 3; ++row)
             for (int column = row; column < 3; ++column) {
                 constexpr double strain = 4e-3;
-                const MeshEnergies at = energiesOf(mesh, row, column, 0),
-                                   more = energiesOf(mesh, row, column, strain),
-                                   less = energiesOf(mesh, row, column, -strain);
-                const double slope =
-                    (more.coulomb + more.dispersion - less.coulomb - less.dispersion) / (2 * strain);
-                const double tolerance = 1e-4 * std::abs(at.coulomb + at.dispersion);
+                const PotentialEnergy at = energiesOf(mesh, row, column, 0),
+                                      more = energiesOf(mesh, row, column, strain),
+                                      less = energiesOf(mesh, row, column, -strain);
+                const double slope = (more.total() - less.total()) / (2 * strain);
+                const double tolerance = 1e-4 * std::abs(at.total());
                 EXPECT_NEAR(at.virial[row][column], slope / 2, tolerance);
                 EXPECT_TRUE(!settings.hasCoulombMesh() || std::abs(background) > 20 * tolerance);
             }

@@ -180,8 +180,10 @@ TEST_F(Writers, CheckpointsShowAnyDamage)
 {
     RunInput input = readTpr(grompp(folder, "argon"));
     gmx(folder, {"mdrun", "-nt", "1", "-nb", "cpu"});
-    const Checkpoint theirs = readCheckpoint(folder / "state.cpt", input);
+    Checkpoint theirs = readCheckpoint(folder / "state.cpt", input);
+    theirs.state.forces = {{"a bias", {0.1, -2}}, {"nothing yet", {}}};
     writeFile(folder / "ours.cpt", encodeCheckpoint(theirs, input, "1"));
+    EXPECT_EQ(readCheckpoint(folder / "ours.cpt", input).state.forces, theirs.state.forces);
     EXPECT_EQ(readCheckpoint(folder / "ours.cpt", input).state.frame.velocities,
               theirs.state.frame.velocities);
 

@@ -101,7 +101,7 @@ void readCheckpointOfAnyRun(const fs::path& path)
     checkVectors(readCheckpointFrame(path, any).positions, any.topology.atoms.size());
     for (const RunInput& input : checkpointedRuns())
         try {
-            const auto [frame, coupling, motion] = readCheckpoint(path, input).state;
+            const auto [frame, coupling, motion, history] = readCheckpoint(path, input).state;
             checkState(frame, input);
             for (const size_t size : {coupling.halfStepKinetic.size(), coupling.heat.size(),
                                       coupling.friction.size(), coupling.frictionIntegral.size()})

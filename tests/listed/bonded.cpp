@@ -34,17 +34,16 @@ struct System {
 };
 
 struct Result {
-    BondedEnergies energies;
+    PotentialEnergy energies;
     std::vector<Vec3> forces;
 };
 
 Result compute(Device& device, const System& system, bool wantEnergies = true)
 {
-    Particles particles(device, system.frame);
-    Bonded bonded(device, system.topology, system.settings);
-    bonded.compute(particles, wantEnergies);
-    bonded.addForces(particles);
-    return {bonded.energies(), toVec3s(particles.forces.read())};
+    test::SomeForces bonded(device, {system.topology, {.nonbonded = system.settings}, system.frame},
+                            {&listedForces});
+    bonded.set.add(bonded.particles, {.energies = wantEnergies});
+    return {bonded.energy(), bonded.forces()};
 }
 
 double angleBetween(Vec3 a, Vec3 b)
@@ -159,10 +158,10 @@ void expectReferenceValues(Device& device, const System& system)
 {
     const Result result = compute(device, system);
     const auto energies = referenceEnergies(system, system.frame);
-    ASSERT_EQ(result.energies.terms.size(), energies.size());
+    ASSERT_EQ(result.energies.terms().size(), energies.size());
     for (size_t n = 0; n < energies.size(); ++n)
-        EXPECT_NEAR(result.energies.terms[n].value, energies[n].first, 1e-5 * energies[n].second)
-            << result.energies.terms[n].name;
+        EXPECT_NEAR(result.energies.terms()[n].value, energies[n].first, 1e-5 * energies[n].second)
+            << result.energies.terms()[n].name;
 
     const auto energyOf = [&](const Frame& frame) {
         double total = 0;
@@ -263,7 +262,7 @@ std::pair<Tensor, Tensor> expectOneEnergy(Device& device, const System& system, 
         return energy;
     };
     const Result result = compute(device, system);
-    const EnergyTerm term = (list.kind == Cmap ? result.energies.terms : result.energies.restraints).at(0);
+    const EnergyTerm term = result.energies.terms().at(0);
     EXPECT_EQ(term.name, name);
     EXPECT_NEAR(term.value, energyOf(system.frame), 1e-5 * term.value);
     const std::vector<Vec3> forces = forcesFrom(energyOf, system.frame);
@@ -346,7 +345,7 @@ TEST_P(BondedTerms, EnergiesAreNamedAndOrderedAsInGromacs)
     System system = randomSystem(allKinds, 30, 5);
     std::ranges::reverse(system.topology.interactions);
     std::string names;
-    for (const EnergyTerm& term : compute(device(), system).energies.terms)
+    for (const Result result = compute(device(), system); const EnergyTerm& term : result.energies.terms())
         names += term.name + "|";
     EXPECT_EQ(names, "Bond|G96Bond|Connect Bonds|Harmonic Pot.|Angle|G96Angle|Restr. Angles|U-B|Proper Dih.|"
                      "Ryckaert-Bell.|Fourier Dih.|Improper Dih.|Per. Imp. Dih.|LJ-14|Coulomb-14|");
@@ -358,26 +357,23 @@ TEST_P(BondedTerms, PairsIgnoreTheCutoffAndItsModifiers)
     system.settings = {CoulombForm::ReactionField, 0.3, 2, 80, VdwModifier::ForceSwitch, 0.3, 0.1};
     expectReferenceValues(device(), system);
     system.settings.epsilonR = 0;
-    EXPECT_EQ(compute(device(), system).energies.terms.at(1).value, 0);
+    EXPECT_EQ(compute(device(), system).energies.terms().at(1).value, 0);
 }
 
-TEST_P(BondedTerms, ComputeLeavesForcesAloneAndAddForcesAdds)
+TEST_P(BondedTerms, AddToTheForcesButStartTheirSumsAfresh)
 {
     const System system = randomSystem(allKinds, 30, 7);
     const Result once = compute(device(), system);
-    Particles particles(device(), system.frame);
-    Bonded bonded(device(), system.topology, system.settings);
-    bonded.compute(particles, true);
-    bonded.addForces(particles);
-    bonded.compute(particles, true);
-    EXPECT_EQ(toVec3s(particles.forces.read()), once.forces);
-    EXPECT_EQ(bonded.energies().virial, once.energies.virial);
+    test::SomeForces bonded(device(), {system.topology, {.nonbonded = system.settings}, system.frame},
+                            {&listedForces});
+    for (int round = 0; round < 2; ++round)
+        bonded.set.add(bonded.particles, {.energies = true});
+    EXPECT_EQ(bonded.energy().virial, once.energies.virial);
 
-    bonded.addForces(particles);
     std::vector<Vec3> doubled = once.forces;
     for (Vec3& force : doubled)
         force = 2 * force;
-    expectNear(toVec3s(particles.forces.read()), doubled, 1e-5 * rootMeanSquare(doubled));
+    expectNear(bonded.forces(), doubled, 1e-5 * rootMeanSquare(doubled));
 }
 
 TEST_P(BondedTerms, UndefinedDirectionsGiveNoForce)
@@ -440,8 +436,8 @@ TEST(BondedTermsOnThreads, GiveTheSameBits)
     const Result one = compute(*makeHostDevice(1), system), three = compute(*makeHostDevice(3), system);
     EXPECT_EQ(one.forces, three.forces);
     EXPECT_EQ(one.energies.virial, three.energies.virial);
-    for (size_t n = 0; n < one.energies.terms.size(); ++n)
-        EXPECT_EQ(one.energies.terms[n].value, three.energies.terms[n].value);
+    for (size_t n = 0; n < one.energies.terms().size(); ++n)
+        EXPECT_EQ(one.energies.terms()[n].value, three.energies.terms()[n].value);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "gpu_utils/host_device.h"
 #include "gpu_utils/particles.h"
 #include "support/on_every_backend.h"
+#include "support/some_forces.h"
 
 #include <numbers>
 #include <random>

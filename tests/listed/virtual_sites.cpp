@@ -104,15 +104,15 @@ struct Result {
 
 Result constructAndSpread(Device& device, const System& system)
 {
-    Particles particles(device, system.frame);
-    VirtualSites sites(device, system.topology());
-    sites.construct(particles);
+    test::SomeForces sites(device, {system.topology(), {}, system.frame}, {&virtualSites});
+    Particles& particles = sites.particles;
+    sites.set.place(particles);
     // The second round shows that nothing is left over from the first.
     for (int round = 0; round < 2; ++round) {
         particles.forces.write(toFloat4s(system.frame.forces));
-        sites.spread(particles, true);
+        sites.set.spread(particles, true);
     }
-    return {toVec3s(particles.positions.read()), toVec3s(particles.forces.read()), sites.virial()};
+    return {toVec3s(particles.positions.read()), toVec3s(particles.forces.read()), sites.energy().virial};
 }
 
 void expectReferenceValues(Device& device, const System& system, double relativeTolerance)
@@ -158,12 +158,12 @@ TEST_P(Sites, AMeanMayBeWideAndBuiltOnOrUnderOtherSites)
     for (const int atom : {0, 1, 2})
         addInteraction(topology, VirtualSiteN, {3, atom}, {atom == 0 ? 0.5 : 0.25, 3});
 
-    Particles particles(device(), frame);
-    VirtualSites sites(device(), topology);
-    sites.construct(particles);
+    test::SomeForces sites(device(), {topology, {}, frame}, {&virtualSites});
+    Particles& particles = sites.particles;
+    sites.set.place(particles);
     EXPECT_LT(norm(toVec3(particles.positions.read()[5]) - (1.0 / 16 * up + 5.0 / 16 * aside)), 1e-6);
     particles.forces.write(toFloat4s(std::vector<Vec3>{{}, {}, {}, {}, {}, {16, 0, 0}}));
-    sites.spread(particles, false);
+    sites.set.spread(particles, false);
     EXPECT_EQ(toVec3s(particles.forces.read()),
               (std::vector<Vec3>{{10, 0, 0}, {1, 0, 0}, {5, 0, 0}, {}, {}, {}}));
 }
@@ -209,10 +209,8 @@ TEST_P(Sites, TakeFewLaunches)
 {
     const auto launchesFor = [&](const System& system) {
         device().kernelTimes().reset();
-        Particles particles(device(), system.frame);
-        VirtualSites sites(device(), system.topology());
-        sites.construct(particles);
-        sites.spread(particles, false);
+        test::SomeForces sites(device(), {system.topology(), {}, system.frame}, {&virtualSites});
+        sites.set.compute(sites.particles, {});
         return launchCount(device());
     };
     EXPECT_EQ(launchesFor(sitesOnPolymer({}, 20, 1)), 0);
@@ -234,7 +232,7 @@ TEST(SiteDefinitions, AreRefusedIfCircularOrRepeated)
         addInteraction(topology, VirtualSite2fd, second, {0.1});
         const auto host = makeHostDevice(1);
         try {
-            const VirtualSites sites(*host, topology);
+            const test::SomeForces sites(*host, {topology, {}, {.box = skewedBox}}, {&virtualSites});
         } catch (const InputError& error) {
             return error.what();
         }

@@ -176,7 +176,7 @@ Losses measureLosses(Device& device, const RunInput& system, double radius, doub
     const double buffer = radius - system.settings.nonbonded.cutoff();
     const auto sums = [&] {
         run.computeForces(PairOutputs::EnergiesAndVirial);
-        return run.nonbonded().energies();
+        return run.energy();
     };
     run.makeLists(buffer, buffer);
     std::vector<Vec3> positions = system.start.positions;
@@ -184,10 +184,10 @@ Losses measureLosses(Device& device, const RunInput& system, double radius, doub
         positions[atom] += age * system.start.velocities[atom];
     run.moveTo(positions);
     if (pruneAgain) run.prune(0);
-    const PairEnergies old = sums();
+    const PotentialEnergy old = sums();
     run.makeLists();
-    const PairEnergies fresh = sums();
-    const double energy = fresh.lennardJones + fresh.coulomb - old.lennardJones - old.coulomb;
+    const PotentialEnergy fresh = sums();
+    const double energy = fresh.total() - old.total();
     const double virial = (fresh.virial - old.virial).trace() / 3;
     return {.netEnergy = std::abs(energy) / system.topology.atomCount(),
             .pressure = 2 * std::abs(virial) / system.start.box.volume() * barPerPressureUnit};

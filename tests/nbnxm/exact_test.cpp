@@ -21,11 +21,11 @@ std::vector<double> outputsOf(Device& device, const RunInput& system, double out
     const auto add = [&](Vec3 v) { values.insert(values.end(), {v.x, v.y, v.z}); };
     for (const PairOutputs outputs : {PairOutputs::Forces, PairOutputs::EnergiesAndVirial})
         std::ranges::for_each(run.computeForces(outputs), add);
-    const PairEnergies energies = run.nonbonded().energies();
+    const PotentialEnergy energies = run.energy();
     for (int row = 0; row < 3; ++row)
         add(energies.virial[row]);
-    values.insert(values.end(), {energies.coulomb, energies.lennardJones});
-    for (const GroupPairEnergy& pair : energies.byGroup)
+    values.insert(values.end(), {energies["Coulomb (SR)"], energies["LJ (SR)"]});
+    for (const GroupPairEnergy& pair : energies.shortRange)
         values.insert(values.end(), {pair.coulomb, pair.lennardJones});
     EXPECT_EQ(run.status().faultCount, 0);
     return values;
@@ -155,7 +155,9 @@ TEST_P(Watch, AsksForListsBeforeAPairIsMissed)
     std::vector<Vec3> moves(system.start.positions.size());
     std::ranges::generate(moves, [&] { return random.inCube(0.004); });
 
-    Nonbonded watched(*exact, system.topology, system.settings.nonbonded, system.start);
+    SomeForces pairs(*exact, system, {&shortRangeForces});
+    auto& watched = pairs.set.first<Nonbonded>();
+    watched.setPlan({.outerRadius = cutoff + 0.1, .innerRadius = cutoff + 0.03, .missesNoPair = true});
     std::map<ListNeed, int> counts;
     for (int step = 0; step < 60; ++step) {
         Frame& frame = system.start;
@@ -168,20 +170,17 @@ TEST_P(Watch, AsksForListsBeforeAPairIsMissed)
             deform(*edge);
 
         Particles particles(*exact, frame);
-        if (step > 0) watched.follow(particles);
-        const ListNeed need = step == 0 ? ListNeed::Search : watched.listNeed(particles);
+        const ListNeed need = watched.need(particles);
         ++counts[need];
-        if (need == ListNeed::Search) {
-            if (step > 0) watched.upholdLists(particles);
-            ASSERT_EQ(particles.status.read()[0].fault, step > 0 ? staleListFault : noFault);
-            watched.followBox(frame.box);
-            watched.search(particles, cutoff + 0.1);
-            watched.prune(cutoff + 0.03);
-        } else {
-            watched.upholdLists(particles);
-            ASSERT_EQ(particles.status.read()[0].fault, noFault);
+        // A GPU that is alone is not asked, and so stops where the host would search.
+        if (need == ListNeed::Search && step > 0 && GetParam() != Backend::Host) {
+            pairs.set.add(particles, {});
+            ASSERT_EQ(particles.status.read()[0].fault, staleListFault);
+            particles.status.zero();
         }
-        watched.compute(particles, PairOutputs::Forces);
+        if (need == ListNeed::Search) watched.followBox(frame.box);
+        pairs.set.add(particles, {});
+        ASSERT_EQ(particles.status.read()[0].fault, noFault);
 
         const auto host = makeHostDevice(1, true);
         PairRun fresh(*host, system);

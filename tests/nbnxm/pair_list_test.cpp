@@ -272,8 +272,8 @@ TEST(PairForcesOnThreads, HaveTheSameBitsForAnyNumber)
         PairRun run(*host, system);
         run.makeLists();
         const std::vector<Vec3> forces = run.computeForces(PairOutputs::EnergiesAndVirial);
-        const PairEnergies energies = run.nonbonded().energies();
-        return std::tuple(forces, energies.lennardJones, energies.coulomb, energies.virial);
+        const PotentialEnergy energies = run.energy();
+        return std::tuple(forces, energies["LJ (SR)"], energies["Coulomb (SR)"], energies.virial);
     };
     EXPECT_TRUE(resultsOn(1) == resultsOn(3));
 }

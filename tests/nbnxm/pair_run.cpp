@@ -69,8 +69,7 @@ private:
 } // namespace
 
 PairRun::PairRun(Device& device, RunInput system)
-    : system_(inSinglePrecision(std::move(system))), particles_(device, system_.start),
-      nonbonded_(device, system_.topology, system_.settings.nonbonded, system_.start)
+    : pairs_(device, inSinglePrecision(std::move(system)), {&shortRangeForces})
 {
 }
 
@@ -78,14 +77,11 @@ void PairRun::moveTo(const std::vector<Vec3>& positions)
 {
     system_.start.positions = inSinglePrecision(positions);
     particles_.positions.write(toFloat4s(positions));
-    if (!intoBrick_.empty()) nonbonded_.follow(particles_);
 }
 
 void PairRun::makeLists(double outerBuffer, double innerBuffer)
 {
-    nonbonded_.search(particles_, system_.settings.nonbonded.cutoff() + outerBuffer);
-    nonbonded_.follow(particles_);
-    prune(innerBuffer);
+    remakeLists(ListNeed::Search, system_.settings.nonbonded.cutoff() + outerBuffer, innerBuffer);
 
     const PeriodicBox box = toPeriodicBox(system_.start.box);
     intoBrick_.clear();
@@ -97,14 +93,27 @@ void PairRun::makeLists(double outerBuffer, double innerBuffer)
 
 void PairRun::prune(double buffer)
 {
-    nonbonded_.prune(system_.settings.nonbonded.cutoff() + buffer);
+    remakeLists(ListNeed::Pruning, nonbonded_.plan().outerRadius, buffer);
+}
+
+void PairRun::remakeLists(ListNeed need, double outerRadius, double innerBuffer)
+{
+    nonbonded_.setPlan(
+        {.outerRadius = outerRadius, .innerRadius = system_.settings.nonbonded.cutoff() + innerBuffer});
+    // The forces come with the lists. Their faults are for `computeForces` to find.
+    ForceCall call{particles_, {.lists = need, .isNeedKnown = true}};
+    static_cast<ForceProvider&>(nonbonded_).arrange(call);
+    const std::vector<Status> searched = particles_.status.read();
+    static_cast<ForceProvider&>(nonbonded_).add(call);
+    particles_.status.write(searched);
 }
 
 std::vector<Vec3> PairRun::computeForces(PairOutputs outputs)
 {
     // Forces must be overwritten, on atoms that are in no list too.
     particles_.forces.write(std::vector(positions().size(), Float4{7, 7, 7, 0}));
-    nonbonded_.compute(particles_, outputs);
+    nonbonded_.keepShiftForces(outputs == PairOutputs::ShiftForces);
+    pairs_.set.add(particles_, {.energies = outputs != PairOutputs::Forces, .isNeedKnown = true});
     return toVec3s(particles_.forces.read());
 }
 
@@ -139,12 +148,12 @@ testing::AssertionResult PairRun::matchesReference(PairOutputs outputs)
         found.checkForce(atom, forces[atom], reference, atom);
     if (outputs == PairOutputs::Forces) return found.verdict(status());
 
-    const PairEnergies energies = nonbonded_.energies();
+    const GroupPairEnergy energies = energy().wholeShortRange();
     const auto& uncertainty = reference.uncertainty;
     const double fixedPoint = static_cast<double>(forces.size()) / TOTAL_SCALE;
     found.check("LJ", energies.lennardJones, reference.lennardJones, uncertainty.lennardJones + fixedPoint);
     found.check("Coulomb", energies.coulomb, reference.coulomb, uncertainty.coulomb + fixedPoint);
-    found.check("the virial", energies.virial, reference.virial, uncertainty.virial + fixedPoint);
+    found.check("the virial", energy().virial, reference.virial, uncertainty.virial + fixedPoint);
     if (outputs == PairOutputs::ShiftForces)
         found.check("the virial from shift forces", virialFromShiftForces(forces), reference.virial,
                     uncertainty.virial + fixedPoint);

@@ -2,6 +2,7 @@
 
 #include "nbnxm/nonbonded.h"
 #include "nbnxm/reference/all_pairs.h"
+#include "support/some_forces.h"
 
 #include <gtest/gtest.h>
 
@@ -28,15 +29,20 @@ public:
     std::vector<Vec3> computeForces(PairOutputs outputs = PairOutputs::Forces);
     [[nodiscard]] Status status() const { return particles_.status.read()[0]; }
     [[nodiscard]] const Nonbonded& nonbonded() const { return nonbonded_; }
+    /// Of the last computation, which must have asked for energies.
+    [[nodiscard]] PotentialEnergy energy() { return pairs_.energy(); }
     [[nodiscard]] const std::vector<Vec3>& positions() const { return system_.start.positions; }
 
 private:
     [[nodiscard]] Rounding rounding() const;
     [[nodiscard]] Tensor virialFromShiftForces(const std::vector<Vec3>& forces) const;
 
-    RunInput system_; ///< with the box and positions as single precision holds them
-    Particles particles_;
-    Nonbonded nonbonded_;
+    void remakeLists(ListNeed need, double outerRadius, double innerBuffer);
+
+    SomeForces pairs_;
+    RunInput& system_ = pairs_.input; ///< with the box and positions as single precision holds them
+    Particles& particles_ = pairs_.particles;
+    Nonbonded& nonbonded_ = pairs_.set.first<Nonbonded>();
     std::vector<Vec3> intoBrick_; ///< what took each atom into the brick at the last search
 };
 

@@ -71,8 +71,8 @@ TEST_P(SimdLevel, GivesTheSameBitsOnAnyNumberOfThreads)
         PairRun run(*device, randomSystem({.atomCount = 150, .box = cube(1.9)}));
         run.makeLists();
         std::vector<Vec3> results = run.computeForces(PairOutputs::ShiftForces);
-        const PairEnergies energies = run.nonbonded().energies();
-        results.push_back({energies.lennardJones, energies.coulomb, energies.virial.trace()});
+        const PotentialEnergy energies = run.energy();
+        results.push_back({energies["LJ (SR)"], energies["Coulomb (SR)"], energies.virial.trace()});
         for (const ShiftForce& image : run.nonbonded().shiftForces())
             results.push_back(image.force);
         return results;

@@ -1,10 +1,10 @@
 quadrille_test(simulation SOURCES bad_driver_test.cpp coupling_test.cpp simulation_test.cpp
-    LINKS quadrille_simulation quadrille_systems)
+    LINKS quadrille_minimise quadrille_simulation quadrille_systems)
 target_include_directories(test_simulation SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
 quadrille_rank_program(hard_runs
     SOURCES hard_runs_test.cpp
-    LINKS quadrille_test_systems quadrille_simulation quadrille_systems)
+    LINKS quadrille_test_systems quadrille_minimise quadrille_simulation quadrille_systems)
 foreach(backend Cpu OpenCL Cuda)
     quadrille_rank_test(hard_runs 1 */${backend})
     quadrille_rank_test(hard_runs 2 */${backend})

@@ -1,6 +1,6 @@
+#include "context/proof.h"
 #include "core/errors.h"
 #include "gpu_utils/host_device.h"
-#include "simulation/first_forces.h"
 #include "simulation/simulation.h"
 #include "support/bad_driver.h"
 #include "support/failures.h"
@@ -19,12 +19,10 @@ TEST(ForceSample, AcceptsEitherDirectionOnlyAtTheCentreOfARegionThatAnAtomIsKept
     // A layer across y, which pushes with 10 kJ/mol/nm at its centre.
     input.topology.interactions = {
         {Interaction::FlatBottomedRestraint, {0}, {0}, {{0, 0, 0, 1, 1, 1, -0.2, 50, 2}}}};
-    const std::unique_ptr<Device> host = makeHostDevice(1);
     const auto accepts = [&](double y, float force) {
         const Frame frame{.box = {{3, 0, 0}, {0, 3, 0}, {0, 0, 3}}, .positions = {{2, y, 1}}};
-        return messageOf<DeviceError>([&] {
-                   ForceSample(input, frame).check(std::array{Float4{0, force, 0, 0}}, *host);
-               }) == nothingThrown;
+        const ForceSample sample = sampleForces(input, allForces(), frame);
+        return norm(sample.forces.at(0) - Vec3{0, force, 0}) <= sample.tolerances.at(0);
     };
     EXPECT_TRUE(accepts(1 + 1e-7, 10));
     EXPECT_TRUE(accepts(1 + 1e-7, -10));

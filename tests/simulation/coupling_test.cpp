@@ -1,8 +1,8 @@
 // What no trajectory of GROMACS can check: the statistics of noise, and a box that changes a lot.
 #include "core/errors.h"
 #include "core/units.h"
-#include "dynamics/integrator.h"
 #include "dynamics/kernels/philox.h"
+#include "dynamics/motion.h"
 #include "nbnxm/reference/all_pairs.h"
 #include "simulation/simulation.h"
 #include "support/on_every_backend.h"
@@ -33,27 +33,6 @@ RunInput lattice(int side, double spacing)
     return input;
 }
 
-/// Atoms that feel no force.
-struct IdealGas {
-    IdealGas(Device& device, const RunInput& input)
-        : domain(device, input), particles(device, input.start), integrator(device, input, domain, particles)
-    {
-    }
-
-    void advance(int steps)
-    {
-        for (const std::int64_t end = step + steps; step < end; ++step) {
-            integrator.prepare(step, step + 1);
-            integrator.advance(particles, integrator.workAt(step, false, false));
-        }
-    }
-
-    Domain domain;
-    Particles particles;
-    Integrator integrator;
-    std::int64_t step = 0;
-};
-
 TEST(Philox, IsThatOfRandom123)
 {
     const RandomBits ours = philox({1, 0xFFFFFFFF, 0x89ABCDEF, 4}, -0x123456789ABCDEF);
@@ -69,11 +48,11 @@ TEST_P(Coupling, LangevinVelocitiesAreMaxwellsAndForgetInTauT)
     input.settings.thermostat.groups[0].couplingTime = 0.004;
     input.settings.thermostat.groups[0].annealing.points = {{0, 900}, {0.002, 200}};
     input.topology.atoms[0].frozenAxes = 2;
-    IdealGas gas(device(), input);
-    gas.advance(30);
-    const std::vector<Vec3> before = toVec3s(gas.integrator.velocities().read());
-    gas.advance(4);
-    const std::vector<Vec3> v = toVec3s(gas.integrator.velocities().read());
+    Motion gas(device(), input);
+    gas.advance(30, false);
+    const std::vector<Vec3> before = gas.v();
+    gas.advance(4, false);
+    const std::vector<Vec3> v = gas.v();
     EXPECT_EQ(gas.particles.positions.read()[0].y, static_cast<float>(input.start.positions[0].y));
     EXPECT_NE(v[0].x, 0);
 
@@ -102,15 +81,15 @@ TEST_P(Coupling, AtomsInNoComGroupKeepTheirMotion)
     input.settings.comRemovalInterval = 1;
     std::ranges::fill(input.start.velocities, Vec3{1, 2, 3});
     input.topology.atoms[5].comGroup = input.settings.comGroupCount;
-    IdealGas gas(device(), input);
-    gas.advance(2);
-    const std::vector<Vec3> v = toVec3s(gas.integrator.velocities().read());
+    Motion gas(device(), input);
+    gas.advance(2, false);
+    const std::vector<Vec3> v = gas.v();
     EXPECT_LT(norm(v[4]), 1e-6);
     EXPECT_EQ(v[5], input.start.velocities[5]);
 }
 
 // The volume of an ideal gas follows a gamma distribution, of mean N kT / P and relative variance 1 / N.
-TEST_P(Coupling, CellRescalingSamplesTheVolumeOfAnIdealGas)
+TEST_P(Coupling, CellRescalingSamplesTheVolumeOfAnMotion)
 {
     for (const bool semiIsotropic : {false, true}) {
         RunInput input = lattice(4, 1);
@@ -120,11 +99,11 @@ TEST_P(Coupling, CellRescalingSamplesTheVolumeOfAnIdealGas)
         input.settings.thermostat.groups[0].couplingTime = 0.0005;
         input.settings.barostat = {BarostatKind::CellRescale,      semiIsotropic,     1, 0.02,
                                    {pressure, pressure, pressure}, {give, give, give}};
-        IdealGas gas(device(), input);
+        Motion gas(device(), input);
         constexpr int samples = 300;
         double mean = 0, variance = 0;
         for (int n = 0; n < samples; ++n) {
-            gas.advance(20);
+            gas.advance(20, false);
             const double excess = gas.particles.readBox().volume() / 64 - 1;
             mean += excess / samples;
             variance += excess * excess / samples;
@@ -153,10 +132,9 @@ RunInput squeezed(int side)
 
 TEST_P(Coupling, AFaultKeepsTheWholeStateSoThatItsStepCanBeRunAgain)
 {
-    const auto stateOf = [](const IdealGas& gas) {
-        const CouplingState c = gas.integrator.couplingState(gas.particles, true);
-        return std::tuple(toVec3s(gas.particles.positions.read()),
-                          toVec3s(gas.integrator.velocities().read()), gas.particles.readBox(),
+    const auto stateOf = [](const Motion& gas) {
+        const CouplingState c = gas.integrator->coupling().save(true);
+        return std::tuple(toVec3s(gas.particles.positions.read()), gas.v(), gas.particles.readBox(),
                           c.halfStepKinetic, c.heat, c.friction, c.frictionIntegral, c.barostatWork,
                           c.boxVelocity, c.previousPressure);
     };
@@ -173,17 +151,17 @@ TEST_P(Coupling, AFaultKeepsTheWholeStateSoThatItsStepCanBeRunAgain)
         input.settings.thermostat.interval = 1;
         if (thermostat == ThermostatKind::None) input.settings.integrator = IntegratorKind::Stochastic;
         input.settings.barostat = {barostat, false, 2, 1, {1, 1, 1}, {1e-3, 1e-3, 1e-3}};
-        IdealGas unbroken(device(), input), gas(device(), input);
+        Motion unbroken(device(), input), gas(device(), input);
         unbroken.advance(15);
 
-        gas.advance(5);
+        gas.advance(5, false);
         const auto before = stateOf(gas);
         gas.particles.status.write(std::array{Status{.step = 5, .faultCount = 1, .fault = forceFault}});
-        gas.advance(2 * forecastRows + 10);
+        gas.advance(2 * forecastRows + 10, false);
         EXPECT_TRUE(stateOf(gas) == before);
 
         gas.particles.status.write(std::array{Status{.step = gas.step = 5}});
-        gas.advance(10);
+        gas.advance(10, false);
         EXPECT_TRUE(stateOf(gas) == stateOf(unbroken));
         EXPECT_FALSE(stateOf(gas) == before);
     }

@@ -1,9 +1,10 @@
 // Runs that blow up, and runs that have made other engines go wrong. They run on any number of ranks.
+#include "context/post_mortem.h"
 #include "core/units.h"
+#include "minimise/minimiser.h"
 #include "nbnxm/random_system.h"
 #include "nbnxm/reference/all_pairs.h"
-#include "simulation/blow_up.h"
-#include "simulation/descent.h"
+#include "simulation/simulation.h"
 #include "support/on_every_backend.h"
 #include "support/on_ranks.h"
 #include "systems/systems.h"
@@ -181,8 +182,12 @@ TEST_P(BlowUps, NameTheBondThatOverflowsAnEnergyOrTheVirial)
     RunInput minimised = input;
     minimised.settings.integrator = IntegratorKind::SteepestDescent;
     adaptToMinimisation(minimised);
-    EXPECT_THAT([&] { Simulation(device(), minimised, {testRanks()}).descend(false); },
-                testing::ThrowsMessage<BlowUp>(AllOf(HasSubstr("at step 0. "), bond)));
+    EXPECT_THAT(
+        [&] {
+            Context context(device(), minimised, {testRanks()});
+            Minimiser(context).descend(false);
+        },
+        testing::ThrowsMessage<BlowUp>(AllOf(HasSubstr("at step 0. "), bond)));
 
     input.settings.barostat = {BarostatKind::Berendsen, false, 1, 1, {1, 1, 1}, {1e-5, 1e-5, 1e-5}};
     EXPECT_THAT(blowUp(input), AllOf(HasSubstr("A term of the virial"), bond));

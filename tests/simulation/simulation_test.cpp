@@ -1,10 +1,10 @@
 #include "simulation/simulation.h"
 
+#include "context/health.h"
 #include "core/errors.h"
 #include "core/units.h"
 #include "gpu_utils/host_device.h"
 #include "nbnxm/reference/all_pairs.h"
-#include "simulation/health.h"
 #include "support/failures.h"
 #include "support/on_every_backend.h"
 #include "systems/systems.h"

@@ -1,7 +1,7 @@
 // Runs whose atoms outrun the plan of the pair list. They run on any number of ranks.
+#include "context/post_mortem.h"
 #include "core/units.h"
 #include "nbnxm/random_system.h"
-#include "simulation/blow_up.h"
 #include "simulation/simulation.h"
 #include "support/on_every_backend.h"
 #include "support/on_ranks.h"

@@ -2,6 +2,7 @@
 #include "core/stopwatch.h"
 #include "diagnostics/acceptance/checks.h"
 #include "diagnostics/acceptance/trial.h"
+#include "diagnostics/pairs_alone.h"
 #include "systems/systems.h"
 
 namespace quadrille::acceptance {
@@ -43,12 +44,9 @@ Finding checkAccuracy(Device& device, std::span<const Verification> systems)
 Finding checkTimers(Device& device, Workload workload)
 {
     const RunInput input = trialSystem(workload.waterAtoms);
-    Particles particles(device, input.start);
-    Nonbonded nonbonded(device, input.topology, input.settings.nonbonded, input.start);
     const double radius = 1.1 * input.settings.nonbonded.cutoff();
-    nonbonded.search(particles, radius);
-    nonbonded.follow(particles);
-    nonbonded.prune(radius);
+    PairsAlone context(device, input, radius, radius);
+    computePairForces(context, /*energies=*/false);
 
     // Kernels on one stream can't take longer than the wait for them. They take far less only if the host is
     // held up, which it won't be every time.
@@ -62,7 +60,7 @@ Finding checkTimers(Device& device, Workload workload)
         device.kernelTimes().reset();
         const Stopwatch watch;
         for (int launch = 0; launch < launchCount; ++launch)
-            nonbonded.compute(particles, PairOutputs::Forces);
+            context.forces.add(context.particles, {.isNeedKnown = true});
         device.wait();
         const double wallSeconds = watch.seconds();
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "dynamics/kernels/atom_traits.h"
-#include "dynamics/kernels/forecast.h"
 #include "dynamics/kernels/philox.h"
+#include "gpu_utils/kernels/forecast.h"
 
 BEGIN_KERNELS
 

@@ -39,44 +39,44 @@ FUNCTION void report(Outcome outcome, int stepTag, GLOBAL Status* status)
     status->faultStepTag = stepTag;
 }
 
-FUNCTION Outcome advanceLooseAtom(StepArrays arrays, Stride stride, int atom)
+FUNCTION Outcome advanceLooseAtom(StepArrays arrays, TimeStep step, int atom)
 {
     const Float3 x = xyz(arrays.positions[atom]);
-    const Float4 v = kick(stride, arrays.velocities[atom], arrays.forces[atom]);
-    if (!isPlausible(stride, v)) return makeOutcome(causeOfSpeed(stride, v, arrays.forces[atom]), atom);
+    const Float4 v = kick(step, arrays.velocities[atom], arrays.forces[atom]);
+    if (!isPlausible(step, v)) return makeOutcome(causeOfSpeed(step, v, arrays.forces[atom]), atom);
     arrays.velocities[atom] = v;
-    arrays.positions[atom] = drift(stride, x, v);
+    arrays.positions[atom] = drift(step, x, v);
     return makeOutcome(noFault, atom);
 }
 
 /// Corrects the kicked velocities of a water if `isWater`, or else of a star: only that kind's shape is read.
-/// Gives each arm as it was `before` the step, and its pull. False if the constraints can't be met.
-FUNCTION int constrainGroup(Stride stride, PeriodicBox box, int isWater, GLOBAL const WaterShape* water,
+/// Gives each arm as it was `before` the step, and its correction. False if the constraints can't be met.
+FUNCTION int constrainGroup(TimeStep step, PeriodicBox box, int isWater, GLOBAL const WaterShape* water,
                             GLOBAL const StarShape* star, const Float3* x, Float4* v, Float3* before,
-                            Float3* pulls)
+                            Float3* corrections)
 {
     const int arms = isWater ? 2 : starArms;
     Float3 after[starArms];
     UNROLL
     for (int i = 0; i < arms; ++i) {
         before[i] = separation(box, x[0], x[1 + i]);
-        after[i] = separationAfter(stride, before[i], v[0], v[1 + i]);
+        after[i] = separationAfter(step, before[i], v[0], v[1 + i]);
     }
-    const int isMet =
-        isWater ? settle(*water, before, after, pulls) : lincsStar(*star, stride, v, before, after, pulls);
+    const int isMet = isWater ? settle(*water, before, after, corrections)
+                              : lincsStar(*star, step, v, before, after, corrections);
 
-    Float3 centrePull = makeFloat3(0, 0, 0);
+    Float3 ofCentre = makeFloat3(0, 0, 0);
     UNROLL
     for (int i = 0; i < arms; ++i) {
-        v[1 + i] = applyPull(stride, v[1 + i], pulls[i]);
-        centrePull -= pulls[i];
+        v[1 + i] = correct(step, v[1 + i], corrections[i]);
+        ofCentre -= corrections[i];
     }
-    v[0] = applyPull(stride, v[0], centrePull);
+    v[0] = correct(step, v[0], ofCentre);
     return isMet;
 }
 
 /// `members` holds the centre and then the tips, with the centre again for each that is absent.
-FUNCTION Outcome advanceGroup(StepArrays arrays, Stride stride, Int4 members, int isWater,
+FUNCTION Outcome advanceGroup(StepArrays arrays, TimeStep step, Int4 members, int isWater,
                               GLOBAL const WaterShape* water, GLOBAL const StarShape* star)
 {
     const int arms = isWater ? 2 : starArms;
@@ -86,49 +86,49 @@ FUNCTION Outcome advanceGroup(StepArrays arrays, Stride stride, Int4 members, in
     UNROLL
     for (int i = 0; i <= arms; ++i) {
         x[i] = xyz(arrays.positions[atoms[i]]);
-        v[i] = kick(stride, arrays.velocities[atoms[i]], arrays.forces[atoms[i]]);
+        v[i] = kick(step, arrays.velocities[atoms[i]], arrays.forces[atoms[i]]);
     }
     UNROLL
     for (int i = 0; i <= arms; ++i)
-        if (!isPlausible(stride, v[i]))
-            return makeOutcome(causeOfSpeed(stride, v[i], arrays.forces[atoms[i]]), atoms[i]);
+        if (!isPlausible(step, v[i]))
+            return makeOutcome(causeOfSpeed(step, v[i], arrays.forces[atoms[i]]), atoms[i]);
 
-    Float3 before[starArms], pulls[starArms];
-    if (!constrainGroup(stride, *arrays.box, isWater, water, star, x, v, before, pulls))
+    Float3 before[starArms], corrections[starArms];
+    if (!constrainGroup(step, *arrays.box, isWater, water, star, x, v, before, corrections))
         return makeOutcome(constraintFault, atoms[0]);
-    if (!isWater && !reviewStar(stride, arrays.records, star, atoms, v, before))
+    if (!isWater && !reviewStar(step, arrays.records, star, atoms, v, before))
         return makeOutcome(constraintFault, atoms[0]);
 
     // The centre goes last, over what absent tips wrote in its place.
     UNROLL
     for (int i = arms; i >= 0; --i) {
         arrays.velocities[atoms[i]] = v[i];
-        arrays.positions[atoms[i]] = drift(stride, x[i], v[i]);
+        arrays.positions[atoms[i]] = drift(step, x[i], v[i]);
     }
 
-    if (stride.wantsVirial) {
+    if (step.wantsVirial) {
         SymmetricTensor virial = zeroTensor();
         UNROLL
         for (int i = 0; i < arms; ++i)
-            virial = addPullVirial(virial, stride, before[i], pulls[i]);
+            virial = addConstraintVirial(virial, step, before[i], corrections[i]);
         addTensorToTotal(arrays.totals, constraintVirialSlot, virial);
     }
     return makeOutcome(noFault, atoms[0]);
 }
 
 /// A link is reviewed by the rank of its first atom, unless both its atoms are frozen.
-FUNCTION Outcome finishLink(StepArrays arrays, Stride stride, int homeCount, Link link, Float4 axis)
+FUNCTION Outcome finishLink(StepArrays arrays, TimeStep step, int homeCount, Link link, Float4 axis)
 {
     if (link.from >= homeCount || link.reducedMass == 0) return makeOutcome(noFault, link.from);
     const Float3 after =
         separation(*arrays.box, xyz(arrays.positions[link.from]), xyz(arrays.positions[link.to]));
-    return makeOutcome(reviewLink(stride, arrays.records, link, axis, after) ? noFault : constraintFault,
+    return makeOutcome(reviewLink(step, arrays.records, link, axis, after) ? noFault : constraintFault,
                        link.from);
 }
 
 /// `members` and `shapeOf` are by star and then by water. One more item, the last, counts the step. As that
 /// one may run before or after another that meets a fault, the fault is marked with `stepTag`.
-KERNEL void leapFrog(Items items, GroupRanges ranges, Stride stride, int stepTag, int homeCount,
+KERNEL void leapFrog(Items items, GroupRanges ranges, TimeStep step, int stepTag, int homeCount,
                      GLOBAL const Int4* RESTRICT members, GLOBAL const int* RESTRICT shapeOf,
                      GLOBAL const StarShape* RESTRICT starShapes,
                      GLOBAL const WaterShape* RESTRICT waterShapes, GLOBAL const int* RESTRICT looseAtoms,
@@ -142,13 +142,13 @@ KERNEL void leapFrog(Items items, GroupRanges ranges, Stride stride, int stepTag
     FOR_EACH_ITEM (item) {
         Outcome outcome = makeOutcome(noFault, 0);
         if (item < ranges.starsEnd)
-            outcome = advanceGroup(arrays, stride, members[item], 0, waterShapes, starShapes + shapeOf[item]);
+            outcome = advanceGroup(arrays, step, members[item], 0, waterShapes, starShapes + shapeOf[item]);
         else if (item < ranges.watersEnd)
-            outcome = advanceGroup(arrays, stride, members[item], 1, waterShapes + shapeOf[item], starShapes);
+            outcome = advanceGroup(arrays, step, members[item], 1, waterShapes + shapeOf[item], starShapes);
         else if (item < ranges.looseEnd)
-            outcome = advanceLooseAtom(arrays, stride, looseAtoms[item - ranges.watersEnd]);
+            outcome = advanceLooseAtom(arrays, step, looseAtoms[item - ranges.watersEnd]);
         else if (item < ranges.linksEnd)
-            outcome = finishLink(arrays, stride, homeCount, links[item - ranges.looseEnd],
+            outcome = finishLink(arrays, step, homeCount, links[item - ranges.looseEnd],
                                  axes[item - ranges.looseEnd]);
         else
             status->step += 1;

@@ -1,12 +1,12 @@
 // LINCS: Hess, Bekker, Berendsen and Fraaije, J. Comput. Chem. 18, 1463 (1997).
 //
-// Constraint i pulls its far atom by g_i u_i and its near atom by the opposite, where u_i is its direction
+// Constraint i moves its far atom by g_i u_i and its near atom by the opposite, where u_i is its direction
 // before the step. A pass lengthens each constraint along u_i by its `lincsShortfall`, for which
 //   g_i = mu_i shortfall_i + the sum over the constraints j that share an atom with it of A_ij u_i.u_j g_j.
 // This is solved by a series of `lincs-order` terms beyond the first. There are 1 + `lincs-iter` passes.
 #pragma once
 
-#include "dynamics/kernels/stride.h"
+#include "dynamics/kernels/time_step.h"
 
 BEGIN_KERNELS
 
@@ -24,8 +24,8 @@ FUNCTION float lincsCoupling(float reducedMassOfI, float sharedInverseMass)
 }
 
 /// The first pass restores the projection of `bond` on the old direction. Later ones undo the lengthening
-/// that rotation has left. If the bond has turned so far that no pull along `direction` restores it, it is
-/// made as short as it can be, and the next step may finish the job.
+/// that rotation has left. If the bond has turned so far that no correction along `direction` restores it, it
+/// is made as short as it can be, and the next step may finish the job.
 FUNCTION float lincsShortfall(int pass, float length, Float3 direction, Float3 bond)
 {
     return pass == 0 ? length - dot(direction, bond)
@@ -41,9 +41,9 @@ STRUCT(StarShape)
 };
 
 /// Takes and gives what `settle` does, for each arm. `velocities` serves for the inverse masses of the
-/// centre and then the tips. An absent arm has separations of zero, and gets no pull.
-FUNCTION int lincsStar(StarShape shape, Stride stride, const Float4* velocities, const Float3* before,
-                       const Float3* after, Float3* pulls)
+/// centre and then the tips. An absent arm has separations of zero, and gets no correction.
+FUNCTION int lincsStar(StarShape shape, TimeStep step, const Float4* velocities, const Float3* before,
+                       const Float3* after, Float3* corrections)
 {
     const float centreInverseMass = velocities[0].w;
     Float3 directions[starArms];
@@ -52,23 +52,23 @@ FUNCTION int lincsStar(StarShape shape, Stride stride, const Float4* velocities,
     for (int i = 0; i < starArms; ++i) {
         directions[i] = (shape.lengths[i] > 0 ? inverseSqrt(dot(before[i], before[i])) : 0) * before[i];
         reducedMasses[i] = reducedMass(centreInverseMass, velocities[1 + i].w);
-        pulls[i] = makeFloat3(0, 0, 0);
+        corrections[i] = makeFloat3(0, 0, 0);
     }
     // Entry i is u_j.u_k of the other two arms.
     const float cosines[starArms] = {dot(directions[1], directions[2]), dot(directions[2], directions[0]),
                                      dot(directions[0], directions[1])};
 
-    for (int pass = 0; pass <= stride.lincsIterations; ++pass) {
-        const Float3 centreShift = -centreInverseMass * (pulls[0] + pulls[1] + pulls[2]);
+    for (int pass = 0; pass <= step.lincsIterations; ++pass) {
+        const Float3 centreShift = -centreInverseMass * (corrections[0] + corrections[1] + corrections[2]);
         float terms[starArms], sums[starArms];
         UNROLL
         for (int i = 0; i < starArms; ++i) {
-            const Float3 tipShift = velocities[1 + i].w * pulls[i] - centreShift;
+            const Float3 tipShift = velocities[1 + i].w * corrections[i] - centreShift;
             const Float3 bond = after[i] + (shape.lengths[i] > 0 ? 1.0F : 0.0F) * tipShift;
             terms[i] = reducedMasses[i] * lincsShortfall(pass, shape.lengths[i], directions[i], bond);
             sums[i] = terms[i];
         }
-        for (int order = 0; order < stride.lincsOrder; ++order) {
+        for (int order = 0; order < step.lincsOrder; ++order) {
             const float last[starArms] = {terms[0], terms[1], terms[2]};
             UNROLL
             for (int i = 0; i < starArms; ++i) {
@@ -80,10 +80,10 @@ FUNCTION int lincsStar(StarShape shape, Stride stride, const Float4* velocities,
         }
         UNROLL
         for (int i = 0; i < starArms; ++i)
-            pulls[i] += sums[i] * directions[i];
+            corrections[i] += sums[i] * directions[i];
     }
     // A NaN in any arm has spread to the sum.
-    const Float3 total = pulls[0] + pulls[1] + pulls[2];
+    const Float3 total = corrections[0] + corrections[1] + corrections[2];
     return dot(total, total) >= 0;
 }
 

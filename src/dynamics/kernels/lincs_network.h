@@ -11,23 +11,23 @@
 
 BEGIN_KERNELS
 
-KERNEL void kickNetwork(Items items, Stride stride, int homeCount, GLOBAL const int* RESTRICT atoms,
+KERNEL void kickNetwork(Items items, TimeStep step, int homeCount, GLOBAL const int* RESTRICT atoms,
                         GLOBAL Float4* RESTRICT velocities, GLOBAL const Float4* RESTRICT forces,
                         GLOBAL Status* status)
 {
     if (status->faultCount != 0) return;
     FOR_EACH_ITEM (item) {
         const int atom = atoms[item];
-        const Float4 v = kick(stride, velocities[atom], forces[atom]);
-        if (isPlausible(stride, v))
+        const Float4 v = kick(step, velocities[atom], forces[atom]);
+        if (isPlausible(step, v))
             velocities[atom] = v;
         else if (atom < homeCount)
-            raiseFault(status, causeOfSpeed(stride, v, forces[atom]), atom);
+            raiseFault(status, causeOfSpeed(step, v, forces[atom]), atom);
     }
 }
 
 /// The first term of a pass. `axes` gets each link's direction before the step, with its length in w.
-KERNEL void lincsBeginPass(Items items, Stride stride, int homeCount, int pass,
+KERNEL void lincsBeginPass(Items items, TimeStep step, int homeCount, int pass,
                            GLOBAL const Link* RESTRICT links, GLOBAL const Float4* RESTRICT positions,
                            GLOBAL const Float4* RESTRICT velocities, GLOBAL const PeriodicBox* RESTRICT box,
                            GLOBAL Float4* RESTRICT axes, GLOBAL Float4* RESTRICT terms,
@@ -36,7 +36,7 @@ KERNEL void lincsBeginPass(Items items, Stride stride, int homeCount, int pass,
     FOR_EACH_ITEM (i) {
         const Link link = links[i];
         const Float3 before = separation(*box, xyz(positions[link.from]), xyz(positions[link.to]));
-        const Float3 after = separationAfter(stride, before, velocities[link.from], velocities[link.to]);
+        const Float3 after = separationAfter(step, before, velocities[link.from], velocities[link.to]);
         const Float3 direction = inverseSqrt(dot(before, before)) * before;
         const float g = link.reducedMass * lincsShortfall(pass, link.length, direction, after);
         if (!(g * g >= 0) && link.from < homeCount) raiseFault(status, constraintFault, link.from);
@@ -63,8 +63,8 @@ KERNEL void lincsExpand(Items items, int trianglesOnly, GLOBAL const int* RESTRI
     }
 }
 
-/// Each atom gathers the pulls of its links. After the last pass it drifts.
-KERNEL void lincsEndPass(Items items, Stride stride, int homeCount, int pass,
+/// Each atom gathers the corrections of its links. After the last pass it drifts.
+KERNEL void lincsEndPass(Items items, TimeStep step, int homeCount, int pass,
                          GLOBAL const int* RESTRICT atoms, GLOBAL const int* RESTRICT linkStarts,
                          GLOBAL const int* RESTRICT linksOfAtom, GLOBAL const Link* RESTRICT links,
                          GLOBAL const Float4* RESTRICT axes, GLOBAL const float* RESTRICT sums,
@@ -78,23 +78,23 @@ KERNEL void lincsEndPass(Items items, Stride stride, int homeCount, int pass,
         SymmetricTensor virial = zeroTensor();
         for (int n = linkStarts[item]; n < linkStarts[item + 1]; ++n) {
             const int i = linksOfAtom[n];
-            const Float3 pull = sums[i] * xyz(axes[i]);
+            const Float3 correction = sums[i] * xyz(axes[i]);
             if (links[i].to == atom) {
-                total += pull;
-                if (stride.wantsVirial)
-                    virial = addPullVirial(virial, stride, axes[i].w * xyz(axes[i]), pull);
+                total += correction;
+                if (step.wantsVirial)
+                    virial = addConstraintVirial(virial, step, axes[i].w * xyz(axes[i]), correction);
             } else {
-                total -= pull;
+                total -= correction;
             }
         }
-        const Float4 v = applyPull(stride, velocities[atom], total);
-        if (!isPlausible(stride, v)) {
+        const Float4 v = correct(step, velocities[atom], total);
+        if (!isPlausible(step, v)) {
             if (atom < homeCount) raiseFault(status, constraintFault, atom);
             continue;
         }
         velocities[atom] = v;
-        if (pass == stride.lincsIterations) positions[atom] = drift(stride, xyz(positions[atom]), v);
-        if (stride.wantsVirial && atom < homeCount) addTensorToTotal(totals, constraintVirialSlot, virial);
+        if (pass == step.lincsIterations) positions[atom] = drift(step, xyz(positions[atom]), v);
+        if (step.wantsVirial && atom < homeCount) addTensorToTotal(totals, constraintVirialSlot, virial);
     }
 }
 

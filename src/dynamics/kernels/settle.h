@@ -27,8 +27,8 @@ FUNCTION float planeCross(Float2 a, Float2 b) { return a.x * b.y - a.y * b.x; }
 // clang-format on
 
 /// `before` and `after` hold the two hydrogens as seen from the oxygen, before the step and after an
-/// unconstrained one. Gives the pull on each hydrogen, and false if no rigid motion leads there.
-FUNCTION int settle(WaterShape shape, const Float3* before, const Float3* after, Float3* pulls)
+/// unconstrained one. Gives the correction on each hydrogen, and false if no rigid motion leads there.
+FUNCTION int settle(WaterShape shape, const Float3* before, const Float3* after, Float3* corrections)
 {
     // Constraint forces keep the centre of mass, so work from there.
     const Float3 oxygen = -shape.hydrogenShare * (after[0] + after[1]);
@@ -64,10 +64,10 @@ FUNCTION int settle(WaterShape shape, const Float3* before, const Float3* after,
     const float sinTheta = (alpha * gamma - beta * root) * inverseNorm2;
     const float cosTheta = (beta * gamma + alpha * root) * inverseNorm2;
 
-    pulls[0] = shape.hydrogenMass * ((b2.x * cosTheta - b2.y * sinTheta - b1.x) * ex +
-                                     (b2.x * sinTheta + b2.y * cosTheta - b1.y) * ey);
-    pulls[1] = shape.hydrogenMass * ((c2.x * cosTheta - c2.y * sinTheta - c1.x) * ex +
-                                     (c2.x * sinTheta + c2.y * cosTheta - c1.y) * ey);
+    corrections[0] = shape.hydrogenMass * ((b2.x * cosTheta - b2.y * sinTheta - b1.x) * ex +
+                                           (b2.x * sinTheta + b2.y * cosTheta - b1.y) * ey);
+    corrections[1] = shape.hydrogenMass * ((c2.x * cosTheta - c2.y * sinTheta - c1.x) * ex +
+                                           (c2.x * sinTheta + c2.y * cosTheta - c1.y) * ey);
     return cosPhi2 > 0 && cosPsi2 > 0 && root2 > 0;
 }
 

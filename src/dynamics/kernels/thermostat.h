@@ -1,9 +1,9 @@
 #pragma once
 
 #include "dynamics/kernels/atom_traits.h"
-#include "dynamics/kernels/forecast.h"
 #include "dynamics/kernels/rescaling.h"
 #include "dynamics/kernels/tally.h"
+#include "gpu_utils/kernels/forecast.h"
 
 BEGIN_KERNELS
 

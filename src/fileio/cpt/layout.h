@@ -57,6 +57,7 @@ std::vector<Vec3> toVectors(std::span<const double> values);
 /// digest of the system, named arrays of doubles, and a digest of all the bytes before.
 inline constexpr std::string_view signature = "Quadrille";
 inline constexpr int trailerVersion = 1;
+inline constexpr char historyPrefix[] = "force:"; ///< of the trailer's arrays that are a ForceHistory
 
 /// Of the masses and charges, as single precision has them.
 std::string digestOfSystem(const Topology& topology);

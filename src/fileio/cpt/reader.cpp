@@ -282,6 +282,8 @@ private:
                 coupling.previousPressure = tensor();
             } else if (name == "seen-motion") {
                 checkpoint_.state.motion = seenMotion();
+            } else if (name.starts_with(historyPrefix)) {
+                checkpoint_.state.forces[std::string(name.substr(sizeof historyPrefix - 1))] = array();
             } else if (const std::vector<Vec3> rows = toVectors(array()); name == "half-step-kinetic") {
                 in_.require(rows.empty() || rows.size() == 3 * groupCount_, "an array has the wrong length");
                 coupling.halfStepKinetic.resize(rows.size() / 3);

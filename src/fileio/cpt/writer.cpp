@@ -128,6 +128,8 @@ void encodeTrailer(XdrEncoder& out, const RunState& state, const Topology& topol
                                  static_cast<double>(seen.staleStep),
                                  seen.recentStaleLists,
                                  static_cast<double>(seen.widenings)};
+    for (const auto& [name, values] : state.forces)
+        arrays[historyPrefix + name] = values;
     out.int32(trailerVersion);
     out.string(digestOfSystem(topology));
     out.int32(std::ssize(arrays));

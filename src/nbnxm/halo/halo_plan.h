@@ -3,7 +3,8 @@
 
 #include "comm/communicator.h"
 #include "domdec/domain_grid.h"
-#include "nbnxm/halo/halo_clusters.h"
+#include "nbnxm/kernels/grid.h"
+#include "nbnxm/kernels/list_layout.h"
 
 namespace quadrille {
 

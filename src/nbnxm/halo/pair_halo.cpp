@@ -1,14 +1,19 @@
 #include "nbnxm/halo/pair_halo.h"
 
 #include "core/errors.h"
-#include "gpu_utils/timeline.h"
 #include "nbnxm/halo/halo_plan.h"
+#include "nbnxm/kernels/halo.h"
 
 namespace quadrille {
 
-PairHalo::PairHalo(Device& device, const Domain& domain, Nonbonded& nonbonded, std::int64_t firstStep)
-    : device_(device), domain_(domain), nonbonded_(nonbonded), descriptions_(device, domain.ranks()),
-      positions_(device, domain.ranks()), forces_(device, domain.ranks()), migrationStep_(firstStep)
+PairHalo::PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, PairKernels& kernels,
+                   std::int64_t firstStep)
+    : device_(device), domain_(domain), grid_(grid), kernels_(kernels),
+      program_(device, "nbnxm/kernels/halo.h"), descriptions_(device, domain.ranks()),
+      positions_(device, domain.ranks()), forces_(device, domain.ranks()), globalNumbers_(device, 0),
+      remotePartners_(device, 0), leaving_(device, 0), departures_(device, 0), arrivals_(device, 0),
+      packedPositions_(device, 0), takenForces_(device, 0), returnedForces_(device, 0),
+      migrationStep_(firstStep)
 {
     // They must agree on the size of a cluster, and on the plan, which follows from the kind of device.
     const int kind = 2 * device.traits().clusterSize + (device.traits().backend == Backend::Host ? 1 : 0);
@@ -19,28 +24,19 @@ PairHalo::PairHalo(Device& device, const Domain& domain, Nonbonded& nonbonded, s
             "GPUs of different makes.");
 }
 
-void PairHalo::search(Particles& particles, double radius)
+void PairHalo::adopt(const PairAtoms& atoms)
 {
-    const Phase phase(device_, "search");
-    if (domain_.ranks().isAlone()) return nonbonded_.search(particles, radius);
-    nonbonded_.sort(particles, domain_.region(), radius);
-    exchangeClusters(particles, radius);
-    nonbonded_.listPairs(particles, radius, stray_);
-
-    // All else that a step does for an atom costs about as much as this many pairs of the outer list.
-    constexpr std::int64_t pairsPerAtom = 50;
-    const std::int64_t work = nonbonded_.searchedPairCount() + pairsPerAtom * particles.count();
-    work_ = static_cast<double>(work);
-    workSum_ += work;
-    ++searchCount_;
+    firstRemotePartner_ = atoms.firstRemotePartner();
+    remotePartnerCount_ = static_cast<int>(atoms.remotePartners.size());
+    remotePartners_.store(atoms.remotePartners);
+    globalNumbers_.store(domain_.topology().globalNumbers);
 }
 
-void PairHalo::exchangeClusters(Particles& particles, double radius)
+double PairHalo::exchangeClusters(Particles& particles, double radius)
 {
     const Communicator& ranks = domain_.ranks();
-    HaloClusters& halo = nonbonded_.halo();
     const Box box = particles.readBox();
-    const std::vector<ClusterBounds> clusters = halo.homeBounds();
+    const std::vector<ClusterBounds> clusters = grid_.bounds().read(grid_.homeClusterCount());
 
     // The last search's work rides on the same vote.
     std::array votes{strayOf(clusters, domain_.region(), box), work_, -work_};
@@ -55,73 +51,87 @@ void PairHalo::exchangeClusters(Particles& particles, double radius)
 
     const HaloPlan plan = planHalo(clusters, domain_.grid(), ranks.rank(), box, radius, stray_);
     const ByRank<ShiftSet> arriving = ranks.exchange(plan.shifts);
-    halo.arrange(particles, joined(plan.clusters), joined(arriving));
+    const std::vector<int> leaving = joined(plan.clusters);
+    const std::vector<ShiftSet> shifts = joined(arriving);
+    grid_.expectHalo(particles, shifts);
+    Clusters& c = grid_.clusters();
+    leavingSlots_ = static_cast<int>(leaving.size()) * c.clusterSize;
+    arrivingSlots_ = static_cast<int>(shifts.size()) * c.clusterSize;
+    haloSlotSum_ += arrivingSlots_;
+    leaving_.store(leaving);
+    departures_.makeRoom(leavingSlots_);
+    packedPositions_.makeRoom(leavingSlots_);
+    returnedForces_.makeRoom(leavingSlots_);
+    arrivals_.makeRoom(arrivingSlots_);
+    takenForces_.makeRoom(arrivingSlots_);
 
-    const int clusterSize = device_.traits().clusterSize;
-    const std::vector<Route> out = routesOf(plan.clusters, clusterSize), in = routesOf(arriving, clusterSize);
+    const std::vector<Route> out = routesOf(plan.clusters, c.clusterSize),
+                             in = routesOf(arriving, c.clusterSize);
     descriptions_.setRoutes(out, in);
-    positions_.setRoutes(out, routesOf(arriving, clusterSize, halo.firstSlot()));
+    positions_.setRoutes(out, routesOf(arriving, c.clusterSize, c.firstHaloSlot()));
     forces_.setRoutes(in, out);
-    descriptions_.run(halo.packDescriptions(), halo.descriptions());
-    halo.unpackDescriptions();
-    for (const Route& route : in)
-        haloSlotSum_ += static_cast<std::int64_t>(route.count);
+
+    program_.launch(NAMED(describeHalo), leavingSlots_, c.clusterSize, leaving_, c.positionsAndCharges,
+                    c.ljParameters, c.types, c.atomInSlot, globalNumbers_, departures_);
+    descriptions_.run(departures_, arrivals_);
+    program_.launch(NAMED(forgetRemotePartners), remotePartnerCount_, firstRemotePartner_, c.slotOfAtom);
+    program_.launch(NAMED(unpackHalo), arrivingSlots_, c.firstHaloSlot(), firstRemotePartner_,
+                    remotePartnerCount_, arrivals_, remotePartners_, c.positionsAndCharges, c.ljParameters,
+                    c.types, c.atomInSlot, c.slotOfAtom);
+    grid_.bound();
+    return stray_;
 }
 
-void PairHalo::follow(Particles& particles, const MoveGuard* guard)
+void PairHalo::countWork(std::int64_t listedPairs, int atomCount)
 {
-    if (guard != nullptr)
-        nonbonded_.follow(particles, *guard);
-    else
-        nonbonded_.follow(particles);
-    if (domain_.ranks().isAlone()) return;
-    HaloClusters& halo = nonbonded_.halo();
+    // All else that a step does for an atom costs about as much as this many pairs of the outer list.
+    constexpr std::int64_t pairsPerAtom = 50;
+    const std::int64_t work = listedPairs + pairsPerAtom * atomCount;
+    work_ = static_cast<double>(work);
+    workSum_ += work;
+    ++searchCount_;
+}
+
+void PairHalo::sendPositions()
+{
+    Clusters& c = grid_.clusters();
     device_.fork(Stream::Halo);
-    device_.onStream(Stream::Halo, [&] { positions_.start(halo.packPositions(), halo.positionsBySlot()); });
+    device_.onStream(Stream::Halo, [&] {
+        program_.launch(NAMED(packHaloPositions), leavingSlots_, c.clusterSize, leaving_,
+                        c.positionsForForces(), packedPositions_);
+        positions_.start(packedPositions_, c.positionsForForces());
+    });
 }
 
-void PairHalo::prune(double radius)
+void PairHalo::overlap(Particles& particles, const std::function<void(Rows)>& addRows)
 {
-    nonbonded_.prune(radius, Rows::Home);
-    radiusToPrune_ = radius;
-}
-
-void PairHalo::compute(Particles& particles, PairOutputs outputs)
-{
-    if (domain_.ranks().isAlone()) return nonbonded_.compute(particles, outputs);
-    HaloClusters& halo = nonbonded_.halo();
-    nonbonded_.beginForces(outputs);
     device_.fork(Stream::Halo);
     // A GPU works on half of its own pairs while positions travel, and on the rest while forces return.
     const bool splits = device_.traits().backend != Backend::Host;
-    nonbonded_.addForces(particles, outputs, splits ? Rows::FirstHalfOfHome : Rows::Home);
+    addRows(splits ? Rows::FirstHalfOfHome : Rows::Home);
     device_.onStream(Stream::Halo, [&] {
         positions_.finish();
-        if (radiusToPrune_) nonbonded_.prune(*radiusToPrune_, Rows::Halo);
-        nonbonded_.addForces(particles, outputs, Rows::Halo);
-        forces_.start(halo.takeForces(), halo.returnedForces());
+        addRows(Rows::Halo);
+        kernels_.takeHaloForces(grid_.clusters(), arrivingSlots_, takenForces_);
+        forces_.start(takenForces_, returnedForces_);
     });
-    if (splits) nonbonded_.addForces(particles, outputs, Rows::SecondHalfOfHome);
+    if (splits) addRows(Rows::SecondHalfOfHome);
     device_.onStream(Stream::Halo, [&] {
         forces_.finish();
-        halo.addReturnedForces(particles);
+        kernels_.addReturnedForces(grid_.clusters(), leaving_, leavingSlots_, returnedForces_, particles);
     });
-    radiusToPrune_.reset();
     device_.join(Stream::Halo);
-    nonbonded_.collectForces(particles);
 }
 
 bool PairHalo::wantsMigration(std::int64_t step) const
 {
     // Boundaries move only at a migration, which costs as much as a hundred steps on a GPU.
     constexpr int balancingInterval = 1000; // steps
-    return !domain_.ranks().isAlone() && !isFresh_ &&
-           (stray_ > strayAllowed_ || (isUneven_ && step - migrationStep_ >= balancingInterval));
+    return !isFresh_ && (stray_ > strayAllowed_ || (isUneven_ && step - migrationStep_ >= balancingInterval));
 }
 
-void PairHalo::adopt(std::int64_t step)
+void PairHalo::noteMigration(std::int64_t step)
 {
-    nonbonded_.adopt(domain_.topology());
     migrationStep_ = step;
     ++migrationCount_;
     isFresh_ = true;

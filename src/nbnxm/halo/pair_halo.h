@@ -2,9 +2,8 @@
 
 #include "comm/device_exchange.h"
 #include "domdec/domain.h"
-#include "nbnxm/nonbonded.h"
-
-#include <optional>
+#include "nbnxm/kernels/halo_atom.h"
+#include "nbnxm/list/cluster_grid.h"
 
 namespace quadrille {
 
@@ -15,37 +14,47 @@ struct HaloStatistics {
     int migrationCount = 0; ///< in all
 };
 
-/// Runs a Nonbonded on a domain, with halo clusters for the pairs that cross to other domains. The first
-/// four calls are Nonbonded's own, which is all that they are on one rank. All ranks make them together.
+/// The clusters of other ranks that this rank's atoms meet, and the exchange of their positions and forces.
+/// All ranks make each call together.
 class PairHalo {
 public:
-    PairHalo(Device& device, const Domain& domain, Nonbonded& nonbonded, std::int64_t firstStep);
-
-    void search(Particles& particles, double radius);
-    /// Also sends the positions on their way. `compute` must follow. The guard may be null.
-    void follow(Particles& particles, const MoveGuard* guard = nullptr);
-    void prune(double radius);
-    /// The pairs at home are computed while the positions travel, and the others on the halo's stream.
-    void compute(Particles& particles, PairOutputs outputs);
+    /// The arguments must outlive it.
+    PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, PairKernels& kernels,
+             std::int64_t firstStep);
 
     /// Whether atoms should migrate before a search at this step. The ranks agree on it without asking.
     [[nodiscard]] bool wantsMigration(std::int64_t step) const;
-    /// Takes on the domain's new atoms, at this step.
-    void adopt(std::int64_t step);
-
+    void noteMigration(std::int64_t step);
     /// This rank's, as the last search counted it.
     [[nodiscard]] double work() const { return work_; }
-    /// All ranks call it together.
     [[nodiscard]] HaloStatistics statistics() const;
 
 private:
-    void exchangeClusters(Particles& particles, double radius);
+    friend class Nonbonded;
+
+    void adopt(const PairAtoms& atoms);
+    /// Once the home clusters are formed. Returns how far any cluster reaches out of its domain, in nm.
+    double exchangeClusters(Particles& particles, double radius);
+    void countWork(std::int64_t listedPairs, int atomCount);
+    void sendPositions();
+    /// Computes the rows at home while the positions travel, and the halo's on its stream.
+    void overlap(Particles& particles, const std::function<void(Rows)>& addRows);
+    /// By slot of the halo.
+    [[nodiscard]] const Buffer<HaloAtom>& atoms() const { return arrivals_; }
 
     Device& device_;
     const Domain& domain_;
-    Nonbonded& nonbonded_;
+    ClusterGrid& grid_;
+    PairKernels& kernels_;
+    Program program_;
     DeviceExchange descriptions_, positions_, forces_;
-    std::optional<double> radiusToPrune_; ///< of the halo's rows, once their positions are here
+
+    int firstRemotePartner_ = 0, remotePartnerCount_ = 0, leavingSlots_ = 0, arrivingSlots_ = 0;
+    Buffer<int> globalNumbers_, remotePartners_;
+    Buffer<int> leaving_;                    ///< home clusters, which may repeat
+    Buffer<HaloAtom> departures_, arrivals_; ///< these and the rest are by slot, cluster after cluster
+    Buffer<Float4> packedPositions_;
+    Buffer<FixedForce> takenForces_, returnedForces_;
 
     std::int64_t migrationStep_;
     int migrationCount_ = 0;

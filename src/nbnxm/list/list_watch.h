@@ -1,5 +1,6 @@
 #pragma once
 
+#include "forces/provider.h"
 #include "gpu_utils/program.h"
 #include "nbnxm/pair_kernels.h"
 

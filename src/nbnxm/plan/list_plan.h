@@ -29,6 +29,13 @@ struct ListPlan {
     [[nodiscard]] bool needsGuard() const { return !missesNoPair && searchInterval > 1; }
 };
 
+/// For frames that have nothing to do with each other, and so are each searched.
+inline ListPlan planForOneUse(const NonbondedSettings& settings, const Box& box)
+{
+    const double radius = std::min(1.001 * settings.cutoff(), box.smallestHeight());
+    return {1, radius, 1, radius};
+}
+
 /// The cheapest plan for this kind of device that is as accurate as the input asks, given what the run has
 /// `seen` of its atoms. On a reproducible device it misses no pair. No clock is read.
 ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount = 1,

@@ -1,9 +1,26 @@
 #include "nbnxm/plan/list_planner.h"
 
+#include "core/errors.h"
+
 #include <fmt/format.h>
 
 namespace quadrille {
 namespace {
+
+Vec3 stretchBetween(const Box& from, const Box& to)
+{
+    return {to.a.x / from.a.x, to.b.y / from.b.y, to.c.z / from.c.z};
+}
+
+/// A plan depends on the atoms' density and not on their places, so the start will do, stretched.
+RunInput stretchedTo(const Box& box, RunInput input)
+{
+    const Vec3 stretch = stretchBetween(input.start.box, box);
+    for (Vec3& x : input.start.positions)
+        x = {stretch.x * x.x, stretch.y * x.y, stretch.z * x.z};
+    input.start.box = box;
+    return input;
+}
 
 std::string describeOutrun(std::int64_t step, const ListPlan& plan, Thermometer::Reading reading)
 {
@@ -21,6 +38,15 @@ std::string describeOutrun(std::int64_t step, const ListPlan& plan, Thermometer:
 
 } // namespace
 
+void checkBoxHolds(const Box& box, double cutoff, std::int64_t step)
+{
+    if (!(cutoff <= box.longestCutoff()))
+        throw SimulationError(
+            "By step {} the box has shrunk to {:.3f} x {:.3f} x {:.3f} nm, which is less than twice "
+            "the cut-off of {:g} nm. Use a larger system or a shorter cut-off.",
+            step, box.a.x, box.b.y, box.c.z, cutoff);
+}
+
 ListPlanner::ListPlanner(const RunInput& input, const Domain& domain, const Buffer<Float4>& velocities)
     : input_(input), device_(velocities.device().traits()), rankCount_(domain.ranks().size()),
       thermometer_(domain, velocities), plan_(planPairList(input, device_, rankCount_)),
@@ -29,17 +55,37 @@ ListPlanner::ListPlanner(const RunInput& input, const Domain& domain, const Buff
     if (plan_.isCoarse) firstCoarseStep_ = input.settings.firstStep + 1;
 }
 
-void ListPlanner::searchAtEveryStep(const Box& box)
-{
-    const double radius = std::min(1.001 * input_.settings.nonbonded.cutoff(), box.smallestHeight());
-    plan_ = {1, radius, 1, radius};
-    firstCoarseStep_.reset();
-}
-
 void ListPlanner::followBox(const Box& box, std::int64_t step)
 {
-    if (!boxWatch_) boxWatch_.emplace(input_, device_, plan_, rankCount_, seen_);
-    plan_ = boxWatch_->planFor(box, step);
+    // The pairs that a list misses grow in proportion to the density.
+    constexpr double mostCompression = 1.1;
+    if (plannedBox_.volume() > mostCompression * box.volume() ||
+        unwidened_.outerRadius > box.smallestHeight()) {
+        plannedBox_ = box;
+        unwidened_ = planPairList(stretchedTo(box, input_), device_, rankCount_, seen_);
+    }
+
+    // A box that is collapsing brings pairs into range by itself. Its pace is judged over at least half as
+    // long as the list will live, lest fluctuations count. Early lists live shorter: see Schedule.
+    const RunSettings& settings = input_.settings;
+    const auto life =
+        std::max<std::int64_t>(std::min<std::int64_t>(unwidened_.searchInterval, step - settings.firstStep),
+                               settings.barostat.interval);
+    if (const std::int64_t elapsed = step - lastStep_;
+        2 * elapsed >= life && elapsed >= settings.barostat.interval) {
+        const Vec3 stretch = stretchBetween(lastBox_, box);
+        shrinkPerStep_ =
+            (1 / std::min({stretch.x, stretch.y, stretch.z, 1.0}) - 1) / static_cast<double>(elapsed);
+        lastBox_ = box;
+        lastStep_ = step;
+    }
+    // Allow for twice that pace, in whole percents, so that few steps have to be recorded anew.
+    const double percents = std::floor(100 * shrinkPerStep_ * static_cast<double>(life));
+    const double widening = percents > 0 ? 1 + 2 * (percents + 1) / 100 : 1;
+    plan_ = unwidened_;
+    plan_.outerRadius = std::min(widening * plan_.outerRadius, box.smallestHeight());
+    plan_.innerRadius = std::min(widening * plan_.innerRadius, plan_.outerRadius);
+    plan_.shrinkage += 1 - 1 / widening;
 }
 
 void ListPlanner::noteStaleList(std::int64_t step)
@@ -111,7 +157,7 @@ void ListPlanner::replanFor(Thermometer::Reading reading, std::int64_t step)
 
 void ListPlanner::replan(std::int64_t step)
 {
-    plan_ = boxWatch_ ? boxWatch_->replan() : planPairList(input_, device_, rankCount_, seen_);
+    plan_ = unwidened_ = planPairList(stretchedTo(plannedBox_, input_), device_, rankCount_, seen_);
     if (plan_.isCoarse && !firstCoarseStep_) firstCoarseStep_ = step + 1;
 }
 

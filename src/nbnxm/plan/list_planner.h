@@ -1,11 +1,14 @@
 #pragma once
 
-#include "nbnxm/plan/box_watch.h"
+#include "nbnxm/plan/list_plan.h"
 #include "nbnxm/plan/thermometer.h"
 
 #include <optional>
 
 namespace quadrille {
+
+/// Throws SimulationError if a barostat has made the box of this step too small for the cut-off.
+void checkBoxHolds(const Box& box, double cutoff, std::int64_t step);
 
 /// Keeps the plan of the pair list true to what the atoms and the box really do. Once they outrun it, the
 /// lists miss no pair until the motion is thermal and steady again. See docs/pair-list.md.
@@ -25,10 +28,8 @@ public:
     /// Raises `staleListFault` if the atoms are too hot for the plan. It does not wait.
     void checkHeat(Particles& particles) { thermometer_.check(particles, plan_.temperature); }
 
-    /// For frames that are only evaluated.
-    void searchAtEveryStep(const Box& box);
-
-    /// Before a search in a box that may not be the input's.
+    /// Before a search in a box that may not be the input's. The plan outlasts the fluctuations of an
+    /// equilibrium.
     void followBox(const Box& box, std::int64_t step);
 
     /// After a `staleListFault` in this step, which is to be run again.
@@ -59,8 +60,11 @@ private:
     Thermometer thermometer_;
     SeenMotion seen_;
     ListPlan plan_;
-    double inputTemperature_; ///< K
-    std::optional<BoxWatch> boxWatch_;
+    double inputTemperature_;    ///< K
+    ListPlan unwidened_ = plan_; ///< by a box that is collapsing
+    Box plannedBox_ = input_.start.box, lastBox_ = plannedBox_;
+    std::int64_t lastStep_ = input_.settings.firstStep; ///< that had `lastBox_`
+    double shrinkPerStep_ = 0; ///< relative, of the side that shrank most on the way there
     std::string note_;
     bool hasNoted_ = false;
     std::optional<std::int64_t> firstCoarseStep_;

@@ -44,7 +44,37 @@ double meanC6(const Topology& topology, DispersionMesh rule)
     return pairs > 0 ? sum / pairs : 0;
 }
 
+class TailProvider final : public ForceProvider {
+public:
+    using ForceProvider::ForceProvider;
+
+    [[nodiscard]] double uniformVirial() const override { return tail_.virial(1)[0].x; }
+
+    void report(const TotalValues& /*sums*/, const Box& box, PotentialEnergy& energy) override
+    {
+        addTerms(energy, tail_.energy(box.volume()), tail_.pressure(box.volume()));
+    }
+
+    static void addTerms(PotentialEnergy& energy, double value, double pressure)
+    {
+        energy.add(TermPlace::DispersionCorrection, "Disper. corr.", value);
+        energy.pressureTerms = {{"Pres. DC", pressure, "bar"}};
+    }
+
+private:
+    DispersionTail tail_{input_.topology, input_.settings.nonbonded, input_.settings.dispersionCorrection};
+};
+
 } // namespace
+
+const ForceKind dispersionCorrection{
+    .isIn =
+        [](const RunInput& input) {
+            return input.settings.dispersionCorrection != DispersionCorrection::None;
+        },
+    .make = makeProvider<TailProvider>,
+    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { TailProvider::addTerms(energy, 0, 0); },
+    .addToSample = addNoForce};
 
 DispersionTail::DispersionTail(const Topology& topology, const NonbondedSettings& settings,
                                DispersionCorrection kind)

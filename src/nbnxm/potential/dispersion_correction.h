@@ -1,11 +1,11 @@
 // What cutting off and modifying the r^-6 attraction takes from the energy and pressure of a uniform fluid.
 #pragma once
 
-#include "core/settings.h"
-#include "core/topology.h"
-#include "core/vectors.h"
+#include "forces/provider.h"
 
 namespace quadrille {
+
+extern const ForceKind dispersionCorrection;
 
 class DispersionTail {
 public:

@@ -38,12 +38,8 @@ void computeForcesOnly(Patch& patch, const ForceTask& task)
         computeAs<Form{hasCharges, ljCutOff, ljLorentzBerthelot, coulombTerms, 0}>(patch, task);
 }
 
-// They are the same code as the general form, and would take a sanitizer minutes to instrument.
-#ifdef __SANITIZE_ADDRESS__
-constexpr bool hasSpecialForms = false;
-#else
-constexpr bool hasSpecialForms = true;
-#endif
+// Each form takes seconds to compile, which processors from before AVX2 are too rare to be worth.
+constexpr bool hasSpecialForms = HWY_TARGET != HWY_SSSE3;
 
 void computePatch(Patch& patch, const ForceTask& task)
 {

@@ -1,0 +1,61 @@
+#include "cli/commands/commands.h"
+#include "cli/flags/gromacs_flags.h"
+#include "cli/flags/mdrun_flags.h"
+#include "cli/flags/rank_agreement.h"
+#include "cli/terminal.h"
+#include "core/errors.h"
+
+namespace quadrille::cli {
+namespace {
+
+RunDevice openDevice(const CommandLine& line, const MdrunFlags& flags, const Job& job,
+                     const Environment& environment)
+{
+    const Communicator& ranks = flags.run.decomposition.ranks;
+    Selection selection = flags.device.open(environment, ranks, job.ranks().onThisNode());
+    const DevicePath path =
+        settleDevicePath(*selection.device, ranks,
+                         {job.isCudaAware(), environment.forceGpuAwareMpi, environment.disableDirectGpuComm});
+    const size_t gpuCount = std::min<size_t>(flags.device.threadRankCount(), selection.offeredGpuIds.size());
+    std::string warning;
+    if (ranks.isAlone() && gpuCount > 1)
+        warning = severalGpusWarning(line, std::span(selection.offeredGpuIds).first(gpuCount));
+    return {std::move(selection), path, warning};
+}
+
+} // namespace
+
+int mdrun(const CommandLine& line, std::optional<Job>& job)
+{
+    const auto [launched, place] = readLaunch();
+    MdrunFlags flags;
+    std::shared_ptr<Device> gpu;
+    try {
+        if (!flags.parse(line, launched.isOne())) return EXIT_SUCCESS;
+        if (!launched.isOne()) gpu = openCudaAheadOfMpi(flags.device.request(), readEnvironment(), place);
+    } catch (const Error&) {
+        job.emplace(launched); // so that one rank reports it for all
+        throw;
+    }
+    joinJob(job, launched, gpu, line);
+    RunOptions& options = flags.run;
+    options.decomposition = flags.ranks.share(job->ranks());
+    if (!flags.ranks.folder().empty())
+        options.files.folder = std::filesystem::canonical(flags.ranks.folder());
+    try {
+        agreeOnRun(flags);
+        const Environment environment = readEnvironment();
+        Terminal terminal;
+        options.console = terminal.console(flags.verbose);
+        options.backupLimit = flags.backups ? environment.mostBackups : -1;
+        options.openDevice = [&] { return openDevice(line, flags, *job, environment); };
+        options.pollSignals = catchSignals();
+        // As with GROMACS, a script's next stage follows -maxh but not a signal.
+        return runToEnd(options).bySignal ? EXIT_FAILURE : EXIT_SUCCESS;
+    } catch (const Error& error) {
+        if (flags.ranks.folder().empty()) throw;
+        throw Error("In {}: {}", flags.ranks.folder(), options.files.asNamed(error.what()));
+    }
+}
+
+} // namespace quadrille::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cli/flags/device_flags.h"
+#include "cli/flags/rank_flags.h"
+#include "run/run.h"
+
+namespace quadrille::cli {
+
+struct MdrunFlags {
+    RunOptions run;
+    DeviceFlags device;
+    RankFlags ranks;
+    bool verbose = false, backups = true;
+
+    /// False if it printed the help or the version. Throws for flags that are wrong, or refused.
+    bool parse(const CommandLine& line, bool isAlone);
+};
+
+/// Throws InputError on all the ranks of a simulation unless their input files have the same contents, and
+/// their flags ask for the same steps. They all take the first rank's -v, by which they pause together.
+void agreeOnRun(MdrunFlags& flags);
+
+} // namespace quadrille::cli

@@ -1,0 +1,17 @@
+#include "context/context.h"
+#include "ewald/mesh.h"
+#include "listed/bonded.h"
+#include "listed/virtual_sites.h"
+#include "nbnxm/potential/dispersion_correction.h"
+
+namespace quadrille {
+
+/// A new force is registered here, and nowhere else. Forces are rounded as they are added, so a change in
+/// their order changes the bits of trajectories.
+ForceKinds allForces()
+{
+    return {&shortRangeForces, &listedForces,         &looseExclusionForces,
+            &meshForces,       &dispersionCorrection, &virtualSites};
+}
+
+} // namespace quadrille

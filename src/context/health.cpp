@@ -1,0 +1,52 @@
+#include "context/health.h"
+
+#include "dynamics/constraints/constraints.h"
+
+namespace quadrille {
+namespace {
+
+/// Not an atom of the pair halo, which the share has no number for.
+bool isOfKnownAtom(const Status& status, const Topology& topology)
+{
+    return status.faultyAtom >= 0 && status.faultyAtom < topology.atomCount();
+}
+
+std::string describeFault(const Status& status, const Topology& topology)
+{
+    const bool isKnown = isOfKnownAtom(status, topology);
+    const std::string atom = isKnown ? topology.describe(status.faultyAtom) : "an atom";
+    switch (status.fault) {
+    case forceFault:
+        if (!isKnown) return "A force, or a sum on the PME mesh, is too large or not a number.";
+        return fmt::format("The force on {} is too large or not a number.", atom);
+    case constraintFault: return fmt::format("The constraints on {} can't be met.", atom);
+    case boxFault: return "The pressure is so far from ref-p that the box would change by half at once.";
+    case virialFault: return "A term of the virial is too large or not a number.";
+    default: return fmt::format("The motion of {} is too fast to follow.", atom);
+    }
+}
+
+} // namespace
+
+void checkHealth(const Status& status, std::int64_t expectedStep, const Topology& topology,
+                 const Communicator& ranks)
+{
+    // A rank that has stopped at a fault soon causes others in its neighbours.
+    constexpr double noStep = std::numeric_limits<double>::infinity();
+    const double ownStep = status.faultCount != 0 ? static_cast<double>(stepOfFault(status)) : noStep;
+    if (const double step = -ranks.maximumOf(-ownStep); step != noStep) {
+        const auto witness = static_cast<int>(ranks.maximumOf(ownStep == step ? ranks.rank() : 0));
+        const bool isKnown = isOfKnownAtom(status, topology);
+        const Fault own{static_cast<std::int64_t>(step), status.fault,
+                        isKnown ? topology.globalNumber(status.faultyAtom) : noAtom, witness};
+        throw FaultError(ranks.allGather(std::span(&own, 1))[witness],
+                         ranks.broadcast(describeFault(status, topology), witness));
+    }
+    if (status.step != expectedStep)
+        throw DeviceError(
+            "The device is at step {} when it should be at step {}: it accepts kernels but does "
+            "not run them. Check its driver, or choose another back end.",
+            status.step, expectedStep);
+}
+
+} // namespace quadrille

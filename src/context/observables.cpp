@@ -1,0 +1,139 @@
+#include "context/observables.h"
+
+#include "core/units.h"
+
+namespace quadrille {
+namespace {
+
+double temperatureOf(const Tensor& kinetic, double degreesOfFreedom)
+{
+    return degreesOfFreedom > 0 ? 2 * kinetic.trace() / (degreesOfFreedom * boltzmann) : 0;
+}
+
+std::vector<EnergyTerm> sizeTerms(const Box& box, double mass)
+{
+    return {{"Box-X", box.a.x, "nm"},
+            {"Box-Y", box.b.y, "nm"},
+            {"Box-Z", box.c.z, "nm"},
+            {"Volume", box.volume(), "nm^3"},
+            {"Density", densityUnit * mass / box.volume(), "kg/m^3"}};
+}
+
+/// `baths` is empty for a step in which the thermostat scales nothing.
+std::vector<EnergyTerm> bathTerms(const ThermostatSettings& settings, std::span<const Bath> baths)
+{
+    std::vector<EnergyTerm> terms;
+    for (size_t n = 0; n < settings.groups.size() && settings.kind != ThermostatKind::None; ++n) {
+        const std::string& name = settings.groups[n].name;
+        const Bath bath = baths.empty() ? Bath{.scale = 1} : baths[n];
+        if (settings.kind != ThermostatKind::NoseHoover) {
+            terms.push_back({"Lamb-" + name, bath.scale, ""});
+        } else if (settings.reportsFriction) {
+            // GROMACS labels both with this unit, although the integral has none.
+            const double integral = static_cast<double>(bath.frictionIntegral) / FRICTION_INTEGRAL_SCALE;
+            terms.push_back({"Xi-" + name, integral, "1/ps"});
+            terms.push_back({"vXi-" + name, bath.friction, "1/ps"});
+        }
+    }
+    return terms;
+}
+
+std::vector<EnergyTerm> groupTerms(const PotentialEnergy& potential, std::span<const std::string> groups)
+{
+    std::vector<EnergyTerm> terms;
+    size_t pair = 0;
+    for (size_t one = 0; one < groups.size(); ++one)
+        for (size_t other = one; other < groups.size(); ++other, ++pair) {
+            const auto add = [&](const std::string& range, const GroupPairEnergy& energy) {
+                const std::string suffix = range + ":" + groups[one] + "-" + groups[other];
+                terms.push_back({"Coul-" + suffix, energy.coulomb});
+                terms.push_back({"LJ-" + suffix, energy.lennardJones});
+            };
+            add("SR", potential.shortRange[pair]);
+            if (!potential.pairs14.empty()) add("14", potential.pairs14[pair]);
+        }
+    return terms;
+}
+
+void addBoxTerms(Energies& energies, const MotionReport& motion, const BarostatSettings& settings,
+                 double total)
+{
+    const auto& [box, growth, energy] = motion.barostat;
+    const double work = box.volume() * dot(settings.pressure, {1, 1, 1}) / (3 * barPerPressureUnit);
+    energies.boxTerms = sizeTerms(box, motion.mass);
+    energies.boxTerms.insert(energies.boxTerms.end(), {{"pV", work}, {"Enthalpy", total + work}});
+    if (settings.kind == BarostatKind::ParrinelloRahman)
+        energies.boxVelocities = {{"Box-Vel-XX", growth.x, "nm/ps"},
+                                  {"Box-Vel-YY", growth.y, "nm/ps"},
+                                  {"Box-Vel-ZZ", growth.z, "nm/ps"}};
+}
+
+Energies potentialTerms(const PotentialEnergy& potential, const Topology& topology)
+{
+    Energies energies{.terms = potential.terms(),
+                      .groupEnergies = groupTerms(potential, topology.energyGroups)};
+    energies.terms.push_back({"Potential", potential.total()});
+    return energies;
+}
+
+} // namespace
+
+Energies observe(const PotentialEnergy& potential, const MotionReport& motion, const RunInput& input)
+{
+    const RunSettings& settings = input.settings;
+    const Box& box = motion.barostat.box;
+    Energies energies = potentialTerms(potential, input.topology);
+    Tensor kinetic;
+    double degreesOfFreedom = 0;
+    for (size_t n = 0; n < settings.thermostat.groups.size(); ++n) {
+        const TemperatureGroup& group = settings.thermostat.groups[n];
+        const Tensor own = motion.kinetic.byGroup.empty() ? Tensor{} : motion.kinetic.byGroup[n];
+        energies.groupTemperatures.push_back(
+            {"T-" + group.name, temperatureOf(own, group.degreesOfFreedom), "K"});
+        kinetic += own;
+        degreesOfFreedom += group.degreesOfFreedom;
+    }
+    energies.thermostatTerms = bathTerms(settings.thermostat, motion.baths);
+    energies.virial = potential.virial + motion.kinetic.constraintVirial;
+    energies.pressure = (2 * barPerPressureUnit / box.volume()) * (kinetic - energies.virial);
+    const Tensor& pressure = energies.pressure;
+    energies.surfaceTension = box.c.z * (pressure[2].z - (pressure[0].x + pressure[1].y) / 2);
+    if (input.topology.hasBondConstraints) {
+        const int count = input.topology.find(Interaction::Constraint)->size();
+        energies.constraintTerms = {
+            {"Constr. rmsd", std::sqrt(motion.kinetic.squaredDeviations / count), ""}};
+    }
+
+    std::vector<EnergyTerm>& terms = energies.terms;
+    if (settings.integrator != IntegratorKind::SteepestDescent) {
+        const double total = potential.total() + kinetic.trace();
+        const bool hasBarostat = settings.barostat.kind != BarostatKind::None;
+        terms.push_back({"Kinetic En.", kinetic.trace()});
+        terms.push_back({"Total Energy", total});
+        if ((hasBarostat || settings.thermostat.kind != ThermostatKind::None) &&
+            settings.integrator == IntegratorKind::LeapFrog)
+            terms.push_back({"Conserved En.", total + motion.thermostat + motion.barostat.energy});
+        terms.push_back({"Temperature", temperatureOf(kinetic, degreesOfFreedom), "K"});
+        if (hasBarostat) addBoxTerms(energies, motion, settings.barostat, total);
+    }
+    terms.insert(terms.end(), potential.pressureTerms.begin(), potential.pressureTerms.end());
+    terms.push_back({"Pressure", pressure.trace() / 3, "bar"});
+    return energies;
+}
+
+Energies observePotential(const PotentialEnergy& potential, const RunInput& input, const Frame& frame)
+{
+    Energies energies = potentialTerms(potential, input.topology);
+    energies.step = frame.step;
+    energies.time = frame.time;
+    if (input.settings.barostat.kind != BarostatKind::None)
+        energies.boxTerms = sizeTerms(frame.box, input.topology.mass());
+    return energies;
+}
+
+Energies foreseeEnergies(const RunInput& input)
+{
+    return observe(blankEnergy(input, allForces()), {.barostat = {input.start.box}}, input);
+}
+
+} // namespace quadrille

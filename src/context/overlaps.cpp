@@ -1,0 +1,88 @@
+#include "context/overlaps.h"
+
+#include <functional>
+
+namespace quadrille {
+namespace {
+
+constexpr double leastEnergy = 1e5; ///< kJ/mol
+
+/// Calls `visit` once for each pair within `range`, and for some others.
+void forNearPairs(const Box& box, std::span<const Vec3> positions, double range,
+                  const std::function<void(int, int)>& visit)
+{
+    // Cells are cut along the box vectors, and are at least `range` thick.
+    constexpr double mostAlongAnAxis = 1 << 20;
+    const std::array normals{cross(box.b, box.c), cross(box.c, box.a), cross(box.a, box.b)};
+    std::array<int, 3> counts{};
+    for (int axis = 0; axis < 3; ++axis) {
+        const double most = std::min(box.volume() / norm(normals[axis]) / range, mostAlongAnAxis);
+        counts[axis] = most >= 3 ? static_cast<int>(most) : 1;
+    }
+    const auto cellOf = [&](int atom, std::array<int, 3> offset) {
+        std::int64_t cell = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const double fraction = dot(positions[atom], normals[axis]) / box.volume();
+            const auto own = static_cast<int>((fraction - std::floor(fraction)) * counts[axis]);
+            cell = cell * counts[axis] + (own + offset[axis] + counts[axis]) % counts[axis];
+        }
+        return cell;
+    };
+
+    std::vector<std::pair<std::int64_t, int>> byCell(positions.size());
+    for (int atom = 0; atom < std::ssize(positions); ++atom)
+        byCell[atom] = {cellOf(atom, {}), atom};
+    std::ranges::sort(byCell);
+    for (const auto& [own, atom] : byCell)
+        for (int n = 0; n < 27; ++n) {
+            const std::array offset{n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1};
+            if (!std::ranges::equal(offset, counts, [](int by, int count) { return by == 0 || count > 1; }))
+                continue;
+            const std::int64_t cell = cellOf(atom, offset);
+            auto other = std::ranges::upper_bound(byCell, std::pair(cell, atom));
+            for (; other != byCell.end() && other->first == cell; ++other)
+                visit(atom, other->second);
+        }
+}
+
+} // namespace
+
+std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std::span<const Vec3> positions,
+                                  double cutoff)
+{
+    std::vector<Overlap> overlaps;
+    const auto consider = [&](int first, int second, double c12) {
+        const Vec3 d = box.minimumImage(positions[second] - positions[first]);
+        const double r2 = dot(d, d), energy = c12 / std::pow(r2, 6);
+        if (energy > leastEnergy) overlaps.push_back({first, second, energy, 12 * energy / r2 * d});
+    };
+
+    const LennardJonesTable& table = topology.lennardJones;
+    const double greatestC12 = std::ranges::max(table.pairs, {}, &LennardJones::c12).c12;
+    forNearPairs(box, positions, std::min(std::pow(greatestC12 / leastEnergy, 1.0 / 12), cutoff),
+                 [&](int a, int b) {
+                     if (std::ranges::count(topology.exclusions.of(a), b) == 0)
+                         consider(a, b, table(topology.atoms[a].type, topology.atoms[b].type).c12);
+                 });
+    for (const Interaction kind : {Interaction::Pair14, Interaction::ChargedPair14}) {
+        const InteractionList* list = topology.find(kind);
+        for (int n = 0; list != nullptr && n < list->size(); ++n)
+            consider(list->atomsOf(n)[0], list->atomsOf(n)[1], list->parametersOf(n)[1]);
+    }
+    return overlaps;
+}
+
+Vec3 partingForce(const Overlap& overlap, const Topology& topology)
+{
+    constexpr double tilt = 1e-3;
+    const Atom &first = topology.atoms[overlap.first], &second = topology.atoms[overlap.second];
+    Vec3 tilted = overlap.force;
+    for (int axis = 0; axis < 3; ++axis) {
+        if (first.isFrozenAlong(axis) && second.isFrozenAlong(axis)) continue;
+        if (overlap.force[axis] != 0) return overlap.force;
+        tilted[axis] = tilt * norm(overlap.force);
+    }
+    return tilted;
+}
+
+} // namespace quadrille

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "dynamics/constraints/constraint_deviation.h"
+#include "dynamics/constraints/lincs_network.h"
+#include "dynamics/constraints/turn_log.h"
+#include "dynamics/kernels/lincs.h"
+#include "dynamics/kernels/settle.h"
+
+namespace quadrille {
+
+/// For a step of `dt` ps, with the limits beyond which it is a fault.
+TimeStep timeStepOf(const RunSettings& settings, double dt);
+
+/// What one call of Constraints::move does besides moving the atoms.
+struct ConstraintPass {
+    bool isOddStep = false; ///< serves stepOfFault and wasMovedIn
+    bool countsStep = true; ///< in Status::step
+    /// For atoms that are frozen along some axes only: whether to note their places first and clear their
+    /// motion along those axes, and whether to undo afterwards what constraints have done along them.
+    bool holdsBefore = true, holdsAfter = true;
+};
+
+/// Moves a domain's atoms for any integrator or minimiser, and keeps their constraints and frozen axes. Each
+/// velocity's w holds the inverse of the atom's weight. The totals have the slots of kernels/tally.h. All
+/// ranks make each call together.
+class Constraints {
+public:
+    /// How two atoms share a correction. With equal weights, it is the shortest one.
+    enum class Weights { Masses, Equal };
+
+    /// The arguments must outlive it.
+    Constraints(Device& device, const Topology& whole, Domain& domain, Particles& particles,
+                Weights weights = Weights::Masses);
+
+    /// Builds the per-atom tables again, for the domain's new atoms.
+    void adopt();
+
+    [[nodiscard]] bool exist() const
+    {
+        return whole_.find(Interaction::Constraint) != nullptr || whole_.find(Interaction::Settle) != nullptr;
+    }
+
+    /// Kicks the velocities by the forces, corrects them so that the drift will keep the constraints, and
+    /// drifts. The three are one pass, which reads each array once: see kernels/time_step.h.
+    void move(Buffer<Float4>& velocities, Totals& totals, TimeStep step, ConstraintPass pass);
+
+    /// Puts the positions on the constraints, and the velocities along them. It clears the forces.
+    void constrainStart(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
+
+    /// Moves the atoms by the velocities alone, and counts no step. It clears the forces. A probe is a move
+    /// so short that LINCS need only project it on the constraints. It gives their virial.
+    void displace(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isProbe);
+
+    /// Moves each atom by box vectors into the brick [0, a.x) x [0, b.y) x [0, c.z), which voids a pair list.
+    /// An atom stays in its image along the axes that any `traits` say are frozen.
+    void wrap(const Buffer<int>* traits = nullptr) const;
+
+    void measureDeviation(Totals& totals)
+    {
+        if (deviation_) deviation_->measure(particles_, totals);
+    }
+
+    [[nodiscard]] TurnLog& turns() { return turns_; }
+
+private:
+    struct PinnedWaters {
+        Program program;
+        Buffer<int> atoms;      ///< three for each
+        Buffer<Float2> lengths; ///< nm: O-H and H-H
+    };
+
+    /// Those that one launch moves: the stars, the waters and the loose atoms.
+    void storeGroups(const ConstraintGroups& groups, const Topology& share);
+
+    Device& device_;
+    const Topology& whole_;
+    Domain& domain_;
+    Particles& particles_;
+    Weights weights_;
+    TurnLog turns_{device_, whole_, domain_};
+    Program program_{device_, "dynamics/kernels/leap_frog.h"};
+    GroupRanges ranges_{};
+    Buffer<Int4> members_{device_, 0};
+    Buffer<int> shapeOf_{device_, 0}, looseAtoms_{device_, 0};
+    Buffer<StarShape> starShapes_{device_, 0};
+    Buffer<WaterShape> waterShapes_{device_, 0};
+    Buffer<HeldAtom> heldAtoms_{device_, 0};
+    Buffer<Link> noLinks_{device_, 0};
+    std::optional<LincsNetwork> network_;
+    std::optional<PinnedWaters> pinned_;
+    std::optional<ConstraintDeviation> deviation_;
+};
+
+/// The step during which the first fault was raised.
+std::int64_t stepOfFault(const Status& status);
+
+/// Whether the atom moved in this step, which is the last that ran, and may have met a fault.
+bool wasMovedIn(std::int64_t step, Float4 position);
+
+} // namespace quadrille

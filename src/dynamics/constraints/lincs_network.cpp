@@ -1,0 +1,81 @@
+#include "dynamics/constraints/lincs_network.h"
+
+#include "core/errors.h"
+#include "dynamics/kernels/lincs_network.h"
+
+namespace quadrille {
+
+LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
+                           std::span<const DistanceConstraint> constraints)
+    : device_(device), homeCount_(topology.homeCount()), linkCount_(constraints.size())
+{
+    std::vector<Link> links;
+    std::vector<LinkCoupling> couplings;
+    std::vector<int> couplingStarts{0}, atoms, linkStarts{0}, linksOfAtom;
+    const std::vector<std::vector<int>> byAtom = constraintsByAtom(topology.atomCount(), constraints);
+    const auto inverseMass = [&](int atom) { return static_cast<float>(topology.atoms[atom].inverseMass()); };
+    const auto formTriangle = [&](const DistanceConstraint& one, const DistanceConstraint& other,
+                                  int shared) {
+        const int a = partnerIn(one, shared), b = partnerIn(other, shared);
+        const auto third =
+            std::ranges::find(byAtom[a], b, [&](int n) { return partnerIn(constraints[n], a); });
+        if (third == byAtom[a].end()) return false;
+        if (constraints[*third].length > 1.001 * (one.length + other.length))
+            throw InputError("The constraint between {} and {} is longer than the two that join them to {}.",
+                             topology.describe(a), topology.describe(b), topology.describe(shared));
+        return true;
+    };
+
+    for (int i = 0; i < std::ssize(constraints); ++i) {
+        const DistanceConstraint& own = constraints[i];
+        const float mu = reducedMass(inverseMass(own.from), inverseMass(own.to));
+        links.push_back({own.from, own.to, static_cast<float>(own.length), mu});
+        for (const int shared : {own.from, own.to})
+            for (const int j : byAtom[shared]) {
+                if (j == i) continue;
+                const bool sameEnd = (own.from == shared) == (constraints[j].from == shared);
+                couplings.push_back({j, (sameEnd ? 1.0F : -1.0F) * lincsCoupling(mu, inverseMass(shared)),
+                                     formTriangle(own, constraints[j], shared)});
+            }
+        couplingStarts.push_back(static_cast<int>(couplings.size()));
+    }
+
+    for (int atom = 0; atom < topology.atomCount(); ++atom) {
+        if (byAtom[atom].empty()) continue;
+        atoms.push_back(atom);
+        linksOfAtom.insert(linksOfAtom.end(), byAtom[atom].begin(), byAtom[atom].end());
+        linkStarts.push_back(static_cast<int>(linksOfAtom.size()));
+    }
+    hasTriangles_ = std::ranges::any_of(couplings, &LinkCoupling::inTriangle);
+    links_.write(links);
+    couplingStarts_.assign(couplingStarts);
+    couplings_.assign(couplings);
+    atoms_.assign(atoms);
+    linkStarts_.assign(linkStarts);
+    linksOfAtom_.assign(linksOfAtom);
+}
+
+void LincsNetwork::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals,
+                           const TimeStep& step)
+{
+    const int atomCount = static_cast<int>(atoms_.size()), linkCount = static_cast<int>(links_.size());
+    // The series converges half as fast within a triangle, whose links therefore get as many terms again:
+    // Hess, J. Chem. Theory Comput. 4, 116 (2008).
+    const int termCount = step.lincsOrder * (hasTriangles_ ? 2 : 1);
+
+    program_.launch(NAMED(kickNetwork), atomCount, step, homeCount_, atoms_, velocities, particles.forces,
+                    particles.status);
+    for (int pass = 0; pass <= step.lincsIterations; ++pass) {
+        program_.launch(NAMED(lincsBeginPass), linkCount, step, homeCount_, pass, links_, particles.positions,
+                        velocities, particles.box, axes_, terms_, sums_, particles.status);
+        for (int term = 0; term < termCount; ++term)
+            program_.launch(NAMED(lincsExpand), linkCount, term >= step.lincsOrder, couplingStarts_,
+                            couplings_, axes_, term % 2 == 0 ? terms_ : otherTerms_,
+                            term % 2 == 0 ? otherTerms_ : terms_, sums_);
+        program_.launch(NAMED(lincsEndPass), atomCount, step, homeCount_, pass, atoms_, linkStarts_,
+                        linksOfAtom_, links_, axes_, sums_, particles.positions, velocities, totals.buffer(),
+                        particles.status);
+    }
+}
+
+} // namespace quadrille

@@ -1,0 +1,95 @@
+#include "dynamics/coupling/coupling.h"
+
+#include "dynamics/coupling/frozen_molecules.h"
+
+namespace quadrille {
+
+Coupling::Coupling(const RunInput& input, const Domain& domain, Particles& particles,
+                   Buffer<Float4>& velocities, VirialSources virial)
+    : input_(input), domain_(domain), particles_(particles), velocities_(velocities),
+      virial_(std::move(virial))
+{
+    const RunSettings& settings = input.settings;
+    if (settings.thermostat.kind != ThermostatKind::None) thermostat_.emplace(velocities.device(), settings);
+    if (settings.barostat.kind == BarostatKind::None) return;
+    // A checkpoint will have only these floats, so the inverse heights must follow from them.
+    const Box box = particles.readBox();
+    particles.box.write(std::array{toPeriodicBox(box)});
+    barostat_.emplace(velocities.device(), settings, box, virial_.uniform);
+    placeFrozenMolecules(input.start, true);
+}
+
+void Coupling::placeFrozenMolecules(const Frame& frame, bool intoBox)
+{
+    if (std::ranges::any_of(input_.topology.atoms, [](const Atom& atom) { return atom.frozenAxes != 0; }))
+        particles_.positions.write(
+            toFloat4s(domain_.select(joinFrozenMolecules(input_.topology, frame, intoBox))));
+}
+
+CouplingWork Coupling::workAt(std::int64_t step, bool wantsEnergies, bool wantsEnergiesNext) const
+{
+    const int comInterval = input_.settings.comRemovalInterval;
+    const bool removeCom = comInterval > 0 && step % comInterval == 0;
+    const bool rescaleNext = thermostat_ && thermostat_->actsAt(step + 1);
+    const bool sample = barostat_ && barostat_->samplesAt(step);
+    const bool sampleNext = barostat_ && barostat_->samplesAt(step + 1);
+    return {.rescale = thermostat_ && thermostat_->actsAt(step),
+            .measure = wantsEnergies || wantsEnergiesNext || rescaleNext || removeCom || sample || sampleNext,
+            .removeCom = removeCom,
+            .samplePressure = sample,
+            .moveBox = barostat_ && barostat_->movesAt(step)};
+}
+
+void Coupling::prepare(std::int64_t first, std::int64_t end)
+{
+    if (thermostat_) thermostat_->prepare(first, end);
+    if (barostat_) barostat_->prepare(first, end);
+}
+
+void Coupling::beforeMove(const CouplingWork& work)
+{
+    if (work.rescale) thermostat_->rescale(particles_, velocities_, kinetics_);
+    if (work.moveBox) barostat_->beginMove(particles_, velocities_, kinetics_);
+}
+
+void Coupling::afterMove(const CouplingWork& work)
+{
+    if (work.samplePressure) kinetics_.addVirial(particles_, virial_.parts);
+    if (work.measure) kinetics_.measure(particles_, velocities_);
+    if (work.removeCom) kinetics_.removeComMotion(particles_, velocities_);
+    if (work.samplePressure || work.moveBox)
+        barostat_->finishStep(particles_, velocities_, kinetics_, work.samplePressure, work.moveBox);
+}
+
+MotionReport Coupling::report(std::int64_t step) const
+{
+    MotionReport report{.kinetic = kinetics_.read(), .mass = mass_};
+    if (barostat_) report.barostat = barostat_->motion(particles_, step);
+    if (!thermostat_) return report;
+    report.thermostat = thermostat_->energy(step);
+    const ThermostatSettings& settings = input_.settings.thermostat;
+    if (settings.kind == ThermostatKind::NoseHoover ? settings.reportsFriction : thermostat_->actsAt(step))
+        report.baths = thermostat_->baths();
+    return report;
+}
+
+CouplingState Coupling::save(bool wasMeasured) const
+{
+    CouplingState state;
+    if (wasMeasured) state.halfStepKinetic = kinetics_.halfStep();
+    if (thermostat_) thermostat_->save(state);
+    if (barostat_) barostat_->save(state, particles_.readBox());
+    return state;
+}
+
+void Coupling::resume(const RunState& state)
+{
+    kinetics_.measure(particles_, velocities_);
+    kinetics_.setHalfStep(state.coupling.halfStepKinetic);
+    if (thermostat_) thermostat_->resume(state.coupling);
+    if (!barostat_) return;
+    barostat_->resume(state.coupling, particles_.readBox());
+    placeFrozenMolecules(state.frame, false);
+}
+
+} // namespace quadrille

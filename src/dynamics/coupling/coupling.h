@@ -1,0 +1,68 @@
+#pragma once
+
+#include "dynamics/coupling/barostat.h"
+#include "dynamics/coupling/thermostat.h"
+
+namespace quadrille {
+
+/// What the coupling does in a step. Steps with equal work launch the same kernels with the same arguments.
+struct CouplingWork {
+    bool rescale = false;        ///< the thermostat acts, before the atoms move
+    bool measure = false;        ///< kinetic energy and momentum, after they have moved
+    bool removeCom = false;      ///< after that
+    bool samplePressure = false; ///< for the barostat, which needs the virial of the forces and constraints
+    bool moveBox = false;
+};
+
+/// What the motion of the atoms and the box adds to the observables of a step.
+struct MotionReport {
+    KineticEnergies kinetic;
+    BoxMotion barostat;
+    double thermostat = 0;   ///< kJ/mol, its part of the conserved energy
+    std::vector<Bath> baths; ///< by temperature group; empty if the thermostat has nothing to show
+    double mass = 0;         ///< u, of the whole system
+};
+
+/// The thermostat, the barostat and the removal of centre-of-mass motion, which any integrator calls before
+/// and after it moves the atoms. All ranks make each call together.
+class Coupling {
+public:
+    /// The arguments but the last must outlive it.
+    Coupling(const RunInput& input, const Domain& domain, Particles& particles, Buffer<Float4>& velocities,
+             VirialSources virial);
+
+    /// Kinetic energies at a step take a measurement in the step before, too.
+    [[nodiscard]] CouplingWork workAt(std::int64_t step, bool wantsEnergies, bool wantsEnergiesNext) const;
+
+    /// See Forecast::prepare.
+    void prepare(std::int64_t first, std::int64_t end);
+
+    /// The kick of this step's forces must follow.
+    void beforeMove(const CouplingWork& work);
+    void afterMove(const CouplingWork& work);
+
+    /// Right after a step that wanted energies. Waits for the device.
+    [[nodiscard]] MotionReport report(std::int64_t step) const;
+
+    /// Between two steps. `wasMeasured` is the last one's CouplingWork::measure. Waits for the device.
+    [[nodiscard]] CouplingState save(bool wasMeasured) const;
+    /// Once the atoms and their velocities are the state's.
+    void resume(const RunState& state);
+
+    [[nodiscard]] Kinetics& kinetics() { return kinetics_; }
+
+private:
+    void placeFrozenMolecules(const Frame& frame, bool intoBox);
+
+    const RunInput& input_;
+    const Domain& domain_;
+    Particles& particles_;
+    Buffer<Float4>& velocities_;
+    VirialSources virial_;
+    Kinetics kinetics_{velocities_.device(), input_, domain_};
+    std::optional<Thermostat> thermostat_;
+    std::optional<Barostat> barostat_;
+    double mass_ = input_.topology.mass();
+};
+
+} // namespace quadrille

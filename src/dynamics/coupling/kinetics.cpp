@@ -1,0 +1,129 @@
+#include "dynamics/coupling/kinetics.h"
+
+#include "dynamics/kernels/kinetics.h"
+
+namespace quadrille {
+namespace {
+
+std::vector<float> inverseGroupMasses(const RunInput& input)
+{
+    std::vector<double> masses(input.settings.comGroupCount + 1);
+    for (const Atom& atom : input.topology.atoms)
+        masses[atom.comGroup] += atom.mass;
+    masses.back() = 0;
+    std::vector<float> inverses(masses.size());
+    std::ranges::transform(masses, inverses.begin(), [](double mass) { return mass > 0 ? 1 / mass : 0; });
+    return inverses;
+}
+
+TotalValues valuesOf(std::span<const Tally> tallies, Int64 Tally::*which)
+{
+    TotalValues totals;
+    for (const Tally& tally : tallies)
+        totals.values.push_back(static_cast<double>(tally.*which) / TOTAL_SCALE);
+    return totals;
+}
+
+} // namespace
+
+KineticEnergies constraintSumsOf(const TotalValues& totals)
+{
+    return {.constraintVirial = totals.tensor(constraintVirialSlot),
+            .squaredDeviations = totals[deviationSlot] + totals[deviationSlot + 1] / TOTAL_SCALE};
+}
+
+Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
+    : input_(input), domain_(domain), program_(device, "dynamics/kernels/kinetics.h"),
+      bathCount_(static_cast<int>(input.settings.thermostat.groups.size())),
+      inverseGroupMasses_(device, inverseGroupMasses(input)), traits_(device, 0), runs_(device, 0),
+      tallies_(device, momentumSlot(bathCount_, input.settings.comGroupCount + 1)),
+      totals_(device, static_cast<int>(tallies_.size()), "the kinetic energy")
+{
+    adopt();
+}
+
+void Kinetics::adopt()
+{
+    // Long enough to make atomic sums rare, and short enough to keep a GPU busy.
+    constexpr int longestRun = 24;
+    const Topology& share = domain_.topology();
+    const std::vector<int>& bathOfAtom = input_.settings.thermostat.groupOfAtom;
+    std::vector<int> traits(share.atomCount());
+    std::vector<AtomRun> runs;
+    for (int atom = 0; atom < share.atomCount(); ++atom) {
+        const int bath = bathOfAtom.empty() ? 0 : bathOfAtom[share.globalNumber(atom)];
+        const int comGroup = share.atoms[atom].comGroup;
+        traits[atom] = makeTraits(bath, comGroup, share.atoms[atom].frozenAxes);
+        if (atom >= share.homeCount()) continue;
+        if (runs.empty() || traits[atom] != traits[atom - 1] || atom - runs.back().begin == longestRun)
+            runs.push_back({atom, atom, kineticSlot(bath), momentumSlot(bathCount_, comGroup)});
+        ++runs.back().end;
+    }
+    traits_.store(traits);
+    runs_ = Buffer<AtomRun>(runs_.device(), runs);
+}
+
+void Kinetics::addVirial(Particles& particles, std::span<const VirialPart> parts)
+{
+    for (const VirialPart& part : parts)
+        program_.launch(NAMED(addVirialPart), symmetricTensorSlots, part.totals->buffer(), part.firstSlot,
+                        part.halves, totals_.buffer(), particles.status);
+}
+
+void Kinetics::measure(Particles& particles, const Buffer<Float4>& velocities)
+{
+    program_.launch(NAMED(sumMotion), static_cast<int>(runs_.size()), runs_, velocities, totals_.buffer());
+    program_.launch(NAMED(takeTallies), static_cast<int>(tallies_.size()), totals_.buffer(), tallies_,
+                    particles.status);
+    if (!domain_.ranks().isAlone()) poolTallies();
+}
+
+void Kinetics::poolTallies()
+{
+    std::vector<Tally> tallies = tallies_.read();
+    std::vector<Int64> sums(tallies.size());
+    std::ranges::transform(tallies, sums.begin(), &Tally::latest);
+    domain_.ranks().sum(sums);
+    for (size_t slot = 0; slot < sums.size(); ++slot)
+        tallies[slot].latest = sums[slot];
+    tallies_.write(tallies);
+}
+
+void Kinetics::removeComMotion(const Particles& particles, Buffer<Float4>& velocities) const
+{
+    program_.launch(NAMED(stopCentreOfMass), particles.count(), bathCount_, traits_, inverseGroupMasses_,
+                    tallies_, velocities, particles.status);
+}
+
+KineticEnergies Kinetics::read() const
+{
+    const std::vector<Tally> tallies = tallies_.read();
+    const TotalValues latest = valuesOf(tallies, &Tally::latest),
+                      previous = valuesOf(tallies, &Tally::previous);
+    KineticEnergies energies = constraintSumsOf(latest);
+    for (int group = 0; group < bathCount_; ++group)
+        energies.byGroup.push_back(0.5 *
+                                   (latest.tensor(kineticSlot(group)) + previous.tensor(kineticSlot(group))));
+    return energies;
+}
+
+std::vector<Tensor> Kinetics::halfStep() const
+{
+    const TotalValues latest = valuesOf(tallies_.read(), &Tally::latest);
+    std::vector<Tensor> byGroup(bathCount_);
+    for (int group = 0; group < bathCount_; ++group)
+        byGroup[group] = latest.tensor(kineticSlot(group));
+    return byGroup;
+}
+
+void Kinetics::setHalfStep(std::span<const Tensor> byGroup)
+{
+    std::vector<Tally> tallies = tallies_.read();
+    int slot = firstKineticSlot;
+    for (const Tensor& t : byGroup)
+        for (const double component : {t[0].x, t[1].y, t[2].z, t[0].y, t[0].z, t[1].z})
+            tallies.at(slot++).latest = std::llround(component * TOTAL_SCALE);
+    tallies_.write(tallies);
+}
+
+} // namespace quadrille

@@ -1,0 +1,1 @@
+quadrille_layer(forces COLD LINKS quadrille_domdec)

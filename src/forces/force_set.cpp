@@ -1,0 +1,98 @@
+#include "forces/force_set.h"
+
+#include "gpu_utils/host_device.h"
+
+namespace quadrille {
+
+ForceSet::ForceSet(const ForceSetup& setup, const ForceKinds& kinds)
+    : domain_(setup.domain), blank_(blankEnergy(setup.input, kinds))
+{
+    for (const ForceKind* kind : kinds)
+        if (kind->isIn(setup.input)) providers_.push_back(kind->make(setup));
+    adopt();
+}
+
+ForceHistory ForceSet::save() const
+{
+    ForceHistory history;
+    forEach(&ForceProvider::save, history);
+    return history;
+}
+
+void ForceSet::compute(Particles& particles, const ForceWork& work)
+{
+    place(particles, work.keepsSites);
+    add(particles, work);
+    spread(particles, work.energies);
+}
+
+void ForceSet::place(Particles& particles, bool keepsSites)
+{
+    domain_.updateCopies(particles);
+    if (!keepsSites) forEach(&ForceProvider::place, particles);
+}
+
+void ForceSet::add(Particles& particles, const ForceWork& work)
+{
+    ForceCall call{particles, work, domain_.forceSums()};
+    forEach(&ForceProvider::arrange, call);
+    // Those that take longest are added last, and so are started first.
+    for (size_t n = providers_.size(); n-- > 0;)
+        providers_[n]->start(call);
+    forEach(&ForceProvider::add, call);
+    if (call.sums != nullptr) domain_.returnForces(particles);
+}
+
+void ForceSet::spread(Particles& particles, bool wantsVirial)
+{
+    const ForceCall call{particles, {.energies = wantsVirial}, domain_.forceSums()};
+    forEach(&ForceProvider::spread, call);
+    if (call.sums == nullptr) domain_.returnForces(particles);
+}
+
+VirialSources ForceSet::virial() const
+{
+    VirialSources sources;
+    for (const auto& provider : providers_) {
+        if (const std::optional<VirialPart> part = provider->sums()) sources.parts.push_back(*part);
+        sources.uniform += provider->uniformVirial();
+    }
+    return sources;
+}
+
+PotentialEnergy ForceSet::energy(const Box& box)
+{
+    PotentialEnergy energy = blank_;
+    for (const auto& provider : providers_) {
+        const std::optional<VirialPart> part = provider->sums();
+        const TotalValues sums = part ? part->totals->read(domain_.ranks().pooling()) : TotalValues();
+        if (part) energy.virial += 0.5 * part->halves * sums.tensor(part->firstSlot);
+        provider->report(sums, box, energy);
+    }
+    energy.virial += isotropic(virial().uniform / box.volume());
+    if (energy.terms().size() != blank_.terms().size())
+        throw std::logic_error("A force reports an energy term that its kind has not named.");
+    return energy;
+}
+
+PotentialEnergy blankEnergy(const RunInput& input, const ForceKinds& kinds)
+{
+    PotentialEnergy energy;
+    energy.shortRange.resize(groupPairCount(static_cast<int>(input.topology.energyGroups.size())));
+    for (const ForceKind* kind : kinds)
+        if (kind->nameTerms != nullptr && kind->isIn(input)) kind->nameTerms(input, energy);
+    return energy;
+}
+
+std::vector<Vec3> forcesOnHost(const RunInput& input, const ForceKinds& kinds, const Frame& frame)
+{
+    const std::unique_ptr<Device> host = makeHostDevice(1);
+    Domain domain(*host, input);
+    Particles particles(*host, frame);
+    ForceSet forces({*host, input, domain}, kinds);
+    forces.prepare({frame.step, frame.step + 1, frame.time});
+    forces.add(particles, {});
+    return toVec3s(particles.forces.read());
+}
+
+} // namespace quadrille

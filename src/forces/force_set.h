@@ -1,0 +1,66 @@
+#pragma once
+
+#include "forces/provider.h"
+
+namespace quadrille {
+
+/// In the order in which their forces are added.
+using ForceKinds = std::vector<const ForceKind*>;
+
+/// Every force on a domain's atoms. All ranks make each call together. Where a function has no comment, it
+/// is ForceProvider's, for each in turn.
+class ForceSet {
+public:
+    /// With a provider for each of the kinds that the input has.
+    ForceSet(const ForceSetup& setup, const ForceKinds& kinds);
+
+    void adopt() { forEach(&ForceProvider::adopt); }
+    void recharge(const Box& box) { forEach(&ForceProvider::recharge, box); }
+    void prepare(const Steps& steps) { forEach(&ForceProvider::prepare, steps); }
+    [[nodiscard]] ForceHistory save() const;
+    void resume(const ForceHistory& history) { forEach(&ForceProvider::resume, history); }
+
+    /// From the positions of the home atoms to the forces on them: the next three in turn.
+    void compute(Particles& particles, const ForceWork& work);
+    /// Updates the copies of other ranks' atoms, and places the virtual sites.
+    void place(Particles& particles, bool keepsSites = false);
+    /// Leaves forces on virtual sites and, unless the run is reproducible, on copies.
+    void add(Particles& particles, const ForceWork& work);
+    /// Hands those to the home atoms.
+    void spread(Particles& particles, bool wantsVirial);
+
+    /// For a barostat on the device. `energy` reports the virial from the same sources.
+    [[nodiscard]] VirialSources virial() const;
+
+    /// Of the last `compute`, which must have asked for energies, in this box. Waits for the device.
+    [[nodiscard]] PotentialEnergy energy(const Box& box);
+
+    /// The provider of the first kind, which must be of this class.
+    template <typename Provider>
+    [[nodiscard]] Provider& first()
+    {
+        return dynamic_cast<Provider&>(*providers_.front());
+    }
+    /// For diagnostics of that one alone.
+    void dropAllButFirst() { providers_.resize(1); }
+
+private:
+    template <typename Function, typename... Arguments>
+    void forEach(Function function, Arguments&... arguments) const
+    {
+        for (const auto& provider : providers_)
+            std::invoke(function, *provider, arguments...);
+    }
+
+    Domain& domain_;
+    PotentialEnergy blank_;
+    std::vector<std::unique_ptr<ForceProvider>> providers_;
+};
+
+/// The terms that a ForceSet will report, as zeros.
+PotentialEnergy blankEnergy(const RunInput& input, const ForceKinds& kinds);
+
+/// What ForceSet::add gives for a frame of the whole system, on one thread of the host.
+std::vector<Vec3> forcesOnHost(const RunInput& input, const ForceKinds& kinds, const Frame& frame);
+
+} // namespace quadrille

@@ -1,0 +1,126 @@
+// What a force has to supply to take part in every kind of run. docs/extending.md shows how to add one.
+#pragma once
+
+#include "core/run_state.h"
+#include "domdec/domain.h"
+#include "forces/potential_energy.h"
+#include "gpu_utils/totals.h"
+
+#include <optional>
+
+namespace quadrille {
+
+/// What is done to the pair lists. Each includes those before it.
+enum class ListNeed : char { Nothing, Pruning, Search };
+
+/// What one computation of the forces is to do. Equal work launches equal kernels with equal arguments.
+struct ForceWork {
+    ListNeed lists = ListNeed::Nothing; ///< at least: lists that must miss no pair may need more
+    bool energies = false;              ///< and the virial
+    bool isNeedKnown = false;           ///< `lists` is what Nonbonded::need gave for these positions
+    bool keepsSites = false;            ///< virtual sites stay where they are
+};
+
+/// The home atoms that have a charge or LJ, with neighbours close together. Some slots hold -1.
+struct AtomOrder {
+    const Buffer<int>* atomInSlot = nullptr;
+    int slotCount = 0;
+};
+
+/// What the providers share during one computation.
+struct ForceCall {
+    Particles& particles;
+    ForceWork work;
+    Buffer<ForceSum>*
+        sums;        ///< unless it is null, forces that may act on a copy go here: see Domain::forceSums
+    AtomOrder order; ///< as the pair forces arrange it
+};
+
+/// The steps from `first` up to `end`. They are at most `forecastRows`, and may have been run before.
+struct Steps {
+    std::int64_t first, end;
+    std::optional<double> time; ///< ps, of a frame that has its own instead of RunSettings::timeAt
+};
+
+/// They all outlive the providers.
+struct ForceSetup {
+    Device& device;
+    const RunInput& input; ///< of the whole system
+    Domain& domain;
+};
+
+/// One kind of force on a domain's atoms. Only the ForceSet calls these functions, on all ranks together.
+class ForceProvider {
+public:
+    explicit ForceProvider(const ForceSetup& setup)
+        : device_(setup.device), input_(setup.input), domain_(setup.domain)
+    {
+    }
+    virtual ~ForceProvider() = default;
+
+    /// Builds the per-atom tables for the domain's atoms: at the start, and after each migration.
+    virtual void adopt() {}
+    /// Takes on the charges that the input has now, in this box.
+    virtual void recharge(const Box& /*box*/) {}
+    /// Puts on the device whatever changes from one of these steps to the next: see Forecast.
+    virtual void prepare(const Steps& /*steps*/) {}
+
+    // The stages of a computation. Each is done for all providers before the next. Unless the lists are
+    // searched, they may be recorded once and replayed, and so on one rank may only launch, copy and zero.
+
+    /// Positions the particles that follow from others.
+    virtual void place(Particles& /*particles*/) {}
+    /// Sorts the atoms, and gives the call its order.
+    virtual void arrange(ForceCall& /*call*/) {}
+    /// Begins work on a stream of its own, which must leave the forces alone.
+    virtual void start(const ForceCall& /*call*/) {}
+    /// Adds to the forces. The pairs come first, and overwrite them.
+    virtual void add(const ForceCall& /*call*/) {}
+    /// Hands the forces on the particles that it has placed to the atoms that they follow from.
+    virtual void spread(const ForceCall& /*call*/) {}
+
+    /// Where its kernels leave their energies and virial. If one rank has such sums, all must.
+    [[nodiscard]] virtual std::optional<VirialPart> sums() const { return {}; }
+    /// See VirialSources::uniform.
+    [[nodiscard]] virtual double uniformVirial() const { return 0; }
+    /// Adds to the terms that its kind has named. `sums` are over all ranks.
+    virtual void report(const TotalValues& /*sums*/, const Box& /*box*/, PotentialEnergy& /*energy*/) {}
+
+    /// Its history, between two steps, for checkpoints. Arrays that `save` has not written may be missing.
+    virtual void save(ForceHistory& /*history*/) const {}
+    virtual void resume(const ForceHistory& /*history*/) {}
+
+protected:
+    Device& device_;
+    const RunInput& input_;
+    Domain& domain_;
+};
+
+/// The forces on a few atoms as the host computes them, against which a GPU is checked.
+struct ForceSample {
+    const Frame& frame;             ///< with the virtual sites in place
+    std::vector<int> atoms;         ///< ascending
+    double rounding;                ///< nm, of a distance
+    std::vector<Vec3> forces;       ///< kJ/mol/nm, on each of the atoms
+    std::vector<double> tolerances; ///< kJ/mol/nm
+};
+
+/// What is known of a force before any device is open. context/force_kinds.cpp lists them all.
+struct ForceKind {
+    bool (*isIn)(const RunInput& input);
+    std::unique_ptr<ForceProvider> (*make)(const ForceSetup& setup);
+    /// Adds each of its energy terms as zero. Null if it has none.
+    void (*nameTerms)(const RunInput& input, PotentialEnergy& energy) = nullptr;
+    /// Adds its forces and their tolerances. If it is null, the provider is run on the host for all atoms.
+    void (*addToSample)(const RunInput& input, ForceSample& sample) = nullptr;
+};
+
+template <typename Provider>
+std::unique_ptr<ForceProvider> makeProvider(const ForceSetup& setup)
+{
+    return std::make_unique<Provider>(setup);
+}
+
+inline void addNoForce(const RunInput& /*input*/, ForceSample& /*sample*/) {}
+
+} // namespace quadrille

@@ -1,0 +1,1 @@
+quadrille_layer(minimise LINKS quadrille_context)

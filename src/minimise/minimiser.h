@@ -1,0 +1,92 @@
+#pragma once
+
+#include "context/context.h"
+#include "context/overlaps.h"
+#include "context/report.h"
+#include "dynamics/constraints/constraints.h"
+#include "dynamics/coupling/kinetics.h"
+
+namespace quadrille {
+
+/// Makes a `steep` input ready for a Minimiser. As in GROMACS, steps count from 0. See also
+/// setAsideFrozenOverlaps.
+void adaptToMinimisation(RunInput& input);
+
+/// A minimisation is `Stuck` if atoms overlap and no step parts them.
+enum class Convergence { NotYet, ToTolerance, ToPrecision, OutOfSteps, Stuck };
+
+/// The lowest configuration that a minimisation has found so far.
+struct Descent {
+    Report report; ///< without energies while atoms overlap; the last one has only a frame
+    Convergence convergence = Convergence::NotYet;
+    double move = 0;          ///< nm, of the atom with the greatest force, in the step that led here
+    double energy = 0;        ///< kJ/mol; while atoms overlap, only their repulsion
+    int overlapCount = 0;     ///< of pairs
+    Overlap worstOverlap;     ///< if there is any
+    double greatestForce = 0; ///< kJ/mol/nm, along the constraints and the free axes
+    double rmsForce = 0;
+    int atom = 0; ///< with the greatest force
+};
+
+/// Steepest descent, with GROMACS's rules: the atom with the greatest force moves by a length that grows by a
+/// fifth after each step that lowers the energy, and is halved after each that would not. Atoms stay on their
+/// ranks, as they don't go far. All ranks make each call together.
+class Minimiser {
+public:
+    /// The context must outlive it.
+    explicit Minimiser(Context& context);
+
+    /// Goes on to the next configuration of lower energy. Once there is none to look for, or if it `mustEnd`,
+    /// it gives the outcome instead. Throws a BlowUp if the forces can't be computed.
+    Descent descend(bool mustEnd);
+
+    /// After a BlowUp: those that no Report has had.
+    [[nodiscard]] std::vector<ConstraintWarning> lastConstraintWarnings()
+    {
+        return constraints_.turns().take();
+    }
+
+private:
+    struct Trial {
+        double energy = std::numeric_limits<double>::infinity(); ///< kJ/mol, without `setAside_`
+        std::optional<PotentialEnergy> potential;                ///< unless atoms overlap
+        std::vector<Vec3> forces;                                ///< on the home atoms, in kJ/mol/nm
+        int overlapCount = 0;
+        Overlap worstOverlap;
+    };
+
+    /// Whether the trial is an improvement on the best configuration so far.
+    [[nodiscard]] bool isLower(const Trial& trial) const;
+    Trial evaluate();
+    /// For the handler of the error that `evaluate` met, which it throws again if no atoms overlap.
+    Trial evaluateOverlaps();
+    /// Throws SimulationError after a fault, which it clears, or if any rank names an atom.
+    void checkDevice(int atomWithBadForce = noAtom);
+    void accept(Trial trial);
+    /// Takes from `direction_` what acts against the constraints, and returns the virial of that.
+    Tensor followConstraints();
+    void measureDirection();
+    /// From the best positions, by `direction_` times this. See Constraints::displace.
+    void displace(double factor, bool isProbe);
+    [[nodiscard]] KineticEnergies takeConstraintSums();
+    [[nodiscard]] Convergence convergence() const;
+    [[nodiscard]] Report report(bool positions, bool forces) const;
+
+    Context& context_;
+    const RunInput& input_ = context_.input;
+    Domain& domain_ = context_.domain;
+    Particles& particles_ = context_.particles;
+    PotentialEnergy setAside_; ///< of frozen atoms that overlap
+    Constraints constraints_{context_.device, input_.topology, domain_, particles_,
+                             Constraints::Weights::Equal};
+    Totals constraintSums_{context_.device, firstKineticSlot, "the virial of the constraints"};
+    Buffer<Float4> moves_{context_.device, particles_.positions.size()};
+    Buffer<Float4> bestPositions_{context_.device, particles_.positions.size()};
+    std::vector<Vec3> direction_; ///< the forces on the home atoms there
+    double bestEnergy_ = 0;       ///< kJ/mol, as in a Trial
+    Descent best_;
+    double move_ = input_.settings.minimiser.firstMove; ///< nm, of the next step
+    std::int64_t stepCount_ = 0, acceptedCount_ = 0;
+};
+
+} // namespace quadrille

@@ -1,0 +1,65 @@
+#include "run/run.h"
+
+#include "context/post_mortem.h"
+#include "fileio/gro.h"
+#include "run/loops.h"
+#include "run/record.h"
+
+namespace quadrille {
+namespace {
+
+/// Writes the structure beside the log, under a name that no file has yet. Returns the error to report, which
+/// gives that name or else why there is none. All ranks call it together, and so none ends the job meanwhile.
+SimulationError saveStructure(const BlowUp& blowUp, const Topology& topology,
+                              const std::filesystem::path& log, const Communicator& ranks)
+{
+    std::string outcome;
+    if (ranks.isFirst()) {
+        std::filesystem::path path;
+        try {
+            path = claimFreeName(withSuffix(log, fmt::format("_blowup_step{}", blowUp.structure->step))
+                                     .replace_extension(".gro"));
+            writeGro(path, topology, *blowUp.structure);
+            outcome = fmt::format("The structure is in {}.", path.string());
+        } catch (const OutputError& error) {
+            std::remove(path.c_str());
+            outcome = fmt::format("The structure could not be saved. {}", error.what());
+        }
+    }
+    return SimulationError("{}\n{}", blowUp.what(), ranks.broadcast(outcome));
+}
+
+} // namespace
+
+Interruption runToEnd(const RunOptions& options)
+{
+    RunWatch watch(options);
+    const RunSetup setup(options);
+    std::optional<RerunReader> frames;
+    if (options.isRerun()) frames.emplace(options.files[rerunRole], setup.input);
+    Surroundings surroundings(setup);
+
+    const auto loop = [&] {
+        try {
+            if (frames) return rerun(setup, surroundings, watch, *frames);
+            return (minimises(setup.input.settings) ? minimise : simulate)(setup, surroundings, watch);
+        } catch (const BlowUp& blowUp) {
+            throw saveStructure(blowUp, setup.input.topology, options.files[logRole],
+                                options.decomposition.ranks);
+        }
+    };
+    try {
+        Interruption end = loop();
+        surroundings.log("Finished mdrun on rank 0 " + dateAndTime());
+        return end;
+    } catch (const std::exception& error) {
+        try {
+            surroundings.log(fmt::format("Error: {}", error.what()));
+        } catch (const std::exception&) {
+            // The first failure is the one to report.
+        }
+        throw;
+    }
+}
+
+} // namespace quadrille

@@ -1,0 +1,72 @@
+// A whole run, from its input files to its outputs: dynamics, a rerun or a minimisation.
+#pragma once
+
+#include "comm/device_path.h"
+#include "domdec/domain.h"
+#include "hardware/selection.h"
+#include "run/observer.h"
+#include "run/signals.h"
+
+namespace quadrille {
+
+inline constexpr const char* version = QUADRILLE_VERSION;
+
+/// Takes a run's words for the user.
+struct Console {
+    std::function<void(const std::string& lines)> tell = [](const std::string&) {};
+    /// The progress of dynamics. A passing line may be overwritten by the next.
+    std::function<void(const std::string& line, bool isPassing)> progress = [](const std::string&, bool) {};
+    bool verbose = false;        ///< whether progress is shown unasked
+    double progressSeconds = 10; ///< between such lines
+};
+
+struct RunDevice {
+    Selection selection;
+    DevicePath path;     ///< of the halos
+    std::string warning; ///< for the user and the log, if there is one
+};
+
+/// All ranks must agree on whatever decides the steps at which they stop. docs/mdrun.md explains each option.
+struct RunOptions {
+    RunFiles files;
+    std::vector<OutputKind> moreOutputs; ///< than the standard ones
+    Decomposition decomposition;
+    /// It is called once the inputs have been read and the outputs checked, as a device is slow to open.
+    std::function<RunDevice()> openDevice;
+    std::function<Signals()> pollSignals = [] { return Signals{}; }; ///< see `catchSignals`
+    Console console;
+    std::string commandLine, notes; ///< for the head of the log; the console gets the notes too
+
+    std::optional<std::int64_t> stepCount; ///< in place of the input's; -1 for no end
+    double mostHours = -1;                 ///< if positive, the run stops at a checkpoint within this time
+    double checkpointMinutes = 15;         ///< between checkpoints; there are none if it is negative
+    bool numbersCheckpoints = false;
+    std::optional<bool> append;     ///< unless given, a run appends if it can
+    int backupLimit = 99;           ///< of each output; below 1, outputs are overwritten
+    bool finalConfiguration = true; ///< and the checkpoint of the last step
+    bool rerunPlacesSites = false;
+    std::optional<std::int64_t> resetStep; ///< the timers restart after so many steps
+    bool resetHalfway = false;
+
+    [[nodiscard]] bool isRerun() const { return files.isGiven(rerunRole); }
+};
+
+inline bool minimises(const RunSettings& settings)
+{
+    return settings.integrator == IntegratorKind::SteepestDescent;
+}
+
+/// What the clocks and the signals ask of a run.
+struct Interruption {
+    std::string stopCause; ///< empty if the run is to go on
+    bool bySignal = false;
+    bool checkpointIsDue = false;
+    bool halfTheTimeIsUp = false;
+    bool progressIsDue = false; ///< on the first rank, if any has had SIGUSR1
+};
+
+/// All ranks call it together. Each reads the inputs and runs the steps, and the first writes. The result has
+/// a cause if the run was stopped before its end.
+Interruption runToEnd(const RunOptions& options);
+
+} // namespace quadrille

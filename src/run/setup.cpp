@@ -1,0 +1,92 @@
+#include "run/setup.h"
+
+#include "core/errors.h"
+#include "fileio/tpr.h"
+#include "minimise/minimiser.h"
+
+namespace quadrille {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The checkpoint to continue from, unless that file is absent.
+std::optional<Checkpoint> loadCheckpoint(const RunSetup& setup)
+{
+    const Communicator& ranks = setup.ranks;
+    const fs::path path = setup.options.files[continuationRole];
+    std::error_code unknown; // then reading gives the reason
+    const bool isAbsent = fs::symlink_status(path, unknown).type() == fs::file_type::not_found;
+    if (ranks.sumOf(isAbsent ? 0 : 1) == 0) {
+        if (setup.options.append == true)
+            throw InputError(
+                "-append needs the checkpoint {}, which is missing. Without -append, the run starts afresh.",
+                path.string());
+        if (ranks.isFirst())
+            setup.tell(fmt::format("Note: there is no {}, so the run starts afresh.", path.string()));
+        return {};
+    }
+    try {
+        Checkpoint checkpoint = readCheckpoint(path, setup.input);
+        const std::int64_t step = checkpoint.state.frame.step;
+        if (ranks.allGather(std::span(&step, 1)) != std::vector(ranks.size(), step))
+            throw InputError("{}: The ranks see different files under this name.", path.string());
+        return checkpoint;
+    } catch (const InputError& error) {
+        throw InputError("{}{}", error.what(), pointerToPrevious(path));
+    }
+}
+
+/// A `stepCount` that is given counts from `firstStep`. Throws InputError if that is past the end.
+void setLength(RunSettings& settings, std::int64_t firstStep, std::optional<std::int64_t> stepCount)
+{
+    const std::int64_t count = stepCount.value_or(settings.stepCount);
+    const std::int64_t lastStep = (stepCount ? firstStep : settings.firstStep) + count;
+    if (count >= 0 && lastStep < firstStep)
+        throw InputError("The checkpoint is at step {}, past the run input's last, {}. Lengthen the run with "
+                         "`gmx convert-tpr -extend`.",
+                         firstStep, lastStep);
+    settings.firstStep = std::min(settings.firstStep, firstStep);
+    settings.stepCount = count < 0 ? -1 : lastStep - settings.firstStep;
+}
+
+/// Each frame has its energies written, and with them at most its positions and forces.
+void adaptToRerun(RunSettings& settings)
+{
+    settings.integrator = IntegratorKind::LeapFrog;
+    settings.energyInterval = 1;
+    settings.output.compressed = settings.output.velocities = 0;
+    for (TemperatureGroup& group : settings.thermostat.groups)
+        group.annealing = {};
+}
+
+} // namespace
+
+RunSetup::RunSetup(const RunOptions& options)
+    : options(options), ranks(options.decomposition.ranks),
+      input(readTpr(options.files[runInputRole], {.parameters = &parameters}))
+{
+    if (options.isRerun())
+        adaptToRerun(input.settings);
+    else if (minimises(input.settings))
+        adaptToMinimisation(input);
+    else if (options.files.isGiven(continuationRole))
+        start = loadCheckpoint(*this);
+    setLength(input.settings, start ? start->state.frame.step : input.settings.firstStep, options.stepCount);
+    if (options.isRerun() || start) input.settings.continuation = true;
+}
+
+fs::path previousCheckpoint(const fs::path& path)
+{
+    return withSuffix(path, "_prev");
+}
+
+std::string pointerToPrevious(const fs::path& path)
+{
+    std::error_code unknown;
+    const fs::path previous = previousCheckpoint(path);
+    if (!fs::exists(previous, unknown)) return {};
+    return fmt::format("\nThe checkpoint before it is {}: give that to -cpi to go on from there.",
+                       previous.string());
+}
+
+} // namespace quadrille

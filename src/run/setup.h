@@ -1,0 +1,27 @@
+#pragma once
+
+#include "run/run.h"
+
+namespace quadrille {
+
+/// What a run starts from: its options, which must outlive it, and what it has read.
+struct RunSetup {
+    /// Reads the run input and any checkpoint, and adapts the input to the options. All ranks do it together.
+    explicit RunSetup(const RunOptions& options);
+
+    void tell(const std::string& lines) const { options.console.tell(options.files.asNamed(lines)); }
+
+    const RunOptions& options;
+    const Communicator& ranks;
+    std::string parameters; ///< the listing of the input's options
+    RunInput input;
+    std::optional<Checkpoint> start;
+};
+
+/// Where the checkpoint before the one at `path` is kept.
+std::filesystem::path previousCheckpoint(const std::filesystem::path& path);
+
+/// A line that points to that checkpoint, to follow the reason why this one won't do. Empty if there is none.
+std::string pointerToPrevious(const std::filesystem::path& path);
+
+} // namespace quadrille

@@ -1,0 +1,89 @@
+#include "context/post_mortem.h"
+#include "run/loops.h"
+#include "run/progress.h"
+
+namespace quadrille {
+namespace {
+
+/// The first step that the timers cover, or `never` if no step restarts them.
+std::int64_t stepOfReset(const RunOptions& options, std::int64_t firstStep, std::int64_t lastStep)
+{
+    if (options.resetHalfway && lastStep == never) {
+        if (options.mostHours > 0) return never;
+        throw InputError("-resethway needs a run that has an end.");
+    }
+    const std::int64_t stepsBefore =
+        options.resetHalfway ? (lastStep - firstStep) / 2 : options.resetStep.value_or(0);
+    return stepsBefore > 0 ? firstStep + stepsBefore : never;
+}
+
+/// The clocks and signals are consulted only before a pair search. The host waits there anyway, and a run
+/// that continues from there builds the very list that an unbroken one would.
+Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surroundings& surroundings,
+                      RunWatch& watch, StepTimer& timer)
+{
+    const RunOptions& options = setup.options;
+    const std::int64_t firstStep = simulation.nextStep(), lastStep = setup.input.settings.lastStep();
+    std::int64_t resetStep = stepOfReset(options, firstStep, lastStep);
+    bool mayReset = options.resetHalfway;
+    Progress progress(simulation, options.console);
+
+    surroundings.write(progress.advance(firstStep + 1), simulation.context());
+    while (!simulation.finished()) {
+        const std::int64_t step = simulation.nextStep(), period = simulation.plan().searchInterval;
+        Interruption due;
+        if (step == lastStep)
+            due.checkpointIsDue = options.finalConfiguration && options.checkpointMinutes >= 0;
+        else if (step % period == 0)
+            due = watch.consult();
+        if (due.progressIsDue) progress.show();
+        if (step == resetStep || (mayReset && due.halfTheTimeIsUp)) {
+            timer.restart(step);
+            resetStep = never;
+            mayReset = false;
+        }
+
+        // A state is saved once its step has run without a fault, and before that step's outputs.
+        std::optional<RunState> state;
+        if (due.checkpointIsDue) state = simulation.state();
+        const bool isOneStep = state || !due.stopCause.empty() || step == lastStep;
+        const std::int64_t end =
+            isOneStep ? step + 1 : std::min({(step / period + 1) * period, resetStep, lastStep});
+        const Report report = progress.advance(std::min(end - 1, surroundings.nextDue(step)) + 1);
+        const std::string checkpoint = state ? surroundings.writeCheckpoint(std::move(*state)) : "";
+        surroundings.write(report, simulation.context());
+
+        if (due.stopCause.empty()) continue;
+        surroundings.announce(fmt::format("Stopped by {} at step {}. {}", due.stopCause, step,
+                                          state ? "To go on, add: -cpi " + quotedForShell(checkpoint)
+                                                : "There is no checkpoint, as -cpt is negative."));
+        return due;
+    }
+    return {};
+}
+
+} // namespace
+
+Interruption simulate(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
+{
+    Device& device = surroundings.device();
+    Simulation simulation(device, setup.input, setup.options.decomposition);
+    if (!setup.options.finalConfiguration) simulation.forgoFinalFrame();
+    if (setup.start) simulation.resume(setup.start->state);
+    surroundings.endStartUp();
+
+    StepTimer timer(device, setup.ranks, setup.input.settings.timeStep, simulation.nextStep());
+    try {
+        Interruption end = runSteps(simulation, setup, surroundings, watch, timer);
+        const Timing timing = timer.read(simulation.nextStep());
+        surroundings.finish(timing, {timing.table(),
+                                     timing.describeRanks(setup.ranks, simulation.context().pairs.halo()),
+                                     MemoryUse(device).describe(setup.input.topology.atomCount())});
+        return end;
+    } catch (const BlowUp&) {
+        surroundings.warnOf(simulation.lastConstraintWarnings());
+        throw;
+    }
+}
+
+} // namespace quadrille

@@ -1,0 +1,97 @@
+#include "run/surroundings.h"
+
+#include "run/record.h"
+
+namespace quadrille {
+
+Surroundings::Surroundings(const RunSetup& setup)
+    : setup_(setup),
+      trace_(setup.options.files.isGiven(traceRole) ? std::make_unique<Trace>(setup.ranks) : nullptr),
+      startUp_(std::in_place, trace_ ? &trace_->timeline() : nullptr, "start-up")
+{
+    if (setup.ranks.isFirst()) plan_.emplace(setup);
+    device_ = setup.options.openDevice();
+    if (trace_) device().traceTo(trace_->timeline());
+}
+
+void Surroundings::open(const Context& context)
+{
+    const RunOptions& options = setup_.options;
+    const Selection& selection = device_.selection;
+    const bool appends = plan_ && plan_->appends;
+    const std::string logPath = plan_ ? (*plan_)[logRole].path : "";
+    if (plan_) outputs_.emplace(setup_, *plan_);
+    if (plan_ && trace_) trace_->create((*plan_)[traceRole].path);
+    if (appends) log(std::string(79, '-'));
+    log(fmt::format("Quadrille {}\nCommand line:\n  {}", version, options.commandLine));
+    announce(options.notes);
+    log(describeHosts(setup_.ranks, selection.processors, options.files.resolve(".")) + '\n' +
+        selection.report);
+    announce(device_.warning);
+    log(describeDomains(context.domain, device_.path, selection.summary));
+    log(describeParameters(setup_.parameters, appends ? logPath : ""));
+    log(describeRun(setup_.input, context.pairs.plan(), device().traits()));
+    if (setup_.start)
+        announce(fmt::format("Continuing from {} at step {}, {} {}.",
+                             options.files[continuationRole].string(), setup_.start->state.frame.step,
+                             appends ? "appending to" : "in new files such as", logPath));
+    if (plan_) announce(plan_->energyTerms.note);
+    log(fmt::format("Started {} on rank 0 {}",
+                    minimises(setup_.input.settings) ? "Steepest Descents" : "mdrun", dateAndTime()));
+}
+
+void Surroundings::write(const Report& report, const Context& context)
+{
+    if (!std::exchange(isOpen_, true)) open(context);
+    log(report.listNote);
+    warnOf(report.constraintWarnings);
+    if (outputs_) {
+        const Phase phase(device(), "output");
+        outputs_->write(report);
+    }
+    if (trace_ && trace_->flush())
+        announce(fmt::format("Note: the trace is full at step {}, and leaves out the rest of the run.",
+                             report.step));
+}
+
+/// Only the first rank has observers. It tells the others again only when their step has passed.
+std::int64_t Surroundings::nextDue(std::int64_t step)
+{
+    if (!dueStep_ || *dueStep_ < step) dueStep_ = setup_.ranks.sumOf(outputs_ ? outputs_->nextDue(step) : 0);
+    return *dueStep_;
+}
+
+std::string Surroundings::writeCheckpoint(RunState state)
+{
+    if (!outputs_) return {};
+    const Phase phase(device(), "checkpoint");
+    return outputs_->writeCheckpoint(std::move(state));
+}
+
+void Surroundings::log(const std::string& paragraph)
+{
+    if (outputs_ && !paragraph.empty())
+        outputs_->log().writeParagraph(setup_.options.files.asNamed(paragraph));
+}
+
+void Surroundings::announce(const std::string& paragraph)
+{
+    if (outputs_ && !paragraph.empty()) setup_.tell(paragraph);
+    log(paragraph);
+}
+
+void Surroundings::warnOf(std::span<const ConstraintWarning> warnings)
+{
+    announce(describeWarnings(warnings, setup_.input.settings));
+}
+
+void Surroundings::finish(const Timing& timing, const std::vector<std::string>& costs)
+{
+    if (!outputs_) return;
+    outputs_->finish();
+    for (const std::string& paragraph : costs)
+        log(paragraph);
+    setup_.tell(outputs_->log().writePerformance(timing.coreSeconds, timing.wallSeconds, timing.nsPerDay));
+}
+
+} // namespace quadrille
