@@ -1,3 +1,4 @@
+#include "applied/electric_field.h"
 #include "context/context.h"
 #include "ewald/mesh.h"
 #include "listed/bonded.h"
@@ -10,8 +11,8 @@ namespace quadrille {
 /// their order changes the bits of trajectories.
 ForceKinds allForces()
 {
-    return {&shortRangeForces, &listedForces,         &looseExclusionForces,
-            &meshForces,       &dispersionCorrection, &virtualSites};
+    return {&shortRangeForces,     &listedForces, &looseExclusionForces, &meshForces,
+            &dispersionCorrection, &virtualSites, &electricField};
 }
 
 } // namespace quadrille

@@ -3,6 +3,7 @@
 
 #include "core/annealing.h"
 #include "core/box.h"
+#include "core/electric_field.h"
 
 #include <algorithm>
 #include <array>
@@ -135,6 +136,7 @@ struct RunSettings {
     MinimiserSettings minimiser;
     int comGroupCount = 1;      ///< comm-grps; an atom whose Atom::comGroup is this high is in none
     double lincsWarnAngle = 30; ///< degrees
+    std::array<FieldComponent, 3> electricField{};
 
     [[nodiscard]] std::int64_t lastStep() const { return stepCount < 0 ? never : firstStep + stepCount; }
     [[nodiscard]] double timeAt(std::int64_t step) const

@@ -241,8 +241,8 @@ TEST_F(Mdrun, RefusesBadInputsAndDevicesAndTouchesNothing)
         expectRefusal({"-s", name}, name, {"GMX_MAXBACKUP=-1"});
     expectRefusal({"-nb", "gpu"}, "GPU", {"GMX_MAXBACKUP=-1"});
 
-    prepare("electric-field-x = 1 0 0 0\n");
-    expectRefusal({}, "electric-field", {"GMX_MAXBACKUP=-1"});
+    prepare("cos-acceleration = 1\n");
+    expectRefusal({}, "cos-acceleration", {"GMX_MAXBACKUP=-1"});
 }
 
 TEST_F(Mdrun, RefusesOutputsThatItCannotWriteSafely)

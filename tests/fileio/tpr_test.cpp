@@ -348,7 +348,6 @@ std::vector<Refusal> refusals()
         {"cos-acceleration = 0.1", {"cos-acceleration"}},
         {"deform = 0 0 0.01 0 0 0", {"deform"}},
         {"constraint-algorithm = shake", {"constraint-algorithm = SHAKE"}},
-        {"electric-field-y = 1 0 0 0", {"electric-field-y"}},
         {lambdas + "free-energy = yes", {"free-energy"}},
         {expanded + "free-energy = expanded", {"integrator = md-vv", "free-energy", "nstexpanded"}},
         {expanded + "simulated-tempering = yes\nsim-temp-high = 400\ntemperature-lambdas = 0 0.5 1",

@@ -9,7 +9,8 @@ namespace {
 
 struct Node {
     std::string key;
-    std::string text;   ///< of a value
+    std::string text; ///< of a value
+    double number = 0;
     bool isSet = false; ///< whether a value is other than false, zero or empty
     bool isValue = false;
     std::vector<Node> children;
@@ -30,6 +31,7 @@ Node readNode(Cursor& in, int tag, std::string key = "", int depth = 0)
     Node node{.key = std::move(key), .isValue = tag != objectTag && tag != arrayTag};
     const auto setNumber = [&](auto number) {
         node.text = fmt::format(fmt::runtime(std::is_integral_v<decltype(number)> ? "{}" : "{:g}"), number);
+        node.number = static_cast<double>(number);
         node.isSet = number != 0;
     };
     switch (tag) {
@@ -59,14 +61,16 @@ Node readNode(Cursor& in, int tag, std::string key = "", int depth = 0)
     return node;
 }
 
-/// A module is off if its own switch says so. Where there is no known switch, any value that is set might
-/// change the physics.
-void refuseActive(const Node& node, const std::string& name, Refusals& refusals)
+/// Takes the options of the modules that Quadrille has, and refuses any other that is on. A module is off if
+/// its own switch says so. Where there is no known switch, any value that is set might change the physics.
+void review(const Node& node, const std::string& name, RunSettings& settings, Refusals& refusals)
 {
     if (const Node* active = node.child("active")) {
         refusals.addIf(active->isSet, node.key + "-active");
-    } else if (const Node* strength = node.child("E0"); strength && name.starts_with("electric-field-")) {
-        refusals.addIf(strength->isSet, name);
+    } else if (name == "electric-field-x" || name == "electric-field-y" || name == "electric-field-z") {
+        const auto number = [&](const char* key) { return node.child(key) ? node.child(key)->number : 0; };
+        settings.electricField.at(name.back() - 'x') = {number("E0"), number("omega"), number("t0"),
+                                                        number("sigma")};
     } else if (const Node* backend = node.child("backend"); backend && node.key == "fmm") {
         refusals.addIf(backend->text != "inactive", "fmm-backend = " + backend->text);
     } else {
@@ -74,7 +78,7 @@ void refuseActive(const Node& node, const std::string& name, Refusals& refusals)
         // The .mdp joins the keys with hyphens, and leaves out this section's.
         const std::string prefix = name.empty() || name == "applied-forces" ? "" : name + "-";
         for (const Node& child : node.children)
-            refuseActive(child, child.key.empty() ? name : prefix + child.key, refusals);
+            review(child, child.key.empty() ? name : prefix + child.key, settings, refusals);
     }
 }
 
@@ -99,10 +103,10 @@ void listOptions(ParameterCursor& in, const Node& section, int indent)
 
 } // namespace
 
-void readModules(ParameterCursor& in, Refusals& refusals)
+void readModules(ParameterCursor& in, RunSettings& settings, Refusals& refusals)
 {
     const Node options = readNode(in, objectTag);
-    refuseActive(options, "", refusals);
+    review(options, "", settings, refusals);
     listOptions(in, options, 3);
     // A second tree holds what grompp worked out for the modules that are active.
     if (in.version >= since::internalParameters) readNode(in, objectTag);

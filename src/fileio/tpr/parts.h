@@ -65,6 +65,6 @@ void readSwapping(ParameterCursor& in, Refusals& refusals);
 void readQmmm(ParameterCursor& in, Refusals& refusals);
 
 /// The key-value trees in which GROMACS's newer modules keep their options.
-void readModules(ParameterCursor& in, Refusals& refusals);
+void readModules(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
 
 } // namespace quadrille::tpr

@@ -34,7 +34,7 @@ public:
         readWalls();
         readSwapping(in_, refusals_);
         readQmmm(in_, refusals_);
-        readModules(in_, refusals_);
+        readModules(in_, settings_, refusals_);
         return std::move(settings_);
     }
 
@@ -333,6 +333,9 @@ void checkSettings(const RunSettings& settings)
     for (const auto& [option, count] :
          {std::pair{"lincs-order", settings.lincsOrder}, {"lincs-iter", settings.lincsIterations}})
         require(count >= 0 && count <= mostLincsTerms, option, count);
+    for (const auto& [amplitude, frequency, peakTime, width] : settings.electricField)
+        for (const double number : {amplitude, frequency, peakTime, width})
+            require(std::isfinite(number), "a number of electric-field", number);
     positive("nstlist", settings.listAccuracy.interval);
 
     const NonbondedSettings& nonbonded = settings.nonbonded;

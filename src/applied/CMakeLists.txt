@@ -1,0 +1,1 @@
+quadrille_layer(applied LINKS quadrille_forces)

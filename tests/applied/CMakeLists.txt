@@ -1,0 +1,2 @@
+quadrille_test(applied SOURCES electric_field_test.cpp LINKS quadrille_applied)
+add_dependencies(test_applied quadrille)
