@@ -42,11 +42,9 @@ install_missing() { # PACKAGE...
     fi
 }
 
-# The wheel takes the program's objects from ccache, which in this mode costs a first build nothing.
-export CCACHE_DEPEND=1
-
-# Each layer as one file, which reads its headers once. The program's own build shows that each source stands alone.
-unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+# The wheel takes the program's objects from ccache, which in this mode costs a first build nothing. The other two
+# let it match across build folders, and with precompiled headers.
+export CCACHE_DEPEND=1 CCACHE_BASEDIR=$root/build CCACHE_SLOPPINESS=pch_defines,time_macros
 
 configure() { # FOLDER [CMAKE-OPTION...]
     # Unlike options, the variables leave alone a folder that was configured otherwise.
@@ -57,4 +55,21 @@ configure() { # FOLDER [CMAKE-OPTION...]
 build() { # TARGET [CMAKE-OPTION...]
     configure "$root/build" "${@:2}"
     cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+}
+
+failed=()
+stage_times=()
+
+# Runs a command, and notes its time and whether it failed.
+stage() { # NAME COMMAND...
+    local start=$SECONDS outcome=passed
+    "${@:2}" || { outcome=FAILED && failed+=("$1"); }
+    stage_times+=("$(printf '%6d s  %s  %s' $((SECONDS - start)) $outcome "$1")")
+    echo "${stage_times[-1]}" >&2
+}
+
+# Fails if any stage has.
+report_stages() {
+    printf '%s\n' '' "${stage_times[@]}" "$(printf '%6d s  in all' $SECONDS)" >&2
+    [ ${#failed[@]} -eq 0 ]
 }
