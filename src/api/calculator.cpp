@@ -108,7 +108,7 @@ NonbondedSettings Calculator::settingsFor(const Box& box)
     if (!settings.hasMesh()) return settings;
     const NonbondedSettings& built = input_.settings.nonbonded;
     const bool mayKeep = terms_ && built.hasMesh() && !device().traits().reproducible;
-    settings.mesh = planner_->plan(box, chargeCount_, mayKeep ? &built.mesh : nullptr);
+    planner_->plan(settings, box, chargeCount_, mayKeep ? &built : nullptr);
     return settings;
 }
 
@@ -121,7 +121,7 @@ void Calculator::prepare(const Cell& cell)
     const double growth = terms_ ? cell.box.volume() / input_.start.box.volume() : 0;
 
     if (growth < 0.5 || growth > 2 || termsHaveCharges_ != (chargeCount_ > 0) ||
-        shapeOf(settings.mesh) != shapeOf(built.mesh)) {
+        shapeOf(settings.mesh) != shapeOf(built.mesh) || settings.split != built.split) {
         std::vector<Vec3> positions = transfer_->allPositions(cell);
         terms_.reset();
         built = settings;

@@ -3,6 +3,7 @@
 #include "api/mesh_plan.h"
 
 #include "core/errors.h"
+#include "ewald/tuning.h"
 
 #include <limits>
 #include <numbers>
@@ -38,20 +39,6 @@ double meshError(int order, double beta, double spacing, double separation)
     return std::sqrt(24 * pi * cells * between + 1.5 * std::pow(4 * pi * cells * cells * onItself, 2));
 }
 
-/// The least size from `least` on that every library transforms quickly.
-int smoothSize(double least)
-{
-    constexpr int fewestPoints = 12, mostPoints = 1 << 20;
-    for (auto size = static_cast<int>(std::clamp<double>(std::ceil(least), fewestPoints, mostPoints));;
-         ++size) {
-        int rest = size;
-        for (const int prime : {2, 3, 5, 7})
-            while (rest % prime == 0)
-                rest /= prime;
-        if (rest == 1 && size % 2 == 0) return size;
-    }
-}
-
 Vec3 lengthsOf(const Box& box)
 {
     return {norm(box.a), norm(box.b), norm(box.c)};
@@ -80,10 +67,23 @@ MeshPlanner::Resolution MeshPlanner::resolutionFor(double separation) const
         leastCost = cost;
         best = {separation, std::erfc(z), order, low};
     }
+
+    // A cube that holds a whole number of the Gaussian's spacings stands for every box.
+    constexpr int side = 100;
+    const double length = side * best.spacing, count = std::pow(length / separation, 3);
+    const NonbondedSettings gaussian{.coulomb = CoulombForm::PlainEwald,
+                                     .coulombCutoff = cutoff_,
+                                     .mesh = {{side, side, side}, best.order, best.coulombTolerance}};
+    best.split = chooseSplitForAnyBox(gaussian, count, {{length, 0, 0}, {0, length, 0}, {0, 0, length}},
+                                      tolerance_ / 2 / (separation * separation));
+    if (!best.split) return best;
+    best.order = best.split->order;
+    best.spacing = length / best.split->meshSize[0];
     return best;
 }
 
-MeshSettings MeshPlanner::plan(const Box& box, double chargeCount, const MeshSettings* current)
+void MeshPlanner::plan(NonbondedSettings& settings, const Box& box, double chargeCount,
+                       const NonbondedSettings* current)
 {
     constexpr double slack = 1.1; // what the box may grow by before a mesh is replaced
     const Vec3 lengths = lengthsOf(box);
@@ -91,7 +91,7 @@ MeshSettings MeshPlanner::plan(const Box& box, double chargeCount, const MeshSet
     if (chosen_) {
         for (int axis = 0; axis < 3; ++axis)
             if (const double growth = lengths[axis] / lengthsOf(chosenFor_)[axis]; growth > slack)
-                mesh.size[axis] = smoothSize(growth * mesh.size[axis]);
+                mesh.size[axis] = smoothMeshSize(growth * mesh.size[axis]);
     } else {
         // It goes in steps, so that small changes of the box or of the charges give the same answer.
         const double separation = std::cbrt(box.volume() / chargeCount);
@@ -103,21 +103,25 @@ MeshSettings MeshPlanner::plan(const Box& box, double chargeCount, const MeshSet
         mesh.order = resolution_.order;
         mesh.coulombTolerance = resolution_.coulombTolerance;
         for (int axis = 0; axis < 3; ++axis)
-            mesh.size[axis] = smoothSize(lengths[axis] / resolution_.spacing);
+            mesh.size[axis] = smoothMeshSize(lengths[axis] / resolution_.spacing);
     }
 
-    bool keeps = current != nullptr && current->order == mesh.order &&
-                 current->coulombTolerance == mesh.coulombTolerance;
+    settings.mesh = mesh;
+    settings.split = resolution_.split;
+    bool keeps = current != nullptr && current->mesh.order == mesh.order &&
+                 current->mesh.coulombTolerance == mesh.coulombTolerance;
     for (int axis = 0; axis < 3 && keeps; ++axis)
-        keeps = mesh.size[axis] <= current->size[axis] && current->size[axis] <= 1.25 * mesh.size[axis];
-    if (keeps) return *current;
+        keeps =
+            mesh.size[axis] <= current->mesh.size[axis] && current->mesh.size[axis] <= 1.25 * mesh.size[axis];
+    if (keeps) settings.mesh = current->mesh;
+    if (settings.split) settings.split->meshSize = settings.mesh.size;
+    if (keeps) return;
 
     const auto [x, y, z] = mesh.size;
     if (static_cast<double>(x) * y * z > 1 << 30)
         throw UnsupportedError("This box needs a PME mesh of {} x {} x {}, which is too large. Use a smaller "
                                "box, a longer cut-off or a higher tolerance.",
                                x, y, z);
-    return mesh;
 }
 
 double effectiveChargeCount(std::span<const Atom> atoms)

@@ -14,10 +14,11 @@ public:
     /// Keeps the mesh that a user has chosen for this box, and about its spacing in other boxes.
     MeshPlanner(const MeshSettings& mesh, const Box& box) : chosen_(mesh), chosenFor_(box) {}
 
-    /// Without `current`, the answer follows from the other arguments alone. With it, that is kept if it is
-    /// still accurate, and not far too fine. `chargeCount` is that of `effectiveChargeCount`. Throws
-    /// UnsupportedError if the mesh is too large.
-    MeshSettings plan(const Box& box, double chargeCount, const MeshSettings* current);
+    /// Sets the mesh and the split. Without `current`, the answer follows from the other arguments alone.
+    /// With it, that is kept if it is still accurate, and not far too fine. `chargeCount` is that of
+    /// `effectiveChargeCount`. Throws UnsupportedError if the mesh is too large.
+    void plan(NonbondedSettings& settings, const Box& box, double chargeCount,
+              const NonbondedSettings* current);
 
 private:
     /// What meets the tolerance while charges are up to `separation` nm apart.
@@ -25,7 +26,8 @@ private:
         double separation = 0;
         double coulombTolerance = 0;
         int order = 0;
-        double spacing = 0; ///< nm
+        double spacing = 0;                   ///< nm
+        std::optional<PolynomialSplit> split; ///< in place of the Gaussian; the last two are then for it
     };
 
     [[nodiscard]] Resolution resolutionFor(double separation) const;

@@ -1,6 +1,7 @@
 #include "api/stepper.h"
 
 #include "api/failure.h"
+#include "ewald/tuning.h"
 #include "fileio/energy_columns.h"
 #include "simulation/simulation.h"
 
@@ -34,7 +35,9 @@ Stepper::Stepper(const System& system, const Options& options, Communicator rank
     OutputSettings& output = input_.settings.output;
     output.positions = output.velocities = output.forces = output.compressed = 0;
     device_ = options.openDevice(ranks_).device;
+    input_.settings.nonbonded.split = chooseSplit(input_, input_.start.box, device_->traits(), ranks_);
     simulation_ = std::make_unique<Simulation>(*device_, input_, Decomposition{ranks_});
+    simulation_->runAhead();
 }
 
 Stepper::~Stepper() = default;
@@ -56,8 +59,8 @@ void Stepper::advance(std::int64_t stepCount)
     isBroken_ = true;
     while (!simulation_->finished() && simulation_->nextStep() < end) {
         const Report report = simulation_->advance(end);
-        if (!report.energies) continue;
-        const Energies& now = *report.energies;
+        if (!report.energies && !report.passedAverages) continue;
+        const Energies now = report.energies ? *report.energies : report.passedAverages().back();
         energyStep_ = now.step;
         // Callers may ask by index, so these stay the terms of release 0.1.0, in its order.
         energies_ = concatenate(

@@ -28,6 +28,9 @@ struct Report {
     std::function<std::vector<Vec3>()> compressed; ///< the positions for the .xtc, which any thread may fetch
     std::string listNote; ///< for the log, once: the atoms have outrun the plan of the pair list
     std::vector<ConstraintWarning> constraintWarnings; ///< since the last report, on the first rank
+    /// The energies of the steps that were passed since the last report: see Simulation::runAhead. They take
+    /// the host some time, and may be had until the simulation ends or resumes.
+    std::function<std::vector<Energies>()> passedAverages;
 };
 
 } // namespace quadrille

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,17 @@ struct MeshSettings {
     DispersionMesh dispersion = DispersionMesh::None;
 };
 
+/// A split of 1/r that takes the place of the input's Gaussian, with a mesh of its own. See docs/pme.md.
+struct PolynomialSplit {
+    double cutoff = 1;    ///< nm, from which on the mesh has all of 1/r; no longer than the input's
+    double bandwidth = 0; ///< c of the Kaiser-Bessel window
+    int termCount = 0;    ///< of that window's series, and so of the pair force
+    int order = 4;        ///< of the splines
+    std::array<int, 3> meshSize{};
+
+    bool operator==(const PolynomialSplit&) const = default;
+};
+
 /// The form of the nonbonded potential.
 struct NonbondedSettings {
     CoulombForm coulomb = CoulombForm::ShiftedCutoff;
@@ -39,8 +51,12 @@ struct NonbondedSettings {
     double vdwCutoff = 1; ///< nm
     double vdwSwitch = 0; ///< nm
     MeshSettings mesh;
+    /// It changes how the Coulomb sum is computed. The fields above still define the terms that are reported.
+    std::optional<PolynomialSplit> split;
 
     [[nodiscard]] double cutoff() const { return std::max(coulombCutoff, vdwCutoff); }
+    /// In nm: a pair without LJ has no force within this much of the cut-off.
+    [[nodiscard]] double narrowing() const { return split ? cutoff() - split->cutoff : 0; }
     [[nodiscard]] bool hasCoulombMesh() const
     {
         return coulomb == CoulombForm::PlainEwald || coulomb == CoulombForm::ShiftedEwald;

@@ -43,7 +43,7 @@ std::unique_ptr<Integrator> makeIntegrator(const IntegratorSetup& setup)
 Integrator::Integrator(const IntegratorSetup& setup)
     : settings_(setup.input.settings), domain_(setup.domain), particles_(setup.particles),
       velocities_(setup.device, startingVelocities(setup.input.start, domain_.topology())),
-      constraints_(setup.device, setup.input.topology, domain_, particles_),
+      constraints_(setup.device, setup.input, domain_, particles_),
       coupling_(setup.input, domain_, particles_, velocities_, setup.virial)
 {
     if (!settings_.continuation)

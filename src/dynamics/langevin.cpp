@@ -36,16 +36,16 @@ void Langevin::prepare(std::int64_t first, std::int64_t end)
 void Langevin::move(TimeStep step, bool isOddStep)
 {
     // A plain step gives the constrained velocities, and the virial. The real one starts from the same place.
-    saved_.copyFrom(particles_.positions);
     // Frozen axes are held only after the second, which would otherwise correct the same error again, and
     // twice over.
     TimeStep plain = step;
+    plain.staysInPlace = 1;
     plain.leastCosine = recordsNoTurn;
     constraints_.move(velocities_, kinetics_.totals(), plain,
                       {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
     program_.launch(NAMED(beginImpulse), particles_.count(), settings_.thermostat.seed, kinetics_.bathCount(),
-                    forecast_.ring(), kinetics_.traits(), globalNumbers_, saved_, particles_.positions,
-                    velocities_, particles_.forces, particles_.status);
+                    forecast_.ring(), kinetics_.traits(), globalNumbers_, saved_, velocities_,
+                    particles_.forces, particles_.status);
     step.wantsVirial = 0;
     constraints_.move(velocities_, kinetics_.totals(), step, {.isOddStep = isOddStep, .holdsBefore = false});
     program_.launch(NAMED(endImpulse), particles_.count(), kinetics_.traits(), saved_, velocities_,

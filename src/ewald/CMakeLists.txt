@@ -1,5 +1,5 @@
 quadrille_layer(ewald EXCEPT fft/cufft.cpp fft/vkfft.cpp LINKS quadrille_nbnxm PkgConfig::fftw)
-quadrille_group_kernels(ewald kernels/convolution.h kernels/spreading.h)
+quadrille_group_kernels(ewald kernels/convolution.h kernels/gathering.h kernels/spreading.h)
 
 if(QUADRILLE_HAS_CUDA)
     # Only the header is used here: the library is loaded at run time.

@@ -47,35 +47,47 @@ std::optional<Defines> convolutionDefines(Int4 mesh)
 {
     const int x = radicesOf(mesh.x), y = radicesOf(mesh.y), z = radicesOf(mesh.z);
     if (x == 0 || y == 0 || z == 0) return {};
-    return Defines{{"X_RADICES", x}, {"Y_RADICES", y}, {"Z_RADICES", z}};
+    return Defines{{"X_RADICES", x},
+                   {"Y_RADICES", y},
+                   {"Z_RADICES", z},
+                   {"HAS_SMALL_PLANES", POINTS_OF_PLANE(mesh.y, mesh.z) <= mostPointsInTile}};
 }
 
 Convolution::Convolution(Device& device, Int4 mesh, const Defines& defines)
-    : mesh_(mesh), wavesInRow_(mesh.z / 2 + 1), linesAlongZ_((mesh.x * mesh.y + 1) / 2),
-      program_(device, convolutionFile, defines), roots_(device, rootsOf(mesh)),
-      spectrum_(device, size_t{1} * mesh.x * mesh.y * wavesInRow_), noSums_(device, 0), noDensity_(device, 0)
+    : mesh_(mesh), hasSmallPlanes_(defines.at("HAS_SMALL_PLANES") != 0), wavesInRow_(mesh.z / 2 + 1),
+      linesAlongZ_((mesh.x * mesh.y + 1) / 2), program_(device, convolutionFile, defines),
+      roots_(device, rootsOf(mesh)), spectrum_(device, size_t{1} * mesh.x * mesh.y * wavesInRow_),
+      noSums_(device, 0), noDensity_(device, 0)
 {
 }
 
 void Convolution::begin(Buffer<int>& sums, float unit, Buffer<Status>& status)
 {
-    launchOnLines(program_, transformAlongZ, linesAlongZ_, unit, roots_, sums, noDensity_, spectrum_, status);
+    launchForward(unit, sums, noDensity_, status);
 }
 
 void Convolution::begin(const Buffer<float>& density, Buffer<Status>& status)
 {
-    launchOnLines(program_, transformAlongZ, linesAlongZ_, 0.0F, roots_, noSums_, density, spectrum_, status);
+    launchForward(0, noSums_, density, status);
 }
 
-void Convolution::finish(const MeshTerm& term, const Buffer<PeriodicBox>& box,
-                         const Buffer<float>& sharpening, bool energies, Totals& totals,
-                         Buffer<float>& potential)
+void Convolution::launchForward(float unit, Buffer<int>& sums, const Buffer<float>& density,
+                                Buffer<Status>& status)
 {
+    if (hasSmallPlanes_)
+        return program_.launchGroups(transformPlane, mesh_.x, planeThreads, unit, roots_, sums, density,
+                                     spectrum_, status);
+    launchOnLines(program_, transformAlongZ, linesAlongZ_, unit, roots_, sums, density, spectrum_, status);
     launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 0, roots_, spectrum_);
-    launchOnLines(program_, solveAlongX, mesh_.y * wavesInRow_,
-                  int{term.isDispersion ? dispersionMeshSlot : coulombMeshSlot},
-                  static_cast<float>(term.beta), static_cast<float>(term.coupling),
-                  static_cast<int>(energies), box, sharpening, roots_, spectrum_, totals.buffer());
+}
+
+void Convolution::finish(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
+                         bool energies, Totals& totals, Buffer<float>& potential)
+{
+    launchOnLines(program_, solveAlongX, mesh_.y * wavesInRow_, term.smooth, static_cast<int>(energies), box,
+                  tables.sharpening, tables.cubics, roots_, spectrum_, totals.buffer());
+    if (hasSmallPlanes_)
+        return program_.launchGroups(returnPlane, mesh_.x, planeThreads, roots_, spectrum_, potential);
     launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 1, roots_, spectrum_);
     launchOnLines(program_, returnAlongZ, linesAlongZ_, roots_, spectrum_, potential);
 }

@@ -60,9 +60,9 @@ public:
         Particles& particles = call.particles;
         if (call.work.energies) totals_.zero();
         program_.launch(NAMED(correctLooseExclusions), static_cast<int>(atoms_.size()), beta_, cutoff2_,
-                        call.work.energies, particles.box, atoms_, starts_, partners_, particles.positions,
-                        particles.forces, call.sums != nullptr, call.sums != nullptr ? *call.sums : noSums_,
-                        totals_.buffer(), particles.status);
+                        settings_.split.has_value(), call.work.energies, particles.box, atoms_, starts_,
+                        partners_, particles.positions, particles.forces, call.sums != nullptr,
+                        call.sums != nullptr ? *call.sums : noSums_, totals_.buffer(), particles.status);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override
@@ -78,6 +78,7 @@ public:
         for (int pair = 0; pair < std::ssize(byGroup); ++pair)
             whole += byGroup[pair] = {sums[looseEnergySlot(pair)], sums[looseEnergySlot(pair) + 1]};
         energy.addShortRange(whole, byGroup);
+        if (settings_.split) energy.addCoulombMesh(sums[looseExcessSlot]);
     }
 
 private:

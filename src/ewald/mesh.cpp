@@ -5,38 +5,13 @@
 #include "ewald/kernels/points.h"
 #include "ewald/mesh_terms.h"
 #include "ewald/mesh_transform.h"
+#include "ewald/tuning.h"
 #include "generated/ewald_kernels.h"
 
-#include <complex>
-#include <numbers>
 #include <numeric>
 
 namespace quadrille {
 namespace {
-
-/// For each wave along each axis in turn, 1 over the squared modulus of the spline's Fourier transform.
-std::vector<float> sharpeningOf(const MeshSettings& mesh)
-{
-    const Int4 cube{highestOrder, highestOrder, highestOrder, 0};
-    Splines onPoint{};
-    findSplines(std::clamp<int>(mesh.order, lowestOrder, highestOrder), {0, 0, 0}, {cube, {}, cube},
-                &onPoint);
-    std::vector<float> sharpening;
-    for (const int size : mesh.size) {
-        const auto squaredModulus = [&](int wave) {
-            std::complex<double> sum;
-            for (int k = 0; k < mesh.order; ++k)
-                sum += std::polar<double>(onPoint.weights[k][alongX], 2 * std::numbers::pi * wave * k / size);
-            return std::norm(sum);
-        };
-        // A spline of odd order has none of the shortest wave, which goes by its neighbours instead.
-        for (int wave = 0; wave < size; ++wave) {
-            const bool isLost = mesh.order % 2 == 1 && 2 * wave == size;
-            sharpening.push_back(static_cast<float>(1 / squaredModulus(isLost ? wave - 1 : wave)));
-        }
-    }
-    return sharpening;
-}
 
 /// The origin and size of the shortest periodic range that has the points of the atoms in the marked cells.
 /// It has a cell to spare at each end, as another kernel may round differently.
@@ -66,7 +41,7 @@ struct TermOnDevice {
 void addMeshTerms(const NonbondedSettings& settings, PotentialEnergy& energy, double coulomb,
                   double dispersion)
 {
-    if (settings.hasCoulombMesh()) energy.add(TermPlace::Mesh, "Coul. recip.", coulomb);
+    if (settings.hasCoulombMesh()) energy.addCoulombMesh(coulomb);
     if (settings.hasDispersionMesh()) energy.add(TermPlace::Mesh, "LJ recip.", dispersion);
 }
 
@@ -74,18 +49,28 @@ class Mesh final : public ForceProvider {
 public:
     explicit Mesh(const ForceSetup& setup)
         : ForceProvider(setup), settings_(input_.settings.nonbonded),
-          order_(settings_.mesh.order), size_{settings_.mesh.size[0], settings_.mesh.size[1],
-                                              settings_.mesh.size[2], 0},
-          window_{size_, {}, size_}, atomKernels_(device_, "ewald/kernels/atoms.h", {{"ORDER", order_}}),
-          sharpening_(device_, sharpeningOf(settings_.mesh)), marks_(device_, sharpening_.size()),
-          transform_(device_, size_, domain_.ranks()),
+          order_(settings_.split ? settings_.split->order : settings_.mesh.order),
+          atomKernels_(device_, "ewald/kernels/gathering.h", {{"ORDER", order_}}),
           totals_(device_, meshSlotCount, "the energy of the PME mesh")
     {
         if (device_.traits().backend == Backend::Host)
             onHost_.emplace();
         else
             spreading_.emplace(device_, "ewald/kernels/spreading.h", Defines{{"ORDER", order_}});
-        setTerms(input_.start.box);
+        if (settings_.split) keeper_.emplace(input_);
+        layOut(settings_.split ? settings_.split->meshSize : settings_.mesh.size);
+    }
+
+    void review(const Box& box) override
+    {
+        if (!keeper_ || !keeper_->followBox(box)) return;
+        layOut(keeper_->split().meshSize);
+        adopt();
+    }
+
+    void save(ForceHistory& history) const override
+    {
+        if (keeper_) keeper_->save(history);
     }
 
     void adopt() override
@@ -108,6 +93,13 @@ public:
     /// Without pair forces to sort them, the atoms are taken as they come.
     void arrange(ForceCall& call) override
     {
+        // In a small system the mesh ends after the pairs, and had better not keep their collection waiting.
+        constexpr int fewestBesidePairs = 40000;
+        if (call.offersToAdd && terms_.size() == 1 && domain_.ranks().isAlone()) {
+            bySlot_.makeRoom(call.order.slotCount);
+            if (call.work.energies || domain_.topology().homeCount() >= fewestBesidePairs)
+                call.beside.bySlot = &bySlot_;
+        }
         if (call.order.atomInSlot != nullptr) return;
         std::vector<int> atoms(domain_.topology().homeCount());
         std::iota(atoms.begin(), atoms.end(), 0);
@@ -122,35 +114,29 @@ public:
         if (onHost_) onHost_->locate(particles, atoms, order_, window_);
         device_.fork(Stream::Mesh);
         device_.onStream(Stream::Mesh, [&] {
+            if (call.work.energies) totals_.zero();
             for (TermOnDevice& t : terms_) {
                 if (onHost_)
                     onHost_->spread(t.sources, t.term.scale, t.sums);
                 else
                     spreading_->launchGroups(
                         spreadOnMesh, (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
-                        order_ * atomsSpreadTogether, atoms.slotCount, window_, t.term.scale, particles.box,
-                        *atoms.atomInSlot, particles.positions, t.sources, t.sums);
+                        int{spreadLanes} * atomsSpreadTogether, atoms.slotCount, window_, t.term.scale,
+                        particles.box, *atoms.atomInSlot, particles.positions, t.sources, t.sums);
             }
+            if (call.beside.bySlot != &bySlot_) return;
+            solve(call);
+            gather(call, terms_.front(), bySlot_);
         });
     }
 
     void add(const ForceCall& call) override
     {
-        Particles& particles = call.particles;
-        device_.onStream(Stream::Mesh, [&] {
-            if (call.work.energies) totals_.zero();
-            for (TermOnDevice& t : terms_)
-                transform_.solve(t.term, t.sums, particles, sharpening_, call.work.energies, totals_,
-                                 t.potential);
-        });
+        if (call.beside.bySlot == &bySlot_) return;
+        device_.onStream(Stream::Mesh, [&] { solve(call); });
         device_.join(Stream::Mesh);
         for (const TermOnDevice& t : terms_)
-            if (onHost_)
-                onHost_->gather(t.sources, t.potential, particles);
-            else
-                atomKernels_.launch(NAMED(gatherFromMesh), call.order.slotCount, order_, window_,
-                                    particles.box, *call.order.atomInSlot, particles.positions, t.sources,
-                                    t.potential, particles.forces);
+            gather(call, t, call.particles.forces);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override
@@ -164,6 +150,33 @@ public:
     }
 
 private:
+    void solve(const ForceCall& call)
+    {
+        for (TermOnDevice& t : terms_)
+            transform_->solve(t.term, t.sums, call.particles, *tables_, call.work.energies, totals_,
+                              t.potential);
+    }
+
+    void gather(const ForceCall& call, const TermOnDevice& t, Buffer<Float4>& forces) const
+    {
+        if (onHost_) return onHost_->gather(t.sources, t.potential, call.particles);
+        const auto [atomInSlot, slotCount] = call.order;
+        atomKernels_.launchGroups(
+            gatherFromMesh, (slotCount + atomsGatheredTogether - 1) / atomsGatheredTogether,
+            order_ * atomsGatheredTogether, slotCount, &forces == &bySlot_, window_, call.particles.box,
+            *atomInSlot, call.particles.positions, t.sources, t.potential, forces);
+    }
+
+    void layOut(const std::array<int, 3>& size)
+    {
+        size_ = {size[0], size[1], size[2], 0};
+        window_ = {size_, {}, size_};
+        tables_.emplace(device_, size, order_, settings_.split);
+        marks_.reset(size[0] + size[1] + size[2]);
+        transform_.emplace(device_, size_, domain_.ranks());
+        setTerms(input_.start.box);
+    }
+
     /// Atoms move, and no bound on that is certain, so a rank finds its window anew at every step.
     void fitWindow(const Particles& particles, AtomOrder atoms)
     {
@@ -177,7 +190,7 @@ private:
         std::tie(window_.origin.x, window_.size.x) = along(0, size_.x);
         std::tie(window_.origin.y, window_.size.y) = along(size_.x, size_.y);
         std::tie(window_.origin.z, window_.size.z) = along(size_.x + size_.y, size_.z);
-        transform_.setWindow(window_);
+        transform_->setWindow(window_);
         makeRoom();
     }
 
@@ -193,7 +206,8 @@ private:
     /// The box gives only the scale of the sums. Any buffers are kept.
     void setTerms(const Box& box)
     {
-        std::vector<MeshTerm> now = meshTermsOf(input_.topology, settings_, box);
+        std::vector<MeshTerm> now =
+            meshTermsOf(input_.topology, settings_, box.volume() / size_.x / size_.y / size_.z);
         if (now.size() < terms_.size()) terms_.clear();
         while (terms_.size() < now.size())
             terms_.push_back({{}, {device_, 0}, {device_, 0}, {device_, 0}});
@@ -204,15 +218,17 @@ private:
 
     const NonbondedSettings& settings_;
     int order_; ///< of the splines
-    Int4 size_;
-    MeshWindow window_;
+    Int4 size_{};
+    MeshWindow window_{};
     Program atomKernels_;
-    std::optional<Program> spreading_; ///< on a GPU
-    Buffer<float> sharpening_;
-    Buffer<int> marks_;
-    MeshTransform transform_;
+    std::optional<Program> spreading_;
+    std::optional<SplitKeeper> keeper_; ///< under a polynomial split
+    std::optional<InfluenceTables> tables_;
+    Buffer<int> marks_{device_, 0};
+    std::optional<MeshTransform> transform_;
     Totals totals_;
     std::vector<TermOnDevice> terms_;
+    Buffer<Float4> bySlot_{device_, 0}; ///< the forces, if the pairs take them along
     std::optional<HostAtoms> onHost_;
     std::optional<Buffer<int>> plainOrder_;
 };

@@ -3,6 +3,9 @@
 #include "ewald/kernels/mesh_piece.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
+#include "nbnxm/potential/split_shape.h"
+
+#include <numbers>
 
 namespace quadrille {
 namespace {
@@ -52,11 +55,22 @@ void addDispersionFields(const Topology& topology, DispersionMesh rule, const Ad
                 [&](const Atom& atom) { return moment(atom, k) + sign * moment(atom, 6 - k); });
 }
 
+SmoothTerm smoothTermOf(const EwaldSplit& gaussian, const std::optional<PolynomialSplit>& split,
+                        double coupling)
+{
+    if (!split)
+        return {gaussian.power == 1 ? gaussianCoulomb : gaussianDispersion, float(coupling),
+                float(gaussian.beta)};
+    const double atOrigin =
+        -2 * std::numbers::pi * split->cutoff * split->cutoff * SplitShape(*split).secondMoment();
+    return {polynomialCoulomb, float(coupling), 0, float(split->cutoff), float(atOrigin)};
+}
+
 } // namespace
 
-std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSettings& settings, const Box& box)
+std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSettings& settings,
+                                  double cellVolume)
 {
-    const std::array<int, 3>& size = settings.mesh.size;
     std::vector<MeshTerm> terms;
     const auto adderFor = [&](const EwaldSplit& split) {
         return [&, split](double coupling, const auto& sourceOf) {
@@ -64,8 +78,8 @@ std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSetti
             std::ranges::transform(topology.atoms, sources.begin(),
                                    [&](const Atom& atom) { return static_cast<float>(sourceOf(atom)); });
             if (coupling == 0 || std::ranges::count(sources, 0) == std::ssize(sources)) return;
-            const float scale = scaleFor(sources, box.volume() / size[0] / size[1] / size[2]);
-            terms.push_back({split.power == 6, split.beta, coupling, std::move(sources), scale});
+            const float scale = scaleFor(sources, cellVolume);
+            terms.push_back({smoothTermOf(split, settings.split, coupling), std::move(sources), scale});
         };
     };
     if (settings.hasCoulombMesh())

@@ -1,21 +1,21 @@
 #pragma once
 
 #include "core/run_input.h"
+#include "ewald/kernels/influence.h"
 
 namespace quadrille {
 
-/// One density on the mesh. Two atoms have the energy `coupling` s s' f(r), where s is each one's source and
-/// f the smooth part of 1/r, or of 1/r^6.
+/// One density on the mesh. Two atoms have the energy `smooth.coupling` s s' f(r), where s is each one's
+/// source and f the smooth part of 1/r, or of 1/r^6.
 struct MeshTerm {
-    bool isDispersion = false;
-    double beta = 0; ///< 1/nm
-    double coupling = 1;
+    SmoothTerm smooth{};
     std::vector<float> sources; ///< by atom of the whole system
     float scale = 1;            ///< from sources to the mesh's fixed-point sums; a power of two
 };
 
 /// One for Coulomb, one for geometric LJ-PME and seven for Lorentz-Berthelot, less those without sources.
+/// `cellVolume`, in nm^3, sets the scale.
 std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSettings& settings,
-                                  const Box& box);
+                                  double cellVolume);
 
 } // namespace quadrille

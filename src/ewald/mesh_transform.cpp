@@ -130,7 +130,7 @@ void MeshTransform::reorder(const Buffer<int>& sourceRows, const Buffer<Float2>&
 }
 
 void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& particles,
-                          const Buffer<float>& sharpening, bool energies, Totals& totals,
+                          const InfluenceTables& tables, bool energies, Totals& totals,
                           Buffer<float>& potential)
 {
     const float unit = 1 / term.scale;
@@ -149,15 +149,14 @@ void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& pa
     }
 
     if (convolution_) {
-        convolution_->finish(term, particles.box, sharpening, energies, totals, slab);
+        convolution_->finish(term, particles.box, tables, energies, totals, slab);
     } else {
         forward(slab);
         // Each item adds to the totals, so then there should be few.
         const int lanes = std::min(lanes_, energies ? 4 : mesh_.z);
         program_.launch(NAMED(solveOnMesh), lanes * mesh_.x * lengthOf(rows_), lanes, mesh_, rows_.begin,
-                        lengthOf(rows_), term.isDispersion ? dispersionMeshSlot : coulombMeshSlot,
-                        static_cast<float>(term.beta), static_cast<float>(term.coupling), energies,
-                        particles.box, sharpening, spectrum_, totals.buffer());
+                        lengthOf(rows_), term.smooth, energies, particles.box, tables.sharpening,
+                        tables.cubics, spectrum_, totals.buffer());
         backward(slab);
     }
 

@@ -23,8 +23,8 @@ public:
     void setWindow(const MeshWindow& window);
 
     /// From the sum of the ranks' windows to the term's potential on this rank's. It clears `sums`.
-    /// `sharpening` and `totals` are those of kernels/points.h.
-    void solve(const MeshTerm& term, Buffer<int>& sums, Particles& particles, const Buffer<float>& sharpening,
+    /// `totals` has the slots of kernels/points.h.
+    void solve(const MeshTerm& term, Buffer<int>& sums, Particles& particles, const InfluenceTables& tables,
                bool energies, Totals& totals, Buffer<float>& potential);
 
 private:

@@ -13,7 +13,8 @@ struct Checkpoint {
     int part = 1; ///< counts the runs of a chain
     EnergyHistory energies;
     std::vector<OutputMark> outputs; ///< the log first
-    bool isDouble = false;           ///< whether the outputs are a double-precision GROMACS's
+    bool isByGromacs = false;
+    bool isDouble = false; ///< whether the outputs are a double-precision GROMACS's
 };
 
 /// File version 22, in single precision, followed by a trailer that GROMACS ignores.

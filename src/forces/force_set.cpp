@@ -60,12 +60,12 @@ VirialSources ForceSet::virial() const
     return sources;
 }
 
-PotentialEnergy ForceSet::energy(const Box& box)
+PotentialEnergy ForceSet::energy(const Box& box, const Readings& readings)
 {
     PotentialEnergy energy = blank_;
     for (const auto& provider : providers_) {
         const std::optional<VirialPart> part = provider->sums();
-        const TotalValues sums = part ? part->totals->read(domain_.ranks().pooling()) : TotalValues();
+        const TotalValues sums = part ? readings.of(*part->totals, domain_.ranks().pooling()) : TotalValues();
         if (part) energy.virial += 0.5 * part->halves * sums.tensor(part->firstSlot);
         provider->report(sums, box, energy);
     }
@@ -73,6 +73,12 @@ PotentialEnergy ForceSet::energy(const Box& box)
     if (energy.terms().size() != blank_.terms().size())
         throw std::logic_error("A force reports an energy term that its kind has not named.");
     return energy;
+}
+
+void ForceSet::listSources(LedgerSources& sources) const
+{
+    for (const VirialPart& part : virial().parts)
+        sources.add(*part.totals);
 }
 
 PotentialEnergy blankEnergy(const RunInput& input, const ForceKinds& kinds)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "forces/provider.h"
+#include "gpu_utils/ledger.h"
 
 namespace quadrille {
 
@@ -16,6 +17,7 @@ public:
 
     void adopt() { forEach(&ForceProvider::adopt); }
     void recharge(const Box& box) { forEach(&ForceProvider::recharge, box); }
+    void review(const Box& box) { forEach(&ForceProvider::review, box); }
     void prepare(const Steps& steps) { forEach(&ForceProvider::prepare, steps); }
     [[nodiscard]] ForceHistory save() const;
     void resume(const ForceHistory& history) { forEach(&ForceProvider::resume, history); }
@@ -33,7 +35,9 @@ public:
     [[nodiscard]] VirialSources virial() const;
 
     /// Of the last `compute`, which must have asked for energies, in this box. Waits for the device.
-    [[nodiscard]] PotentialEnergy energy(const Box& box);
+    [[nodiscard]] PotentialEnergy energy(const Box& box, const Readings& readings = {});
+    /// What that reads.
+    void listSources(LedgerSources& sources) const;
 
     /// The provider of the first kind, which must be of this class.
     template <typename Provider>

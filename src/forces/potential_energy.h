@@ -16,6 +16,8 @@ public:
     void add(TermPlace place, const std::string& name, double value = 0);
     /// To "LJ (SR)" and "Coulomb (SR)". `byGroup` may be empty.
     void addShortRange(GroupPairEnergy whole, std::span<const GroupPairEnergy> byGroup = {});
+    /// To "Coul. recip.", which holds all of the Coulomb energy that "Coulomb (SR)" does not.
+    void addCoulombMesh(double value) { add(TermPlace::Mesh, "Coul. recip.", value); }
 
     [[nodiscard]] const std::vector<EnergyTerm>& terms() const { return terms_; }
     /// Zero if there is no such term.

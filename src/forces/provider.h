@@ -18,13 +18,22 @@ struct ForceWork {
     ListNeed lists = ListNeed::Nothing; ///< at least: lists that must miss no pair may need more
     bool energies = false;              ///< and the virial
     bool isNeedKnown = false;           ///< `lists` is what Nonbonded::need gave for these positions
-    bool keepsSites = false;            ///< virtual sites stay where they are
+    bool skipsReport = false;           ///< only the virial is wanted of `energies`, and only on the device
+    bool keepsRoom =
+        false; ///< a search does not wait to size the lists, and raises `fullListFault` if they lack room
+    bool keepsSites = false; ///< virtual sites stay where they are
 };
 
 /// The home atoms that have a charge or LJ, with neighbours close together. Some slots hold -1.
 struct AtomOrder {
     const Buffer<int>* atomInSlot = nullptr;
     int slotCount = 0;
+};
+
+/// Forces that are computed while the pair forces are.
+struct ForcesBeside {
+    const Buffer<Float4>* byAtom = nullptr; ///< for the first so many, on Stream::Bonded
+    const Buffer<Float4>* bySlot = nullptr; ///< of the AtomOrder, on Stream::Mesh
 };
 
 /// What the providers share during one computation.
@@ -34,6 +43,11 @@ struct ForceCall {
     Buffer<ForceSum>*
         sums;        ///< unless it is null, forces that may act on a copy go here: see Domain::forceSums
     AtomOrder order; ///< as the pair forces arrange it
+
+    /// On a GPU the pair forces take others along as they are collected, which saves a pass over the atoms.
+    /// If that is offered in `arrange`, a provider may claim a part of `beside` that is still free.
+    bool offersToAdd = false;
+    ForcesBeside beside;
 };
 
 /// The steps from `first` up to `end`. They are at most `forecastRows`, and may have been run before.
@@ -62,11 +76,14 @@ public:
     virtual void adopt() {}
     /// Takes on the charges that the input has now, in this box.
     virtual void recharge(const Box& /*box*/) {}
+    /// Under a barostat, before the search of every thousandth step: adapts to the present box.
+    virtual void review(const Box& /*box*/) {}
     /// Puts on the device whatever changes from one of these steps to the next: see Forecast.
     virtual void prepare(const Steps& /*steps*/) {}
 
-    // The stages of a computation. Each is done for all providers before the next. Unless the lists are
-    // searched, they may be recorded once and replayed, and so on one rank may only launch, copy and zero.
+    // The stages of a computation. Each is done for all providers before the next. Unless a search
+    // sizes the lists, they may be recorded once and replayed, and so on one rank may only launch, copy and
+    // zero.
 
     /// Positions the particles that follow from others.
     virtual void place(Particles& /*particles*/) {}

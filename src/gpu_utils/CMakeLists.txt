@@ -34,3 +34,5 @@ if(QUADRILLE_HAS_OPENCL)
 else()
     target_sources(quadrille_gpu_utils PRIVATE opencl/absent.cpp)
 endif()
+
+quadrille_group_kernels(gpu_utils kernels/ledger.h)

@@ -38,4 +38,9 @@ inline PeriodicBox toPeriodicBox(const Box& box)
     return {toFloat4(box.a, 1 / box.a.x), toFloat4(box.b, 1 / box.b.y), toFloat4(box.c, 1 / box.c.z)};
 }
 
+inline Box toBox(const PeriodicBox& box)
+{
+    return {toVec3(box.a), toVec3(box.b), toVec3(box.c)};
+}
+
 } // namespace quadrille

@@ -19,11 +19,7 @@ struct Particles {
     [[nodiscard]] int count() const { return static_cast<int>(positions.size()); }
 
     /// Waits for the device.
-    [[nodiscard]] Box readBox() const
-    {
-        const PeriodicBox now = box.read().front();
-        return {toVec3(now.a), toVec3(now.b), toVec3(now.c)};
-    }
+    [[nodiscard]] Box readBox() const { return toBox(box.read().front()); }
 
     /// nm, in any periodic image: molecules need not be whole. Only the integrator uses w.
     Buffer<Float4> positions;

@@ -17,29 +17,25 @@ Totals::Totals(Device& device, int slotCount, std::string what)
 
 TotalValues Totals::read(const Pooling& pool) const
 {
-    // The count of bad terms, and then each slot in two halves, which leaves room for any sum.
-    constexpr Int64 half = Int64{1} << 32;
     const std::vector<Int64> stripes = stripes_.read();
-    std::vector<Int64> sums{stripes[0]};
+    std::vector<Int64> words;
     for (int slot = 0; slot < slotCount_; ++slot) {
-        // A stripe that has wrapped around has most likely landed in the outer half of its range.
-        constexpr Int64 largestStripe = Int64{1} << 62;
-        Int64 high = 0, low = 0;
-        for (int stripe = 0; stripe < totalStripes; ++stripe) {
-            const Int64 part = stripes[totalIndex(slot, stripe)];
-            if (part <= -largestStripe || part >= largestStripe) ++sums[0];
-            high += part / half;
-            low += part % half;
-        }
-        sums.insert(sums.end(), {high, low});
+        const auto [high, low, faults] = wideTotal(stripes.data(), slot, 0, totalStripes);
+        words.insert(words.end(), {high, low, faults});
     }
-    if (pool) pool(sums);
+    return valuesOf(std::move(words), pool);
+}
 
+TotalValues Totals::valuesOf(std::vector<Int64> words, const Pooling& pool) const
+{
+    if (pool) pool(words);
     TotalValues totals;
-    for (size_t n = 1; n < sums.size(); n += 2)
-        totals.values.push_back((static_cast<double>(sums[n]) * half + static_cast<double>(sums[n + 1])) /
+    totals.values.reserve(slotCount_);
+    for (size_t n = 0; n < words.size(); n += 3) {
+        if (words[n + 2] != 0) throw TotalsOverflow("A term of {} is too large or not a number.", what_);
+        totals.values.push_back((static_cast<double>(words[n]) * 0x1p32 + static_cast<double>(words[n + 1])) /
                                 TOTAL_SCALE);
-    if (sums[0] != 0) throw TotalsOverflow("A term of {} is too large or not a number.", what_);
+    }
     return totals;
 }
 

@@ -37,6 +37,9 @@ public:
 
     /// Waits for the device. May throw TotalsOverflow.
     [[nodiscard]] TotalValues read(const Pooling& pool = {}) const;
+    /// From the three words of each slot's WideTotal.
+    [[nodiscard]] TotalValues valuesOf(std::vector<std::int64_t> words, const Pooling& pool) const;
+    [[nodiscard]] int slotCount() const { return slotCount_; }
 
 private:
     int slotCount_;

@@ -40,6 +40,13 @@ public:
         if (!own.chains.empty())
             work_ = {Program(device_, "listed/kernels/bonded.h"), ChainBatches(device_, own.chains),
                      Buffer<Float4>(device_, own.mapPoints)};
+        if (work_ && device_.traits().backend != Backend::Host)
+            byAtom_.reset(work_->chains.forces.atomLimit());
+    }
+
+    void arrange(ForceCall& call) override
+    {
+        if (work_ && call.offersToAdd && call.beside.byAtom == nullptr) call.beside.byAtom = &byAtom_;
     }
 
     void start(const ForceCall& call) override
@@ -53,12 +60,13 @@ public:
                            chains.parameters, mapPoints, chains.atoms, call.particles.positions,
                            call.particles.box, chains.forces.places(), chains.forces.slots(),
                            call.work.energies, totals_.buffer());
+            if (call.beside.byAtom == &byAtom_) chains.forces.writeTo(byAtom_);
         });
     }
 
     void add(const ForceCall& call) override
     {
-        if (!work_) return;
+        if (!work_ || call.beside.byAtom == &byAtom_) return;
         const auto addSlots = [&] { work_->chains.forces.addTo(call.particles, call.sums); };
         // Sums need not wait for the pairs, which overwrite the forces.
         if (call.sums != nullptr) device_.onStream(Stream::Bonded, addSlots);
@@ -85,7 +93,8 @@ private:
 
     BondedSlots slots_ = bondedSlotsOf(input_.topology); ///< every share has the same
     Totals totals_{device_, firstBondedEnergySlot + slots_.count(), "the bonded energy"};
-    std::optional<Work> work_; ///< unless this rank has no terms
+    std::optional<Work> work_;          ///< unless this rank has no terms
+    Buffer<Float4> byAtom_{device_, 0}; ///< the forces, if the pairs take them along
 };
 
 } // namespace

@@ -13,6 +13,7 @@ ForceSlots::ForceSlots(Device& device, std::span<const int> owners)
     for (const int atom : owners)
         if (atom != noAtom) ++counts[atom];
 
+    atomLimit_ = counts.size();
     std::vector<int> nextSlot(counts.size());
     for (int atom = 0; atom < std::ssize(counts); ++atom) {
         if (counts[atom] == 0) continue;
@@ -34,7 +35,13 @@ void ForceSlots::addTo(Particles& particles, Buffer<ForceSum>* sums) const
     if (sums != nullptr)
         program_.launch(NAMED(sumForceSlots), count, atoms_, starts_, slots_, *sums, particles.status);
     else
-        program_.launch(NAMED(addForceSlots), count, atoms_, starts_, slots_, particles.forces);
+        program_.launch(NAMED(addForceSlots), count, atoms_, starts_, slots_, false, particles.forces);
+}
+
+void ForceSlots::writeTo(Buffer<Float4>& forces) const
+{
+    program_.launch(NAMED(addForceSlots), static_cast<int>(atoms_.size()), atoms_, starts_, slots_, true,
+                    forces);
 }
 
 } // namespace quadrille

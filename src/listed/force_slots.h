@@ -25,9 +25,13 @@ public:
 
     /// To the particles' forces, or to `sums` if there are any: see Domain::forceSums.
     void addTo(Particles& particles, Buffer<ForceSum>* sums) const;
+    /// Writes the sum of each atom that has slots. `forces` holds at least `atomLimit()` of them.
+    void writeTo(Buffer<Float4>& forces) const;
+    [[nodiscard]] size_t atomLimit() const { return atomLimit_; }
 
 private:
     Program program_;
+    size_t atomLimit_ = 0;
     Buffer<int> places_, atoms_, starts_;
     Buffer<Float4> slots_;
 };

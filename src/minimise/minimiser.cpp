@@ -12,9 +12,14 @@ namespace {
 /// Constraints take a move as a velocity, which is the move over this time. In ps.
 constexpr double moveTime = 0.001;
 
-Float4 moveOf(const Atom& atom, Vec3 velocity)
+/// Lists that miss no pair, which last for many steps, as few atoms move by as much as a hundredth of a nm.
+ListPlan planForDescent(const RunInput& input)
 {
-    return toFloat4(velocity, atom.inverseMass() > 0 ? 1 : 0);
+    constexpr double innerBuffer = 0.05, outerBuffer = 0.15; // nm
+    const double cutoff = input.settings.nonbonded.cutoff();
+    const double outer =
+        std::max(std::min(cutoff + outerBuffer, 0.98 * input.start.box.smallestHeight()), cutoff);
+    return {.outerRadius = outer, .innerRadius = std::min(cutoff + innerBuffer, outer), .missesNoPair = true};
 }
 
 } // namespace
@@ -31,9 +36,10 @@ void adaptToMinimisation(RunInput& input)
 Minimiser::Minimiser(Context& context) : context_(context), setAside_(energyOfFrozenOverlaps(input_))
 {
     context.forces.prepare({0, 1});
+    context.pairs.setPlan(planForDescent(input_));
     std::vector<Float4> atRest;
     for (const Atom& atom : domain_.topology().atoms)
-        atRest.push_back(moveOf(atom, {}));
+        atRest.push_back({0, 0, 0, atom.inverseMass() > 0 ? 1.0F : 0.0F});
     moves_.write(atRest);
     if (!input_.settings.continuation)
         constraints_.constrainStart(moves_, constraintSums_, timeStepOf(input_.settings, moveTime),
@@ -69,7 +75,8 @@ try {
 
     particles_.positions.copyFrom(bestPositions_);
     if (best_.overlapCount == 0) prove(context_);
-    particles_.forces.write(toFloat4s(direction_));
+    particles_.forces.write(toFloat4s(direction_.read()));
+    best_.rmsForce = std::sqrt(direction_.sumOfSquares(best_.greatestForce) / input_.topology.atomCount());
     best_.convergence = convergence() == Convergence::NotYet ? Convergence::OutOfSteps : convergence();
     if (best_.overlapCount > 0 && best_.greatestForce < norm(best_.worstOverlap.force)) {
         // What is left of it along the free axes may be nothing, which would read as a minimum.
@@ -123,13 +130,14 @@ void Minimiser::checkDevice(int atomWithBadForce)
 Minimiser::Trial Minimiser::evaluate()
 {
     try {
-        context_.forces.compute(particles_, {ListNeed::Search, /*energies=*/true});
-        std::vector<Vec3> forces = toVec3s(particles_.forces.read(domain_.topology().homeCount()));
+        context_.forces.place(particles_);
+        const ListNeed need = context_.pairs.need(particles_);
+        context_.forces.add(particles_, {.lists = need, .energies = true, .isNeedKnown = true});
+        context_.forces.spread(particles_, /*wantsVirial=*/true);
         // No kernel integrates these forces, which is where a step would notice one that is not a number.
-        const auto lost = std::ranges::find_if(forces, [](Vec3 f) { return !std::isfinite(dot(f, f)); });
-        checkDevice(lost == forces.end() ? noAtom : static_cast<int>(lost - forces.begin()));
+        checkDevice(direction_.findBadForce(particles_.forces));
         const PotentialEnergy potential = context_.forces.energy(input_.start.box);
-        return {potential.total(), potential, std::move(forces)};
+        return {potential.total(), potential};
     } catch (const SimulationError&) {
         if (stepCount_ > 0 && best_.overlapCount == 0) throw;
         return evaluateOverlaps();
@@ -151,7 +159,6 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
     if (overlaps.empty()) throw;
 
     Trial trial{.energy = 0, .overlapCount = static_cast<int>(overlaps.size())};
-    double forceUnit = 1; // kJ/mol/nm; the device's floats may not hold the forces themselves
     for (const Overlap& overlap : overlaps) {
         if (!std::isfinite(overlap.energy))
             throw SimulationError(
@@ -159,12 +166,12 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
                 "place. Move one of them, or remove it.",
                 whole.describe(overlap.first), whole.describe(overlap.second));
         trial.energy += overlap.energy;
-        forceUnit = std::max(forceUnit, norm(overlap.force));
+        trial.forceUnit = std::max(trial.forceUnit, norm(overlap.force));
     }
     trial.worstOverlap = std::ranges::max(overlaps, {}, &Overlap::energy);
     std::vector<Vec3> forces(whole.atomCount());
     for (const Overlap& overlap : overlaps) {
-        const Vec3 push = 1 / forceUnit * partingForce(overlap, whole);
+        const Vec3 push = 1 / trial.forceUnit * partingForce(overlap, whole);
         forces[overlap.first] -= push;
         forces[overlap.second] += push;
     }
@@ -172,19 +179,13 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
     std::fill(forces.begin() + domain_.topology().homeCount(), forces.end(), Vec3{});
     particles_.forces.write(toFloat4s(forces));
     context_.forces.spread(particles_, false);
-    for (const Float4 force : particles_.forces.read(domain_.topology().homeCount()))
-        trial.forces.push_back(forceUnit * toVec3(force));
     return trial;
 }
 
 void Minimiser::accept(Trial trial)
 {
-    const Topology& share = domain_.topology();
     bestPositions_.copyFrom(particles_.positions);
-    direction_ = std::move(trial.forces);
-    for (int atom = 0; atom < share.homeCount(); ++atom)
-        for (int axis = 0; axis < 3; ++axis)
-            if (share.atoms[atom].isFrozenAlong(axis)) direction_[atom][axis] = 0;
+    direction_.follow(particles_.forces, trial.forceUnit);
     bestEnergy_ = trial.energy;
     best_ = {.move = move_,
              .energy = trial.energy + setAside_.total(),
@@ -197,7 +198,7 @@ void Minimiser::accept(Trial trial)
     const auto isDue = [count = ++acceptedCount_](int interval) {
         return interval > 0 && count % interval == 0;
     };
-    if (isDue(intervals.forces)) particles_.forces.write(toFloat4s(direction_));
+    if (isDue(intervals.forces)) particles_.forces.write(toFloat4s(direction_.read()));
     best_.report = report(isDue(intervals.positions), isDue(intervals.forces));
     if (!trial.potential) return;
 
@@ -220,54 +221,28 @@ Tensor Minimiser::followConstraints()
 
     constexpr double probe = 1e-3; // nm
     const double factor = probe / best_.greatestForce, dt = moveTime;
-    std::vector<Vec3> followed(direction_.size());
     Tensor virial;
     for (const double signedFactor : {factor, -factor}) {
         displace(signedFactor, true);
-        const std::vector<Float4> velocities = moves_.read(followed.size());
-        for (size_t atom = 0; atom < followed.size(); ++atom)
-            followed[atom] += dt / (2 * signedFactor) * toVec3(velocities[atom]);
+        direction_.addToSum(moves_, dt / (2 * signedFactor));
         virial += dt * dt / (2 * signedFactor) * takeConstraintSums().constraintVirial;
     }
     particles_.positions.copyFrom(bestPositions_);
-    direction_ = std::move(followed);
+    direction_.takeSum();
     measureDirection();
     return virial;
 }
 
 void Minimiser::measureDirection()
 {
-    const Communicator& ranks = domain_.ranks();
-    double greatest = 0; // of the squares
-    for (const Vec3& force : direction_)
-        greatest = std::max(greatest, dot(force, force));
-    greatest = ranks.maximumOf(greatest);
-
-    // In fixed point, with two words, so that no result depends on the ranks.
-    constexpr double word = 0x1p31;
-    std::array<std::int64_t, 2> sum{};
-    int firstGreatest = input_.topology.atomCount() - 1;
-    for (int atom = 0; atom < std::ssize(direction_); ++atom) {
-        const double square = dot(direction_[atom], direction_[atom]);
-        if (square == greatest)
-            firstGreatest = std::min(firstGreatest, domain_.topology().globalNumber(atom));
-        const double share = square > 0 ? word * (square / greatest) : 0, whole = std::floor(share);
-        sum[0] += std::llround(whole);
-        sum[1] += std::llround(word * (share - whole));
-    }
-    ranks.sum(sum);
-    const double shares = (static_cast<double>(sum[0]) + static_cast<double>(sum[1]) / word) / word;
-    best_.greatestForce = std::sqrt(greatest);
-    best_.rmsForce = std::sqrt(shares * greatest / input_.topology.atomCount());
-    best_.atom = static_cast<int>(-ranks.maximumOf(-firstGreatest));
+    const auto [force, atom] = direction_.greatest();
+    best_.greatestForce = force;
+    best_.atom = atom;
 }
 
 void Minimiser::displace(double factor, bool isProbe)
 {
-    std::vector<Float4> velocities(direction_.size());
-    for (size_t atom = 0; atom < velocities.size(); ++atom)
-        velocities[atom] = moveOf(domain_.topology().atoms[atom], factor / moveTime * direction_[atom]);
-    moves_.write(velocities);
+    direction_.writeTo(moves_, factor / moveTime);
     particles_.positions.copyFrom(bestPositions_);
     constraints_.displace(moves_, constraintSums_, timeStepOf(input_.settings, moveTime), isProbe);
     checkDevice();

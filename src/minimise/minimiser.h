@@ -5,6 +5,7 @@
 #include "context/report.h"
 #include "dynamics/constraints/constraints.h"
 #include "dynamics/coupling/kinetics.h"
+#include "minimise/direction.h"
 
 namespace quadrille {
 
@@ -24,8 +25,8 @@ struct Descent {
     int overlapCount = 0;     ///< of pairs
     Overlap worstOverlap;     ///< if there is any
     double greatestForce = 0; ///< kJ/mol/nm, along the constraints and the free axes
-    double rmsForce = 0;
-    int atom = 0; ///< with the greatest force
+    double rmsForce = 0;      ///< of the outcome only
+    int atom = 0;             ///< with the greatest force
 };
 
 /// Steepest descent, with GROMACS's rules: the atom with the greatest force moves by a length that grows by a
@@ -50,7 +51,7 @@ private:
     struct Trial {
         double energy = std::numeric_limits<double>::infinity(); ///< kJ/mol, without `setAside_`
         std::optional<PotentialEnergy> potential;                ///< unless atoms overlap
-        std::vector<Vec3> forces;                                ///< on the home atoms, in kJ/mol/nm
+        double forceUnit = 1; ///< kJ/mol/nm, of the forces that it has left on the device
         int overlapCount = 0;
         Overlap worstOverlap;
     };
@@ -77,13 +78,12 @@ private:
     Domain& domain_ = context_.domain;
     Particles& particles_ = context_.particles;
     PotentialEnergy setAside_; ///< of frozen atoms that overlap
-    Constraints constraints_{context_.device, input_.topology, domain_, particles_,
-                             Constraints::Weights::Equal};
+    Constraints constraints_{context_.device, input_, domain_, particles_, Constraints::Weights::Equal};
     Totals constraintSums_{context_.device, firstKineticSlot, "the virial of the constraints"};
     Buffer<Float4> moves_{context_.device, particles_.positions.size()};
     Buffer<Float4> bestPositions_{context_.device, particles_.positions.size()};
-    std::vector<Vec3> direction_; ///< the forces on the home atoms there
-    double bestEnergy_ = 0;       ///< kJ/mol, as in a Trial
+    Direction direction_{context_.device, domain_}; ///< the forces there
+    double bestEnergy_ = 0;                         ///< kJ/mol, as in a Trial
     Descent best_;
     double move_ = input_.settings.minimiser.firstMove; ///< nm, of the next step
     std::int64_t stepCount_ = 0, acceptedCount_ = 0;

@@ -14,14 +14,15 @@ class GpuKernels final : public PairKernels {
 public:
     GpuKernels(Device& device, const PairModel& model)
         : device_(device), variant_(model.variant), constants_(model.constants), typeCount_(model.typeCount),
-          ljTable_(device, model.ljTable), smallForces_(device, 0), largeForces_(device, 0),
-          packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
-          prune_(device, pruneFile, teamDefines(device.traits())),
+          rowCount_(static_cast<int>(model.activeAtoms.size()) / device.traits().clusterSize),
+          narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
+          largeForces_(device, 0), packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
+          prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0)),
           collect_(device, "nbnxm/kernels/force_sums.h")
     {
     }
 
-    void prepare(const Clusters& clusters, PairList& list) override
+    void prepare(const Clusters& clusters, PairList& list, bool keepsRoom, Buffer<Status>& status) override
     {
         if (std::cmp_not_equal(packedRows_.size(), clusters.capacity)) {
             const size_t slots = clusters.slotCount();
@@ -30,17 +31,21 @@ public:
             largeForces_.reset(3 * slots);
         }
         packedSize_.zero();
-        prune_.launch(unfoldClusterPairs, {0, clusters.capacity}, list.radius, clusters.positionsAndCharges,
-                      clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_);
-        // The force kernel reads one turn ahead.
-        const Int64 needed = packedSize_.read().front() + device_.traits().laneCount;
+        // The force kernel reads a turn even of an empty row.
+        const int spare = device_.traits().laneCount;
+        prune_.launch(
+            unfoldClusterPairs, {0, clusters.capacity}, PruningRadii{list.radius, list.radius - narrowing_},
+            keepsRoom ? static_cast<Int64>(packedEntries_.size()) - spare : -1, clusters.positionsAndCharges,
+            clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_, status);
+        if (keepsRoom) return;
+        const Int64 needed = packedSize_.read().front() + spare;
         if (std::cmp_less(packedEntries_.size(), needed)) packedEntries_.reset(withHeadroom(needed));
     }
 
-    void prune(const Clusters& clusters, PairList& list, Rows rows, float radius,
+    void prune(const Clusters& clusters, PairList& list, Rows rows, PruningRadii radii,
                const Buffer<int>& isDue) override
     {
-        prune_.launch(prunePairs, clusters.range(rows), radius, clusters.fillerSlot(), isDue,
+        prune_.launch(prunePairs, clusters.range(rows), radii, clusters.fillerSlot(), isDue,
                       clusters.positionsAndCharges, clusters.shifts, list.entries, packedRows_, list.rows,
                       packedEntries_);
     }
@@ -73,28 +78,48 @@ public:
                         smallForces_, largeForces_);
     }
 
-    void collect(const Clusters& clusters, Particles& particles) override
+    void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) override
     {
         const int slots = clusters.firstHaloSlot();
-        collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
-                        particles.count(), isChecked_, clusters.atomInSlot, clusters.slotOfAtom, smallForces_,
-                        largeForces_, particles.forces, particles.status);
+        const auto [byAtom, bySlot] = beside;
+        if (byAtom == nullptr && bySlot == nullptr)
+            return collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
+                                   particles.count(), isChecked_, clusters.atomInSlot, clusters.slotOfAtom,
+                                   smallForces_, largeForces_, particles.forces, particles.status);
+        const Buffer<Float4>& unread = clusters.shifts;
+        collect_.launch(NAMED(collectWithOthers), std::max(slots, particles.count()), slots,
+                        particles.count(), isChecked_,
+                        byAtom != nullptr ? static_cast<int>(byAtom->size()) : 0,
+                        byAtom != nullptr ? *byAtom : unread, bySlot != nullptr,
+                        bySlot != nullptr ? *bySlot : unread, clusters.atomInSlot, clusters.slotOfAtom,
+                        smallForces_, largeForces_, particles.forces, particles.status);
     }
 
 private:
+    /// A system of few rows would leave the GPU waiting for the longest. The end of a row costs more with
+    /// energies.
+    [[nodiscard]] int teamsPerRow(PairOutputs outputs) const
+    {
+        if (device_.traits().laneExchange == LaneExchange::LocalMemory) return 1;
+        const int mostTeams = outputs == PairOutputs::Forces ? 5000 : 3000;
+        return std::clamp(mostTeams / std::max(rowCount_, 1), 1, 4);
+    }
+
     /// Each variant is compiled when it is first used.
     const TeamProgram& forceProgram(PairOutputs outputs)
     {
         std::optional<TeamProgram>& program = forces_[static_cast<int>(outputs)];
         if (!program)
-            program.emplace(device_, pairForceFile, pairForceDefines(device_.traits(), variant_, outputs));
+            program.emplace(device_, pairForceFile,
+                            pairForceDefines(device_.traits(), variant_, outputs, teamsPerRow(outputs)));
         return *program;
     }
 
     Device& device_;
     PairVariant variant_;
     PairConstants constants_;
-    int typeCount_;
+    int typeCount_, rowCount_;
+    float narrowing_;
     int isChecked_ = 0; ///< whether the present sums have checksums
     Buffer<Float2> ljTable_;
     Buffer<SumBlock> smallForces_;
@@ -109,8 +134,18 @@ private:
 
 } // namespace
 
-Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOutputs outputs)
+Defines pruneDefines(const DeviceTraits& device, bool narrows)
 {
+    Defines defines = teamDefines(device);
+    defines["NARROWS"] = narrows;
+    return defines;
+}
+
+Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOutputs outputs,
+                         int teamsPerRow)
+{
+    constexpr int mostKeptTypes = 64;
+    const bool keepsTable = variant.ljRule == ljTabulated && variant.typeCount <= mostKeptTypes;
     Defines defines = teamDefines(device);
     defines.insert({{"HAS_CHARGES", variant.hasCharges},
                     {"TWIN_CUTOFFS", variant.twinCutoffs},
@@ -118,6 +153,9 @@ Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOu
                     {"LJ_RULE", variant.ljRule},
                     {"COULOMB_TERMS", variant.coulombTerms},
                     {"DISPERSION_TERMS", variant.dispersionTerms},
+                    {"SPLIT_TERMS", variant.splitTerms},
+                    {"KEPT_TYPES", keepsTable ? (variant.typeCount + 3) / 4 * 4 : 0},
+                    {"TEAMS_PER_ROW", teamsPerRow},
                     {"WANT_ENERGIES", outputs != PairOutputs::Forces},
                     {"WANT_SHIFT_FORCES", outputs == PairOutputs::ShiftForces}});
     return defines;

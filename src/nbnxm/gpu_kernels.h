@@ -9,6 +9,8 @@ inline constexpr std::string_view pruneFile = "nbnxm/kernels/prune.h";
 inline constexpr std::string_view pairForceFile = "nbnxm/kernels/pair_forces.h";
 
 /// What the second is compiled with.
-Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOutputs outputs);
+Defines pruneDefines(const DeviceTraits& device, bool narrows);
+Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOutputs outputs,
+                         int teamsPerRow = 1);
 
 } // namespace quadrille

@@ -45,16 +45,25 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
                                                   const PairList& list, const Buffer<HaloAtom>* halo,
                                                   const Totals::Pooling& pool)
 {
+    constexpr int itemsThatFillAGpu = 1 << 18, mostShares = 16;
+    const int slotCount = clusters.fillerSlot();
+    const bool isOnHost = ljTable_.device().traits().backend == Backend::Host;
+    const int shareCount = isOnHost ? 1 : std::clamp(itemsThatFillAGpu / (slotCount + 1), 1, mostShares);
     const PairVariant& v = model_.variant;
-    GroupTask task{
-        model_.constants,     {v.hasCharges, v.twinCutoffs, 1, v.ljEnding, v.coulombTerms, v.dispersionTerms},
-        model_.typeCount,     clusters.isFixed,
-        clusters.clusterSize, clusters.firstHaloSlot(),
-        groupCount_,          bulkGroup_};
+    GroupTask task{model_.constants,
+                   {v.hasCharges, v.twinCutoffs, 1, v.ljEnding, v.coulombTerms, v.dispersionTerms},
+                   model_.typeCount,
+                   clusters.isFixed,
+                   clusters.clusterSize,
+                   clusters.firstHaloSlot(),
+                   groupCount_,
+                   bulkGroup_,
+                   slotCount,
+                   shareCount};
     const auto pass = [&](bool sumsBulk) {
         task.sumsBulk = sumsBulk ? 1 : 0;
         totals_.zero();
-        program_.launch(NAMED(sumGroupEnergies), clusters.fillerSlot(), task, list.rows, list.clusterPairs,
+        program_.launch(NAMED(sumGroupEnergies), shareCount * slotCount, task, list.rows, list.clusterPairs,
                         list.entries, clusters.positionsForForces(), clusters.shiftsForForces(),
                         clusters.types, clusters.ljParameters, ljTable_, clusters.atomInSlot,
                         halo != nullptr ? *halo : noHalo_, groupOfAtom_, groupInWhole_, totals_.buffer());

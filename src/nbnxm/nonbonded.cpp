@@ -102,13 +102,15 @@ void Nonbonded::arrange(ForceCall& call)
     if (!isListed_) lists = ListNeed::Search;
     if (lists != ListNeed::Search && watch_ && !call.work.isNeedKnown && !isLoneGpu())
         lists = std::max(lists, need(call.particles));
-    if (lists == ListNeed::Search) search(call.particles);
+    if (widensFor(call.work)) lists = std::max(lists, ListNeed::Pruning);
+    if (lists == ListNeed::Search) search(call.particles, call.work.keepsRoom);
     call.order = {&grid_.clusters().atomInSlot, grid_.clusters().firstHaloSlot()};
+    call.offersToAdd = device_.traits().backend != Backend::Host && call.sums == nullptr;
 }
 
-/// Forms clusters, and lists the pairs of them within the outer radius. It waits for the device, and grows
-/// the list as needed.
-void Nonbonded::search(Particles& particles)
+/// Forms clusters, and lists the pairs of them within the outer radius. Unless it `keepsRoom`, it waits for
+/// the device, and grows the list as needed.
+void Nonbonded::search(Particles& particles, bool keepsRoom)
 {
     const Phase phase(device_, "search");
     if (!(plan_.outerRadius <= box_.smallestHeight()))
@@ -120,11 +122,15 @@ void Nonbonded::search(Particles& particles)
         watch_.emplace(device_, input_.settings.nonbonded.cutoff());
 
     const auto radius = static_cast<float>(plan_.outerRadius);
-    grid_.sort(particles, halo_ ? domain_.region() : Region{}, radius);
+    grid_.sort(particles, halo_ ? domain_.region() : Region{}, radius, keepsRoom);
     const double stray = halo_ ? halo_->exchangeClusters(particles, plan_.outerRadius) : 0;
-    const std::int64_t rowPairs = search_.run(grid_, particles.box, radius, static_cast<float>(stray), list_);
+    std::int64_t rowPairs = 0;
+    if (keepsRoom)
+        search_.runInRoom(grid_, particles, radius, list_);
+    else
+        rowPairs = search_.run(grid_, particles.box, radius, static_cast<float>(stray), list_);
     list_.radius += slack();
-    kernels_->prepare(grid_.clusters(), list_);
+    kernels_->prepare(grid_.clusters(), list_, keepsRoom, particles.status);
     if (watch_) watch_->noteSearch(grid_.clusters(), radius);
     if (halo_) halo_->countWork(grid_.clusters().clusterSize * rowPairs, particles.count());
     isListed_ = true;
@@ -139,12 +145,18 @@ void Nonbonded::follow(Particles& particles, ListNeed need)
                   static_cast<float>(plan_.shrinkage), need == ListNeed::Search, need != ListNeed::Nothing});
 }
 
+PruningRadii Nonbonded::pruningRadii(bool isWide) const
+{
+    const float radius = list_.prunedRadius + slack();
+    return {radius, isWide ? radius : radius - model_.narrowing};
+}
+
 /// Keeps, of the pairs that the search found, those now within the inner radius.
-void Nonbonded::prune(Rows rows)
+void Nonbonded::prune(Rows rows, const ForceWork& work)
 {
     list_.prunedRadius = static_cast<float>(plan_.innerRadius);
     if (rows == Rows::Halo) grid_.followHalo();
-    kernels_->prune(grid_.clusters(), list_, rows, list_.prunedRadius + slack(), always_);
+    kernels_->prune(grid_.clusters(), list_, rows, pruningRadii(widensFor(work)), always_);
     if (watch_ && rows != Rows::Halo) watch_->notePruning(grid_.clusters(), list_.prunedRadius);
 }
 
@@ -154,7 +166,7 @@ void Nonbonded::pruneIfNeeded(Particles& particles)
     watch_->measure(clusters, particles, /*raisesFault=*/true);
     Buffer<Float4>& ahead = watch_->anticipate(clusters, list_.prunedRadius);
     std::swap(clusters.positionsAndCharges, ahead);
-    kernels_->prune(clusters, list_, Rows::Home, list_.prunedRadius + slack(), watch_->pruningIsDue());
+    kernels_->prune(clusters, list_, Rows::Home, pruningRadii(false), watch_->pruningIsDue());
     std::swap(clusters.positionsAndCharges, ahead);
 }
 
@@ -166,21 +178,23 @@ void Nonbonded::add(const ForceCall& call)
     if (halo_) halo_->sendPositions();
     if (takesVote()) vote_.start(particles);
     if (prunes)
-        prune(Rows::Home);
+        prune(Rows::Home, call.work);
     else if (watch_ && isLoneGpu() && !call.work.isNeedKnown)
         pruneIfNeeded(particles);
 
     if (call.work.energies) totals_.zero();
     const PairOutputs outputs = call.work.energies ? withEnergies_ : PairOutputs::Forces;
     const auto addRows = [&](Rows rows) {
-        if (rows == Rows::Halo && prunes) prune(rows);
+        if (rows == Rows::Halo && prunes) prune(rows, call.work);
         kernels_->compute(grid_.clusters(), list_, rows, outputs, particles, totals_);
     };
     if (halo_)
         halo_->overlap(particles, addRows);
     else
         addRows(Rows::Home);
-    kernels_->collect(grid_.clusters(), particles);
+    if (call.beside.byAtom != nullptr) device_.join(Stream::Bonded);
+    if (call.beside.bySlot != nullptr) device_.join(Stream::Mesh);
+    kernels_->collect(grid_.clusters(), particles, call.beside);
 }
 
 std::optional<VirialPart> Nonbonded::sums() const
@@ -193,6 +207,8 @@ void Nonbonded::report(const TotalValues& sums, const Box& /*box*/, PotentialEne
 {
     const GroupPairEnergy whole{sums[coulombEnergySlot] + model_.selfEnergy,
                                 sums[ljEnergySlot] + model_.ljSelfEnergy};
+    if (input_.settings.nonbonded.split)
+        energy.addCoulombMesh(sums[splitEnergySlot] - sums[coulombEnergySlot] + model_.selfEnergyExcess);
     if (!groups_) return energy.addShortRange(whole);
     energy.addShortRange(whole, groups_->split(whole, grid_.clusters(), list_,
                                                halo_ ? &halo_->atoms() : nullptr, domain_.ranks().pooling()));

@@ -48,6 +48,9 @@ public:
     /// GPU that is alone is not asked, as it stops by itself with `staleListFault`.
     [[nodiscard]] bool areVoid(Particles& particles) { return takesVote() && vote_.finish(particles); }
 
+    /// What the launches of a search depend on, besides the plan.
+    [[nodiscard]] Grid grid() const { return grid_.grid(); }
+
     /// Null on one rank.
     [[nodiscard]] PairHalo* halo() { return halo_ ? &*halo_ : nullptr; }
 
@@ -70,9 +73,16 @@ private:
     [[nodiscard]] std::optional<VirialPart> sums() const override;
     void report(const TotalValues& sums, const Box& box, PotentialEnergy& energy) override;
 
-    void search(Particles& particles);
+    void search(Particles& particles, bool keepsRoom);
     void follow(Particles& particles, ListNeed need);
-    void prune(Rows rows);
+    void prune(Rows rows, const ForceWork& work);
+    /// The reported energies are those of the input's split, and so need the pairs that another has no use
+    /// for.
+    [[nodiscard]] bool widensFor(const ForceWork& work) const
+    {
+        return model_.narrowing > 0 && work.energies && !work.skipsReport;
+    }
+    [[nodiscard]] PruningRadii pruningRadii(bool isWide) const;
     void pruneIfNeeded(Particles& particles);
 
     /// A GPU that is alone is given many steps at once, so the host can't ask it at each.

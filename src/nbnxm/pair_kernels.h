@@ -1,6 +1,7 @@
 // The two hot loops, which each kind of device has its own version of, and the data that they work on.
 #pragma once
 
+#include "forces/provider.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/totals.h"
 #include "nbnxm/kernels/list_layout.h"
@@ -78,12 +79,13 @@ class PairKernels {
 public:
     virtual ~PairKernels() = default;
 
-    /// Called after each search, to size whatever follows the clusters.
-    virtual void prepare(const Clusters& clusters, PairList& list) = 0;
+    /// Called after each search, to size whatever follows the clusters. See ForceWork::keepsRoom.
+    virtual void prepare(const Clusters& clusters, PairList& list, bool keepsRoom,
+                         Buffer<Status>& status) = 0;
 
-    /// Fills the inner list with the j-atoms within `radius` of any i-atom, in the outer list's order. It
+    /// Fills the inner list with the j-atoms within their radius of any i-atom, in the outer list's order. It
     /// does nothing unless `isDue`.
-    virtual void prune(const Clusters& clusters, PairList& list, Rows rows, float radius,
+    virtual void prune(const Clusters& clusters, PairList& list, Rows rows, PruningRadii radii,
                        const Buffer<int>& isDue) = 0;
 
     /// The inner list as `compute` sees it, row after row: masks | masked j-atoms | other j-atoms.
@@ -101,8 +103,8 @@ public:
     virtual void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,
                                    const Buffer<FixedForce>& forces, Particles& particles) = 0;
 
-    /// Overwrites every atom's force with its sum, and clears that.
-    virtual void collect(const Clusters& clusters, Particles& particles) = 0;
+    /// Overwrites every atom's force with its sum, and clears that. A GPU adds any forces that are `beside`.
+    virtual void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) = 0;
 };
 
 std::unique_ptr<PairKernels> makeSimdKernels(Device& host, const PairModel& model);

@@ -18,7 +18,8 @@ inline Defines teamDefines(const DeviceTraits& device)
 class TeamProgram {
 public:
     TeamProgram(Device& device, std::string_view file, const Defines& defines)
-        : program_(device, file, defines), teamCount_(defines.at("TEAMS")), laneCount_(defines.at("LANES"))
+        : program_(device, file, defines), teamCount_(defines.at("TEAMS")), laneCount_(defines.at("LANES")),
+          teamsPerRow_(defines.contains("TEAMS_PER_ROW") ? defines.at("TEAMS_PER_ROW") : 1)
     {
     }
 
@@ -26,13 +27,13 @@ public:
     template <typename Signature>
     void launch(GroupKernel<Signature> kernel, Items rows, auto&&... arguments) const
     {
-        program_.launchGroups(kernel, (rows.end - rows.begin) / teamCount_, teamCount_ * laneCount_,
-                              rows.begin, arguments...);
+        program_.launchGroups(kernel, (rows.end - rows.begin) * teamsPerRow_ / teamCount_,
+                              teamCount_ * laneCount_, rows.begin, arguments...);
     }
 
 private:
     Program program_;
-    int teamCount_, laneCount_;
+    int teamCount_, laneCount_, teamsPerRow_;
 };
 
 } // namespace quadrille

@@ -21,7 +21,7 @@ public:
     virtual void observe(const Report& report) = 0;
 
     /// The first step, from `step` on, at which dynamics must stop for it. It is asked again once that step
-    /// has run. The steps of DueOutputs are stops anyway, and no stop changes a bit of the trajectory.
+    /// has run. The steps of DueOutputs are observed anyway, and no stop changes a bit of the trajectory.
     [[nodiscard]] virtual std::int64_t nextDue(std::int64_t /*step*/) const { return never; }
 
     /// The file that it appends to, if any, with all that it has observed. Checkpoints record its length.

@@ -6,15 +6,15 @@
 
 namespace quadrille {
 
-Report Progress::advance(std::int64_t untilStep)
+Report Progress::advance(std::int64_t untilStep, const std::function<void()>& meanwhile)
 {
-    if (!console_.verbose) return simulation_.advance(untilStep);
+    if (!console_.verbose) return simulation_.advance(untilStep, meanwhile);
 
     // Each stop waits for the device, so they are few.
     constexpr std::int64_t longest = 1000;
     const std::int64_t interval =
         settings_.stepCount < 0 ? longest : std::clamp<std::int64_t>(settings_.stepCount / 20, 1, longest);
-    Report report = simulation_.advance(std::min(untilStep, simulation_.nextStep() + interval));
+    Report report = simulation_.advance(std::min(untilStep, simulation_.nextStep() + interval), meanwhile);
     if (!simulation_.context().domain.ranks().isFirst()) return report;
     if (simulation_.finished() || sinceShown_.seconds() >= console_.progressSeconds) show();
     return report;

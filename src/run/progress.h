@@ -12,7 +12,7 @@ public:
     Progress(Simulation& simulation, const Console& console) : simulation_(simulation), console_(console) {}
 
     /// `simulation.advance(untilStep)`, but it may stop sooner to bring a verbose console up to date.
-    Report advance(std::int64_t untilStep);
+    Report advance(std::int64_t untilStep, const std::function<void()>& meanwhile = {});
     /// Runs all the steps before `untilStep`, and drops every report but the last.
     Report runUntil(std::int64_t untilStep);
     /// Gives the console a line now, even if it is not verbose.

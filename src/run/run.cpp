@@ -34,13 +34,14 @@ SimulationError saveStructure(const BlowUp& blowUp, const Topology& topology,
 Interruption runToEnd(const RunOptions& options)
 {
     RunWatch watch(options);
-    const RunSetup setup(options);
+    RunSetup setup(options);
     std::optional<RerunReader> frames;
     if (options.isRerun()) frames.emplace(options.files[rerunRole], setup.input);
     Surroundings surroundings(setup);
 
     const auto loop = [&] {
         try {
+            setup.tunePme(surroundings.device().traits());
             if (frames) return rerun(setup, surroundings, watch, *frames);
             return (minimises(setup.input.settings) ? minimise : simulate)(setup, surroundings, watch);
         } catch (const BlowUp& blowUp) {

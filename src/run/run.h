@@ -44,6 +44,7 @@ struct RunOptions {
     std::optional<bool> append;     ///< unless given, a run appends if it can
     int backupLimit = 99;           ///< of each output; below 1, outputs are overwritten
     bool finalConfiguration = true; ///< and the checkpoint of the last step
+    bool tunesPme = true;
     bool rerunPlacesSites = false;
     std::optional<std::int64_t> resetStep; ///< the timers restart after so many steps
     bool resetHalfway = false;

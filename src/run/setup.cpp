@@ -1,6 +1,7 @@
 #include "run/setup.h"
 
 #include "core/errors.h"
+#include "ewald/tuning.h"
 #include "fileio/tpr.h"
 #include "minimise/minimiser.h"
 
@@ -73,6 +74,17 @@ RunSetup::RunSetup(const RunOptions& options)
         start = loadCheckpoint(*this);
     setLength(input.settings, start ? start->state.frame.step : input.settings.firstStep, options.stepCount);
     if (options.isRerun() || start) input.settings.continuation = true;
+}
+
+/// A run goes on with the split that it began with, wherever it is continued.
+void RunSetup::tunePme(const DeviceTraits& device)
+{
+    if (!options.tunesPme || options.isRerun() ||
+        (start && !start->isByGromacs && !hadSplit(start->state.forces)))
+        return;
+    std::optional<PolynomialSplit> split;
+    if (start) split = storedSplit(start->state.forces, input.settings.nonbonded);
+    input.settings.nonbonded.split = split ? split : chooseSplit(input, firstBox(), device, ranks);
 }
 
 fs::path previousCheckpoint(const fs::path& path)

@@ -9,6 +9,10 @@ struct RunSetup {
     /// Reads the run input and any checkpoint, and adapts the input to the options. All ranks do it together.
     explicit RunSetup(const RunOptions& options);
 
+    /// Gives the input the split of the Ewald sum that this device is to use.
+    void tunePme(const DeviceTraits& device);
+    [[nodiscard]] const Box& firstBox() const { return start ? start->state.frame.box : input.start.box; }
+
     void tell(const std::string& lines) const { options.console.tell(options.files.asNamed(lines)); }
 
     const RunOptions& options;

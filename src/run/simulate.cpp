@@ -17,7 +17,7 @@ std::int64_t stepOfReset(const RunOptions& options, std::int64_t firstStep, std:
     return stepsBefore > 0 ? firstStep + stepsBefore : never;
 }
 
-/// The clocks and signals are consulted only before a pair search. The host waits there anyway, and a run
+/// The clocks and signals are consulted only before a pair search at which the host waits anyway. A run
 /// that continues from there builds the very list that an unbroken one would.
 Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surroundings& surroundings,
                       RunWatch& watch, StepTimer& timer)
@@ -29,8 +29,11 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
     Progress progress(simulation, options.console);
 
     surroundings.write(progress.advance(firstStep + 1), simulation.context());
+    // The host adds up the averages of one stretch of steps while the device runs the next.
+    std::function<std::vector<Energies>()> passed;
+    const auto catchUp = [&] { surroundings.average(std::exchange(passed, {})); };
     while (!simulation.finished()) {
-        const std::int64_t step = simulation.nextStep(), period = simulation.plan().searchInterval;
+        const std::int64_t step = simulation.nextStep(), period = simulation.waitInterval();
         Interruption due;
         if (step == lastStep)
             due.checkpointIsDue = options.finalConfiguration && options.checkpointMinutes >= 0;
@@ -49,8 +52,10 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
         const bool isOneStep = state || !due.stopCause.empty() || step == lastStep;
         const std::int64_t end =
             isOneStep ? step + 1 : std::min({(step / period + 1) * period, resetStep, lastStep});
-        const Report report = progress.advance(std::min(end - 1, surroundings.nextDue(step)) + 1);
+        const Report report = progress.advance(std::min(end - 1, surroundings.nextDue(step)) + 1, catchUp);
         const std::string checkpoint = state ? surroundings.writeCheckpoint(std::move(*state)) : "";
+        passed = report.passedAverages;
+        if (report.energies || isOneStep) catchUp();
         surroundings.write(report, simulation.context());
 
         if (due.stopCause.empty()) continue;
@@ -70,6 +75,8 @@ Interruption simulate(const RunSetup& setup, Surroundings& surroundings, RunWatc
     Simulation simulation(device, setup.input, setup.options.decomposition);
     if (!setup.options.finalConfiguration) simulation.forgoFinalFrame();
     if (setup.start) simulation.resume(setup.start->state);
+    // -cpt 0 asks for a checkpoint at every search.
+    if (setup.options.checkpointMinutes != 0) simulation.runAhead();
     surroundings.endStartUp();
 
     StepTimer timer(device, setup.ranks, setup.input.settings.timeStep, simulation.nextStep());

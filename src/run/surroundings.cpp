@@ -1,5 +1,6 @@
 #include "run/surroundings.h"
 
+#include "ewald/tuning.h"
 #include "run/record.h"
 
 namespace quadrille {
@@ -31,6 +32,7 @@ void Surroundings::open(const Context& context)
     log(describeDomains(context.domain, device_.path, selection.summary));
     log(describeParameters(setup_.parameters, appends ? logPath : ""));
     log(describeRun(setup_.input, context.pairs.plan(), device().traits()));
+    if (plan_) log(describeEwaldSum(setup_.input, setup_.firstBox()));
     if (setup_.start)
         announce(fmt::format("Continuing from {} at step {}, {} {}.",
                              options.files[continuationRole].string(), setup_.start->state.frame.step,
@@ -52,6 +54,13 @@ void Surroundings::write(const Report& report, const Context& context)
     if (trace_ && trace_->flush())
         announce(fmt::format("Note: the trace is full at step {}, and leaves out the rest of the run.",
                              report.step));
+}
+
+void Surroundings::average(const std::function<std::vector<Energies>()>& passed)
+{
+    if (!passed || !outputs_) return;
+    for (Energies& energies : passed())
+        outputs_->write({energies.step, {.averages = true}, std::move(energies)});
 }
 
 /// Only the first rank has observers. It tells the others again only when their step has passed.

@@ -19,6 +19,8 @@ public:
     void endStartUp() { startUp_.reset(); }
 
     /// No file is touched before the first report, which shows that the input and the device work.
+    /// For Report::passedAverages, which must precede the energies of later steps.
+    void average(const std::function<std::vector<Energies>()>& passed);
     void write(const Report& report, const Context& context);
     /// The first step, from `step` on, that an observer is due at.
     std::int64_t nextDue(std::int64_t step);

@@ -46,6 +46,14 @@ bool Schedule::isEarlySearch(std::int64_t step) const
            std::has_single_bit(static_cast<std::uint64_t>(age / barostat.interval));
 }
 
+/// A barostat is watched closely until its pace is known.
+int Schedule::waitIntervalAt(std::int64_t step) const
+{
+    const bool isEarly =
+        settings_.barostat.kind != BarostatKind::None && step - settings_.firstStep < plan_.waitInterval;
+    return runsAhead_ && !isEarly ? plan_.waitInterval : plan_.searchInterval;
+}
+
 StepWork Schedule::workAt(std::int64_t step) const
 {
     const DueOutputs due = outputsAt(settings_, step);
@@ -55,13 +63,22 @@ StepWork Schedule::workAt(std::int64_t step) const
         .energies = energies,
         .isOddStep = step % 2 != 0,
         .coupling = coupling_.workAt(step, energies, needEnergies(outputsAt(settings_, step + 1)))};
-    ListNeed lists = isMultiple(step, plan_.pruneInterval) ? ListNeed::Pruning : ListNeed::Nothing;
-    if (integrator.wrap || step == resumedStep_ || isMultiple(step, plan_.searchInterval) ||
-        isEarlySearch(step))
-        lists = ListNeed::Search;
-    return {.forces = {lists, integrator.needsVirial()},
+    // A step with energies leaves the list wider than the forces need.
+    const bool isWide = settings_.nonbonded.narrowing() > 0 && needEnergies(outputsAt(settings_, step - 1));
+    ListNeed lists = isWide || isMultiple(step, plan_.pruneInterval) ? ListNeed::Pruning : ListNeed::Nothing;
+    const bool repartitions = integrator.wrap || step == resumedStep_ ||
+                              isMultiple(step, waitIntervalAt(step)) || isEarlySearch(step);
+    if (repartitions || isMultiple(step, plan_.searchInterval)) lists = ListNeed::Search;
+    const bool keepsRoom = lists == ListNeed::Search && !repartitions && step != crampedStep_;
+    const bool frame = due.positions || due.velocities || due.forces || due.compressed || due.last;
+    return {.forces = {.lists = lists,
+                       .energies = integrator.needsVirial(),
+                       .skipsReport = !energies,
+                       .keepsRoom = keepsRoom},
             .integrator = integrator,
-            .frame = due.positions || due.velocities || due.forces || due.compressed || due.last,
+            .frame = frame,
+            .repartitions = repartitions,
+            .stops = frame || due.energies || due.log || (due.averages && !passesAverages_),
             .checkHeat = plan_.needsGuard() && (isFirst || isMultiple(step, heatInterval))};
 }
 

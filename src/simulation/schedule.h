@@ -14,11 +14,14 @@ struct StepWork {
     ForceWork forces;
     IntegratorWork integrator;
     bool frame = false;
+    bool repartitions =
+        false;              ///< the host plans the lists before the search, and may share out the atoms anew
+    bool stops = false;     ///< for a report
     bool checkHeat = false; ///< against the plan of the pair list
 
     [[nodiscard]] bool searches() const { return forces.lists == ListNeed::Search; }
     /// Whether the host has to wait for the device within the step, which rules out replaying it.
-    [[nodiscard]] bool needsHost() const { return searches() || frame; }
+    [[nodiscard]] bool needsHost() const { return (searches() && !forces.keepsRoom) || frame; }
 };
 
 class Schedule {
@@ -33,13 +36,29 @@ public:
     /// A run that resumes has no pair list yet.
     void resumeAt(std::int64_t step) { resumedStep_ = step; }
 
+    /// The lists lacked room at this step, and are to be sized.
+    void makeRoomAt(std::int64_t step) { crampedStep_ = step; }
+
+    /// From now on, most searches do without the host. If it `passesAverages`, a step whose energies only
+    /// enter the averages is no stop.
+    void runAhead(bool passesAverages)
+    {
+        runsAhead_ = true;
+        passesAverages_ = passesAverages;
+    }
+
+    /// The host takes part in the search of each multiple of this, from this step on to the next multiple at
+    /// least.
+    [[nodiscard]] int waitIntervalAt(std::int64_t step) const;
+
 private:
     [[nodiscard]] bool isEarlySearch(std::int64_t step) const;
 
     const RunSettings& settings_;
     const ListPlan& plan_;
     const Coupling& coupling_;
-    std::optional<std::int64_t> resumedStep_;
+    std::optional<std::int64_t> resumedStep_, crampedStep_;
+    bool runsAhead_ = false, passesAverages_ = false;
 };
 
 } // namespace quadrille

@@ -6,6 +6,12 @@
 #include "context/proof.h"
 
 namespace quadrille {
+namespace {
+
+constexpr int longestBatch = 50;
+static_assert(longestBatch <= forecastRows);
+
+} // namespace
 
 Simulation::Simulation(Device& device, const RunInput& input, const Decomposition& decomposition,
                        const Methods& methods)
@@ -20,17 +26,34 @@ Simulation::Simulation(Device& device, const RunInput& input, const Decompositio
         explain(/*wasStepping=*/false);
     }
     prove(context_);
+    openLedger();
+}
+
+void Simulation::openLedger()
+{
+    if (context_.device.traits().backend == Backend::Host || !context_.domain.ranks().isAlone()) return;
+    LedgerSources sources;
+    context_.forces.listSources(sources);
+    integrator_->coupling().listSources(sources);
+    ledger_.emplace(context_.device, std::move(sources), std::max(settings_.energyInterval, 1));
+}
+
+/// The energies of groups are summed only when they are read, from the pair list as it is then.
+void Simulation::runAhead()
+{
+    if (ledger_) schedule_.runAhead(/*passesAverages=*/context_.input.topology.energyGroups.empty());
 }
 
 bool Simulation::step(const StepWork& work)
 {
     if (!work.searches() || begunStep_ != nextStep_) integrator_->beforeForces(work.integrator);
-    if (work.searches()) repartition(work);
+    if (work.repartitions) repartition(work);
     if (work.checkHeat) planner_.checkHeat(context_.particles);
     context_.forces.compute(context_.particles, work.forces);
     if (context_.pairs.areVoid(context_.particles)) return false;
     if (work.frame) readFrame();
     integrator_->afterForces(work.integrator);
+    if (ledger_ && work.integrator.energies) ledger_->enter(context_.particles.status, work.stops);
     return true;
 }
 
@@ -39,6 +62,7 @@ void Simulation::repartition(const StepWork& work)
 {
     if (work.integrator.wrap) planner_.review(nextStep_);
     if (hasOwnBox_) followBox();
+    if (hasOwnBox_ && work.integrator.wrap) context_.forces.review(box());
     context_.pairs.setPlan(plan());
     if (!context_.wantsMigration(nextStep_)) return;
     const Phase phase(context_.device, "migration");
@@ -58,6 +82,13 @@ void Simulation::submit(std::int64_t untilStep)
 try {
     assert(!finished() && untilStep > nextStep_);
     untilStep_ = untilStep;
+    firstUnreported_ = nextStep_;
+    if (ledger_ && settings_.energyInterval > 0) {
+        // It ends where batches do anyway, if it can.
+        const std::int64_t full =
+            nextStep_ + std::int64_t{ledger_->capacity() - 1} * settings_.energyInterval;
+        untilStep_ = std::min(untilStep, full - full % longestBatch);
+    }
     runBatches();
 } catch (const SimulationError&) {
     explain(/*wasStepping=*/true);
@@ -69,7 +100,7 @@ try {
     for (checkDevice(); nextStep_ != report_.step + 1; checkDevice())
         runBatches();
     report_.due = outputsAt(settings_, report_.step);
-    if (schedule_.workAt(report_.step).integrator.energies) report_.energies = readEnergies(report_.step);
+    readEnergies();
     report_.listNote = planner_.takeNote();
     report_.constraintWarnings = integrator_->turns().take();
     return std::exchange(report_, {});
@@ -86,8 +117,7 @@ void Simulation::runBatches()
         const std::int64_t end = nextStep_ + std::ssize(batch);
         integrator_->prepare(nextStep_, end);
         context_.forces.prepare({nextStep_, end});
-        goesOn =
-            runBatch(batch) && end < untilStep_ && !batch.back().integrator.energies && !batch.back().frame;
+        goesOn = runBatch(batch) && end < untilStep_ && !batch.back().stops;
         nextStep_ = end;
     }
     report_.step = nextStep_ - 1;
@@ -107,22 +137,22 @@ bool Simulation::runBatch(std::span<const StepWork> batch)
     static_assert(std::has_unique_object_representations_v<StepWork>);
     const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
     const ListPlan& p = plan();
-    recordings_.replay(fmt::format("{} {} {} {} {} {}", p.innerRadius, p.missesNoPair, p.temperature,
+    const Grid grid = context_.pairs.grid();
+    recordings_.replay(fmt::format("{} {} {} {} {} {} {} {} {} {} {}", grid.nx, grid.ny, grid.nz,
+                                   p.outerRadius, p.shrinkage, p.innerRadius, p.missesNoPair, p.temperature,
                                    p.outerMove, p.innerMove, bytes),
                        run);
     return isWhole;
 }
 
-/// One step that needs the host, or else steps that don't, up to the first with energies. Batches also
+/// One step that needs the host, or else steps that don't, up to the first that is a stop. Batches also
 /// end at fixed step numbers, so that the same few keep coming back wherever the caller stops.
 std::vector<StepWork> Simulation::nextBatch() const
 {
-    constexpr int longestBatch = 50;
-    static_assert(longestBatch <= forecastRows);
     std::vector<StepWork> batch{schedule_.workAt(nextStep_)};
     for (std::int64_t step = nextStep_ + 1; step < untilStep_ && step % longestBatch != 0; ++step) {
         const StepWork work = schedule_.workAt(step);
-        if (batch.back().needsHost() || batch.back().integrator.energies || work.needsHost()) break;
+        if (batch.back().needsHost() || batch.back().stops || work.needsHost()) break;
         batch.push_back(work);
     }
     return batch;
@@ -134,13 +164,14 @@ void Simulation::checkDevice()
 {
     if (std::exchange(checkedStep_, nextStep_) == nextStep_) return;
     Status status = context_.particles.status.read()[0];
-    const bool isStale = status.fault == staleListFault;
-    if (isStale) {
+    const bool isStale = status.fault == staleListFault, isFull = status.fault == fullListFault;
+    if (isStale || isFull) {
         status = {.step = status.step};
         context_.particles.status.write({&status, 1});
         begunStep_ = checkedStep_ = nextStep_ = status.step;
     }
     checkHealth(status, nextStep_, context_.domain.topology(), context_.domain.ranks());
+    if (isFull) schedule_.makeRoomAt(nextStep_);
     if (!isStale) return;
     schedule_.resumeAt(nextStep_);
     planner_.noteStaleList(nextStep_);
@@ -174,6 +205,7 @@ void Simulation::resume(const RunState& state)
     planner_.adopt();
     planner_.resume(state.motion, nextStep_);
     hasOwnBox_ |= state.frame.box != context_.input.start.box;
+    openLedger();
     if (hasOwnBox_) followBox(); // so that the way from the input's box does not count as a collapse
 }
 
@@ -204,11 +236,32 @@ void Simulation::readFrame()
     report_.frame = std::move(frame);
 }
 
-Energies Simulation::readEnergies(std::int64_t step)
+void Simulation::readEnergies()
 {
-    MotionReport motion = integrator_->coupling().report(step);
+    const StepWork last = schedule_.workAt(report_.step);
+    const bool isReported = last.integrator.energies && last.stops;
+    std::vector<std::int64_t> passed;
+    for (std::int64_t step = firstUnreported_; step < report_.step + (isReported ? 0 : 1); ++step)
+        if (outputsAt(settings_, step).averages) passed.push_back(step);
+    std::vector<Int64> rows;
+    if (ledger_ && (isReported || !passed.empty())) rows = ledger_->fetch();
+    if (isReported)
+        report_.energies = energiesOf(report_.step, ledger_ ? ledger_->at(rows, report_.step) : Readings());
+    if (passed.empty()) return;
+    report_.passedAverages = [this, passed = std::move(passed), rows = std::move(rows)] {
+        std::vector<Energies> all;
+        all.reserve(passed.size());
+        for (const std::int64_t step : passed)
+            all.push_back(energiesOf(step, ledger_->at(rows, step)));
+        return all;
+    };
+}
+
+Energies Simulation::energiesOf(std::int64_t step, const Readings& readings)
+{
+    MotionReport motion = integrator_->coupling().report(step, readings);
     if (settings_.barostat.kind == BarostatKind::None) motion.barostat.box = box();
-    const PotentialEnergy potential = context_.forces.energy(motion.barostat.box);
+    const PotentialEnergy potential = context_.forces.energy(motion.barostat.box, readings);
     checkBoxHolds(motion.barostat.box, settings_.nonbonded.cutoff(), step);
     Energies energies = observe(potential, motion, context_.input);
     energies.step = step;

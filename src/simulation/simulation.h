@@ -30,10 +30,12 @@ public:
     /// Waits for those steps, and reports the last. Both throw a BlowUp if the system blows up.
     Report collect();
 
-    Report advance(std::int64_t untilStep = never)
+    /// Both in turn. The host does any work of `meanwhile` between them.
+    Report advance(std::int64_t untilStep = never, const std::function<void()>& meanwhile = {})
     {
         const Phase phase(context_.device, "steps");
         submit(untilStep);
+        if (meanwhile) meanwhile();
         return collect();
     }
 
@@ -55,6 +57,12 @@ public:
     /// The last step's frame will have only what the trajectories are due for.
     void forgoFinalFrame() { hasFinalFrame_ = false; }
 
+    /// Lets a GPU that is alone run on through most searches, and through the steps whose energies only enter
+    /// the averages. Those then come in Report::passedAverages.
+    void runAhead();
+    /// The multiples of this are the steps at which the host waits anyway, for a search.
+    [[nodiscard]] int waitInterval() const { return schedule_.waitIntervalAt(nextStep_); }
+
     [[nodiscard]] const ListPlan& plan() const { return planner_.plan(); }
     /// Once the run has finished, its lists are still those of the last step.
     [[nodiscard]] Context& context() { return context_; }
@@ -74,7 +82,9 @@ private:
 
     [[nodiscard]] Box box() const;
     void readFrame();
-    [[nodiscard]] Energies readEnergies(std::int64_t step);
+    void readEnergies();
+    [[nodiscard]] Energies energiesOf(std::int64_t step, const Readings& readings);
+    void openLedger();
 
     const RunSettings& settings_;
     Context context_;
@@ -85,8 +95,10 @@ private:
     std::optional<std::vector<std::vector<ListedChain>>> siteLevels_; ///< once a frame has needed them
     bool hasOwnBox_ = settings_.barostat.kind != BarostatKind::None;  ///< which may differ from the input's
     bool hasFinalFrame_ = true;
+    std::optional<Ledger> ledger_; ///< on a GPU that is alone
 
     std::int64_t nextStep_ = settings_.firstStep, untilStep_ = never;
+    std::int64_t firstUnreported_ = nextStep_;
     std::optional<std::int64_t> checkedStep_;
     std::optional<std::int64_t> begunStep_; ///< which stale lists have stopped after Integrator::beforeForces
     Report report_;                         ///< of the steps that have been submitted

@@ -24,7 +24,7 @@ protected:
                        mdp,
                 .arguments = gromppFlags});
         ASSERT_NO_FATAL_FAILURE(runGromacs(folder));
-        result = run({"mdrun"});
+        result = run({"mdrun", "-notunepme"});
         ASSERT_TRUE(succeeded(result));
     }
 

@@ -52,6 +52,19 @@ public:
         }
     }
 
+    /// A helix that is longer than the box.
+    void addChain(int length)
+    {
+        std::vector<double> masses(length, 14);
+        std::vector<Vec3> shape;
+        std::vector<std::array<int, 2>> links;
+        for (int n = 0; n < length; ++n) {
+            shape.push_back({0.1 * std::cos(1.3 * n), 0.1 * std::sin(1.3 * n), 0.004 * n});
+            if (n > 0) links.push_back({n - 1, n});
+        }
+        add(masses, shape, links);
+    }
+
     [[nodiscard]] double mass(int atom) const { return input.topology.atoms[atom].mass; }
 
     [[nodiscard]] Vec3 bond(const std::vector<Vec3>& x, const DistanceConstraint& constraint) const

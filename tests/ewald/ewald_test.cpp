@@ -1,22 +1,19 @@
 // Runs on any number of ranks. VkFFT takes seconds to compile for each size of mesh, so those are few.
 #include "context/observables.h"
 #include "core/errors.h"
-#include "core/loose_exclusions.h"
 #include "core/units.h"
 #include "ewald/convolution.h"
 #include "ewald/ewald_sum.h"
 #include "ewald/fft.h"
+#include "ewald/first_step.h"
 #include "ewald/mesh.h"
 #include "fileio/tpr.h"
 #include "gpu_utils/gpus.h"
 #include "gpu_utils/host_device.h"
 #include "nbnxm/gpu_kernels.h"
 #include "nbnxm/potential/ewald_split.h"
-#include "nbnxm/random_system.h"
-#include "simulation/simulation.h"
 #include "support/gromacs.h"
 #include "support/on_every_backend.h"
-#include "support/on_ranks.h"
 #include "support/some_forces.h"
 
 #include <numbers>
@@ -24,54 +21,6 @@
 
 namespace quadrille::test {
 namespace {
-
-const Box skewedBox{{2.0, 0, 0}, {0.7, 1.9, 0}, {-0.8, 0.6, 1.8}};
-
-NonbondedSettings pme(int order, DispersionMesh dispersion = DispersionMesh::None)
-{
-    return {.coulomb = CoulombForm::ShiftedEwald,
-            .coulombCutoff = 0.8,
-            .vdwCutoff = 0.8,
-            .mesh = {.size = {40, 36, 35}, .order = order, .dispersion = dispersion}};
-}
-
-/// One step, in which nothing moves to speak of.
-RunInput stillInput(RunInput input)
-{
-    for (Atom& atom : input.topology.atoms)
-        atom.mass = 1e6;
-    input.settings.thermostat.groups = {{.name = "System"}};
-    input.settings.output.forces = 1;
-    listLooseExclusions(input);
-    return input;
-}
-
-/// It has a net charge, and excluded pairs at every distance.
-RunInput mixture(const NonbondedSettings& settings, unsigned seed = 1)
-{
-    return stillInput(randomSystem({.seed = seed,
-                                    .atomCount = 120,
-                                    .box = skewedBox,
-                                    .ljRule = ljLorentzBerthelot,
-                                    .settings = settings}));
-}
-
-struct Outcome {
-    Energies energies;
-    std::vector<Vec3> forces; ///< on the first rank
-
-    [[nodiscard]] double term(std::string_view name) const
-    {
-        const auto found = std::ranges::find(energies.terms, name, &EnergyTerm::name);
-        return found == energies.terms.end() ? 0 : found->value;
-    }
-};
-
-Outcome firstStep(Device& device, const RunInput& input, const Communicator& ranks = testRanks())
-{
-    const Report report = Simulation(device, input, {ranks}).advance();
-    return {report.energies.value(), ranks.isFirst() ? report.frame.value().forces : std::vector<Vec3>()};
-}
 
 /// `accuracy` is that of the mesh, relative to the energies and forces of the waves.
 void expectEwaldSum(Device& device, RunInput input, double accuracy)
@@ -156,11 +105,11 @@ TEST_P(Pme, StopsWhereTheMeshOverflows)
     }
 }
 
-/// A GPU's own transforms take the first mesh, in one, two and three passes, and a library's the second. Its
-/// atoms are spread through shared memory only on the second.
+/// A GPU's own transforms take the first mesh line by line, in one, two and three passes, and the second
+/// plane by plane. A library's take the third. Atoms are not spread through shared memory on the first.
 TEST_P(Pme, AgreesWithTheHostOnMeshesOfAnyFactors)
 {
-    for (const std::array size : {std::array{52, 17, 200}, {19, 20, 21}}) {
+    for (const std::array size : {std::array{52, 17, 200}, {18, 21, 20}, {19, 20, 21}}) {
         NonbondedSettings settings = pme(4);
         settings.mesh.size = size;
         const RunInput input = stillInput(
@@ -346,9 +295,10 @@ TEST(Alone, NvrtcCompilesTheKernels)
 {
     if (findCudaCompiler().version == 0) GTEST_SKIP() << "no NVRTC";
     for (const int order : {5, 6})
-        for (const char* file : {"ewald/kernels/atoms.h", "ewald/kernels/spreading.h"})
+        for (const char* file : {"ewald/kernels/gathering.h", "ewald/kernels/spreading.h"})
             EXPECT_NO_THROW(compileForCuda(file, {{"ORDER", order}}));
-    EXPECT_NO_THROW(compileForCuda(convolutionFile, convolutionDefines({224, 17, 200, 0}).value()));
+    for (const Int4 size : {Int4{224, 17, 200, 0}, {32, 36, 30, 0}})
+        EXPECT_NO_THROW(compileForCuda(convolutionFile, convolutionDefines(size).value()));
     const DeviceTraits gpu{Backend::Cuda, "", 8, 32, LaneExchange::CudaIntrinsics};
     for (const PairVariant variant : {PairVariant{true, false, ljCutOff, ljLorentzBerthelot, 12, 0},
                                       {true, true, ljCutOff, ljTabulated, 24, 12}})

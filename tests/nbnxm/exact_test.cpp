@@ -136,6 +136,7 @@ TEST(ExactPairs, CompileForCuda)
         pairForceDefines(gpu, {true, true, ljForceSwitch, ljTabulated, 12, 12}, PairOutputs::ShiftForces);
     defines[reproducibleDefine] = 1;
     EXPECT_NO_THROW(compileForCuda(pairForceFile, defines));
+    defines.merge(pruneDefines(gpu, true));
     for (const std::string_view file : {pruneFile, teamSearchFile})
         EXPECT_NO_THROW(compileForCuda(file, defines));
 }

@@ -170,6 +170,55 @@ TEST_P(Runs, RepeatBitForBitWhereverTheCallerStops)
     }
 }
 
+/// The last report, and the pressure of each step that enters the averages.
+std::pair<Report, std::vector<Tensor>> runForAverages(Device& device, const RunInput& input, bool runsAhead)
+{
+    Simulation simulation(device, input);
+    if (runsAhead) simulation.runAhead();
+    Report report;
+    std::vector<Tensor> pressures;
+    while (!simulation.finished()) {
+        report = simulation.advance();
+        if (report.passedAverages)
+            for (const Energies& energies : report.passedAverages())
+                pressures.push_back(energies.pressure);
+        if (report.due.averages && report.energies) pressures.push_back(report.energies->pressure);
+    }
+    return {std::move(report), pressures};
+}
+
+TEST_P(Runs, GiveTheSameBitsAndAveragesWhenTheyRunAhead)
+{
+    RunInput input = lasting(130, makeWater(fewestBuiltInAtoms));
+    input.settings.firstStep = 900;
+    input.settings.energyInterval = 2;
+    input.settings.output = {.energies = 70};
+    const auto [ahead, passed] = runForAverages(device(), input, true);
+    const auto [stopping, reported] = runForAverages(device(), input, false);
+    expectSameBits(ahead, stopping);
+    EXPECT_EQ(reported.size(), 66U);
+    EXPECT_TRUE(passed == reported);
+}
+
+/// The atoms fall towards the centre, so the pairs soon outgrow the room that the first search left.
+TEST_P(Runs, MakeRoomForAListThatFillsUpWhileTheyRunAhead)
+{
+    RunInput input = lasting(200, makeWater(3000));
+    input.settings.listAccuracy = {.driftTolerance = -1, .interval = 10, .radius = 1.2};
+    input.settings.output = {};
+    input.settings.energyInterval = 0;
+    for (LennardJones& pair : input.topology.lennardJones.pairs)
+        pair = {};
+    const Box& box = input.start.box;
+    for (int atom = 0; atom < input.topology.atomCount(); ++atom) {
+        input.topology.atoms[atom].charge *= 1e-3;
+        input.start.velocities[atom] = 0.5 * (box.a + box.b + box.c) - input.start.positions[atom - atom % 3];
+    }
+    const Report ahead = runForAverages(device(), input, true).first;
+    EXPECT_TRUE(ahead.frame.value().velocities ==
+                runForAverages(device(), input, false).first.frame.value().velocities);
+}
+
 /// The plan expects thermal motion, but one weakly charged water is a projectile. A run that resumes searches
 /// at once.
 TEST_P(Runs, MissNoPairUnderReprodHoweverWrongThePlanIs)

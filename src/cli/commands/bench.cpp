@@ -88,6 +88,7 @@ void bench(const CommandLine& line)
     input.settings.stepCount = warmUpSteps + timedSteps;
 
     Simulation simulation(device, input);
+    simulation.runAhead();
     Terminal terminal;
     const Console console = terminal.console(flags.verbose);
     Progress progress(simulation, console);

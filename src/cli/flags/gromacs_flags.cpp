@@ -27,7 +27,6 @@ std::vector<IdleFlags> idleFlags()
              Value::Required,
              "the whole step runs where -nb says"},
             {{"npme", "ntomp_pme", "ddorder"}, Value::Required, "no ranks are set aside for PME"},
-            {{"tunepme"}, Value::None, "the cut-off and the mesh are always the input's"},
             {{"nstlist"}, Value::Required, "the pair list is planned from the input's tolerance"},
             {{"rdd", "rcon", "dds", "ddcsx", "ddcsy", "ddcsz"}, Value::Required, domains},
             {{"ddcheck", "ddbondcomm"}, Value::None, domains},

@@ -82,6 +82,7 @@ void agreeOnRun(MdrunFlags& flags)
         {"-dd", fmt::format("{}", fmt::join(decomposition.shape, " "))},
         {"-dlb", yesOrNo(decomposition.balances)},
         {"-confout", yesOrNo(run.finalConfiguration)},
+        {"-tunepme", yesOrNo(run.tunesPme)},
         {"-rerunvsite", yesOrNo(run.rerunPlacesSites)},
         {"-resetstep", numberOr<std::int64_t>("none", run.resetStep.value_or(0), 1)},
         {"-resethway", yesOrNo(run.resetHalfway)},

@@ -32,6 +32,7 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
     options.flag("cpnum", run.numbersCheckpoints, "Keep every checkpoint, named by its step");
     options.flag("append", run.append, "Continue the checkpoint's outputs, not numbered parts (if possible)");
     options.flag("rerunvsite", run.rerunPlacesSites, "Place virtual sites anew in the frames of -rerun");
+    options.flag("tunepme", run.tunesPme, "Use the cheapest Ewald sum that is as accurate as the input's");
     device.addTo(options);
     device.addThreadLayoutTo(options);
     ranks.addTo(options);

@@ -26,6 +26,8 @@ void ConstraintDeviation::measure(Particles& particles, Totals& totals)
     // A rank has moved its copies too, but only their homes know where they really went.
     domain_->updateNetworks(std::array{&particles.positions});
     const auto count = static_cast<int>(constraints_.size());
+    const int constraintsPerItem =
+        count > 100000 || constraints_.device().traits().backend == Backend::Host ? 8 : 1;
     const int itemCount = (count + constraintsPerItem - 1) / constraintsPerItem;
     program_.launch(NAMED(sumConstraintDeviations), itemCount, itemCount, count, constraints_,
                     particles.positions, particles.box, totals.buffer());

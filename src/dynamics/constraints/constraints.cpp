@@ -75,9 +75,10 @@ TimeStep timeStepOf(const RunSettings& settings, double dt)
             .lincsIterations = settings.lincsIterations};
 }
 
-Constraints::Constraints(Device& device, const Topology& whole, Domain& domain, Particles& particles,
+Constraints::Constraints(Device& device, const RunInput& input, Domain& domain, Particles& particles,
                          Weights weights)
-    : device_(device), whole_(whole), domain_(domain), particles_(particles), weights_(weights)
+    : device_(device), whole_(input.topology), settings_(input.settings), domain_(domain),
+      particles_(particles), weights_(weights)
 {
     adopt();
 }
@@ -109,7 +110,8 @@ void Constraints::adopt()
             {device_, "dynamics/kernels/pinned_waters.h"}, {device_, pinnedAtoms}, {device_, pinnedLengths}};
 
     network_.reset();
-    if (!groups.network.empty()) network_.emplace(device_, share, groups.network);
+    if (!groups.network.empty()) network_.emplace(device_, share, groups.network, settings_);
+    ranges_.stagedEnd = ranges_.linksEnd + (network_ ? network_->stagedCount() : 0);
     if (whole_.hasBondConstraints) deviation_.emplace(device_, domain_);
     turns_.adopt();
 }
@@ -171,15 +173,16 @@ void Constraints::move(Buffer<Float4>& velocities, Totals& totals, TimeStep step
                         waterShapes_, particles.positions, velocities, particles.forces, particles.box,
                         totals.buffer(), particles.status);
         rest = {ranges_.starsEnd, ranges_.starsEnd, ranges_.looseEnd - waterCount,
-                ranges_.linksEnd - waterCount};
+                ranges_.linksEnd - waterCount, ranges_.stagedEnd - waterCount};
     }
     // Without a network no axis is read, so any buffer will do.
-    program_.launch(NAMED(leapFrog), rest.linksEnd + (pass.countsStep ? 1 : 0), rest, step, tag,
+    program_.launch(NAMED(leapFrog), rest.stagedEnd + (pass.countsStep ? 1 : 0), rest, step, tag,
                     domain_.topology().homeCount(), members_, shapeOf_, starShapes_, waterShapes_,
                     looseAtoms_, network_ ? network_->links() : noLinks_,
-                    network_ ? network_->axes() : particles.forces, particles.positions, velocities,
-                    particles.forces, particles.box, totals.buffer(), turns_.count(), turns_.turns(),
-                    particles.status);
+                    network_ ? network_->axes() : particles.forces,
+                    network_ ? network_->atoms() : looseAtoms_, network_ ? network_->staged() : noneStaged_,
+                    particles.positions, velocities, particles.forces, particles.box, totals.buffer(),
+                    turns_.count(), turns_.turns(), particles.status);
     if (pass.holdsAfter) hold(true);
 }
 

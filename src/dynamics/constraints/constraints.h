@@ -29,7 +29,7 @@ public:
     enum class Weights { Masses, Equal };
 
     /// The arguments must outlive it.
-    Constraints(Device& device, const Topology& whole, Domain& domain, Particles& particles,
+    Constraints(Device& device, const RunInput& input, Domain& domain, Particles& particles,
                 Weights weights = Weights::Masses);
 
     /// Builds the per-atom tables again, for the domain's new atoms.
@@ -74,6 +74,7 @@ private:
 
     Device& device_;
     const Topology& whole_;
+    const RunSettings& settings_;
     Domain& domain_;
     Particles& particles_;
     Weights weights_;
@@ -86,6 +87,7 @@ private:
     Buffer<WaterShape> waterShapes_{device_, 0};
     Buffer<HeldAtom> heldAtoms_{device_, 0};
     Buffer<Link> noLinks_{device_, 0};
+    Buffer<StagedAtom> noneStaged_{device_, 0};
     std::optional<LincsNetwork> network_;
     std::optional<PinnedWaters> pinned_;
     std::optional<ConstraintDeviation> deviation_;

@@ -2,16 +2,16 @@
 
 #include "core/errors.h"
 #include "dynamics/kernels/lincs_network.h"
+#include "generated/dynamics_kernels.h"
 
 namespace quadrille {
 
 LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
-                           std::span<const DistanceConstraint> constraints)
+                           std::span<const DistanceConstraint> constraints, const RunSettings& settings)
     : device_(device), homeCount_(topology.homeCount()), linkCount_(constraints.size())
 {
-    std::vector<Link> links;
-    std::vector<LinkCoupling> couplings;
-    std::vector<int> couplingStarts{0}, atoms, linkStarts{0}, linksOfAtom;
+    NetworkTables tables;
+    auto& [links, couplingStarts, couplings, atoms, linkStarts, linksOfAtom] = tables;
     const std::vector<std::vector<int>> byAtom = constraintsByAtom(topology.atomCount(), constraints);
     const auto inverseMass = [&](int atom) { return static_cast<float>(topology.atoms[atom].inverseMass()); };
     const auto formTriangle = [&](const DistanceConstraint& one, const DistanceConstraint& other,
@@ -53,15 +53,32 @@ LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
     atoms_.assign(atoms);
     linkStarts_.assign(linkStarts);
     linksOfAtom_.assign(linksOfAtom);
+
+    if (device.traits().backend == Backend::Host) return;
+    const int reach = (settings.lincsIterations + 1) * (termCountAt(settings.lincsOrder) + 1) - 1;
+    std::optional<NetworkPieces> pieces = cutIntoPieces(tables, reach, 256);
+    // Not every OpenCL device has groups so large.
+    if (!pieces && device.traits().backend == Backend::Cuda) pieces = cutIntoPieces(tables, reach, 512);
+    if (!pieces) return;
+    pieces_ = {{device,
+                "dynamics/kernels/lincs_pieces.h",
+                {{"PIECE_SIZE", pieces->size}, {"COUPLINGS", (pieces->couplingCount + 1) / 2 * 2}}},
+               pieces->size,
+               {device, pieces->links},
+               {device, pieces->atoms}};
+    staged_.reset(atoms.back() + 1);
 }
 
 void LincsNetwork::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals,
                            const TimeStep& step)
 {
     const int atomCount = static_cast<int>(atoms_.size()), linkCount = static_cast<int>(links_.size());
-    // The series converges half as fast within a triangle, whose links therefore get as many terms again:
-    // Hess, J. Chem. Theory Comput. 4, 116 (2008).
-    const int termCount = step.lincsOrder * (hasTriangles_ ? 2 : 1);
+    const int termCount = termCountAt(step.lincsOrder);
+    if (pieces_)
+        return pieces_->program.launchGroups(
+            lincsInPieces, static_cast<int>(pieces_->links.size()) / pieces_->size, pieces_->size, step,
+            termCount, homeCount_, pieces_->links, pieces_->atoms, particles.positions, velocities,
+            particles.forces, particles.box, axes_, staged_, totals.buffer(), particles.status);
 
     program_.launch(NAMED(kickNetwork), atomCount, step, homeCount_, atoms_, velocities, particles.forces,
                     particles.status);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/settings.h"
 #include "dynamics/constraints/constraint_groups.h"
-#include "dynamics/kernels/atom_groups.h"
+#include "dynamics/constraints/network_pieces.h"
 #include "dynamics/kernels/time_step.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/program.h"
@@ -12,7 +13,8 @@ namespace quadrille {
 /// Does Constraints::move for the atoms in ConstraintGroups::network.
 class LincsNetwork {
 public:
-    LincsNetwork(Device& device, const Topology& topology, std::span<const DistanceConstraint> constraints);
+    LincsNetwork(Device& device, const Topology& topology, std::span<const DistanceConstraint> constraints,
+                 const RunSettings& settings);
 
     void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const TimeStep& step);
 
@@ -21,7 +23,23 @@ public:
     [[nodiscard]] const Buffer<Link>& links() const { return links_; }
     [[nodiscard]] const Buffer<Float4>& axes() const { return axes_; }
 
+    /// If there are any, `advance` leaves these atoms where they are, and that launch is to move them.
+    [[nodiscard]] int stagedCount() const { return pieces_ ? static_cast<int>(atoms_.size()) : 0; }
+    [[nodiscard]] const Buffer<int>& atoms() const { return atoms_; }
+    [[nodiscard]] const Buffer<StagedAtom>& staged() const { return staged_; }
+
 private:
+    struct Pieces {
+        Program program;
+        int size;
+        Buffer<PieceLink> links;
+        Buffer<PieceAtom> atoms;
+    };
+
+    /// The series converges half as fast within a triangle, whose links therefore get as many terms again:
+    /// Hess, J. Chem. Theory Comput. 4, 116 (2008).
+    [[nodiscard]] int termCountAt(int order) const { return hasTriangles_ ? 2 * order : order; }
+
     Device& device_;
     Program program_{device_, "dynamics/kernels/lincs_network.h"};
     int homeCount_;
@@ -33,6 +51,8 @@ private:
         linksOfAtom_{device_, 0};
     Buffer<Float4> axes_{device_, linkCount_}, terms_{device_, linkCount_}, otherTerms_{device_, linkCount_};
     Buffer<float> sums_{device_, linkCount_};
+    std::optional<Pieces> pieces_; ///< on a GPU, unless the network is too densely connected
+    Buffer<StagedAtom> staged_{device_, 0};
 };
 
 } // namespace quadrille

@@ -58,7 +58,7 @@ public:
         const std::array atoms = atomsOf(members);
         UNROLL
         for (int i = 0; i < atomCount; ++i) {
-            arrays.positions[atoms[i]] = withW(positions_[i][lane], step.stamp);
+            arrays.positions[atoms[i]] = withW(positions_[i][lane], step.staysInPlace ? 0 : step.stamp);
             arrays.velocities[atoms[i]] = velocity(i, lane);
         }
     }

@@ -125,12 +125,11 @@ void Barostat::finishStep(Particles& particles, Buffer<Float4>& velocities, cons
                         state_, kinetics.traits(), particles.positions, velocities, particles.status);
 }
 
-BoxMotion Barostat::motion(const Particles& particles, std::int64_t step) const
+BoxMotion Barostat::motion(const Particles& particles, std::int64_t step, const Readings& readings) const
 {
     const BarostatSettings& own = settings_.barostat;
-    const BarostatState state = state_.read().front();
-    const Box now = particles.readBox();
-    const Box last{toVec3(state.lastBox.a), toVec3(state.lastBox.b), toVec3(state.lastBox.c)};
+    const BarostatState state = readings.of(state_).front();
+    const Box now = toBox(readings.of(particles.box).front()), last = toBox(state.lastBox);
     BoxMotion motion{.box = movesAt(step) ? last : now};
     if (!hasMass()) {
         motion.energy = -static_cast<double>(state.work) / TOTAL_SCALE;

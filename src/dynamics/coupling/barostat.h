@@ -39,7 +39,9 @@ public:
                     bool moves);
 
     /// Right after this step. Waits for the device.
-    [[nodiscard]] BoxMotion motion(const Particles& particles, std::int64_t step) const;
+    [[nodiscard]] BoxMotion motion(const Particles& particles, std::int64_t step,
+                                   const Readings& readings) const;
+    [[nodiscard]] const Buffer<BarostatState>& state() const { return state_; }
 
     /// They touch only the barostat's own fields.
     void save(CouplingState& saved, const Box& box) const;

@@ -61,16 +61,26 @@ void Coupling::afterMove(const CouplingWork& work)
         barostat_->finishStep(particles_, velocities_, kinetics_, work.samplePressure, work.moveBox);
 }
 
-MotionReport Coupling::report(std::int64_t step) const
+MotionReport Coupling::report(std::int64_t step, const Readings& readings) const
 {
-    MotionReport report{.kinetic = kinetics_.read(), .mass = mass_};
-    if (barostat_) report.barostat = barostat_->motion(particles_, step);
+    MotionReport report{.kinetic = kinetics_.read(readings), .mass = mass_};
+    if (barostat_) report.barostat = barostat_->motion(particles_, step, readings);
     if (!thermostat_) return report;
-    report.thermostat = thermostat_->energy(step);
+    std::vector<Bath> baths = readings.of(thermostat_->baths());
+    report.thermostat = thermostat_->energy(step, baths);
     const ThermostatSettings& settings = input_.settings.thermostat;
     if (settings.kind == ThermostatKind::NoseHoover ? settings.reportsFriction : thermostat_->actsAt(step))
-        report.baths = thermostat_->baths();
+        report.baths = std::move(baths);
     return report;
+}
+
+void Coupling::listSources(LedgerSources& sources) const
+{
+    sources.add(kinetics_.tallies());
+    if (thermostat_) sources.add(thermostat_->baths());
+    if (!barostat_) return;
+    sources.add(barostat_->state());
+    sources.add(particles_.box);
 }
 
 CouplingState Coupling::save(bool wasMeasured) const

@@ -42,7 +42,9 @@ public:
     void afterMove(const CouplingWork& work);
 
     /// Right after a step that wanted energies. Waits for the device.
-    [[nodiscard]] MotionReport report(std::int64_t step) const;
+    [[nodiscard]] MotionReport report(std::int64_t step, const Readings& readings = {}) const;
+    /// What that reads.
+    void listSources(LedgerSources& sources) const;
 
     /// Between two steps. `wasMeasured` is the last one's CouplingWork::measure. Waits for the device.
     [[nodiscard]] CouplingState save(bool wasMeasured) const;

@@ -45,8 +45,9 @@ Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
 void Kinetics::adopt()
 {
     // Long enough to make atomic sums rare, and short enough to keep a GPU busy.
-    constexpr int longestRun = 24;
     const Topology& share = domain_.topology();
+    const int longestRun =
+        runs_.device().traits().backend == Backend::Host ? 24 : std::clamp(share.homeCount() / 2048, 2, 24);
     const std::vector<int>& bathOfAtom = input_.settings.thermostat.groupOfAtom;
     std::vector<int> traits(share.atomCount());
     std::vector<AtomRun> runs;
@@ -95,9 +96,9 @@ void Kinetics::removeComMotion(const Particles& particles, Buffer<Float4>& veloc
                     tallies_, velocities, particles.status);
 }
 
-KineticEnergies Kinetics::read() const
+KineticEnergies Kinetics::read(const Readings& readings) const
 {
-    const std::vector<Tally> tallies = tallies_.read();
+    const std::vector<Tally> tallies = readings.of(tallies_);
     const TotalValues latest = valuesOf(tallies, &Tally::latest),
                       previous = valuesOf(tallies, &Tally::previous);
     KineticEnergies energies = constraintSumsOf(latest);

@@ -2,6 +2,7 @@
 
 #include "domdec/domain.h"
 #include "dynamics/kernels/tally.h"
+#include "gpu_utils/ledger.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/program.h"
 #include "gpu_utils/totals.h"
@@ -36,7 +37,7 @@ public:
     void removeComMotion(const Particles& particles, Buffer<Float4>& velocities) const;
 
     /// From the last two measurements. Waits for the device.
-    [[nodiscard]] KineticEnergies read() const;
+    [[nodiscard]] KineticEnergies read(const Readings& readings) const;
 
     /// The kinetic energy of each temperature group at the last measurement. They wait for the device.
     [[nodiscard]] std::vector<Tensor> halfStep() const;

@@ -36,6 +36,16 @@ BathRule ruleOf(const ThermostatSettings& settings, double period)
             .greatestScale = isLimited ? 1.25F : std::numeric_limits<float>::max()};
 }
 
+void describeBaths(std::span<const Bath> baths, CouplingState& state)
+{
+    for (const Bath& bath : baths) {
+        state.heat.push_back(static_cast<double>(bath.heat) / TOTAL_SCALE);
+        state.friction.push_back(bath.friction);
+        state.frictionIntegral.push_back(static_cast<double>(bath.frictionIntegral) /
+                                         FRICTION_INTEGRAL_SCALE);
+    }
+}
+
 } // namespace
 
 Thermostat::Thermostat(Device& device, const RunSettings& settings)
@@ -82,10 +92,10 @@ void Thermostat::rescale(const Particles& particles, Buffer<Float4>& velocities,
                     kinetics.traits(), baths_, particles.forces, velocities, particles.status);
 }
 
-double Thermostat::energy(std::int64_t step) const
+double Thermostat::energy(std::int64_t step, std::span<const Bath> baths) const
 {
     CouplingState state;
-    save(state);
+    describeBaths(baths, state);
     double energy = 0;
     for (int bath = 0; bath < rule_.bathCount; ++bath) {
         const TemperatureGroup& group = settings_.thermostat.groups[bath];
@@ -98,12 +108,7 @@ double Thermostat::energy(std::int64_t step) const
 
 void Thermostat::save(CouplingState& state) const
 {
-    for (const Bath& bath : baths_.read()) {
-        state.heat.push_back(static_cast<double>(bath.heat) / TOTAL_SCALE);
-        state.friction.push_back(bath.friction);
-        state.frictionIntegral.push_back(static_cast<double>(bath.frictionIntegral) /
-                                         FRICTION_INTEGRAL_SCALE);
-    }
+    describeBaths(baths_.read(), state);
 }
 
 void Thermostat::resume(const CouplingState& state)

@@ -26,11 +26,11 @@ public:
     /// forces must follow.
     void rescale(const Particles& particles, Buffer<Float4>& velocities, const Kinetics& kinetics);
 
-    /// What it adds to the conserved energy after this step, in kJ/mol. Waits for the device.
-    [[nodiscard]] double energy(std::int64_t step) const;
+    /// What it adds to the conserved energy after this step, in kJ/mol.
+    [[nodiscard]] double energy(std::int64_t step, std::span<const Bath> baths) const;
 
-    /// By group, as its last act left them. Waits for the device.
-    [[nodiscard]] std::vector<Bath> baths() const { return baths_.read(); }
+    /// By group, as its last act left them.
+    [[nodiscard]] const Buffer<Bath>& baths() const { return baths_; }
 
     /// They touch only the thermostat's own fields.
     void save(CouplingState& state) const;

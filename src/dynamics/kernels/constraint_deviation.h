@@ -13,8 +13,6 @@ STRUCT(MeasuredConstraint)
     float length; ///< nm
 };
 
-enum { constraintsPerItem = 8 };
-
 /// Item n takes constraints n, n + itemCount and so on. The squares are mostly far below the unit of a total,
 /// so a second slot holds what the first one leaves over.
 KERNEL void sumConstraintDeviations(Items items, int itemCount, int constraintCount,

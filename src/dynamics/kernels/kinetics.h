@@ -44,11 +44,12 @@ KERNEL void takeTallies(Items items, GLOBAL Int64* totals, GLOBAL Tally* RESTRIC
                         GLOBAL Status* status)
 {
     FOR_EACH_ITEM (slot) {
-        if (hasRefusedTerm(totals)) raiseFault(status, kineticFault, noAtom);
-        if (status->faultCount == 0) {
-            tallies[slot].previous = tallies[slot].latest;
-            tallies[slot].latest = fixedTotal(totals, slot);
-        }
+        // These loads come first, so that a GPU waits for them together.
+        const int isSound = status->faultCount == 0, isRefused = hasRefusedTerm(totals);
+        const Int64 previous = tallies[slot].latest;
+        const Tally next = {fixedTotal(totals, slot), previous};
+        if (isRefused) raiseFault(status, kineticFault, noAtom);
+        if (isSound && !isRefused) tallies[slot] = next;
         clearTotal(totals, slot);
     }
 }

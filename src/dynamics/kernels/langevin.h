@@ -6,14 +6,13 @@
 
 BEGIN_KERNELS
 
-/// Takes the atoms back to the positions in `saved`, which gets their velocities instead, and gives them the
+/// Puts the atoms' velocities in `saved`, and gives them the
 /// mean of those and what the impulse makes of them. The forecast has, for each group, the share of the
 /// velocity that friction takes, and the noise for a mass of 1 u, in nm/ps.
 KERNEL void beginImpulse(Items items, Int64 seed, int bathCount, GLOBAL const Float2* RESTRICT forecast,
                          GLOBAL const int* RESTRICT traits, GLOBAL const int* RESTRICT globalNumbers,
-                         GLOBAL Float4* RESTRICT saved, GLOBAL Float4* RESTRICT positions,
-                         GLOBAL Float4* RESTRICT velocities, GLOBAL Float4* RESTRICT forces,
-                         GLOBAL const Status* status)
+                         GLOBAL Float4* RESTRICT saved, GLOBAL Float4* RESTRICT velocities,
+                         GLOBAL Float4* RESTRICT forces, GLOBAL const Status* status)
 {
     if (status->faultCount != 0) return;
     const Int64 step = status->step;
@@ -23,7 +22,6 @@ KERNEL void beginImpulse(Items items, Int64 seed, int bathCount, GLOBAL const Fl
         const Float4 v = velocities[atom];
         const Float3 impulse =
             (bath.y * sqrt(v.w)) * normalVector(seed, step, globalNumbers[atom]) - bath.x * xyz(v);
-        positions[atom] = saved[atom];
         saved[atom] = v;
         velocities[atom] = withW(xyz(v) + 0.5F * freePart(frozenAxesOf(traits[atom]), impulse), v.w);
         forces[atom] = makeFloat4(0, 0, 0, 0);

@@ -117,13 +117,25 @@ FUNCTION Outcome advanceGroup(StepArrays arrays, TimeStep step, Int4 members, in
 }
 
 /// A link is reviewed by the rank of its first atom, unless both its atoms are frozen.
-FUNCTION Outcome finishLink(StepArrays arrays, TimeStep step, int homeCount, Link link, Float4 axis)
+FUNCTION Outcome finishLink(StepArrays arrays, TimeStep step, int homeCount, Link link, Float4 axis,
+                            int isStaged, GLOBAL const StagedAtom* staged)
 {
     if (link.from >= homeCount || link.reducedMass == 0) return makeOutcome(noFault, link.from);
-    const Float3 after =
-        separation(*arrays.box, xyz(arrays.positions[link.from]), xyz(arrays.positions[link.to]));
+    const Float4 from = isStaged ? staged[link.from].position : arrays.positions[link.from];
+    const Float4 to = isStaged ? staged[link.to].position : arrays.positions[link.to];
+    const Float3 after = separation(*arrays.box, xyz(from), xyz(to));
     return makeOutcome(reviewLink(step, arrays.records, link, axis, after) ? noFault : constraintFault,
                        link.from);
+}
+
+/// A copy may go astray, which is no fault: see lincs_network.h.
+FUNCTION Outcome takeStagedStep(StepArrays arrays, TimeStep step, int homeCount, int atom, StagedAtom next)
+{
+    if (!isPlausible(step, next.velocity))
+        return makeOutcome(atom < homeCount ? constraintFault : noFault, atom);
+    arrays.positions[atom] = next.position;
+    arrays.velocities[atom] = next.velocity;
+    return makeOutcome(noFault, atom);
 }
 
 /// `members` and `shapeOf` are by star and then by water. One more item, the last, counts the step. As that
@@ -133,23 +145,32 @@ KERNEL void leapFrog(Items items, GroupRanges ranges, TimeStep step, int stepTag
                      GLOBAL const StarShape* RESTRICT starShapes,
                      GLOBAL const WaterShape* RESTRICT waterShapes, GLOBAL const int* RESTRICT looseAtoms,
                      GLOBAL const Link* RESTRICT links, GLOBAL const Float4* RESTRICT axes,
+                     GLOBAL const int* RESTRICT stagedAtoms, GLOBAL const StagedAtom* RESTRICT staged,
                      GLOBAL Float4* RESTRICT positions, GLOBAL Float4* RESTRICT velocities,
                      GLOBAL const Float4* RESTRICT forces, GLOBAL const PeriodicBox* RESTRICT box,
                      GLOBAL Int64* totals, GLOBAL int* turnCount, GLOBAL Turn* turns, GLOBAL Status* status)
 {
     const StepArrays arrays = {positions, velocities, forces, box, totals, {turnCount, turns, status}};
-    if (status->faultCount != 0) return;
+    const int hasStopped = status->faultCount != 0;
     FOR_EACH_ITEM (item) {
+        // These loads come first, so that a GPU waits for them together.
+        const int group = item < ranges.watersEnd ? item : 0;
+        const Int4 own = members[group];
+        const int shape = shapeOf[group];
+        if (hasStopped) continue;
         Outcome outcome = makeOutcome(noFault, 0);
         if (item < ranges.starsEnd)
-            outcome = advanceGroup(arrays, step, members[item], 0, waterShapes, starShapes + shapeOf[item]);
+            outcome = advanceGroup(arrays, step, own, 0, waterShapes, starShapes + shape);
         else if (item < ranges.watersEnd)
-            outcome = advanceGroup(arrays, step, members[item], 1, waterShapes + shapeOf[item], starShapes);
+            outcome = advanceGroup(arrays, step, own, 1, waterShapes + shape, starShapes);
         else if (item < ranges.looseEnd)
             outcome = advanceLooseAtom(arrays, step, looseAtoms[item - ranges.watersEnd]);
         else if (item < ranges.linksEnd)
             outcome = finishLink(arrays, step, homeCount, links[item - ranges.looseEnd],
-                                 axes[item - ranges.looseEnd]);
+                                 axes[item - ranges.looseEnd], ranges.stagedEnd > ranges.linksEnd, staged);
+        else if (item < ranges.stagedEnd)
+            outcome = takeStagedStep(arrays, step, homeCount, stagedAtoms[item - ranges.linksEnd],
+                                     staged[stagedAtoms[item - ranges.linksEnd]]);
         else
             status->step += 1;
         report(outcome, stepTag, status);

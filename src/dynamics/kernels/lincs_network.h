@@ -1,4 +1,5 @@
 // The step of atoms in constraint networks of any size and shape, with a launch for each stage of LINCS.
+// lincs_pieces.h does the same arithmetic in one launch.
 // A term holds its g_i u_i, so that the next term needs one load for each coupling.
 //
 // Atoms from `homeCount` on are copies. Where a rank's piece of a network ends they go astray, which is no
@@ -10,6 +11,37 @@
 #include "gpu_utils/kernels/periodic_box.h"
 
 BEGIN_KERNELS
+
+/// A link's direction before the step, with its length in w.
+FUNCTION Float4 axisOf(Float3 before)
+{
+    const Float3 direction = inverseSqrt(dot(before, before)) * before;
+    return withW(direction, dot(direction, before));
+}
+
+/// The first term of a pass.
+FUNCTION float firstTerm(TimeStep step, int pass, Link link, Float3 before, Float4 axis, Float4 fromVelocity,
+                         Float4 toVelocity)
+{
+    return link.reducedMass * lincsShortfall(pass, link.length, xyz(axis),
+                                             separationAfter(step, before, fromVelocity, toVelocity));
+}
+
+/// What an atom gathers from its links after a pass.
+STRUCT(Gathered)
+{
+    Float3 correction;
+    SymmetricTensor virial;
+};
+
+FUNCTION Gathered gatherLink(Gathered sum, TimeStep step, int isFarEnd, Float4 axis, float g)
+{
+    const Float3 correction = g * xyz(axis);
+    sum.correction += isFarEnd ? correction : -correction;
+    if (isFarEnd && step.wantsVirial)
+        sum.virial = addConstraintVirial(sum.virial, step, axis.w * xyz(axis), correction);
+    return sum;
+}
 
 KERNEL void kickNetwork(Items items, TimeStep step, int homeCount, GLOBAL const int* RESTRICT atoms,
                         GLOBAL Float4* RESTRICT velocities, GLOBAL const Float4* RESTRICT forces,
@@ -26,7 +58,6 @@ KERNEL void kickNetwork(Items items, TimeStep step, int homeCount, GLOBAL const 
     }
 }
 
-/// The first term of a pass. `axes` gets each link's direction before the step, with its length in w.
 KERNEL void lincsBeginPass(Items items, TimeStep step, int homeCount, int pass,
                            GLOBAL const Link* RESTRICT links, GLOBAL const Float4* RESTRICT positions,
                            GLOBAL const Float4* RESTRICT velocities, GLOBAL const PeriodicBox* RESTRICT box,
@@ -36,12 +67,11 @@ KERNEL void lincsBeginPass(Items items, TimeStep step, int homeCount, int pass,
     FOR_EACH_ITEM (i) {
         const Link link = links[i];
         const Float3 before = separation(*box, xyz(positions[link.from]), xyz(positions[link.to]));
-        const Float3 after = separationAfter(step, before, velocities[link.from], velocities[link.to]);
-        const Float3 direction = inverseSqrt(dot(before, before)) * before;
-        const float g = link.reducedMass * lincsShortfall(pass, link.length, direction, after);
+        const Float4 axis = axisOf(before);
+        const float g = firstTerm(step, pass, link, before, axis, velocities[link.from], velocities[link.to]);
         if (!(g * g >= 0) && link.from < homeCount) raiseFault(status, constraintFault, link.from);
-        axes[i] = withW(direction, dot(direction, before));
-        terms[i] = withW(g * direction, 0);
+        axes[i] = axis;
+        terms[i] = withW(g * xyz(axis), 0);
         sums[i] = g;
     }
 }
@@ -74,27 +104,19 @@ KERNEL void lincsEndPass(Items items, TimeStep step, int homeCount, int pass,
     if (status->faultCount != 0) return;
     FOR_EACH_ITEM (item) {
         const int atom = atoms[item];
-        Float3 total = makeFloat3(0, 0, 0);
-        SymmetricTensor virial = zeroTensor();
+        Gathered sum = {makeFloat3(0, 0, 0), zeroTensor()};
         for (int n = linkStarts[item]; n < linkStarts[item + 1]; ++n) {
             const int i = linksOfAtom[n];
-            const Float3 correction = sums[i] * xyz(axes[i]);
-            if (links[i].to == atom) {
-                total += correction;
-                if (step.wantsVirial)
-                    virial = addConstraintVirial(virial, step, axes[i].w * xyz(axes[i]), correction);
-            } else {
-                total -= correction;
-            }
+            sum = gatherLink(sum, step, links[i].to == atom, axes[i], sums[i]);
         }
-        const Float4 v = correct(step, velocities[atom], total);
+        const Float4 v = correct(step, velocities[atom], sum.correction);
         if (!isPlausible(step, v)) {
             if (atom < homeCount) raiseFault(status, constraintFault, atom);
             continue;
         }
         velocities[atom] = v;
         if (pass == step.lincsIterations) positions[atom] = drift(step, xyz(positions[atom]), v);
-        if (step.wantsVirial && atom < homeCount) addTensorToTotal(totals, constraintVirialSlot, virial);
+        if (step.wantsVirial && atom < homeCount) addTensorToTotal(totals, constraintVirialSlot, sum.virial);
     }
 }
 

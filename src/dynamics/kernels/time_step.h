@@ -19,8 +19,8 @@ STRUCT(TimeStep)
     float leastCosine;   ///< a constraint that turns further in the step is recorded; none if it is below -1
     int lincsOrder, lincsIterations;
     int wantsVirial;
-    float stamp; ///< left in the w of each position that moves: see wasMovedIn
-    float padding;
+    float stamp;      ///< left in the w of each position that moves: see wasMovedIn
+    int staysInPlace; ///< only the velocities change
 };
 
 FUNCTION Float4 kick(TimeStep step, Float4 velocity, Float4 force)
@@ -35,7 +35,7 @@ FUNCTION Float4 correct(TimeStep step, Float4 velocity, Float3 correction)
 
 FUNCTION Float4 drift(TimeStep step, Float3 position, Float4 velocity)
 {
-    return withW(position + step.dt * xyz(velocity), step.stamp);
+    return step.staysInPlace ? withW(position, 0) : withW(position + step.dt * xyz(velocity), step.stamp);
 }
 
 /// What the separation `before` of two atoms becomes if they drift with these velocities.

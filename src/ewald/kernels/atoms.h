@@ -63,26 +63,4 @@ FUNCTION Float4 meshForce(PeriodicBox box, Int4 mesh, float source, Float3 g)
     return withW(-source * reciprocalVector(box, byFractions), 0);
 }
 
-FUNCTION Float3 gradientAt(int order, Float3 u, MeshWindow window, GLOBAL const float* potential)
-{
-    Splines s;
-    findSplines(order, u, window, &s);
-    return sumGradient(order, 0, &s, potential);
-}
-
-/// For GPUs. Adds to the forces.
-KERNEL void gatherFromMesh(Items items, int order, MeshWindow window, GLOBAL const PeriodicBox* RESTRICT box,
-                           GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
-                           GLOBAL const float* RESTRICT sources, GLOBAL const float* RESTRICT potential,
-                           GLOBAL Float4* RESTRICT forces)
-{
-    FOR_EACH_ITEM (slot) {
-        const int atom = atomInSlot[slot];
-        if (atom < 0 || sources[atom] == 0) continue;
-        const Float3 u = meshCoordinates(*box, window.mesh, positions[atom]);
-        const Float3 gradient = WITH_ORDER(order, gradientAt(fixedOrder, u, window, potential));
-        forces[atom] = forces[atom] + meshForce(*box, window.mesh, sources[atom], gradient);
-    }
-}
-
 END_KERNELS

@@ -1,5 +1,6 @@
 // From a density to its potential on a GPU, in five passes over the mesh: transforms along z and y; then
-// along x, the influence function, and back along x; and back along y and z. The kernels stand in that order.
+// along x, the influence function, and back along x; and back along y and z. If HAS_SMALL_PLANES, a group
+// transforms a whole plane along z and y at once, which leaves three passes.
 //
 // The mesh is given by X_RADICES, Y_RADICES and Z_RADICES. `roots` has those of x, then y, then z.
 #pragma once
@@ -12,10 +13,109 @@ enum {
     ny = LENGTH_OF(Y_RADICES),
     nz = LENGTH_OF(Z_RADICES),
     wavesInRow = nz / 2 + 1,
-    rowsInTile = 2 * linesInTile ///< two real rows make one complex line
+    rowsInTile = 2 * linesInTile, ///< two real rows make one complex line
+    planeRoom = HAS_SMALL_PLANES ? POINTS_OF_PLANE(ny, nz) : 1
 };
 
-/// Takes the density from `sums`, and clears those, unless `unit` is zero: then it is in `density`.
+// clang-format off
+FUNCTION Tile fewLines(void) { const Tile shape = {linesInTile, linePitch, lineThreads}; return shape; }
+FUNCTION Tile linesOfPlane(int count) { const Tile shape = {count, PITCH_FOR(count), planeThreads}; return shape; }
+// clang-format on
+
+/// Puts rows of the density in a tile, two to a line. They come from `sums`, which are cleared, unless `unit`
+/// is zero: then they are in `density`.
+FUNCTION void takeRows(Tile shape, int firstRow, int rowCount, float unit, GLOBAL int* RESTRICT sums,
+                       GLOBAL const float* RESTRICT density, LOCAL Float2* tile, GLOBAL Status* status)
+{
+    int overflows = 0;
+    UNROLL
+    for (int first = 0; first < 2 * shape.lineCount * nz; first += shape.threadCount) {
+        const int item = first + placeInGroup(), row = item / nz, point = firstRow * nz + item;
+        const int sum = row < rowCount && unit != 0 ? sums[point] : 0;
+        const float value = row < rowCount && unit == 0 ? density[point] : unit * (float)sum;
+        overflows |= hasOverflowed(sum);
+        if (row < 2 * shape.lineCount) ((LOCAL float*)tile)[2 * shape.pitch * (item % nz) + row] = value;
+    }
+    for (int item = placeInGroup(); item < (unit != 0 ? rowCount * nz : 0); item += shape.threadCount)
+        sums[firstRow * nz + item] = 0;
+    if (overflows) raiseFault(status, forceFault, noAtom);
+}
+
+/// Wave k of one of the two real rows of a line that has been transformed.
+FUNCTION Float2 waveOfRow(Tile shape, LOCAL const Float2* tile, int row, int k)
+{
+    const Float2 a = tile[k * shape.pitch + row / 2], b = tile[(nz - k) % nz * shape.pitch + row / 2];
+    return row % 2 == 0 ? makeFloat2(0.5F * (a.x + b.x), 0.5F * (a.y - b.y))
+                        : makeFloat2(0.5F * (a.y + b.y), 0.5F * (b.x - a.x));
+}
+
+/// The reverse, from wave k of both rows, and ready for the transform back.
+FUNCTION void putWavesOfRows(Tile shape, LOCAL Float2* tile, int line, int k, Float2 a, Float2 b)
+{
+    // These waves are their own mirror images, and so are real.
+    if (2 * k % nz == 0) a.y = b.y = 0;
+    tile[k * shape.pitch + line] = makeFloat2(a.y + b.x, a.x - b.y);
+    tile[(nz - k) % nz * shape.pitch + line] = makeFloat2(b.x - a.y, a.x + b.y);
+}
+
+FUNCTION void giveRows(Tile shape, int firstRow, int rowCount, LOCAL const Float2* tile,
+                       GLOBAL float* potential)
+{
+    for (int item = placeInGroup(); item < rowCount * nz; item += shape.threadCount)
+        potential[firstRow * nz + item] =
+            ((LOCAL const float*)tile)[2 * shape.pitch * (item % nz) + (item / nz ^ 1)];
+}
+
+#if HAS_SMALL_PLANES
+
+/// Which of two tiles `transformLines` has spoilt.
+#define SPOILT(radices, tile, spare) (RADIX(radices, 2) == 1 ? (spare) : (tile))
+
+GROUP_KERNEL(planeThreads)
+void transformPlane(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int* RESTRICT sums,
+                    GLOBAL const float* RESTRICT density, GLOBAL Float2* RESTRICT spectrum,
+                    GLOBAL Status* status)
+{
+    SHARED Float2 tiles[2][planeRoom];
+    const Tile alongZ = linesOfPlane((ny + 1) / 2), alongY = linesOfPlane(wavesInRow);
+    takeRows(alongZ, groupNumber() * ny, ny, unit, sums, density, tiles[0], status);
+    LOCAL Float2* rows = transformLines(alongZ, Z_RADICES, roots + nx + ny, tiles[0], tiles[1]);
+    LOCAL Float2* columns = SPOILT(Z_RADICES, tiles[0], tiles[1]);
+    for (int item = placeInGroup(); item < ny * wavesInRow; item += planeThreads)
+        columns[item / wavesInRow * alongY.pitch + item % wavesInRow] =
+            waveOfRow(alongZ, rows, item / wavesInRow, item % wavesInRow);
+    columns = transformLines(alongY, Y_RADICES, roots + nx, columns, rows);
+    for (int item = placeInGroup(); item < ny * wavesInRow; item += planeThreads)
+        spectrum[groupNumber() * ny * wavesInRow + item] =
+            columns[item / wavesInRow * alongY.pitch + item % wavesInRow];
+}
+
+GROUP_KERNEL(planeThreads)
+void returnPlane(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* RESTRICT spectrum,
+                 GLOBAL float* RESTRICT potential)
+{
+    SHARED Float2 tiles[2][planeRoom];
+    const Tile alongZ = linesOfPlane((ny + 1) / 2), alongY = linesOfPlane(wavesInRow);
+    UNROLL
+    for (int first = 0; first < ny * wavesInRow; first += planeThreads) {
+        const int item = min(first + placeInGroup(), ny * wavesInRow - 1);
+        const Float2 wave = spectrum[groupNumber() * ny * wavesInRow + item];
+        if (item == first + placeInGroup())
+            tiles[0][item / wavesInRow * alongY.pitch + item % wavesInRow] = swapped(wave);
+    }
+    LOCAL Float2* columns = transformLines(alongY, Y_RADICES, roots + nx, tiles[0], tiles[1]);
+    LOCAL Float2* rows = SPOILT(Y_RADICES, tiles[0], tiles[1]);
+    for (int item = placeInGroup(); item < alongZ.lineCount * wavesInRow; item += planeThreads) {
+        const int line = item / wavesInRow, k = item % wavesInRow, at = 2 * line * alongY.pitch + k;
+        putWavesOfRows(alongZ, rows, line, k, swapped(columns[at]),
+                       2 * line + 1 < ny ? swapped(columns[at + alongY.pitch]) : makeFloat2(0, 0));
+    }
+    giveRows(alongZ, groupNumber() * ny, ny,
+             transformLines(alongZ, Z_RADICES, roots + nx + ny, rows, columns), potential);
+}
+
+#else
+
 GROUP_KERNEL(lineThreads)
 void transformAlongZ(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int* RESTRICT sums,
                      GLOBAL const float* RESTRICT density, GLOBAL Float2* RESTRICT spectrum,
@@ -23,29 +123,11 @@ void transformAlongZ(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int
 {
     SHARED Float2 tiles[2][nz * linePitch];
     const int firstRow = groupNumber() * rowsInTile, rowCount = min((int)rowsInTile, nx * ny - firstRow);
-    int overflows = 0;
-    for (int item = placeInGroup(); item < rowsInTile * nz; item += lineThreads) {
-        const int row = item / nz, point = firstRow * nz + item;
-        float value = 0;
-        if (row < rowCount) {
-            const int sum = unit != 0 ? sums[point] : 0;
-            overflows |= hasOverflowed(sum);
-            value = unit != 0 ? unit * (float)sum : density[point];
-        }
-        ((LOCAL float*)tiles[0])[2 * linePitch * (item % nz) + row] = value;
-    }
-    LOCAL const Float2* tile = transformLines(Z_RADICES, roots + nx + ny, tiles[0], tiles[1]);
-
-    for (int item = placeInGroup(); item < rowCount * wavesInRow; item += lineThreads) {
-        const int row = item / wavesInRow, k = item % wavesInRow;
-        const Float2 a = tile[k * linePitch + row / 2], b = tile[(nz - k) % nz * linePitch + row / 2];
-        spectrum[firstRow * wavesInRow + item] = row % 2 == 0
-                                                     ? makeFloat2(0.5F * (a.x + b.x), 0.5F * (a.y - b.y))
-                                                     : makeFloat2(0.5F * (a.y + b.y), 0.5F * (b.x - a.x));
-    }
-    for (int item = placeInGroup(); item < (unit != 0 ? rowCount * nz : 0); item += lineThreads)
-        sums[firstRow * nz + item] = 0;
-    if (overflows) raiseFault(status, forceFault, noAtom);
+    takeRows(fewLines(), firstRow, rowCount, unit, sums, density, tiles[0], status);
+    LOCAL const Float2* tile = transformLines(fewLines(), Z_RADICES, roots + nx + ny, tiles[0], tiles[1]);
+    for (int item = placeInGroup(); item < rowCount * wavesInRow; item += lineThreads)
+        spectrum[firstRow * wavesInRow + item] =
+            waveOfRow(fewLines(), tile, item / wavesInRow, item % wavesInRow);
 }
 
 /// Either way. A thread keeps to one line.
@@ -56,46 +138,17 @@ void transformAlongY(int isBackward, GLOBAL const Float2* RESTRICT roots, GLOBAL
     const int own = placeInGroup() % linesInTile, line = groupNumber() * linesInTile + own;
     const int isLine = line < nx * wavesInRow,
               first = line / wavesInRow * ny * wavesInRow + line % wavesInRow;
-    for (int y = placeInGroup() / linesInTile; y < ny; y += lineThreads / linesInTile) {
-        const Float2 wave = isLine ? spectrum[first + y * wavesInRow] : makeFloat2(0, 0);
-        tiles[0][y * linePitch + own] = isBackward ? swapped(wave) : wave;
+    UNROLL
+    for (int firstY = 0; firstY < ny; firstY += lineThreads / linesInTile) {
+        const int y = firstY + placeInGroup() / linesInTile;
+        const Float2 wave = isLine && y < ny ? spectrum[first + y * wavesInRow] : makeFloat2(0, 0);
+        if (y < ny) tiles[0][y * linePitch + own] = isBackward ? swapped(wave) : wave;
     }
-    LOCAL const Float2* tile = transformLines(Y_RADICES, roots + nx, tiles[0], tiles[1]);
+    LOCAL const Float2* tile = transformLines(fewLines(), Y_RADICES, roots + nx, tiles[0], tiles[1]);
     for (int y = placeInGroup() / linesInTile; y < (isLine ? ny : 0); y += lineThreads / linesInTile) {
         const Float2 wave = tile[y * linePitch + own];
         spectrum[first + y * wavesInRow] = isBackward ? swapped(wave) : wave;
     }
-}
-
-/// Its arguments are those of `solveOnMesh`.
-GROUP_KERNEL(lineThreads)
-void solveAlongX(int energySlot, float beta, float coupling, int wantEnergies,
-                 GLOBAL const PeriodicBox* RESTRICT boxes, GLOBAL const float* RESTRICT sharpening,
-                 GLOBAL const Float2* RESTRICT roots, GLOBAL Float2* RESTRICT spectrum,
-                 GLOBAL Int64* RESTRICT totals)
-{
-    SHARED Float2 tiles[2][nx * linePitch];
-    const int own = placeInGroup() % linesInTile, line = groupNumber() * linesInTile + own;
-    const int firstX = placeInGroup() / linesInTile, step = lineThreads / linesInTile;
-    const int endX = line < ny * wavesInRow ? nx : 0, y = line / wavesInRow % ny, z = line % wavesInRow;
-    for (int x = firstX; x < nx; x += step)
-        tiles[0][x * linePitch + own] = x < endX ? spectrum[x * ny * wavesInRow + line] : makeFloat2(0, 0);
-    LOCAL Float2* tile = transformLines(X_RADICES, roots, tiles[0], tiles[1]);
-
-    const PeriodicBox box = *boxes;
-    const float ofLine =
-        coupling * box.a.w * box.b.w * box.c.w * sharpening[nx + y] * sharpening[nx + ny + z];
-    WaveSums sums = {0, 0, zeroTensor()};
-    for (int x = firstX; x < endX; x += step) {
-        const Wave wave = {x, y, z, ofLine * sharpening[x], tile[x * linePitch + own]};
-        tile[x * linePitch + own] =
-            swapped(solveWave(wave, makeInt4(nx, ny, nz, 0), box, energySlot, beta, wantEnergies, &sums));
-    }
-    if (wantEnergies) addWaveSums(totals, energySlot, sums);
-
-    tile = transformLines(X_RADICES, roots, tile, RADIX(X_RADICES, 2) == 1 ? tiles[1] : tiles[0]);
-    for (int x = firstX; x < endX; x += step)
-        spectrum[x * ny * wavesInRow + line] = swapped(tile[x * linePitch + own]);
 }
 
 GROUP_KERNEL(lineThreads)
@@ -104,18 +157,51 @@ void returnAlongZ(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* REST
 {
     SHARED Float2 tiles[2][nz * linePitch];
     const int firstRow = groupNumber() * rowsInTile, rowCount = min((int)rowsInTile, nx * ny - firstRow);
-    for (int item = placeInGroup(); item < linesInTile * wavesInRow; item += lineThreads) {
-        const int line = item / wavesInRow, k = item % wavesInRow,
+    UNROLL
+    for (int first = 0; first < linesInTile * wavesInRow; first += lineThreads) {
+        const int item = first + placeInGroup(), line = item / wavesInRow, k = item % wavesInRow,
                   at = (firstRow + 2 * line) * wavesInRow + k;
-        Float2 a = 2 * line < rowCount ? spectrum[at] : makeFloat2(0, 0);
-        Float2 b = 2 * line + 1 < rowCount ? spectrum[at + wavesInRow] : makeFloat2(0, 0);
-        // These waves are their own mirror images, and so are real.
-        if (2 * k % nz == 0) a.y = b.y = 0;
-        tiles[0][k * linePitch + line] = makeFloat2(a.y + b.x, a.x - b.y);
-        tiles[0][(nz - k) % nz * linePitch + line] = makeFloat2(b.x - a.y, a.x + b.y);
+        const Float2 a = 2 * line < rowCount ? spectrum[at] : makeFloat2(0, 0);
+        const Float2 b = 2 * line + 1 < rowCount ? spectrum[at + wavesInRow] : makeFloat2(0, 0);
+        if (line < linesInTile) putWavesOfRows(fewLines(), tiles[0], line, k, a, b);
     }
-    LOCAL const float* tile =
-        (LOCAL const float*)transformLines(Z_RADICES, roots + nx + ny, tiles[0], tiles[1]);
-    for (int item = placeInGroup(); item < rowCount * nz; item += lineThreads)
-        potential[firstRow * nz + item] = tile[2 * linePitch * (item % nz) + (item / nz ^ 1)];
+    giveRows(fewLines(), firstRow, rowCount,
+             transformLines(fewLines(), Z_RADICES, roots + nx + ny, tiles[0], tiles[1]), potential);
+}
+
+#endif
+
+/// Its arguments are those of `solveOnMesh`.
+GROUP_KERNEL(lineThreads)
+void solveAlongX(SmoothTerm term, int wantEnergies, GLOBAL const PeriodicBox* RESTRICT boxes,
+                 GLOBAL const float* RESTRICT sharpening, GLOBAL const Float4* RESTRICT cubics,
+                 GLOBAL const Float2* RESTRICT roots, GLOBAL Float2* RESTRICT spectrum,
+                 GLOBAL Int64* RESTRICT totals)
+{
+    SHARED Float2 tiles[2][nx * linePitch];
+    const int own = placeInGroup() % linesInTile, line = groupNumber() * linesInTile + own;
+    const int firstX = placeInGroup() / linesInTile, step = lineThreads / linesInTile;
+    const int endX = line < ny * wavesInRow ? nx : 0, y = line / wavesInRow % ny, z = line % wavesInRow;
+    UNROLL
+    for (int first = 0; first < nx; first += step) {
+        const int x = first + firstX;
+        const Float2 wave = x < endX ? spectrum[x * ny * wavesInRow + line] : makeFloat2(0, 0);
+        if (x < nx) tiles[0][x * linePitch + own] = wave;
+    }
+    LOCAL Float2* tile = transformLines(fewLines(), X_RADICES, roots, tiles[0], tiles[1]);
+
+    const PeriodicBox box = *boxes;
+    const float ofLine =
+        term.coupling * box.a.w * box.b.w * box.c.w * sharpening[nx + y] * sharpening[nx + ny + z];
+    WaveSums sums = {0, 0, zeroTensor()};
+    for (int x = firstX; x < endX; x += step) {
+        const Wave wave = {x, y, z, ofLine * sharpening[x], tile[x * linePitch + own]};
+        tile[x * linePitch + own] =
+            swapped(solveWave(wave, makeInt4(nx, ny, nz, 0), box, term, cubics, wantEnergies, &sums));
+    }
+    if (wantEnergies) addWaveSums(totals, term.form, sums);
+
+    tile = transformLines(fewLines(), X_RADICES, roots, tile, RADIX(X_RADICES, 2) == 1 ? tiles[1] : tiles[0]);
+    for (int x = firstX; x < endX; x += step)
+        spectrum[x * ny * wavesInRow + line] = swapped(tile[x * linePitch + own]);
 }

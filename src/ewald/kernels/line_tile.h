@@ -14,6 +14,13 @@ enum {
     largestRadix = 17
 };
 
+/// A plane of a small mesh fits such a pair of tiles whole, in either of its two layouts.
+enum { planeThreads = 256, mostPointsInTile = 2048 };
+#define PITCH_FOR(lineCount) ((lineCount) | 1)
+#define POINTS_OF_PLANE(y, z)                                                                                \
+    ((z)*PITCH_FOR(((y) + 1) / 2) > (y)*PITCH_FOR((z) / 2 + 1) ? (z)*PITCH_FOR(((y) + 1) / 2)                \
+                                                               : (y)*PITCH_FOR((z) / 2 + 1))
+
 /// The three radices of a line are the digits of one number, so that a define can hold them.
 #define RADIX(radices, n) ((radices) >> 5 * (n)&31)
 #define LENGTH_OF(radices) (RADIX(radices, 0) * RADIX(radices, 1) * RADIX(radices, 2))

@@ -1,7 +1,7 @@
 // Fourier transforms of a few lines at a time, by a group of a GPU's threads in its shared memory. It is
 // Stockham's method, which needs no reordering, with up to three radices of any value.
 //
-// Point k of line l is at k * linePitch + l, so neighbouring threads take the same butterfly of neighbouring
+// Point k of line l is at k * pitch + l, so neighbouring threads take the same butterfly of neighbouring
 // lines. `roots` holds exp(-2 pi i k / n). Sizes and radices are constants, so each loop unrolls.
 #pragma once
 
@@ -47,36 +47,42 @@ FUNCTION void butterfly(int radix, Float2* v, GLOBAL const Float2* roots, int ro
     }
 }
 
+/// The lines that a group transforms together, and its threads. All are constants.
+STRUCT(Tile)
+{
+    int lineCount, pitch, threadCount;
+};
+
 /// Joins transforms of length `done` into ones `radix` times as long.
-FUNCTION void joinTransforms(int n, int done, int radix, GLOBAL const Float2* roots, LOCAL const Float2* from,
-                             LOCAL Float2* to)
+FUNCTION void joinTransforms(Tile shape, int n, int done, int radix, GLOBAL const Float2* roots,
+                             LOCAL const Float2* from, LOCAL Float2* to)
 {
     const int count = n / radix;
-    for (int item = placeInGroup(); item < count * linesInTile; item += lineThreads) {
-        const int line = item % linesInTile, j = item / linesInTile, k = j % done;
+    for (int item = placeInGroup(); item < count * shape.lineCount; item += shape.threadCount) {
+        const int line = item % shape.lineCount, j = item / shape.lineCount, k = j % done;
         Float2 v[largestRadix];
         UNROLL
         for (int r = 0; r < radix; ++r) {
-            v[r] = from[(j + r * count) * linePitch + line];
+            v[r] = from[(j + r * count) * shape.pitch + line];
             const int angle = r * k * (count / done);
             if (r > 0 && done > 1) v[r] = product(v[r], roots[angle]);
         }
-        const int first = ((j - k) * radix + k) * linePitch + line;
-        butterfly(radix, v, roots, count, to + first, done * linePitch);
+        const int first = ((j - k) * radix + k) * shape.pitch + line;
+        butterfly(radix, v, roots, count, to + first, done * shape.pitch);
     }
     syncGroup();
 }
 
 /// Transforms the lines in `tile`, and returns which of the two holds the result. The other is spoilt.
-FUNCTION LOCAL Float2* transformLines(int radices, GLOBAL const Float2* roots, LOCAL Float2* tile,
+FUNCTION LOCAL Float2* transformLines(Tile shape, int radices, GLOBAL const Float2* roots, LOCAL Float2* tile,
                                       LOCAL Float2* spare)
 {
     const int n = LENGTH_OF(radices), first = RADIX(radices, 0), second = RADIX(radices, 1),
               third = RADIX(radices, 2);
     syncGroup();
-    joinTransforms(n, 1, first, roots, tile, spare);
-    joinTransforms(n, first, second, roots, spare, tile);
+    joinTransforms(shape, n, 1, first, roots, tile, spare);
+    joinTransforms(shape, n, first, second, roots, spare, tile);
     if (third == 1) return tile;
-    joinTransforms(n, first * second, third, roots, tile, spare);
+    joinTransforms(shape, n, first * second, third, roots, tile, spare);
     return spare;
 }

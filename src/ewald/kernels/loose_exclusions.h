@@ -14,20 +14,22 @@ STRUCT(LoosePartner)
     float qq, c6;
 };
 
-enum { looseVirialSlot };
+/// The excess is the energy under a polynomial split, less that under the input's.
+enum { looseVirialSlot, looseExcessSlot = symmetricTensorSlots };
 enum { uncountedEnd = -1 };
 
 /// The Coulomb energy within a pair of energy groups. That of dispersion follows.
 FUNCTION int looseEnergySlot(int groupPair)
 {
-    return symmetricTensorSlots + 2 * groupPair;
+    return looseExcessSlot + 1 + 2 * groupPair;
 }
 
 /// Takes back what the mesh gives excluded pairs beyond the cut-offs. Each pair is listed from both its ends.
 /// `beta` and `cutoff2` hold Coulomb's, and then dispersion's. The forces go to `sums` if it `usesSums`.
-KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int wantEnergies,
-                                   GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT atoms,
-                                   GLOBAL const int* RESTRICT starts,
+/// Under a polynomial split the mesh has given them all of 1/r.
+KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int isPolynomial,
+                                   int wantEnergies, GLOBAL const PeriodicBox* RESTRICT box,
+                                   GLOBAL const int* RESTRICT atoms, GLOBAL const int* RESTRICT starts,
                                    GLOBAL const LoosePartner* RESTRICT partners,
                                    GLOBAL const Float4* RESTRICT positions, GLOBAL Float4* RESTRICT forces,
                                    int usesSums, GLOBAL ForceSum* RESTRICT sums,
@@ -39,11 +41,13 @@ KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int
             const LoosePartner partner = partners[n];
             const Float3 d = nearestSeparation(*box, xyz(positions[partner.atom]), xyz(positions[atom]));
             const float r2 = dot(d, d), r = sqrt(r2);
-            float coulomb = 0, dispersion = 0, forceTimesR = 0;
+            float coulomb = 0, excess = 0, dispersion = 0, forceTimesR = 0;
             if (r2 >= cutoff2.x) {
                 const float twoOverRootPi = 1.12837917F, z = beta.x * r, gaussian = exponential(-z * z);
                 coulomb = -partner.qq * (1 - gaussian * scaledErfc(z)) / r;
-                forceTimesR += coulomb + partner.qq * twoOverRootPi * beta.x * gaussian;
+                excess = isPolynomial ? -partner.qq * gaussian * scaledErfc(z) / r : 0;
+                forceTimesR +=
+                    coulomb + (isPolynomial ? excess : partner.qq * twoOverRootPi * beta.x * gaussian);
             }
             if (r2 >= cutoff2.y) {
                 const float x = beta.y * beta.y * r2, gaussian = exponential(-x),
@@ -60,6 +64,7 @@ KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int
             if (!wantEnergies || partner.energySlot == uncountedEnd) continue;
             addToTotal(totals, partner.energySlot, coulomb);
             addToTotal(totals, partner.energySlot + 1, dispersion);
+            if (isPolynomial) addToTotal(totals, looseExcessSlot, excess);
             addTensorToTotal(totals, looseVirialSlot, addOuter(zeroTensor(), d, force));
         }
     }

@@ -1,9 +1,9 @@
 // What is done to the points of the mesh, before, between and after its Fourier transforms.
 #pragma once
 
+#include "ewald/kernels/influence.h"
 #include "ewald/kernels/mesh_piece.h"
 #include "ewald/kernels/window.h"
-#include "gpu_utils/kernels/elementary.h"
 #include "gpu_utils/kernels/status.h"
 #include "gpu_utils/kernels/totals.h"
 
@@ -87,34 +87,6 @@ KERNEL void reorderMeshRows(Items items, int lanes, int rowLength, GLOBAL const 
     }
 }
 
-/// The Fourier transform of the smooth part of a potential, as a function of the squared wave number m^2.
-STRUCT(Influence)
-{
-    float value, slope;
-};
-
-#define PI 3.14159265F
-#define ROOT_PI 1.77245385F
-
-FUNCTION Influence coulombInfluence(float beta, float m2)
-{
-    // At m = 0 a uniform background cancels the pole, and what is left is the correction for a net charge.
-    const float width = PI * PI / (beta * beta), inverse = m2 > 0 ? 1 / m2 : -width;
-    const float value = exponential(-width * m2) * inverse * (1 / PI);
-    const Influence influence = {value, -value * (inverse + width)};
-    return influence;
-}
-
-/// Of 1/r^6.
-FUNCTION Influence dispersionInfluence(float beta, float m2)
-{
-    const float width = PI * PI / (beta * beta), b2 = width * m2, b = sqrt(b2);
-    const float gaussian = exponential(-b2), rest = (ROOT_PI * b * scaledErfc(b) - 1) * gaussian;
-    const float scale = PI * ROOT_PI * beta * beta * beta;
-    const Influence influence = {scale * (gaussian + 2 * b2 * rest) * (1.0F / 3), scale * width * rest};
-    return influence;
-}
-
 FUNCTION float signedWave(int index, int size)
 {
     return (float)(2 * index < size ? index : index - size);
@@ -135,13 +107,12 @@ STRUCT(WaveSums)
 };
 
 /// Returns the wave of the potential, and adds to `sums` if it `tallies`.
-FUNCTION Float2 solveWave(Wave wave, Int4 mesh, PeriodicBox box, int energySlot, float beta, int tallies,
-                          WaveSums* sums)
+FUNCTION Float2 solveWave(Wave wave, Int4 mesh, PeriodicBox box, SmoothTerm term, GLOBAL const Float4* cubics,
+                          int tallies, WaveSums* sums)
 {
     const Float3 m = reciprocalVector(
         box, makeFloat3(signedWave(wave.x, mesh.x), signedWave(wave.y, mesh.y), (float)wave.z));
-    const Influence influence = energySlot == coulombMeshSlot ? coulombInfluence(beta, dot(m, m))
-                                                              : dispersionInfluence(beta, dot(m, m));
+    const Influence influence = influenceOf(term, cubics, dot(m, m));
     const float gain = wave.factor * influence.value;
     const Float2 s = wave.amplitude;
     if (tallies) {
@@ -155,12 +126,12 @@ FUNCTION Float2 solveWave(Wave wave, Int4 mesh, PeriodicBox box, int energySlot,
     return makeFloat2(gain * s.x, gain * s.y);
 }
 
-FUNCTION void addWaveSums(GLOBAL Int64* totals, int energySlot, WaveSums sums)
+FUNCTION void addWaveSums(GLOBAL Int64* totals, int form, WaveSums sums)
 {
     sums.virial.xx += sums.isotropic;
     sums.virial.yy += sums.isotropic;
     sums.virial.zz += sums.isotropic;
-    addToTotal(totals, energySlot, sums.energy);
+    addToTotal(totals, form == gaussianDispersion ? dispersionMeshSlot : coulombMeshSlot, sums.energy);
     addTensorToTotal(totals, meshVirialSlot, sums.virial);
 }
 
@@ -170,29 +141,31 @@ STRUCT(WaveRow)
     int x, y, firstZ, stride;
     float factor;                   ///< what its waves have in common
     GLOBAL const float* sharpening; ///< along z
+    GLOBAL const Float4* cubics;
     GLOBAL Float2* waves;
 };
 
 /// Multiplies the waves by the influence function if `solves`, and adds their energy and virial to `totals`
-/// if `tallies`.
-FUNCTION void sweepRow(WaveRow row, Int4 mesh, PeriodicBox box, int energySlot, float beta, int solves,
+/// if `tallies`. `form` is the term's, as a constant where that helps.
+FUNCTION void sweepRow(WaveRow row, Int4 mesh, PeriodicBox box, SmoothTerm term, int form, int solves,
                        int tallies, GLOBAL Int64* totals)
 {
     WaveSums sums = {0, 0, zeroTensor()};
+    term.form = form;
     for (int z = row.firstZ; z <= mesh.z / 2; z += row.stride) {
         const Wave wave = {row.x, row.y, z, row.factor * row.sharpening[z], row.waves[z]};
-        const Float2 solved = solveWave(wave, mesh, box, energySlot, beta, tallies, &sums);
+        const Float2 solved = solveWave(wave, mesh, box, term, row.cubics, tallies, &sums);
         if (solves) row.waves[z] = solved;
     }
-    if (tallies) addWaveSums(totals, energySlot, sums);
+    if (tallies) addWaveSums(totals, form, sums);
 }
 
 /// Turns the spectrum of a density into that of its potential. It has every x, and `yCount` rows of each from
 /// `firstY` on. `sharpening` undoes the splines, along x, then y, then z.
-KERNEL void solveOnMesh(Items items, int lanes, Int4 mesh, int firstY, int yCount, int energySlot, float beta,
-                        float coupling, int wantEnergies, GLOBAL const PeriodicBox* RESTRICT boxes,
-                        GLOBAL const float* RESTRICT sharpening, GLOBAL Float2* RESTRICT spectrum,
-                        GLOBAL Int64* RESTRICT totals)
+KERNEL void solveOnMesh(Items items, int lanes, Int4 mesh, int firstY, int yCount, SmoothTerm term,
+                        int wantEnergies, GLOBAL const PeriodicBox* RESTRICT boxes,
+                        GLOBAL const float* RESTRICT sharpening, GLOBAL const Float4* RESTRICT cubics,
+                        GLOBAL Float2* RESTRICT spectrum, GLOBAL Int64* RESTRICT totals)
 {
     const PeriodicBox box = *boxes;
     const float inverseVolume = box.a.w * box.b.w * box.c.w;
@@ -204,19 +177,22 @@ KERNEL void solveOnMesh(Items items, int lanes, Int4 mesh, int firstY, int yCoun
                              y,
                              item % stride,
                              stride,
-                             coupling * inverseVolume * sharpening[x] * sharpening[mesh.x + y],
+                             term.coupling * inverseVolume * sharpening[x] * sharpening[mesh.x + y],
                              sharpening + mesh.x + mesh.y,
+                             cubics,
                              spectrum + firstWave};
         if (!ON_HOST) {
-            sweepRow(row, mesh, box, energySlot, beta, 1, wantEnergies, totals);
+            sweepRow(row, mesh, box, term, term.form, 1, wantEnergies, totals);
             continue;
         }
         // Only a loop without sums or choices is vectorised.
-        if (wantEnergies) sweepRow(row, mesh, box, energySlot, beta, 0, 1, totals);
-        if (energySlot == coulombMeshSlot)
-            sweepRow(row, mesh, box, coulombMeshSlot, beta, 1, 0, totals);
+        if (wantEnergies) sweepRow(row, mesh, box, term, term.form, 0, 1, totals);
+        if (term.form == polynomialCoulomb)
+            sweepRow(row, mesh, box, term, polynomialCoulomb, 1, 0, totals);
+        else if (term.form == gaussianCoulomb)
+            sweepRow(row, mesh, box, term, gaussianCoulomb, 1, 0, totals);
         else
-            sweepRow(row, mesh, box, dispersionMeshSlot, beta, 1, 0, totals);
+            sweepRow(row, mesh, box, term, gaussianDispersion, 1, 0, totals);
     }
 }
 

@@ -8,7 +8,7 @@
 BEGIN_KERNELS
 
 enum { lowestOrder = 4, highestOrder = 6 };
-enum { atomsSpreadTogether = 32 }; ///< on a GPU
+enum { atomsSpreadTogether = 64, spreadLanes = 2, atomsGatheredTogether = 32 }; ///< on a GPU
 
 /// Evaluates `call` with the order as the constant `fixedOrder`. A GPU compiles only the one in ORDER.
 /// OpenCL C 1.2 has no variadic macros.

@@ -3,13 +3,17 @@
 // three in four of the cache's atomic operations. Atoms that are too far apart for that add to the mesh
 // itself; the sums are the same.
 //
-// An atom has a thread for each of its points along z, so that neighbouring threads add to neighbouring
-// words.
+// An atom has `spreadLanes` threads, which take its points along z in turn.
 #pragma once
 
 #include "ewald/kernels/splines.h"
 
-enum { tileRoom = 3072, rowThreads = 32, spreadThreads = ORDER * atomsSpreadTogether };
+enum {
+    tileRoom = 4608,
+    mostTileRows = 256,
+    longestTileRow = 64,
+    spreadThreads = spreadLanes * atomsSpreadTogether
+};
 
 /// In the range from -period/2 to period/2.
 FUNCTION int offsetFrom(int anchor, int point, int period)
@@ -24,17 +28,25 @@ FUNCTION Int4 firstPoints(Float3 u, MeshWindow w)
                     firstPoint(ORDER, u.z, w.mesh.z, w.origin.z, w.size.z), 0);
 }
 
+/// Of the nth point of a layer, which has this weight along z.
+FUNCTION int shareAt(const Splines* s, int n, float weight)
+{
+    return roundToInt(weight * laneOf(s->weights[n / ORDER], alongX) * laneOf(s->weights[n % ORDER], alongY));
+}
+
 GROUP_KERNEL(spreadThreads)
 void spreadOnMesh(int slotCount, MeshWindow w, float scale, GLOBAL const PeriodicBox* RESTRICT box,
                   GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
                   GLOBAL const float* RESTRICT sources, GLOBAL int* RESTRICT sums)
 {
-    SHARED int tile[tileRoom];
+    SHARED Int4 quads[tileRoom / 4];
+    LOCAL int* tile = (LOCAL int*)quads;
+    SHARED int rowStarts[mostTileRows], columns[longestTileRow]; ///< in the window
     SHARED int extents[6]; ///< the greatest offsets from the group's first atom, and then the negated least
-    const int thread = placeInGroup(), layer = thread % ORDER,
+    const int thread = placeInGroup(), lane = thread % spreadLanes,
               firstSlot = groupNumber() * atomsSpreadTogether;
-    const int slot = firstSlot + thread / ORDER, atom = slot < slotCount ? atomInSlot[slot] : -1;
-    const float source = atom < 0 ? 0 : sources[atom];
+    const int slot = firstSlot + thread / spreadLanes, atom = slot < slotCount ? atomInSlot[slot] : -1;
+    const float source = atom < 0 ? 0 : scale * sources[atom];
     const Int4 anchor =
         firstPoints(meshCoordinates(*box, w.mesh, positions[max(atomInSlot[firstSlot], 0)]), w);
     const Float3 u = meshCoordinates(*box, w.mesh, positions[max(atom, 0)]);
@@ -43,56 +55,65 @@ void spreadOnMesh(int slotCount, MeshWindow w, float scale, GLOBAL const Periodi
               z = offsetFrom(anchor.z, first.z, w.mesh.z);
     if (thread < 6) extents[thread] = 0;
     syncGroup();
-    if (source != 0 && layer < 3) {
-        const int offset = layer == 0 ? x : layer == 1 ? y : z;
-        atomicMaxShared(extents + layer + (offset < 0 ? 3 : 0), max(offset, -offset));
+    if (source != 0) {
+        const int sign = lane == 0 ? 1 : -1;
+        atomicMaxShared(extents + 3 * lane, sign * x);
+        atomicMaxShared(extents + 3 * lane + 1, sign * y);
+        atomicMaxShared(extents + 3 * lane + 2, sign * z);
     }
     syncGroup();
 
     const Int4 low = makeInt4(-extents[3], -extents[4], -extents[5], 0);
     const Int4 size =
-        makeInt4(extents[0] - low.x + ORDER, extents[1] - low.y + ORDER, extents[2] - low.z + ORDER, 0);
-    const int fits = size.z <= rowThreads && size.y <= w.mesh.y && size.x * size.y <= tileRoom / size.z;
-    for (int point = thread; point < (fits ? size.x * size.y * size.z : 0); point += spreadThreads)
-        tile[point] = 0;
+        makeInt4(extents[0] - low.x + ORDER, extents[1] - low.y + ORDER, (extents[2] - low.z + ORDER) | 1, 0);
+    const int fits = size.x <= w.mesh.x && size.y <= w.mesh.y &&
+                     size.z <= min(2 * w.mesh.z, (int)longestTileRow) &&
+                     max(size.x, size.y) <= mostTileRows && size.x * size.y <= mostTileRows &&
+                     size.x * size.y * size.z <= tileRoom;
+    const int rowCount = fits ? size.x * size.y : 0, pointCount = rowCount * size.z;
+    for (int quad = thread; 4 * quad < pointCount; quad += spreadThreads)
+        quads[quad] = makeInt4(0, 0, 0, 0);
+    const Int4 origin = makeInt4(wrapped(anchor.x + low.x + w.mesh.x, w.mesh.x),
+                                 wrapped(anchor.y + low.y + w.mesh.y, w.mesh.y),
+                                 wrapped(anchor.z + low.z + w.mesh.z, w.mesh.z), 0);
+    for (int row = thread; row < rowCount; row += spreadThreads) {
+        const int plane = row / size.y;
+        rowStarts[row] = (wrapped(origin.x + plane, w.mesh.x) * w.size.y +
+                          wrapped(origin.y + row - plane * size.y, w.mesh.y)) *
+                         w.size.z;
+    }
+    if (thread < longestTileRow) columns[thread] = wrapped(wrapped(origin.z + thread, w.mesh.z), w.mesh.z);
     syncGroup();
 
     if (source != 0) {
         Splines s;
         findSplines(ORDER, u, w, &s);
-        float weight = 0;
+        const int corner = ((x - low.x) * size.y + y - low.y) * size.z + z - low.z + lane;
         UNROLL
-        for (int k = 0; k < ORDER; ++k)
-            weight = k == layer ? laneOf(s.weights[k], alongZ) : weight;
-        weight *= scale * source;
-        const int corner = ((x - low.x) * size.y + y - low.y) * size.z + z - low.z + layer;
-        const int column = wrapped(first.z + layer, w.mesh.z);
-        UNROLL
-        for (int i = 0; i < ORDER; ++i) {
-            UNROLL
-            for (int j = 0; j < ORDER; ++j) {
-                const int part =
-                    roundToInt(weight * laneOf(s.weights[i], alongX) * laneOf(s.weights[j], alongY));
-                if (fits)
-                    atomicAddShared(tile + (corner + (i * size.y + j) * size.z), part);
-                else
-                    atomicAddInt(sums + (s.planes[i] + s.rows[j] + column), part);
+        for (int k = 0; k < ORDER; k += spreadLanes) {
+            if (k + lane >= ORDER) break;
+            const float weight =
+                source * laneOf(lane == 0 ? s.weights[k] : s.weights[min(k + 1, ORDER - 1)], alongZ);
+            if (fits) {
+                UNROLL
+                for (int n = 0; n < ORDER * ORDER; ++n)
+                    atomicAddShared(tile + (corner + (n / ORDER * size.y + n % ORDER) * size.z) + k,
+                                    shareAt(&s, n, weight));
+            } else {
+                const int column = wrapped(first.z + k + lane, w.mesh.z);
+                UNROLL
+                for (int n = 0; n < ORDER * ORDER; ++n)
+                    atomicAddInt(sums + (s.planes[n / ORDER] + s.rows[n % ORDER] + column),
+                                 shareAt(&s, n, weight));
             }
         }
     }
     syncGroup();
 
-    // Only points in the window have a sum.
-    const int k = thread % rowThreads;
-    if (!fits || k >= size.z) return;
-    const int column = (anchor.z + low.z + k + w.mesh.z) % w.mesh.z;
-    const int firstRow = wrapped(anchor.y + low.y + w.mesh.y, w.mesh.y);
-    for (int i = thread / rowThreads; i < size.x; i += spreadThreads / rowThreads) {
-        const int plane = (anchor.x + low.x + i + w.mesh.x) % w.mesh.x * w.size.y;
-        for (int j = 0; j < size.y; ++j) {
-            const int sum = tile[(i * size.y + j) * size.z + k];
-            if (sum != 0)
-                atomicAddInt(sums + ((plane + wrapped(firstRow + j, w.mesh.y)) * w.size.z + column), sum);
-        }
+    // Only points in the window have a sum. The product gives the quotient, as the numbers are small.
+    const int reciprocal = (1 << 19) / size.z + 1;
+    for (int point = thread; point < pointCount; point += spreadThreads) {
+        const int sum = tile[point], row = point * reciprocal >> 19;
+        if (sum != 0) atomicAddInt(sums + (rowStarts[row] + columns[point - row * size.z]), sum);
     }
 }

@@ -150,6 +150,7 @@ private:
     {
         in_.skip("i");
         isOurs_ = in_.opaque().starts_with(signature);
+        checkpoint_.isByGromacs = !isOurs_;
         if (isOurs_) {
             const size_t size = bytes_.size() - digestSize; // the signature alone makes the file longer
             if (digestOf(bytes_.substr(0, size)) != bytes_.substr(size))

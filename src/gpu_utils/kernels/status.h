@@ -4,7 +4,7 @@
 
 BEGIN_KERNELS
 
-/// `staleListFault` alone is no blow-up: the host searches, and runs that step again.
+/// `staleListFault` and `fullListFault` are no blow-ups: the host searches, and runs that step again.
 enum {
     noFault,
     forceFault,
@@ -13,7 +13,8 @@ enum {
     boxFault,
     virialFault,
     kineticFault,
-    staleListFault
+    staleListFault,
+    fullListFault
 };
 enum { noAtom = -1 };
 

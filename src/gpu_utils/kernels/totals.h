@@ -70,8 +70,9 @@ FUNCTION void addTensorToTotal(GLOBAL Int64* totals, int firstSlot, SymmetricTen
 FUNCTION Int64 fixedTotal(GLOBAL const Int64* totals, int slot)
 {
     Int64 sum = 0;
+    UNROLL
     for (int stripe = 0; stripe < totalStripes; ++stripe)
-        sum += totals[totalIndex(slot, stripe)];
+        sum += totals[totalIndex(slot, 0) + stripe * totalsPerLine];
     return sum;
 }
 
@@ -84,6 +85,29 @@ FUNCTION void clearTotal(GLOBAL Int64* totals, int slot)
 FUNCTION int hasRefusedTerm(GLOBAL const Int64* totals)
 {
     return totals[0] != 0;
+}
+
+/// A total in two halves, which leaves room for any sum over ranks: 2^32 high + low.
+STRUCT(WideTotal)
+{
+    Int64 high, low;
+    Int64 faults; ///< not zero if a term was too large, or not a number
+};
+
+FUNCTION WideTotal wideTotal(GLOBAL const Int64* totals, int slot, int firstStripe, int stripeCount)
+{
+    WideTotal total = {0, 0, totals[0]};
+    UInt outer = 0;
+    UNROLL
+    for (int stripe = 0; stripe < stripeCount; ++stripe) {
+        const Int64 part = totals[totalIndex(slot, firstStripe) + stripe * totalsPerLine];
+        total.high += part >> 32;
+        total.low += (UInt)part;
+        outer |= (UInt)(part >> 32) + (1U << 30);
+    }
+    // A stripe that has wrapped around has most likely landed in the outer half of its range.
+    total.faults += outer >> 31;
+    return total;
 }
 
 END_KERNELS

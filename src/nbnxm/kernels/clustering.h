@@ -87,18 +87,22 @@ KERNEL void sumColumns(Items items, Grid grid, GLOBAL int* RESTRICT cellStarts, 
     }
 }
 
-/// Finds the first slot of each column that has atoms.
-KERNEL void placeColumns(Items items, Grid grid, GLOBAL const int* RESTRICT cellStarts,
-                         GLOBAL const int* RESTRICT clustersAtX, GLOBAL int* RESTRICT columnStarts)
+/// Finds the first slot of each column that has atoms. If the clusters lack room it is -1, and they all stay
+/// empty.
+KERNEL void placeColumns(Items items, Grid grid, int clusterRoom, GLOBAL const int* RESTRICT cellStarts,
+                         GLOBAL const int* RESTRICT clustersAtX, GLOBAL int* RESTRICT columnStarts,
+                         GLOBAL Status* status)
 {
+    const int isFull = clustersAtX[grid.nx] >= clusterRoom;
     FOR_EACH_ITEM (column) {
+        if (isFull) raiseFault(status, fullListFault, noAtom);
         if (cellStarts[firstCellOf(grid, column) + grid.nz] == 0) continue;
         int before = 0;
         for (int x = 0; x < column / grid.ny; ++x)
             before += clustersAtX[x];
         for (int other = column - column % grid.ny; other < column; ++other)
             before += clustersFor(grid, cellStarts[firstCellOf(grid, other) + grid.nz]);
-        columnStarts[column] = before * grid.clusterSize;
+        columnStarts[column] = isFull ? -1 : before * grid.clusterSize;
     }
 }
 
@@ -114,6 +118,7 @@ KERNEL void groupByCell(Items items, Grid grid, GLOBAL const int* RESTRICT colum
 {
     FOR_EACH_ITEM (active) {
         const SortedAtom own = unsorted[active];
+        if (columnStarts[own.cell / (grid.nz + 1)] < 0) continue;
         byCell[firstSlotOfCell(grid, columnStarts, cellStarts, own.cell) + own.arrival] = own;
     }
 }
@@ -125,6 +130,7 @@ KERNEL void sortWithinCells(Items items, Grid grid, GLOBAL const int* RESTRICT c
 {
     FOR_EACH_ITEM (active) {
         const SortedAtom own = unsorted[active];
+        if (columnStarts[own.cell / (grid.nz + 1)] < 0) continue;
         const int begin = firstSlotOfCell(grid, columnStarts, cellStarts, own.cell);
         const int end = begin + cellStarts[own.cell + 1] - cellStarts[own.cell];
         int slot = begin;

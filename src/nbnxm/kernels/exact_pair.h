@@ -30,7 +30,7 @@ STRUCT(ExactPair)
     Real fixedOverUnits; ///< times those, the force on j in fixed point
     Real roughForce;     ///< its size to 3.5%, kJ/mol/nm
     Mask acts;           ///< elsewhere those two are to be taken as zero
-    Real ljEnergy, coulombEnergy;
+    Real ljEnergy, coulombEnergy, splitEnergy;
 };
 
 FUNCTION ExactPair exactPair(PairResult result, Real dx, Real dy, Real dz, Real r2, Real unit)
@@ -42,7 +42,8 @@ FUNCTION ExactPair exactPair(PairResult result, Real dx, Real dy, Real dz, Real 
                             magnitude(result.forceOverR * (r2 * roughInverseSqrt(r2))),
                             result.acts,
                             result.ljEnergy,
-                            result.coulombEnergy};
+                            result.coulombEnergy,
+                            result.splitEnergy};
     return pair;
 }
 
@@ -57,8 +58,9 @@ FUNCTION PairTotals exactTotals(ExactPair p, Real unit)
     const Real scale = onlyWhere(p.acts, p.fixedOverUnits) * (unit * (TOTAL_SCALE / FORCE_SCALE));
     const Real x = scale * p.dx, y = scale * p.dy, z = scale * p.dz;
     const Real xx = x * p.dx, yy = y * p.dy, zz = z * p.dz;
-    const PairTotals totals = {
-        {p.ljEnergy * TOTAL_SCALE, p.coulombEnergy * TOTAL_SCALE, xx, yy, zz, x * p.dy, x * p.dz, y * p.dz},
-        magnitude(p.ljEnergy) + magnitude(p.coulombEnergy) + magnitude(xx + yy + zz) * (1 / TOTAL_SCALE)};
+    const PairTotals totals = {{p.ljEnergy * TOTAL_SCALE, p.coulombEnergy * TOTAL_SCALE,
+                                p.splitEnergy * TOTAL_SCALE, xx, yy, zz, x * p.dy, x * p.dz, y * p.dz},
+                               magnitude(p.ljEnergy) + magnitude(p.coulombEnergy) + magnitude(p.splitEnergy) +
+                                   magnitude(xx + yy + zz) * (1 / TOTAL_SCALE)};
     return totals;
 }

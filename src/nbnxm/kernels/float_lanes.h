@@ -7,7 +7,7 @@
 STRUCT(LaneSums)
 {
     Float3 iForces[CLUSTER_SIZE];
-    float ljEnergy, coulombEnergy;
+    float ljEnergy, coulombEnergy, splitEnergy;
     SymmetricTensor virial;
 };
 
@@ -17,7 +17,7 @@ FUNCTION LaneSums startRow(int length, Float4 anyShift)
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; ++i)
         sums.iForces[i] = makeFloat3(0, 0, 0);
-    sums.ljEnergy = sums.coulombEnergy = 0;
+    sums.ljEnergy = sums.coulombEnergy = sums.splitEnergy = 0;
     sums.virial = zeroTensor();
     return sums;
 }
@@ -25,6 +25,13 @@ FUNCTION LaneSums startRow(int length, Float4 anyShift)
 FUNCTION Float4 shifted(Float4 positionAndCharge, Float4 shift)
 {
     return withW(xyz(positionAndCharge) + xyz(shift), positionAndCharge.w);
+}
+
+/// The forces of a row add up to zero, so its virial is the same about any point. One nearby loses little to
+/// rounding.
+FUNCTION Float3 fromFirstAtom(LOCAL const TeamMemory* team, Float4 position)
+{
+    return xyz(position) - xyz(team->positionsAndCharges[0]);
 }
 
 /// Hands in the force on j. `masked` and `ljAtoms` are constants, so each use is a loop with no branches.
@@ -43,8 +50,10 @@ FUNCTION void meetCluster(const PairConstants* c, LOCAL const TeamMemory* team, 
         if (!WANT_ENERGIES) continue;
         sums->coulombEnergy += pair.coulombEnergy;
         sums->ljEnergy += pair.ljEnergy;
-        sums->virial = addOuter(sums->virial, d, forceOverR * d);
+        if (SPLIT_TERMS > 0) sums->splitEnergy += pair.splitEnergy;
     }
+    if (WANT_ENERGIES)
+        sums->virial = addOuter(sums->virial, fromFirstAtom(team, j.positionAndCharge), jForce);
     addForce(lane->small, lane->large, j.slot, jForce, WANT_ENERGIES);
     if (WANT_SHIFT_FORCES && j.shift != centralShift) {
         addToTotal(lane->totals, shiftForceSlot + 3 * j.shift, jForce.x);
@@ -86,9 +95,12 @@ FUNCTION void finishRow(LOCAL TeamMemory* team, const Lane* lane, const LaneSums
                  WANT_ENERGIES);
 
 #if WANT_ENERGIES
-    const SymmetricTensor v = sums->virial;
+    SymmetricTensor v = sums->virial;
+    UNROLL
+    for (int i = 1; i < CLUSTER_SIZE; ++i)
+        v = addOuter(v, fromFirstAtom(team, team->positionsAndCharges[i]), sums->iForces[i]);
     const float bySlot[shiftForceSlot] = {
-        sums->ljEnergy, sums->coulombEnergy, v.xx, v.yy, v.zz, v.xy, v.xz, v.yz};
+        sums->ljEnergy, sums->coulombEnergy, sums->splitEnergy, v.xx, v.yy, v.zz, v.xy, v.xz, v.yz};
     syncLanes();
     UNROLL
     for (int slot = 0; slot < shiftForceSlot; ++slot)

@@ -17,6 +17,7 @@ STRUCT(GroupTask)
     int clusterSize, firstHaloSlot;
     int groupCount;
     int bulkGroup;
+    int slotCount, shareCount;
     int sumsBulk; ///< whether to sum the bulk group's pairs with itself, or else all the others
 };
 
@@ -56,7 +57,8 @@ FUNCTION void addGroupEnergies(GLOBAL Int64* totals, int slot, GroupSums sums)
     if (sums.lj != 0) atomicAddInt64(totals + totalIndex(slot + 1, stripe), sums.lj);
 }
 
-/// An item is an i-atom's slot. `groupOfAtom` goes by local numbers, and `groupInWhole` by global ones.
+/// Each i-atom's slot has `shareCount` items, which take the cluster pairs of its row in turn.
+/// `groupOfAtom` goes by local numbers, and `groupInWhole` by global ones.
 KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* RESTRICT rows,
                              GLOBAL const ClusterPair* RESTRICT clusterPairs,
                              GLOBAL const UInt* RESTRICT entries,
@@ -68,7 +70,8 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
                              GLOBAL const int* RESTRICT groupInWhole, GLOBAL Int64* RESTRICT totals)
 {
     const float reach2 = max(task.constants.coulombCutoff2, task.constants.ljCutoff2);
-    FOR_EACH_ITEM (iSlot) {
+    FOR_EACH_ITEM (item) {
+        const int iSlot = item % task.slotCount;
         const Row row = rows[iSlot / task.clusterSize];
         if (row.pairCount == 0 || atomInSlot[iSlot] < 0) continue;
         const int i = iSlot % task.clusterSize, tableRow = types[iSlot] * task.typeCount;
@@ -81,8 +84,13 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
         int summedGroup = iGroup;
         GroupSums sums = {0, 0}, gross = {0, 0};
         GLOBAL const UInt* nextMask = entries + row.entryBegin;
-        for (int n = 0; n < row.pairCount; ++n) {
+        for (int n = 0, turn = item / task.slotCount; n < row.pairCount; ++n) {
             const ClusterPair pair = clusterPairs[row.pairBegin + n];
+            if (n != turn) {
+                nextMask += countBits(pair.masked);
+                continue;
+            }
+            turn += task.shareCount;
             for (int j = 0; j < task.clusterSize; ++j) {
                 if (((pair.withLj | pair.withoutLj | pair.masked) >> j & 1) == 0) continue;
                 const UInt mask = (pair.masked >> j & 1) != 0 ? *nextMask++ >> i : ~0U;

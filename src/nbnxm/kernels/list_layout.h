@@ -68,7 +68,14 @@ STRUCT(Row)
     int maskedCount;
     int ljRoom;                      ///< the length of "j-atoms with LJ | room"
     int ljAtoms;                     ///< the first this many i-atoms have LJ, and the others have none
-    int withLjCount, withoutLjCount; ///< set by pruning
+    int withLjCount, withoutLjCount; ///< set by pruning; until then, a GPU has the room for the second here
+};
+
+/// Pruning keeps a j-atom that is within the first of these of an i-atom with which it has LJ, or within the
+/// second of any. In nm.
+STRUCT(PruningRadii)
+{
+    float withLj, withoutLj;
 };
 
 /// The slots of the Totals that pair kernels add to. The virial's hold the sum over pairs of r (x) F.
@@ -76,6 +83,7 @@ STRUCT(Row)
 enum {
     ljEnergySlot,
     coulombEnergySlot,
+    splitEnergySlot, ///< see PairResult
     pairVirialSlot,
     shiftForceSlot = pairVirialSlot + symmetricTensorSlots,
     pairSlotCount = shiftForceSlot + 3 * shiftCount

@@ -14,6 +14,8 @@ STRUCT(PackedRow)
 {
     Int64 begin;
     int candidatesWithLj, candidatesWithoutLj;
+    int farCandidates; ///< without LJ, and so far off that only a wide pruning looks at them
+    int firstFar;      ///< their place among the candidates
 };
 
 END_KERNELS

@@ -28,8 +28,20 @@ STRUCT(SmoothPart)
 {
     int termCount; ///< a multiple of 4; zero without a mesh
     float scale;   ///< 2 over the squared cut-off
-    float shift;   ///< added to the energy of a pair that is not excluded
+    float shift;   ///< a part of the constant in `energy`, which an excluded pair goes without
     float forceOverR[mostSmoothTerms], energy[mostSmoothTerms];
+};
+
+/// A split of few terms is written in powers of r^2 itself. With more, that would lose too much to rounding.
+enum { fewestSplitTerms = 4, mostPlainSplitTerms = 5, mostSplitTerms = 8 };
+
+/// What a PolynomialSplit leaves to the mesh within its cut-off, in powers of t = scale r^2 - 1.
+STRUCT(SplitPart)
+{
+    int termCount; ///< of the force; the energy has one more. Zero without such a split
+    float cutoff2; ///< nm^2
+    float scale;   ///< 2 over that
+    float forceOverR[mostSplitTerms], energy[mostSplitTerms + 1];
 };
 
 /// The numbers of the pair potential. A plain cut-off is a reaction field with kRf = 0.
@@ -42,6 +54,7 @@ STRUCT(PairConstants)
     float inverseSwitchWidth;        ///< 1/nm
     ModifiedPower dispersion, repulsion;
     SmoothPart smoothCoulomb, smoothDispersion;
+    SplitPart split;
 };
 
 END_KERNELS

@@ -3,7 +3,8 @@
 // registers, and are summed over the lanes once per row.
 //
 // The variant is chosen by HAS_CHARGES, TWIN_CUTOFFS, LJ_ENDING, LJ_RULE, COULOMB_TERMS, DISPERSION_TERMS,
-// WANT_ENERGIES, WANT_SHIFT_FORCES and REPRODUCIBLE.
+// SPLIT_TERMS, KEPT_TYPES, WANT_ENERGIES, WANT_SHIFT_FORCES and REPRODUCIBLE. In a system too small to fill a
+// GPU, TEAMS_PER_ROW teams take the turns of each row in rotation.
 #pragma once
 
 #include "nbnxm/kernels/packed_row.h"
@@ -20,7 +21,9 @@
 /// Where a lane has got to in its row, and what it reads on the way.
 STRUCT(Walk)
 {
-    int first;  ///< the number in the row of lane 0's next j-atom
+    int first; ///< the number in the row of lane 0's next j-atom
+    int stride;
+    int last;   ///< `first` in the row's last turn
     UInt entry; ///< this lane's next j-atom, fetched a turn ahead
     int maskedCount;
     GLOBAL const UInt* masks;
@@ -36,9 +39,9 @@ FUNCTION void walkTo(int end, int masked, int ljAtoms, const PairConstants* c, L
                      const Lane* lane, Walk* w, LaneSums* sums)
 {
     NO_UNROLL
-    for (; w->first < end; w->first += LANES) {
+    for (; w->first < end; w->first += w->stride) {
         const int n = w->first + lane->number, slot = slotOf(w->entry), shift = shiftOf(w->entry);
-        w->entry = readOnce(w->jAtoms + w->first + LANES);
+        w->entry = readOnce(w->jAtoms + min(w->first + w->stride, w->last));
         JAtom j = {
             shifted(w->positionsAndCharges[slot], w->shifts[shift]), makeFloat2(0, 0), 0, slot, shift, ~0U};
         if (ljAtoms > 0 && LJ_RULE == ljTabulated) j.type = w->types[slot];
@@ -58,30 +61,47 @@ void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL const Row* 
                 GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals)
 {
     SHARED TeamMemory teams[TEAMS];
-    const int own = placeInGroup() % LANES, cluster = firstRow + sameInTeam(threadNumber() / LANES);
+    const int own = placeInGroup() % LANES, number = sameInTeam(threadNumber() / LANES);
+    const int cluster = firstRow + number / TEAMS_PER_ROW, first = number % TEAMS_PER_ROW * LANES;
     const Lane lane = {own, cluster, ljTable, small, large, totals};
-    LOCAL TeamMemory* team = teams + cluster % TEAMS;
+    LOCAL TeamMemory* team = teams + number % TEAMS;
     const Row row = rows[cluster];
     GLOBAL const UInt* jAtoms = packedEntries + packedRows[cluster].begin + own;
-    Walk w = {0,      readOnce(jAtoms),    row.maskedCount, entries + row.entryBegin,
-              jAtoms, positionsAndCharges, shifts,          ljParameters,
-              types};
     if (own < CLUSTER_SIZE) {
         const int ownSlot = cluster * CLUSTER_SIZE + own;
         team->positionsAndCharges[own] = positionsAndCharges[ownSlot];
         if (LJ_RULE == ljTabulated) team->tableRows[own] = types[ownSlot] * typeCount;
         if (usesLjParameters) team->lj[own] = ljParameters[ownSlot];
     }
-    syncLanes();
-
     const int ljEnd = row.maskedCount + row.withLjCount, end = ljEnd + row.withoutLjCount;
+    if (TEAMS > 1 && first >= end) return; // some compilers get barriers wrong that follow a return
+    const int stride = TEAMS_PER_ROW * LANES, last = max(end - 1, 0) & -LANES;
+    Walk w = {first,
+              stride,
+              last,
+              readOnce(jAtoms + min(first, last)),
+              row.maskedCount,
+              entries + row.entryBegin,
+              jAtoms,
+              positionsAndCharges,
+              shifts,
+              ljParameters,
+              types};
+    syncLanes();
+    if (KEPT_TYPES > 0) keepTableRows(team, &lane, typeCount);
+
     LaneSums sums = startRow(end, shifts[centralShift]);
-    walkTo(row.maskedCount, 1, CLUSTER_SIZE, &c, team, &lane, &w, &sums);
-    walkTo(!HAS_CHARGES || row.ljAtoms > CLUSTER_SIZE / 2 ? ljEnd : 0, 0, CLUSTER_SIZE, &c, team, &lane, &w,
-           &sums);
+    // In water, most clusters have no more than `few` atoms with LJ.
+    const int whole = CLUSTER_SIZE, some = CLUSTER_SIZE / 2, few = 3 * CLUSTER_SIZE / 8;
+    const int ljAtoms = HAS_CHARGES ? row.ljAtoms : whole;
+    walkTo(ljAtoms > some ? row.maskedCount : 0, 1, whole, &c, team, &lane, &w, &sums);
+    walkTo(ljAtoms > some ? ljEnd : 0, 0, whole, &c, team, &lane, &w, &sums);
     if (HAS_CHARGES) {
-        walkTo(row.ljAtoms > 0 ? ljEnd : 0, 0, CLUSTER_SIZE / 2, &c, team, &lane, &w, &sums);
+        walkTo(row.maskedCount, 1, some, &c, team, &lane, &w, &sums);
+        walkTo(ljAtoms > (WANT_ENERGIES ? 0 : few) ? ljEnd : 0, 0, some, &c, team, &lane, &w, &sums);
+        if (!WANT_ENERGIES) walkTo(ljAtoms > 0 ? ljEnd : 0, 0, few, &c, team, &lane, &w, &sums);
         walkTo(end, 0, 0, &c, team, &lane, &w, &sums);
     }
+    if (KEPT_TYPES > 0) syncLanes();
     finishRow(team, &lane, &sums);
 }

@@ -57,32 +57,55 @@ FUNCTION Real polynomial(const float* byPower, int termCount, Real t)
     return mulAdd(odd, t, even);
 }
 
-/// The smooth part of 1/r^p within the cut-off, with the shift unless the pair is excluded.
-FUNCTION PairTerm smoothPart(const SmoothPart* part, int termCount, Real r2, Real rInv2)
+/// The smooth part of 1/r^p within the cut-off, with the shift if the pair `interacts`.
+FUNCTION PairTerm smoothPart(const SmoothPart* part, int termCount, Real r2, Mask interacts)
 {
     const Real t = mulSub(part->scale, r2, 1.0F);
     const PairTerm term = {polynomial(part->forceOverR, termCount, t),
-                           polynomial(part->energy, termCount, t) + part->shift * (r2 * rInv2)};
+                           polynomial(part->energy, termCount, t) - either(interacts, 0.0F, part->shift)};
     return term;
 }
 
 /// A reaction field if there are no `smoothTerms`, or else qq erfc(beta r)/r. An excluded pair passes zero
 /// for `rInv`, and so takes back what the mesh gives it.
 FUNCTION PairTerm coulombTerm(const PairConstants* c, int smoothTerms, Real qq, Real r2, Real rInv,
-                              Real rInv2)
+                              Real rInv2, Mask interacts)
 {
     if (smoothTerms == 0) return reactionField(*c, qq, r2, rInv, rInv2);
-    const PairTerm smooth = smoothPart(&c->smoothCoulomb, smoothTerms, r2, rInv2);
+    const PairTerm smooth = smoothPart(&c->smoothCoulomb, smoothTerms, r2, interacts);
     const PairTerm term = {qq * mulSub(rInv, rInv2, smooth.forceOverR), qq * (rInv - smooth.energy)};
+    return term;
+}
+
+FUNCTION Real shortPolynomial(const float* byPower, int termCount, Real t)
+{
+    Real sum = byPower[termCount - 1];
+    UNROLL
+    for (int n = mostSplitTerms - 1; n >= 0; --n)
+        if (n < termCount - 1) sum = mulAdd(sum, t, byPower[n]);
+    return sum;
+}
+
+/// Of unit charges under a polynomial split. Beyond the split's cut-off the mesh has all of 1/r, so only an
+/// exclusion, for which `rInv` is zero and `excludedRInv` is not, has anything to take back.
+FUNCTION PairTerm splitCoulomb(const SplitPart* part, int termCount, Real r2, Real rInv, Real rInv2,
+                               Real excludedRInv)
+{
+    const Real t = termCount <= mostPlainSplitTerms ? r2 : mulSub(part->scale, r2, 1.0F);
+    const Mask within = r2 < part->cutoff2;
+    const PairTerm term = {
+        either(within, mulSub(rInv, rInv2, shortPolynomial(part->forceOverR, termCount, t)),
+               0.0F - excludedRInv * excludedRInv * excludedRInv),
+        either(within, rInv - shortPolynomial(part->energy, termCount + 1, t), 0.0F - excludedRInv)};
     return term;
 }
 
 /// Takes back the attraction that LJ-PME's mesh gives a pair within the cut-off, excluded or not. `meshC6`
 /// is what `combineLj` gives by Lorentz-Berthelot.
 FUNCTION PairTerm meshDispersionTerm(const PairConstants* c, int smoothTerms, Real meshC6, Real r2,
-                                     Real rInv2)
+                                     Mask interacts)
 {
-    const PairTerm smooth = smoothPart(&c->smoothDispersion, smoothTerms, r2, rInv2);
+    const PairTerm smooth = smoothPart(&c->smoothDispersion, smoothTerms, r2, interacts);
     const PairTerm term = {meshC6 * smooth.forceOverR, meshC6 * smooth.energy};
     return term;
 }
@@ -116,7 +139,7 @@ FUNCTION PairTerm lennardJones(PairConstants c, int ending, LjPair lj, Real r2, 
 /// Which terms a pair has. Without `twinCutoffs`, `ljCutoff2` serves both.
 STRUCT(PairForm)
 {
-    int hasCharges, twinCutoffs, hasLj, ljEnding, coulombTerms, dispersionTerms;
+    int hasCharges, twinCutoffs, hasLj, ljEnding, coulombTerms, dispersionTerms, splitTerms;
 };
 
 STRUCT(PairParameters)
@@ -129,7 +152,9 @@ STRUCT(PairParameters)
 STRUCT(PairResult)
 {
     Real forceOverR, coulombEnergy, ljEnergy;
-    Mask acts; ///< elsewhere `forceOverR` is to be taken as zero
+    Real splitEnergy; ///< the Coulomb energy that goes with a polynomial split's force, where the other is
+                      ///< the input's
+    Mask acts;        ///< elsewhere `forceOverR` is to be taken as zero
 };
 
 /// All the terms, each within its cut-off. A pair that is `counted` and does not interact is an exclusion.
@@ -138,22 +163,31 @@ FUNCTION PairResult wholePair(const PairConstants* c, PairForm form, PairParamet
 {
     const Real rInv = onlyWhere(interacts, anyRInv), rInv2 = rInv * rInv;
     const Mask withinLj = both(counted, r2 < c->ljCutoff2);
-    PairResult sum = {0.0F, 0.0F, 0.0F, form.twinCutoffs ? counted : withinLj};
+    const int cutsEachTerm = form.twinCutoffs || form.splitTerms > 0;
+    PairResult sum = {0.0F, 0.0F, 0.0F, 0.0F, cutsEachTerm ? counted : withinLj};
     if (form.hasCharges) {
-        const PairTerm term = coulombTerm(c, form.coulombTerms, p.qq, r2, rInv, rInv2);
+        const Real unit = 1.0F;
+        const PairTerm term = coulombTerm(c, form.coulombTerms, unit, r2, rInv, rInv2, interacts);
         const Mask within = both(counted, r2 < (form.twinCutoffs ? c->coulombCutoff2 : c->ljCutoff2));
-        sum.forceOverR = form.twinCutoffs ? onlyWhere(within, term.forceOverR) : term.forceOverR;
-        sum.coulombEnergy = onlyWhere(within, term.energy);
+        sum.coulombEnergy = p.qq * onlyWhere(within, term.energy);
+        if (form.splitTerms > 0) {
+            const Real excludedRInv = either(interacts, 0.0F, onlyWhere(within, anyRInv));
+            const PairTerm split = splitCoulomb(&c->split, form.splitTerms, r2, rInv, rInv2, excludedRInv);
+            sum.forceOverR = p.qq * split.forceOverR;
+            sum.splitEnergy = onlyWhere(counted, p.qq * split.energy);
+        } else {
+            sum.forceOverR = p.qq * (form.twinCutoffs ? onlyWhere(within, term.forceOverR) : term.forceOverR);
+        }
     }
     if (form.hasLj) {
         PairTerm term = lennardJones(*c, form.ljEnding, p.lj, r2, rInv, rInv2);
         term.energy = onlyWhere(interacts, term.energy);
         if (form.dispersionTerms > 0) {
-            const PairTerm mesh = meshDispersionTerm(c, form.dispersionTerms, p.meshC6, r2, rInv2);
+            const PairTerm mesh = meshDispersionTerm(c, form.dispersionTerms, p.meshC6, r2, interacts);
             term.forceOverR = term.forceOverR + mesh.forceOverR;
             term.energy = term.energy + mesh.energy;
         }
-        const Real ljOverR = form.twinCutoffs ? onlyWhere(withinLj, term.forceOverR) : term.forceOverR;
+        const Real ljOverR = cutsEachTerm ? onlyWhere(withinLj, term.forceOverR) : term.forceOverR;
         sum.forceOverR = form.hasCharges ? sum.forceOverR + ljOverR : ljOverR;
         sum.ljEnergy = onlyWhere(withinLj, term.energy);
     }

@@ -1,6 +1,8 @@
 // Pruning on a GPU: each lane takes one j-atom, and keeps it if any i-atom is in range. See packed_row.h.
+// NARROWS says that the radius without LJ may be the shorter.
 #pragma once
 
+#include "gpu_utils/kernels/status.h"
 #include "nbnxm/kernels/packed_row.h"
 #include "nbnxm/kernels/team.h"
 
@@ -8,17 +10,17 @@
 // Shrinking the squares outweighs the rounding, however wide the cluster is.
 #define SHRINK (1 - 2e-6F)
 
+enum { turnsAtOnce = 2 };
+
 STRUCT(Surroundings)
 {
     Float3 origin; ///< the first i-atom
     Float4 iTerms[CLUSTER_SIZE];
-    float radius2;
     GLOBAL const Float4* positions;
     GLOBAL const Float4* shifts;
 };
 
-FUNCTION Surroundings surroundingsOf(int cluster, float radius, GLOBAL const Float4* positions,
-                                     GLOBAL const Float4* shifts)
+FUNCTION Surroundings surroundingsOf(int cluster, GLOBAL const Float4* positions, GLOBAL const Float4* shifts)
 {
     Surroundings s;
     const int firstSlot = cluster * CLUSTER_SIZE;
@@ -28,41 +30,57 @@ FUNCTION Surroundings surroundingsOf(int cluster, float radius, GLOBAL const Flo
         const Float3 x = xyz(positions[firstSlot + i]) - s.origin;
         s.iTerms[i] = withW(-2.0F * x, SHRINK * dot(x, x));
     }
-    s.radius2 = radius * radius;
     s.positions = positions;
     s.shifts = shifts;
     return s;
 }
 
-/// True too for a position that is not a number, which the force kernel will report.
-FUNCTION int isNear(const Surroundings* s, UInt entry)
+/// Adds to the squared distances of the i-atoms from `first` on, which is not the first of all.
+FUNCTION void pushAway(Surroundings* s, int first, float more)
 {
-    const Float3 x = xyz(s->positions[slotOf(entry)]) + xyz(s->shifts[shiftOf(entry)]) - s->origin;
+    UNROLL
+    for (int i = 1; i < CLUSTER_SIZE; ++i)
+        s->iTerms[i].w += i >= first ? more : 0;
+}
+
+/// To the nearest i-atom.
+FUNCTION float squaredDistanceOf(const Surroundings* s, UInt entry, Float4 position)
+{
+    const Float3 x = xyz(position) + xyz(s->shifts[shiftOf(entry)]) - s->origin;
     float nearest = 0;
     UNROLL
     for (int i = 1; i < CLUSTER_SIZE; ++i)
         nearest = fmin(nearest,
                        s->iTerms[i].w + s->iTerms[i].x * x.x + s->iTerms[i].y * x.y + s->iTerms[i].z * x.z);
-    return !(nearest + SHRINK * dot(x, x) >= s->radius2);
+    return nearest + SHRINK * dot(x, x);
 }
 
-/// Also claims each row's part of the packed list, which the host then makes `packedSize` long.
+/// True too for a position that is not a number, which the force kernel will report.
+FUNCTION int isWithin(float distance2, float radius)
+{
+    return !(distance2 >= radius * radius);
+}
+
+/// Also claims each row's part of the packed list, which the host then makes `packedSize` long. Unless `room`
+/// is negative the host does not look: a row that finds none is then emptied, and raises `fullListFault`.
 TEAM_KERNEL(32 / TEAMS)
-void unfoldClusterPairs(int firstRow, float radius, GLOBAL const Float4* RESTRICT positions,
-                        GLOBAL const Float4* RESTRICT shifts, GLOBAL const Row* RESTRICT rows,
+void unfoldClusterPairs(int firstRow, PruningRadii radii, Int64 room, GLOBAL const Float4* RESTRICT positions,
+                        GLOBAL const Float4* RESTRICT shifts, GLOBAL Row* RESTRICT rows,
                         GLOBAL const ClusterPair* RESTRICT clusterPairs, GLOBAL UInt* RESTRICT entries,
-                        GLOBAL PackedRow* RESTRICT packedRows, GLOBAL Int64* packedSize)
+                        GLOBAL PackedRow* RESTRICT packedRows, GLOBAL Int64* packedSize,
+                        GLOBAL Status* status)
 {
     SHARED int scratch[LANES];
     const int lane = placeInGroup() % LANES, cluster = firstRow + sameInTeam(threadNumber() / LANES);
     const Row row = rows[cluster];
-    const Surroundings around = surroundingsOf(cluster, radius, positions, shifts);
+    const Surroundings around = surroundingsOf(cluster, positions, shifts);
 
     // A ClusterPair is read as one word, to make it one load.
     GLOBAL const Int64* pairs = (GLOBAL const Int64*)(clusterPairs + row.pairBegin);
     GLOBAL UInt* candidates = entries + (row.entryBegin + row.maskedCount + row.maskedCount);
-    const int member = lane % CLUSTER_SIZE, pairsAtOnce = LANES / CLUSTER_SIZE;
-    int withLj = 0, withoutLj = 0;
+    const int member = lane % CLUSTER_SIZE, pairsAtOnce = LANES / CLUSTER_SIZE,
+              last = row.ljRoom + row.withoutLjCount - 1;
+    int withLj = 0, withoutLj = 0, far = 0;
     int at = lane / CLUSTER_SIZE;
     Int64 next = at < row.pairCount ? pairs[at] : 0;
     for (int first = 0; first < row.pairCount; first += pairsAtOnce) {
@@ -70,43 +88,72 @@ void unfoldClusterPairs(int firstRow, float radius, GLOBAL const Float4* RESTRIC
         at += pairsAtOnce;
         next = at < row.pairCount ? pairs[at] : 0;
 
-        const UInt kept = isNear(&around, entry) ? choices : 0;
-        const int hasLj = (int)(kept & 1), hasNone = (int)(kept & 1 << 8);
-        const Votes lj = countVotes(lane, scratch, hasLj), none = countVotes(lane, scratch, hasNone);
-        if (hasLj | hasNone)
-            candidates[hasLj ? withLj + lj.below : row.ljRoom + withoutLj + none.below] = entry;
+        const float distance2 = squaredDistanceOf(&around, entry, positions[slotOf(entry)]);
+        const UInt kept = isWithin(distance2, radii.withLj) ? choices : 0;
+        const int hasLj = (int)(kept & 1), hasNone = (int)(kept >> 8 & 1);
+        const int isFar = NARROWS && hasNone && !isWithin(distance2, radii.withoutLj);
+        const Votes lj = countVotes(lane, scratch, hasLj), none = countVotes(lane, scratch, hasNone & !isFar);
+        int place = hasLj ? withLj + lj.below : row.ljRoom + withoutLj + none.below;
+        if (NARROWS) {
+            const Votes others = countVotes(lane, scratch, isFar);
+            place = isFar ? last - far - others.below : place;
+            far += others.all;
+        }
+        if (hasLj | hasNone) candidates[place] = entry;
         withLj += lj.all;
         withoutLj += none.all;
     }
     syncLanes();
     if (lane == 0) {
-        const int size = (row.maskedCount + withLj + withoutLj + LANES - 1) / LANES * LANES;
-        const PackedRow packed = {atomicAddInt64(packedSize, size), withLj, withoutLj};
-        packedRows[cluster] = packed;
+        const int size = (row.maskedCount + withLj + withoutLj + far + LANES - 1) / LANES * LANES;
+        const PackedRow packed = {atomicAddInt64(packedSize, size), withLj, withoutLj, far, last + 1 - far},
+                        none = {0, 0, 0, 0, 0};
+        const int fits = room < 0 || packed.begin + size <= room;
+        packedRows[cluster] = fits ? packed : none;
+        if (!fits) {
+            rows[cluster].maskedCount = 0;
+            raiseFault(status, fullListFault, noAtom);
+        }
     }
 }
 
 /// Appends to the `end` j-atoms in `packed` the candidates that are near, and returns the new end.
-FUNCTION int keepNear(const Surroundings* around, GLOBAL const UInt* candidates, int count,
+FUNCTION int keepNear(const Surroundings* around, float radius, GLOBAL const UInt* candidates, int count,
                       GLOBAL UInt* packed, int end, int lane, LOCAL int* scratch)
 {
-    UInt next = lane < count ? readOnce(candidates + lane) : 0;
+    // A lane takes several at once, so that it waits for their positions together.
+    GLOBAL const UInt* from = candidates + lane;
+    GLOBAL UInt* to = packed + end;
+    UInt next[turnsAtOnce];
+    UNROLL
+    for (int turn = 0; turn < turnsAtOnce; ++turn)
+        next[turn] = lane < count - turn * LANES ? readOnce(from + turn * LANES) : 0;
     NO_UNROLL
-    for (int first = 0; first < count; first += LANES) {
-        const int n = first + lane;
-        const UInt entry = next;
-        next = n + LANES < count ? readOnce(candidates + n + LANES) : 0;
-        const int kept = isNear(around, entry) & (n < count);
-        const Votes votes = countVotes(lane, scratch, kept);
-        if (kept) writeOnce(packed + (end + votes.below), entry);
-        end += votes.all;
+    for (int left = count; left > 0; left -= turnsAtOnce * LANES) {
+        UInt entries[turnsAtOnce];
+        Float4 positions[turnsAtOnce];
+        from += turnsAtOnce * LANES;
+        UNROLL
+        for (int turn = 0; turn < turnsAtOnce; ++turn) {
+            entries[turn] = next[turn];
+            positions[turn] = around->positions[slotOf(entries[turn])];
+            if (lane < left - (turnsAtOnce + turn) * LANES) next[turn] = readOnce(from + turn * LANES);
+        }
+        UNROLL
+        for (int turn = 0; turn < turnsAtOnce; ++turn) {
+            const int kept = isWithin(squaredDistanceOf(around, entries[turn], positions[turn]), radius) &
+                             (lane < left - turn * LANES);
+            const Votes votes = countVotes(lane, scratch, kept);
+            if (kept) writeOnce(to + (UInt)votes.below, entries[turn]);
+            to += (UInt)votes.all;
+        }
     }
     syncLanes();
-    return end;
+    return (int)(to - packed);
 }
 
 TEAM_KERNEL(32 / TEAMS)
-void prunePairs(int firstRow, float radius, int fillerSlot, GLOBAL const int* RESTRICT isDue,
+void prunePairs(int firstRow, PruningRadii radii, int fillerSlot, GLOBAL const int* RESTRICT isDue,
                 GLOBAL const Float4* RESTRICT positions, GLOBAL const Float4* RESTRICT shifts,
                 GLOBAL const UInt* RESTRICT entries, GLOBAL const PackedRow* RESTRICT packedRows,
                 GLOBAL Row* RESTRICT rows, GLOBAL UInt* RESTRICT packedEntries)
@@ -116,7 +163,7 @@ void prunePairs(int firstRow, float radius, int fillerSlot, GLOBAL const int* RE
     const int lane = placeInGroup() % LANES, cluster = firstRow + sameInTeam(threadNumber() / LANES);
     const Row row = rows[cluster];
     const PackedRow own = packedRows[cluster];
-    const Surroundings around = surroundingsOf(cluster, radius, positions, shifts);
+    Surroundings around = surroundingsOf(cluster, positions, shifts);
 
     GLOBAL const UInt* masked = entries + row.entryBegin + row.maskedCount;
     GLOBAL const UInt* candidates = masked + row.maskedCount;
@@ -124,10 +171,17 @@ void prunePairs(int firstRow, float radius, int fillerSlot, GLOBAL const int* RE
     NO_UNROLL
     for (int n = lane; n < row.maskedCount; n += LANES)
         packed[n] = masked[n];
-    const int ljEnd =
-        keepNear(&around, candidates, own.candidatesWithLj, packed, row.maskedCount, lane, scratch);
-    const int end =
-        keepNear(&around, candidates + row.ljRoom, own.candidatesWithoutLj, packed, ljEnd, lane, scratch);
+    const float handicap =
+        row.ljAtoms > 0 ? radii.withLj * radii.withLj - radii.withoutLj * radii.withoutLj : 0;
+    if (NARROWS) pushAway(&around, row.ljAtoms, handicap);
+    const int ljEnd = keepNear(&around, row.ljAtoms > 0 ? radii.withLj : radii.withoutLj, candidates,
+                               own.candidatesWithLj, packed, row.maskedCount, lane, scratch);
+    if (NARROWS) pushAway(&around, row.ljAtoms, -handicap);
+    int end = keepNear(&around, radii.withoutLj, candidates + row.ljRoom, own.candidatesWithoutLj, packed,
+                       ljEnd, lane, scratch);
+    if (NARROWS)
+        end = keepNear(&around, radii.withoutLj, candidates + own.firstFar,
+                       radii.withoutLj < radii.withLj ? 0 : own.farCandidates, packed, end, lane, scratch);
     if (lane < (-end & (LANES - 1))) packed[end + lane] = makeEntry(fillerSlot, centralShift);
     if (lane == 0) {
         rows[cluster].withLjCount = ljEnd - row.maskedCount;

@@ -17,6 +17,7 @@ FUNCTION float negMulAdd(float a, float b, float c) { return mulAdd(-a, b, c); }
 FUNCTION float positivePart(float x) { return fmax(x, 0.0F); }
 FUNCTION float magnitude(float x) { return fabs(x); }
 FUNCTION float onlyWhere(Mask mask, float x) { return mask ? x : 0; }
+FUNCTION float either(Mask mask, float x, float otherwise) { return mask ? x : otherwise; }
 FUNCTION Mask both(Mask a, Mask b) { return a && b; }
 FUNCTION float bitsLessHalfOf(UInt bits, float x) { return floatOfBits(bits - (bitsOfFloat(x) >> 1)); }
 // clang-format on

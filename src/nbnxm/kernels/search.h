@@ -1,6 +1,7 @@
 // The steps of the search on a GPU that work atom by atom, between and after those of team_search.h.
 #pragma once
 
+#include "gpu_utils/kernels/status.h"
 #include "nbnxm/kernels/neighbourhood.h"
 
 BEGIN_KERNELS
@@ -57,6 +58,19 @@ KERNEL void markExclusions(Items items, int slotCount, int shareCount, int clust
             if (e == end || (partner >= 0 && clusterOf(clusterSize, partner) != cluster))
                 markImages(rows + cluster, pairs, pairCount, clusterSize, partner);
         }
+    }
+}
+
+/// For a search that the host does not wait for. A list that lacks room is emptied, as its rows are not fit
+/// to use.
+KERNEL void checkRoom(Items items, ListSizes room, GLOBAL const ListSizes* RESTRICT needed,
+                      GLOBAL Row* RESTRICT rows, GLOBAL Status* status)
+{
+    if (needed->clusterPairs <= room.clusterPairs && needed->entries <= room.entries) return;
+    const Row empty = {0, 0, 0, 0, 0, 0, 0, 0};
+    FOR_EACH_ITEM (cluster) {
+        rows[cluster] = empty;
+        raiseFault(status, fullListFault, noAtom);
     }
 }
 

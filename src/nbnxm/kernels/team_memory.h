@@ -8,6 +8,11 @@
 /// The padding puts the lines that different lanes sum in different banks.
 enum { lineLength = LANES / 4 + 1 };
 
+/// Until the row's end, the lines hold the i-atoms' rows of the LJ table, if there are at most KEPT_TYPES
+/// types.
+enum { linesForTable = (CLUSTER_SIZE * KEPT_TYPES / 2 + lineLength - 1) / lineLength };
+enum { lineCount = linesForTable > 3 * CLUSTER_SIZE ? linesForTable : 3 * CLUSTER_SIZE };
+
 enum { usesLjParameters = LJ_RULE != ljTabulated || DISPERSION_TERMS > 0 };
 
 STRUCT(TeamMemory)
@@ -15,7 +20,7 @@ STRUCT(TeamMemory)
     Float4 positionsAndCharges[CLUSTER_SIZE];
     Float2 lj[CLUSTER_SIZE];
     int tableRows[CLUSTER_SIZE];
-    Float4 lines[3 * CLUSTER_SIZE][lineLength]; ///< a value from each lane, to be summed
+    Float4 lines[lineCount][lineLength]; ///< a value from each lane, to be summed
 };
 
 /// A lane's view of its row.
@@ -36,14 +41,27 @@ STRUCT(JAtom)
     UInt mask;
 };
 
+FUNCTION void keepTableRows(LOCAL TeamMemory* team, const Lane* lane, int typeCount)
+{
+    UNROLL
+    for (int first = 0; first < CLUSTER_SIZE * KEPT_TYPES; first += LANES) {
+        const int n = min(first + lane->number, CLUSTER_SIZE * KEPT_TYPES - 1), pitch = max(KEPT_TYPES, 1);
+        ((LOCAL Float2*)team->lines)[n] =
+            lane->ljTable[team->tableRows[n / pitch] + min(n % pitch, typeCount - 1)];
+    }
+    syncLanes();
+}
+
 /// The pair of i-atom i with j. `masked` and `hasLj` are constants.
 FUNCTION PairResult meetAtom(const PairConstants* c, LOCAL const TeamMemory* team, const Lane* lane, int i,
                              JAtom j, float r2, float rInv, int masked, int hasLj)
 {
-    const PairForm form = {HAS_CHARGES, TWIN_CUTOFFS, hasLj, LJ_ENDING, COULOMB_TERMS, DISPERSION_TERMS};
+    const PairForm form = {HAS_CHARGES,   TWIN_CUTOFFS,     hasLj,      LJ_ENDING,
+                           COULOMB_TERMS, DISPERSION_TERMS, SPLIT_TERMS};
     PairParameters parameters = {team->positionsAndCharges[i].w * j.positionAndCharge.w, {0, 0}, 0};
     if (hasLj && LJ_RULE == ljTabulated) {
-        const Float2 tabulated = lane->ljTable[team->tableRows[i] + j.type];
+        const Float2 tabulated = KEPT_TYPES > 0 ? ((LOCAL const Float2*)team->lines)[i * KEPT_TYPES + j.type]
+                                                : lane->ljTable[team->tableRows[i] + j.type];
         parameters.lj.c6 = tabulated.x;
         parameters.lj.c12 = tabulated.y;
     } else if (hasLj) {

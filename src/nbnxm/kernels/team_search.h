@@ -143,6 +143,6 @@ void listMaskedAtoms(int firstRow, ListSizes room, GLOBAL ListSizes* needed, GLO
     }
     syncLanes();
     row.ljRoom = row.withLjCount;
-    row.withLjCount = row.withoutLjCount = 0;
+    row.withLjCount = 0;
     if (lane == 0 && fits) rows[cluster] = row;
 }

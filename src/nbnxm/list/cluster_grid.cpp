@@ -113,7 +113,7 @@ void ClusterGrid::resize(int homeRoom, int haloRoom)
     bounds_.reset(clusters_.capacity);
 }
 
-void ClusterGrid::sort(Particles& particles, const Region& region, float radius)
+void ClusterGrid::sort(Particles& particles, const Region& region, float radius, bool keepsRoom)
 {
     layOut(region);
     radius_ = radius;
@@ -122,14 +122,14 @@ void ClusterGrid::sort(Particles& particles, const Region& region, float radius)
     program_.launch(NAMED(countAtomsInCells), activeCount_, grid_, radius, particles.box, activeAtoms_,
                     particles.positions, cellStarts_, unsorted_, particles.status);
     program_.launch(NAMED(sumColumns), grid_.nx * grid_.ny, grid_, cellStarts_, clustersAtX_);
-    homeClusterCount_ = clustersAtX_.read()[grid_.nx];
+    if (!keepsRoom) homeClusterCount_ = clustersAtX_.read()[grid_.nx];
     if (homeClusterCount_ >= clusters_.firstHaloCluster)
         resize(roomFor(homeClusterCount_, homeClusterCount_ / 100),
                clusters_.capacity - clusters_.firstHaloCluster);
     fillClusters(particles);
 }
 
-void ClusterGrid::expectHalo(const Particles& particles, std::span<const ShiftSet> shifts)
+void ClusterGrid::expectHalo(Particles& particles, std::span<const ShiftSet> shifts)
 {
     haloShifts_.store(shifts);
     const auto count = static_cast<int>(shifts.size());
@@ -138,12 +138,13 @@ void ClusterGrid::expectHalo(const Particles& particles, std::span<const ShiftSe
     fillClusters(particles);
 }
 
-void ClusterGrid::fillClusters(const Particles& particles)
+void ClusterGrid::fillClusters(Particles& particles)
 {
     const int atoms = activeCount_, columns = grid_.nx * grid_.ny;
     Clusters& c = clusters_;
     byHeight_.zero();
-    program_.launch(NAMED(placeColumns), columns, grid_, cellStarts_, clustersAtX_, columnStarts_);
+    program_.launch(NAMED(placeColumns), columns, grid_, c.firstHaloCluster, cellStarts_, clustersAtX_,
+                    columnStarts_, particles.status);
     program_.launch(NAMED(groupByCell), atoms, grid_, columnStarts_, cellStarts_, unsorted_, byCell_);
     program_.launch(NAMED(sortWithinCells), atoms, grid_, columnStarts_, cellStarts_, unsorted_, byCell_,
                     byHeight_);

@@ -21,11 +21,12 @@ public:
     void recharge(std::span<const float> charges);
     void followBox(const Box& box);
 
-    /// Waits for the device, to learn how many clusters there are. `radius` is that of the search to come.
-    void sort(Particles& particles, const Region& region, float radius);
+    /// Unless it `keepsRoom`, it waits for the device, to learn how many clusters there are. `radius` is that
+    /// of the search to come.
+    void sort(Particles& particles, const Region& region, float radius, bool keepsRoom);
     /// Makes room for halo clusters, which are to meet these shifts. Once they are in their slots, `bound`
     /// must follow.
-    void expectHalo(const Particles& particles, std::span<const ShiftSet> shifts);
+    void expectHalo(Particles& particles, std::span<const ShiftSet> shifts);
     void bound();
     void unwrap(const Particles& particles);
     void follow(const Particles& particles);
@@ -49,7 +50,7 @@ public:
 private:
     void layOut(const Region& region);
     void resize(int homeRoom, int haloRoom);
-    void fillClusters(const Particles& particles);
+    void fillClusters(Particles& particles);
 
     Program program_;
     Vec3 heights_;       ///< nm, of the box

@@ -5,6 +5,14 @@
 #include "nbnxm/simd/row_search.h"
 
 namespace quadrille {
+namespace {
+
+ListSizes roomOf(const PairList& list)
+{
+    return {static_cast<Int64>(list.clusterPairs.size()), static_cast<Int64>(list.entries.size())};
+}
+
+} // namespace
 
 PairSearch::PairSearch(Device& device)
     : program_(device, "nbnxm/kernels/search.h"), exclusionStarts_(device, 0), excluded_(device, 0),
@@ -43,13 +51,31 @@ Int64 PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, f
     }
 }
 
+void PairSearch::runInRoom(const ClusterGrid& grid, Particles& particles, float radius, PairList& list)
+{
+    const Clusters& clusters = grid.clusters();
+    list.radius = radius;
+    findPairs(grid, particles.box, {radius, 0, clusters.firstHaloCluster}, list);
+    program_.launch(NAMED(checkRoom), clusters.capacity, roomOf(list), needed_, list.rows, particles.status);
+    fillMasks(clusters, list);
+}
+
 ListSizes PairSearch::searchOnGpu(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, const Scope& scope,
                                   PairList& list)
 {
+    findPairs(grid, box, scope, list);
+    const ListSizes needed = needed_.read().front(), room = roomOf(list);
+    if (needed.clusterPairs <= room.clusterPairs && needed.entries <= room.entries)
+        fillMasks(grid.clusters(), list);
+    return needed;
+}
+
+void PairSearch::findPairs(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, const Scope& scope,
+                           PairList& list)
+{
     const Clusters& clusters = grid.clusters();
     const Items rows{0, clusters.capacity};
-    const ListSizes room{static_cast<Int64>(list.clusterPairs.size()),
-                         static_cast<Int64>(list.entries.size())};
+    const ListSizes room = roomOf(list);
     needed_.zero();
     teams_->launch(findClusterPairs, rows, scope, grid.grid(), room, box, clusters.shifts, grid.haloShifts(),
                    grid.columnStarts(), grid.cellStarts(), grid.bounds(), needed_, list.rows,
@@ -62,11 +88,12 @@ ListSizes PairSearch::searchOnGpu(const ClusterGrid& grid, const Buffer<Periodic
                     clusters.clusterSize, clusters.atomInSlot, clusters.slotOfAtom, exclusionStarts_,
                     excluded_, list.rows, list.clusterPairs);
     teams_->launch(listMaskedAtoms, rows, room, needed_, list.rows, list.clusterPairs, list.entries);
-    const ListSizes needed = needed_.read().front();
-    if (needed.clusterPairs <= room.clusterPairs && needed.entries <= room.entries)
-        program_.launch(NAMED(writeMasks), slotCount, clusters.clusterSize, clusters.atomInSlot,
-                        clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows, list.entries);
-    return needed;
+}
+
+void PairSearch::fillMasks(const Clusters& clusters, PairList& list)
+{
+    program_.launch(NAMED(writeMasks), clusters.fillerSlot(), clusters.clusterSize, clusters.atomInSlot,
+                    clusters.slotOfAtom, exclusionStarts_, excluded_, list.rows, list.entries);
 }
 
 } // namespace quadrille

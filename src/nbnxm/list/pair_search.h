@@ -25,10 +25,17 @@ public:
     Int64 run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, float radius, float stray,
               PairList& list);
 
+    /// The same on a GPU that is alone, without waiting. It raises `fullListFault` if the list lacks room.
+    void runInRoom(const ClusterGrid& grid, Particles& particles, float radius, PairList& list);
+
 private:
     /// Returns the room that the list needs. If it has less, it is not complete.
     ListSizes searchOnGpu(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, const Scope& scope,
                           PairList& list);
+    /// The two parts of that, before and after the room is known to suffice.
+    void findPairs(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, const Scope& scope,
+                   PairList& list);
+    void fillMasks(const Clusters& clusters, PairList& list);
 
     Program program_;
     std::optional<TeamProgram> teams_; ///< on a GPU

@@ -46,6 +46,8 @@ public:
           inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.outerList(device)),
           searched_(missed_.boxesNearBox(clusterSize_))
     {
+        inner_.narrowing = input.settings.nonbonded.narrowing();
+        if (onGpu_) outer_.narrowing = inner_.narrowing;
     }
 
     [[nodiscard]] ListPlan cheapest() const
@@ -76,7 +78,7 @@ private:
         constexpr double deviations = 12, rounding = 1e-3;
         const double harmless = (radius - cutoff_) / 2;
         const double thermal = deviations * missed_.widestSpread(interval * timeStep_) + rounding;
-        return std::clamp(thermal, harmless, radius - cutoff_ / 2);
+        return std::clamp(thermal, harmless, radius - (cutoff_ + inner_.narrowing) / 2);
     }
 
     [[nodiscard]] bool isCoarse(const ListShape& shape, double radius, int interval) const
@@ -136,23 +138,34 @@ private:
         return plans;
     }
 
-    /// Whoever sets rlist may know of motion that is not thermal, so no list is older or shorter than theirs.
-    /// It is longer by what makes up for GROMACS's tiles, taken at their widest.
+    /// Whoever sets rlist may know of motion that is not thermal, so no list is older than theirs, and none
+    /// has less buffer for each step of its life. It is longer by what makes up for GROMACS's tiles, taken at
+    /// their widest.
     [[nodiscard]] std::vector<ListPlan> plansLikeTheUsers() const
     {
         constexpr int largestTile = 8;
+        constexpr double innerShare = 0.25; // of the missed pairs, where there are two lists
         const double given = std::max(accuracy_.radius, cutoff_), age = finalAge(accuracy_.interval);
         const double allowed = missed_.losses(missed_.boxesNearBox(largestTile), given, age).pairs;
+        const auto radiusFor = [&](const ListShape& shape, double least, double life, double share) {
+            return leastRadius(
+                least, [&](double r) { return missed_.losses(shape, r, life).pairs <= share * allowed; });
+        };
         std::vector<ListPlan> plans;
-        for (const int interval : intervals) {
-            if (interval > accuracy_.interval) break;
+        for (const int search : intervals) {
+            if (search > accuracy_.interval) break;
             // A list that is too long for the box may still do at a shorter life.
-            for (const double life : {age, finalAge(interval)}) {
-                const double radius = leastRadius(
-                    given, [&](double r) { return missed_.losses(inner_, r, life).pairs <= allowed; });
-                if (radius == unusable) continue;
-                plans.push_back({interval, radius, interval, radius});
-                break;
+            double life = age;
+            if (radiusFor(inner_, given, life, 1) == unusable) life = finalAge(search);
+            const double alone = radiusFor(inner_, given, life, 1),
+                         outer = radiusFor(outer_, given, life, 1 - innerShare);
+            if (alone == unusable) continue;
+            plans.push_back({search, alone, search, alone});
+            for (const int prune : intervals) {
+                if (prune >= search || search % prune != 0) continue;
+                const double least = cutoff_ + (given - cutoff_) * finalAge(prune) / age;
+                const double inner = radiusFor(inner_, least, finalAge(prune), innerShare);
+                plans.push_back({search, std::max(outer, inner), prune, inner});
             }
         }
         return plans;
@@ -221,7 +234,8 @@ private:
         const Costs& costs = onGpu_ ? gpuCosts : cpuCosts;
         // An estimate of the waits and messages that a search takes between ranks.
         const double haloSetUp = rankCount_ > 1 ? 1e6 : 0;
-        return (isExact_ ? exactForceCost : 1) * cost(costs.forces, inner_, plan.innerRadius, 1.02) +
+        return (isExact_ ? exactForceCost : 1) *
+                   cost(costs.forces, inner_, plan.innerRadius - inner_.narrowing / 2, 1.02) +
                cost(costs.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
                (cost(costs.search, searched_, plan.outerRadius, 1.15) + haloSetUp) / plan.searchInterval;
     }
@@ -235,6 +249,22 @@ private:
     ListShape inner_, outer_, searched_;
 };
 
+/// A wait leaves a GPU idle for a fraction of a millisecond, so there should be tens of them between two.
+int waitIntervalFor(const ListPlan& plan, const RunInput& input)
+{
+    constexpr double leastAtomSteps = 4e7;
+    constexpr int mostSteps = 500;
+    // A barostat must not bring the box down to the list's radius unseen.
+    const bool fitsEasily = input.settings.barostat.kind == BarostatKind::None ||
+                            plan.outerRadius < 0.8 * input.start.box.smallestHeight();
+    int wait = plan.searchInterval;
+    for (const int interval : intervals)
+        if (plan.needsGuard() && fitsEasily && interval % plan.searchInterval == 0 && interval <= mostSteps &&
+            1.0 * wait * input.topology.atomCount() < leastAtomSteps)
+            wait = interval;
+    return wait;
+}
+
 } // namespace
 
 ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount,
@@ -242,6 +272,7 @@ ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int ran
 {
     input.start.box.check(input.settings.nonbonded.cutoff());
     ListPlan plan = Planner(input, device, rankCount, seen).cheapest();
+    plan.waitInterval = waitIntervalFor(plan, input);
     plan.temperature = std::max(expectedTemperature(input), seen.temperature);
     return plan;
 }

@@ -85,6 +85,7 @@ void ListPlanner::followBox(const Box& box, std::int64_t step)
     plan_ = unwidened_;
     plan_.outerRadius = std::min(widening * plan_.outerRadius, box.smallestHeight());
     plan_.innerRadius = std::min(widening * plan_.innerRadius, plan_.outerRadius);
+    if (widening > 1) plan_.waitInterval = plan_.searchInterval;
     plan_.shrinkage += 1 - 1 / widening;
 }
 

@@ -81,6 +81,8 @@ MissedPairs::MissedPairs(const RunInput& input, double leastTemperature)
 {
     const PairModel model(input.topology, settings_);
     activeAtomCount_ = static_cast<int>(model.activeAtoms.size());
+    ljShare_ =
+        (atomCount_ + 1.0 - static_cast<double>(std::ranges::count(model.types, 0))) / (activeAtomCount_ + 1);
     std::vector<Vec3> positions(model.activeAtoms.size());
     std::ranges::transform(model.activeAtoms, positions.begin(),
                            [&](int atom) { return input.start.positions[atom]; });
@@ -142,7 +144,8 @@ double MissedPairs::leastRadius(double age) const
 {
     double radius = settings_.cutoff();
     for (const ClassPair& pair : classPairs_)
-        radius = std::max(radius, settings_.cutoff() / 2 + tailLength * pair.spread(age));
+        radius = std::max(radius,
+                          (settings_.cutoff() + settings_.narrowing()) / 2 + tailLength * pair.spread(age));
     return radius;
 }
 
@@ -163,25 +166,31 @@ Losses MissedPairs::losses(const ListShape& shape, double radius, double age) co
 {
     if (classPairs_.empty()) return {};
     const int ending = ljEndingOf(settings_.vdwModifier);
+    // In a narrowed list, only the i-atoms with LJ bring a j-atom in at the full radius.
+    ListShape forLj = shape;
+    for (double& share : forLj.absent)
+        share /= shape.narrowing > 0 ? ljShare_ : 1;
     double pairs = 0, net = 0, gross = 0, virial = 0;
     for (const ClassPair& pair : classPairs_) {
         const double spread = pair.spread(age);
         if (!(spread > 0)) continue;
         // The energy lost is the work of the force since the cut-off, whatever the potential is there.
-        const auto addTerm = [&](double cutoff, double netFactor, double grossFactor, const auto& termAt) {
+        const auto addTerm = [&](const ListShape& own, double reach, double cutoff, double netFactor,
+                                 double grossFactor, const auto& termAt) {
             const double atCutoff = termAt(cutoff).energy;
-            forEachShell(shape, radius, cutoff, spread, [&](double r, double volume) {
+            forEachShell(own, reach, cutoff, spread, [&](double r, double volume) {
                 const radial::PairTerm term = termAt(r);
                 net += netFactor * volume * (term.energy - atCutoff);
                 gross += grossFactor * volume * std::abs(term.energy - atCutoff);
                 virial += netFactor * volume * term.forceOverR * r * r;
             });
         };
-        addTerm(settings_.vdwCutoff, 1, 1,
+        addTerm(forLj, radius, settings_.vdwCutoff, 1, 1,
                 [&](double r) { return radial::lennardJonesAt(constants_, ending, pair.c6, pair.c12, r); });
         if (pair.grossCharges > 0)
-            addTerm(settings_.coulombCutoff, pair.netCharges, pair.grossCharges,
-                    [&](double r) { return radial::coulombAt(constants_, 1, r); });
+            addTerm(shape, radius - shape.narrowing,
+                    settings_.split ? settings_.split->cutoff : settings_.coulombCutoff, pair.netCharges,
+                    pair.grossCharges, [&](double r) { return radial::coulombAt(constants_, 1, r); });
         forEachShell(shape, radius, settings_.cutoff(), spread,
                      [&](double /*r*/, double volume) { pairs += pair.count * volume; });
     }

@@ -14,6 +14,8 @@ struct ListShape {
 
     /// Of the pairs x nm beyond the radius, the share that the list lacks: these times 1, x and x^2.
     std::array<double, 3> absent{1, 0, 0};
+
+    double narrowing = 0; ///< nm, by which the radius is shorter for the pairs without LJ
 };
 
 /// At one moment. All but the pressure are per atom of the system.
@@ -80,6 +82,7 @@ private:
     PairConstants constants_;
     int atomCount_, activeAtomCount_ = 0;
     double density_ = 0;
+    double ljShare_ = 1; ///< of the active atoms
     std::vector<ClassPair> classPairs_;
 };
 

@@ -3,6 +3,9 @@
 #include "core/units.h"
 #include "nbnxm/kernels/scalar_potential.h"
 #include "nbnxm/potential/ewald_split.h"
+#include "nbnxm/potential/split_shape.h"
+
+#include <map>
 
 namespace quadrille {
 namespace {
@@ -131,6 +134,8 @@ PairConstants pairConstants(const NonbondedSettings& settings)
         if (settings.vdwModifier == VdwModifier::PotentialShift)
             dispersion.shift = static_cast<float>(-split.smoothEnergy(split.cutoff * split.cutoff));
     }
+    for (SmoothPart* part : {&coulomb, &dispersion})
+        part->energy[0] += part->shift;
     return {.coulombCutoff2 = static_cast<float>(settings.coulombCutoff * settings.coulombCutoff),
             .ljCutoff2 = static_cast<float>(settings.vdwCutoff * settings.vdwCutoff),
             .kRf = static_cast<float>(reactionFieldK(settings)),
@@ -140,17 +145,25 @@ PairConstants pairConstants(const NonbondedSettings& settings)
             .dispersion = modifiedPower(settings, 6),
             .repulsion = modifiedPower(settings, 12),
             .smoothCoulomb = coulomb,
-            .smoothDispersion = dispersion};
+            .smoothDispersion = dispersion,
+            .split =
+                settings.split ? SplitShape(*settings.split).pairPart(settings.split->cutoff) : SplitPart{}};
 }
 
 PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings)
-    : constants(pairConstants(settings))
+    : constants(pairConstants(settings)), narrowing(static_cast<float>(settings.narrowing()))
 {
     const std::vector<int> withLj = typesWithLj(topology);
     std::vector<int> ownType(topology.lennardJones.typeCount, 0);
-    typeCount = 1;
-    for (const int type : withLj)
-        ownType[type] = typeCount++;
+    // Force fields have many types that differ in their bonded terms alone.
+    std::map<std::vector<double>, int> typeOfRow;
+    for (const int a : withLj) {
+        std::vector<double> row;
+        for (const int b : withLj)
+            row.insert(row.end(), {topology.lennardJones(a, b).c6, topology.lennardJones(a, b).c12});
+        ownType[a] = typeOfRow.try_emplace(std::move(row), typeOfRow.size() + 1).first->second;
+    }
+    variant.typeCount = typeCount = static_cast<int>(typeOfRow.size()) + 1;
     ljTable.resize(static_cast<size_t>(typeCount) * typeCount);
     for (const int a : withLj) {
         for (const int b : withLj) {
@@ -165,6 +178,9 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
     chargeScale = std::sqrt(coulombFactor(settings));
     selfEnergyOfUnitCharge =
         -0.5 * (settings.hasCoulombMesh() ? EwaldSplit::ofCoulomb(settings).smoothEnergy(0) : constants.cRf);
+    if (const auto& split = settings.split)
+        selfExcessOfUnitCharge =
+            -0.5 * SplitShape(*split).atOrigin() / split->cutoff - selfEnergyOfUnitCharge;
     setCharges(topology);
     ljSelfEnergies.resize(typeCount);
 
@@ -174,7 +190,10 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
     variant.ljRule = fitRule(*this, ljGeometric)          ? ljGeometric
                      : fitRule(*this, ljLorentzBerthelot) ? ljLorentzBerthelot
                                                           : ljTabulated;
+    for (int type = 0; type < typeCount && variant.ljRule == ljTabulated; ++type)
+        ljOfType[type] = toFloat2(type, 0);
     variant.coulombTerms = variant.hasCharges ? constants.smoothCoulomb.termCount : 0;
+    variant.splitTerms = variant.hasCharges ? constants.split.termCount : 0;
     if (settings.hasDispersionMesh()) addDispersionMesh(*this, settings);
 }
 
@@ -193,6 +212,7 @@ bool PairModel::setCharges(const Topology& topology)
         if (isActive[atom]) activeAtoms.push_back(atom);
     }
     selfEnergy = squaredCharges * selfEnergyOfUnitCharge;
+    selfEnergyExcess = squaredCharges * selfExcessOfUnitCharge;
     return activeAtoms.size() > earlierCount;
 }
 

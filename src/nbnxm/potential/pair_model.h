@@ -14,6 +14,8 @@ struct PairVariant {
     int ljEnding = ljCutOff;
     int ljRule = ljGeometric;
     int coulombTerms = 0, dispersionTerms = 0; ///< of each SmoothPart; the second goes with `ljTabulated`
+    int splitTerms = 0;                        ///< of the SplitPart
+    int typeCount = 1;
 };
 
 int ljEndingOf(VdwModifier modifier);
@@ -31,9 +33,11 @@ struct PairModel {
 
     PairVariant variant;
     PairConstants constants;
-    double selfEnergy = 0;   ///< of each charge as an excluded pair with itself, kJ/mol
-    double ljSelfEnergy = 0; ///< likewise, under LJ-PME
-    double selfEnergyOfUnitCharge = 0;
+    float narrowing;             ///< see NonbondedSettings
+    double selfEnergy = 0;       ///< of each charge as an excluded pair with itself, kJ/mol
+    double ljSelfEnergy = 0;     ///< likewise, under LJ-PME
+    double selfEnergyExcess = 0; ///< what a polynomial split adds to the first of those
+    double selfEnergyOfUnitCharge = 0, selfExcessOfUnitCharge = 0;
     double chargeScale = 0; ///< the square root of `coulombFactor`
 
     /// The atoms that have LJ, or have ever had a charge. No others are put in clusters.
@@ -47,8 +51,9 @@ struct PairModel {
     // By type.
     int typeCount = 0;
     std::vector<double> ljSelfEnergies;
-    std::vector<Float2> ljOfType; ///< what `combineLj` takes: for the pair, or else for the mesh
-    std::vector<Float2> ljTable;  ///< typeCount x typeCount of 6 C6, 12 C12
+    /// What `combineLj` takes: for the pair, or else for the mesh. With neither, x is the type itself.
+    std::vector<Float2> ljOfType;
+    std::vector<Float2> ljTable; ///< typeCount x typeCount of 6 C6, 12 C12
 };
 
 } // namespace quadrille

@@ -13,6 +13,7 @@ inline double mulAdd(double a, double b, double c) { return a * b + c; }
 inline double mulSub(double a, double b, double c) { return a * b - c; }
 inline double positivePart(double x) { return std::max(x, 0.0); }
 inline double onlyWhere(bool mask, double x) { return mask ? x : 0; }
+inline double either(bool mask, double x, double otherwise) { return mask ? x : otherwise; }
 inline bool both(bool a, bool b) { return a && b; }
 // clang-format on
 
@@ -27,7 +28,12 @@ inline PairTerm lennardJonesAt(const PairConstants& constants, int ending, doubl
 /// Within the cut-off. `qq` includes the Coulomb factor.
 inline PairTerm coulombAt(const PairConstants& constants, double qq, double r)
 {
-    return coulombTerm(&constants, constants.smoothCoulomb.termCount, qq, r * r, 1 / r, 1 / (r * r));
+    const int splitTerms = constants.split.termCount;
+    if (splitTerms == 0)
+        return coulombTerm(&constants, constants.smoothCoulomb.termCount, qq, r * r, 1 / r, 1 / (r * r),
+                           true);
+    const PairTerm term = splitCoulomb(&constants.split, splitTerms, r * r, 1 / r, 1 / (r * r), 0);
+    return {qq * term.forceOverR, qq * term.energy};
 }
 
 } // namespace quadrille::radial

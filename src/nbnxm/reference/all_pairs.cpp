@@ -34,13 +34,61 @@ double betaFor(const Function& share, double tolerance, double cutoff)
     return z / cutoff;
 }
 
+/// What a polynomial split leaves to the mesh: 1/r times the share of its window that lies within r.
+class SplitOnMesh {
+public:
+    explicit SplitOnMesh(const PolynomialSplit& split) : split_(split), whole_(integralTo(1)) {}
+
+    [[nodiscard]] Radial at(double r) const
+    {
+        if (r == 0) return {window(0) / (whole_ * split_.cutoff), 0};
+        const double t = std::min(r / split_.cutoff, 1.0), energy = integralTo(t) / (whole_ * r);
+        return {energy, (energy - window(t) / (whole_ * split_.cutoff)) / r};
+    }
+
+private:
+    [[nodiscard]] double weight(int j) const
+    {
+        double root = 1;
+        for (int k = 1; k <= j; ++k)
+            root *= split_.bandwidth / (2 * k);
+        return root * root;
+    }
+
+    [[nodiscard]] double window(double t) const
+    {
+        double sum = 0;
+        for (int j = 1; j <= split_.termCount; ++j)
+            sum += weight(j) * power(1 - t * t, j);
+        return sum;
+    }
+
+    /// Each power is integrated by parts, from the one below it.
+    [[nodiscard]] double integralTo(double t) const
+    {
+        double sum = 0, ofPower = t;
+        for (int j = 1; j <= split_.termCount; ++j) {
+            ofPower = (t * power(1 - t * t, j) + 2 * j * ofPower) / (2 * j + 1);
+            sum += weight(j) * ofPower;
+        }
+        return sum;
+    }
+
+    PolynomialSplit split_;
+    double whole_;
+};
+
 /// qq/(4 pi eps0 epsR) (1/r + k r^2 - c), or with a mesh (1/r - shift - erf(beta r)/r). An excluded pair
-/// lacks the 1/r and the shift.
+/// lacks the 1/r and the shift. A polynomial split takes the place of the erf, in the energies too.
 class Coulomb {
 public:
     explicit Coulomb(const NonbondedSettings& s)
         : cutoff_(s.coulombCutoff), factor_(s.epsilonR == 0 ? 0 : coulombConstant / s.epsilonR)
     {
+        if (s.split) {
+            split_.emplace(*s.split);
+            return;
+        }
         if (s.hasCoulombMesh()) {
             beta_ = betaFor([](double z) { return std::erfc(z); }, s.mesh.coulombTolerance, cutoff_);
             if (s.coulomb == CoulombForm::ShiftedEwald) shift_ = std::erfc(beta_ * cutoff_) / cutoff_;
@@ -60,6 +108,10 @@ public:
     [[nodiscard]] Radial field(double r) const
     {
         if (r >= cutoff_) return {};
+        if (split_) {
+            const Radial onMesh = split_->at(r);
+            return {-factor_ * onMesh.energy, -factor_ * onMesh.force};
+        }
         if (beta_ == 0) return {factor_ * (k_ * r * r - c_), -2 * factor_ * k_ * r};
         const double z = beta_ * r, peak = 2 * factor_ * beta_ * std::numbers::inv_sqrtpi;
         if (z < 1e-3) return {-peak * (1 - z * z / 3), -2 * peak * beta_ * z / 3};
@@ -69,6 +121,7 @@ public:
 
 private:
     double cutoff_, factor_, k_ = 0, c_ = 0, beta_ = 0, shift_ = 0;
+    std::optional<SplitOnMesh> split_;
 };
 
 /// Under LJ-PME, a pair within the cut-off is repaid the mesh's C6 (1 - g(beta r))/r^6.

@@ -27,15 +27,23 @@ template <Form form>
     RowForces<form>(patch, task).computeAll();
 }
 
-template <int hasCharges, int coulombTerms>
+template <int hasCharges, int coulombTerms, int splitTerms = 0>
 void computeForcesOnly(Patch& patch, const ForceTask& task)
 {
-    if (task.variant.ljEnding != ljCutOff || task.variant.ljRule == ljTabulated)
-        computeAs<Form{hasCharges, anyForm, anyForm, coulombTerms, 0}>(patch, task);
-    else if (task.variant.ljRule == ljGeometric)
-        computeAs<Form{hasCharges, ljCutOff, ljGeometric, coulombTerms, 0}>(patch, task);
+    const auto [ending, rule] = std::pair(task.variant.ljEnding, task.variant.ljRule);
+    if constexpr (coulombTerms > 0)
+        if (ending == ljForceSwitch && rule == ljLorentzBerthelot)
+            return computeAs<Form{true, ljForceSwitch, ljLorentzBerthelot, coulombTerms, 0, splitTerms}>(
+                patch, task);
+    if constexpr (hasCharges && coulombTerms == 0)
+        if (ending == ljCutOff && rule == ljTabulated)
+            return computeAs<Form{true, ljCutOff, ljTabulated, 0, 0, 0}>(patch, task);
+    if (ending != ljCutOff || rule == ljTabulated)
+        computeAs<Form{hasCharges, anyForm, anyForm, coulombTerms, 0, splitTerms}>(patch, task);
+    else if (rule == ljGeometric)
+        computeAs<Form{hasCharges, ljCutOff, ljGeometric, coulombTerms, 0, splitTerms}>(patch, task);
     else
-        computeAs<Form{hasCharges, ljCutOff, ljLorentzBerthelot, coulombTerms, 0}>(patch, task);
+        computeAs<Form{hasCharges, ljCutOff, ljLorentzBerthelot, coulombTerms, 0, splitTerms}>(patch, task);
 }
 
 // Each form takes seconds to compile, which processors from before AVX2 are too rare to be worth.
@@ -47,11 +55,11 @@ void computePatch(Patch& patch, const ForceTask& task)
         computeAs<Form{.withEnergies = true}>(patch, task);
     else if constexpr (!hasSpecialForms)
         computeAs<Form{}>(patch, task); // NOLINT(bugprone-branch-clone): this one drops the branches below
-    else if (task.variant.coulombTerms > fewestSmoothTerms || task.variant.dispersionTerms > 0)
+    else if (task.variant.splitTerms == fewestSplitTerms)
+        computeForcesOnly<true, fewestSmoothTerms, fewestSplitTerms>(patch, task);
+    else if (task.variant.coulombTerms > fewestSmoothTerms || task.variant.dispersionTerms > 0 ||
+             task.variant.splitTerms > 0)
         computeAs<Form{}>(patch, task);
-    else if (task.variant.coulombTerms > 0 && task.variant.ljEnding == ljForceSwitch &&
-             task.variant.ljRule == ljLorentzBerthelot)
-        computeAs<Form{true, ljForceSwitch, ljLorentzBerthelot, fewestSmoothTerms, 0}>(patch, task);
     else if (task.variant.coulombTerms > 0)
         computeForcesOnly<true, fewestSmoothTerms>(patch, task);
     else if (task.variant.hasCharges)

@@ -110,7 +110,8 @@ private:
             const Real r2 = exactSquare(d.x, d.y, d.z, unit_);
 
             const PairForm form{variant_.hasCharges, variant_.twinCutoffs,  i < ljAtoms,
-                                variant_.ljEnding,   variant_.coulombTerms, variant_.dispersionTerms};
+                                variant_.ljEnding,   variant_.coulombTerms, variant_.dispersionTerms,
+                                variant_.splitTerms};
             PairParameters parameters{own.w * j.w, {0.0F, 0.0F}, 0.0F};
             if (i < ljAtoms) setLj(parameters, iAtom, ljOfJ, places);
             const ExactPair pair =

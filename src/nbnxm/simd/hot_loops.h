@@ -8,8 +8,10 @@ namespace quadrille::simd {
 constexpr int wordsPerCacheLine = 16;
 constexpr int listPrefetchDistance = 48 * wordsPerCacheLine; ///< beyond a row's end, which is read first
 
+constexpr int mostTypesInRegisters = 4 * mostLanes;
+
 /// Fills the patch's inner list, and its rows' counts. It uses up the patch's positions.
-void pruneRows(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj);
+void pruneRows(Patch& patch, PairList& list, PruningRadii radii, bool hasAtomsWithoutLj);
 
 /// What the force loop reads and writes, beside the patch.
 struct ForceTask {
@@ -17,6 +19,8 @@ struct ForceTask {
     PairConstants constants;
     int typeCount;
     const Float2* ljTable; ///< with one more entry after it, for wide loads
+    /// Null, or that table in fixed-point units: for each type, room for so many C6 and then as many C12.
+    const float* ljRows;
     const Clusters& clusters;
     const PairList& list;
     PairOutputs outputs;

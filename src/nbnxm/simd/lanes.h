@@ -42,6 +42,7 @@ FUNCTION Real positivePart(Real a) { return hn::Max(a.lanes, hn::Zero(Floats()))
 FUNCTION Real magnitude(Real a) { return hn::Abs(a.lanes); }
 FUNCTION Mask both(Mask a, Mask b) { return hn::And(a, b); }
 FUNCTION Real onlyWhere(Mask mask, Real a) { return hn::IfThenElseZero(mask, a.lanes); }
+FUNCTION Real either(Mask mask, Real a, Real otherwise) { return hn::IfThenElse(mask, a.lanes, otherwise.lanes); }
 FUNCTION float sumOfLanes(Real a) { return hn::GetLane(hn::SumOfLanes(Floats(), a.lanes)); }
 
 FUNCTION Real3 operator+(const Real3& a, const Real3& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }

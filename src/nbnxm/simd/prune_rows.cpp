@@ -62,8 +62,9 @@ void transposeClusters(std::span<Float4> atoms)
 }
 
 /// Fills the patch's `inRange`. Meanwhile it fetches the memory that the row will be written to.
-void findAtomsInRange(Patch& patch, UInt iPlace, std::span<const CandidateBatch> candidates, float radius,
-                      const UInt* destination)
+template <bool narrows>
+void findAtomsInRange(Patch& patch, UInt iPlace, std::span<const CandidateBatch> candidates, int ljAtoms,
+                      PruningRadii radii, const UInt* destination)
 {
     const float* columns = &patch.positionsAndCharges[0].x;
     const auto clusterAt = [columns](size_t place) { return columns + place * (4 / placesPerAtom); };
@@ -72,22 +73,31 @@ void findAtomsInRange(Patch& patch, UInt iPlace, std::span<const CandidateBatch>
     for (int i = 0; i < clusterSize; ++i)
         xi[i] = {own[i], own[clusterSize + i], own[2 * clusterSize + i]};
 
+    Real ljRadii2[clusterSize];
+    for (int i = 0; i < clusterSize; ++i)
+        ljRadii2[i] = i < ljAtoms ? radii.withLj * radii.withLj : 0;
+
     UInt* inRange = patch.inRange.data();
     for (const CandidateBatch& batch : candidates) {
         hwy::Prefetch(destination);
         destination += mostLanes / 2; // about half of the j-atoms are kept
-        UInt set = 0;
+        UInt withLj = 0, withoutLj = 0;
         UNROLL
         for (int part = 0; part < partsOfBatch; ++part) {
             const auto clusterIn = [&](int quad) { return clusterAt(batch.places[part * quadCount + quad]); };
             const Real3 xj = {loadQuads([&](int quad) { return clusterIn(quad); }),
                               loadQuads([&](int quad) { return clusterIn(quad) + 4; }),
                               loadQuads([&](int quad) { return clusterIn(quad) + 8; })};
-            const Real nearest = smaller(smaller(squaredDistance(xi[0] - xj), squaredDistance(xi[1] - xj)),
-                                         smaller(squaredDistance(xi[2] - xj), squaredDistance(xi[3] - xj)));
-            set |= bitsOf(nearest < radius * radius) << part * laneCount;
+            const Real r2[clusterSize] = {squaredDistance(xi[0] - xj), squaredDistance(xi[1] - xj),
+                                          squaredDistance(xi[2] - xj), squaredDistance(xi[3] - xj)};
+            const Real nearest = smaller(smaller(r2[0], r2[1]), smaller(r2[2], r2[3]));
+            withoutLj |= bitsOf(nearest < radii.withoutLj * radii.withoutLj) << part * laneCount;
+            if (!narrows) continue;
+            const Real excess = smaller(smaller(r2[0] - ljRadii2[0], r2[1] - ljRadii2[1]),
+                                        smaller(r2[2] - ljRadii2[2], r2[3] - ljRadii2[3]));
+            withLj |= bitsOf(excess < 0.0F) << part * laneCount;
         }
-        *inRange++ = set;
+        *inRange++ = (withLj & batch.withLj) | withoutLj;
     }
 }
 
@@ -117,7 +127,7 @@ void keepAtomsInRange(Patch& patch, std::span<const CandidateBatch> candidates, 
     row.withoutLjCount = static_cast<int>(withoutLj - patch.keptWithoutLj.data());
 }
 
-void prunePatch(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj)
+void prunePatch(Patch& patch, PairList& list, PruningRadii radii, bool hasAtomsWithoutLj)
 {
     transposeClusters(patch.positionsAndCharges);
     const UInt* masked = patch.maskedPlaces.data();
@@ -128,7 +138,9 @@ void prunePatch(Patch& patch, PairList& list, float radius, bool hasAtomsWithout
             prefetch(&patch.positionsAndCharges[block * blockSize], blockSize);
         Row& row = list.rows.handle()[patch.rows.begin + n];
         const std::span candidates(firstCandidate, batchCount(row));
-        findAtomsInRange(patch, patch.iPlaces[n], candidates, radius, places);
+        (radii.withoutLj < radii.withLj
+             ? findAtomsInRange<true>
+             : findAtomsInRange<false>)(patch, patch.iPlaces[n], candidates, row.ljAtoms, radii, places);
         (hasAtomsWithoutLj ? keepAtomsInRange<true> : keepAtomsInRange<false>)(patch, candidates, row);
         // The force loop loads whole vectors. This is within the capacity, so nothing moves.
         const size_t end = places - patch.innerList.data() +
@@ -152,9 +164,9 @@ namespace quadrille::simd {
 
 HWY_EXPORT(prunePatch);
 
-void pruneRows(Patch& patch, PairList& list, float radius, bool hasAtomsWithoutLj)
+void pruneRows(Patch& patch, PairList& list, PruningRadii radii, bool hasAtomsWithoutLj)
 {
-    HWY_DYNAMIC_DISPATCH(prunePatch)(patch, list, radius, hasAtomsWithoutLj);
+    HWY_DYNAMIC_DISPATCH(prunePatch)(patch, list, radii, hasAtomsWithoutLj);
 }
 
 } // namespace quadrille::simd

@@ -15,7 +15,7 @@ inline constexpr int anyForm = -1;
 /// The choices that a loop is compiled for.
 struct Form {
     int hasCharges = anyForm, ljEnding = anyForm, ljRule = anyForm;
-    int coulombTerms = anyForm, dispersionTerms = anyForm;
+    int coulombTerms = anyForm, dispersionTerms = anyForm, splitTerms = anyForm;
     bool withEnergies = false; ///< and the virial
 };
 
@@ -70,12 +70,14 @@ private:
         Real3 position, force;
         Real charge, firstLj, secondLj;
         const Float2* ljTable;
+        const float* ljRows;
     };
 
     /// An i-atom and the j-atoms of a tile.
     struct Pairs {
         Real3 r; ///< from i to j
         Real r2, rInv, rInv2;
+        Real anyRInv; ///< even if the pair is excluded
         Real forceOverR;
     };
 
@@ -102,6 +104,7 @@ private:
     {
         return chosen(form.dispersionTerms, variant_.dispersionTerms);
     }
+    [[nodiscard]] FUNCTION int splitTerms() const { return chosen(form.splitTerms, variant_.splitTerms); }
 
     static int jAtomCount(const Row& row) { return row.maskedCount + row.withLjCount + row.withoutLjCount; }
 
@@ -145,14 +148,16 @@ private:
         FOR_EACH_I_ATOM (i) {
             // Without charges or a switch, 1/r goes unused.
             const Real rInv = inverseSqrt(pairs[i].r2);
+            pairs[i].anyRInv = rInv;
             pairs[i].rInv = unlessMasked(i, rInv);
             pairs[i].rInv2 =
                 unlessMasked(i, hasCharges() || ljEnding() != ljCutOff ? rInv * rInv : 1.0F / pairs[i].r2);
         }
         FOR_EACH_I_ATOM (i)
             pairs[i].forceOverR =
-                hasCharges() ? coulomb(pairs[i], unlessMasked(countedBit + i, iAtoms_[i].charge * j_.w))
-                             : 0.0F;
+                hasCharges()
+                    ? coulomb<stretch>(pairs[i], unlessMasked(countedBit + i, iAtoms_[i].charge * j_.w))
+                    : 0.0F;
         if (stretch != Stretch::WithoutLj) {
             const Real4 ljOfJ = loadTransposed(
                 [&](int lane) { return ljParameters_ + size_t{places[lane]} * (2 / placesPerAtom); });
@@ -183,15 +188,22 @@ private:
     }
 
     /// Returns the force over r.
+    template <Stretch stretch>
     FUNCTION Real coulomb(const Pairs& p, Real qq)
     {
         // A polynomial would overflow for far atoms.
         const Mask within = p.r2 < constants_.coulombCutoff2;
         const PairTerm term =
             coulombTerm(&constants_, coulombTerms(), onlyWhere(within, qq),
-                        coulombTerms() > 0 ? onlyWhere(within, p.r2) : p.r2, p.rInv, p.rInv2);
+                        coulombTerms() > 0 ? onlyWhere(within, p.r2) : p.r2, p.rInv, p.rInv2, 0.0F < p.rInv2);
         if (form.withEnergies) coulombEnergy_ = coulombEnergy_ + term.energy;
-        return term.forceOverR;
+        if (splitTerms() == 0) return term.forceOverR;
+
+        const Real excludedRInv = stretch == Stretch::Masked ? onlyWhere(within, p.anyRInv - p.rInv) : 0.0F;
+        const PairTerm split =
+            splitCoulomb(&constants_.split, splitTerms(), p.r2, p.rInv, p.rInv2, excludedRInv);
+        if (form.withEnergies) splitEnergy_ = splitEnergy_ + qq * split.energy;
+        return qq * split.forceOverR;
     }
 
     /// Returns the force over r.
@@ -199,7 +211,7 @@ private:
     {
         const Mask within = p.r2 < constants_.ljCutoff2;
         const PairTerm term = meshDispersionTerm(&constants_, dispersionTerms(), onlyWhere(within, c6),
-                                                 onlyWhere(within, p.r2), p.rInv2);
+                                                 onlyWhere(within, p.r2), 0.0F < p.rInv2);
         if (form.withEnergies) ljEnergy_ = ljEnergy_ + term.energy;
         return term.forceOverR;
     }
@@ -216,10 +228,31 @@ private:
     [[nodiscard]] FUNCTION LjPair ljPair(const IAtom& i, const Real4& ljOfJ, const UInt* places) const
     {
         if (ljRule() != ljTabulated) return combineLj(ljRule(), i.firstLj, i.secondLj, ljOfJ.x, ljOfJ.y);
+        if (task_.ljRows != nullptr && task_.typeCount <= 4 * laneCount)
+            return lookUpInRegisters(i.ljRows, ljOfJ.x);
         const int* types = patch_.types.data();
         const Real4 lj =
             loadTransposed([&](int lane) { return &i.ljTable[types[places[lane] / placesPerAtom]].x; });
         return {lj.x * FORCE_SCALE, lj.y * FORCE_SCALE};
+    }
+
+    /// Shuffling a short row of the table costs less than a load for each lane.
+    [[nodiscard]] FUNCTION LjPair lookUpInRegisters(const float* rows, Real types) const
+    {
+        const hn::RebindToSigned<Floats> ints;
+        const auto lanes =
+            hn::IndicesFromVec(Floats(), hn::And(hn::BitCast(ints, bitsOfNearestInt(types).lanes),
+                                                 hn::Set(ints, laneCount - 1)));
+        const auto pick = [&](int first) {
+            return Real(hn::TableLookupLanes(hn::LoadU(Floats(), rows + first), lanes));
+        };
+        LjPair lj{pick(0), pick(mostTypesInRegisters)};
+        for (int first = laneCount; first < task_.typeCount; first += laneCount) {
+            const Mask isBefore = types < static_cast<float>(first);
+            lj = {either(isBefore, lj.c6, pick(first)),
+                  either(isBefore, lj.c12, pick(mostTypesInRegisters + first))};
+        }
+        return lj;
     }
 
     FUNCTION void loadIAtoms(UInt first)
@@ -232,10 +265,13 @@ private:
                           .charge = Real(atom.w) * FORCE_SCALE,
                           .firstLj = Real(lj.x) * (ljRule() == ljGeometric ? FORCE_SCALE : 1),
                           .secondLj = Real(lj.y) * FORCE_SCALE,
-                          .ljTable =
-                              task_.ljTable + Int64{patch_.types[size_t{first} + i]} * task_.typeCount};
+                          .ljTable = task_.ljTable + Int64{patch_.types[size_t{first} + i]} * task_.typeCount,
+                          .ljRows = task_.ljRows == nullptr
+                                        ? nullptr
+                                        : task_.ljRows + Int64{patch_.types[size_t{first} + i]} * 2 *
+                                                             mostTypesInRegisters};
         }
-        ljEnergy_ = coulombEnergy_ = 0.0F;
+        ljEnergy_ = coulombEnergy_ = splitEnergy_ = 0.0F;
         virialDiagonal_ = virialAbove_ = {0.0F, 0.0F, 0.0F};
     }
 
@@ -278,6 +314,7 @@ private:
         const auto total = [](const Real& sums) { return sumOfLanes(sums) / FORCE_SCALE; };
         addToTotal(task_.totals, ljEnergySlot, total(ljEnergy_));
         addToTotal(task_.totals, coulombEnergySlot, total(coulombEnergy_));
+        addToTotal(task_.totals, splitEnergySlot, total(splitEnergy_));
         addTensorToTotal(task_.totals, pairVirialSlot,
                          {total(virialDiagonal_.x), total(virialDiagonal_.y), total(virialDiagonal_.z),
                           total(virialAbove_.x), total(virialAbove_.y), total(virialAbove_.z)});
@@ -295,7 +332,7 @@ private:
     // Of the row.
     IAtom iAtoms_[clusterSize];
     int ljAtoms_ = 0;
-    Real ljEnergy_, coulombEnergy_;
+    Real ljEnergy_, coulombEnergy_, splitEnergy_;
     Real3 virialDiagonal_, virialAbove_; ///< xx, yy, zz and xy, xz, yz
 
     // Handed from tile to tile.

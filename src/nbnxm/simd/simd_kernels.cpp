@@ -45,9 +45,19 @@ public:
           ljTable_(model.ljTable), threadCount_(hostThreadCount(host))
     {
         ljTable_.emplace_back();
+        if (variant_.ljRule != ljTabulated || variant_.dispersionTerms > 0 ||
+            typeCount_ > mostTypesInRegisters)
+            return;
+        ljRows_.resize(size_t{2} * mostTypesInRegisters * typeCount_);
+        for (int pair = 0; pair < typeCount_ * typeCount_; ++pair) {
+            const int place = pair / typeCount_ * 2 * mostTypesInRegisters + pair % typeCount_;
+            ljRows_[place] = ljTable_[pair].x * FORCE_SCALE;
+            ljRows_[place + mostTypesInRegisters] = ljTable_[pair].y * FORCE_SCALE;
+        }
     }
 
-    void prepare(const Clusters& clusters, PairList& list) override
+    void prepare(const Clusters& clusters, PairList& list, bool /*keepsRoom*/,
+                 Buffer<Status>& /*status*/) override
     {
         std::vector<Items> shares = shareOutRows(list, clusters.range(Rows::Home), threadCount_);
         if (clusters.capacity > clusters.firstHaloCluster)
@@ -68,13 +78,13 @@ public:
         sums_.prepare(clusters, patches_);
     }
 
-    void prune(const Clusters& clusters, PairList& list, Rows rows, float radius,
+    void prune(const Clusters& clusters, PairList& list, Rows rows, PruningRadii radii,
                const Buffer<int>& isDue) override
     {
         if (*isDue.handle() == 0) return;
         forEachPatch(rows, "prunePairs", [&](Patch& patch) {
             patch.follow(clusters);
-            pruneRows(patch, list, radius, variant_.hasCharges);
+            pruneRows(patch, list, radii, variant_.hasCharges);
         });
     }
 
@@ -98,6 +108,7 @@ public:
                                 .constants = constants_,
                                 .typeCount = typeCount_,
                                 .ljTable = ljTable_.data(),
+                                .ljRows = ljRows_.empty() ? nullptr : ljRows_.data(),
                                 .clusters = clusters,
                                 .list = list,
                                 .outputs = outputs,
@@ -137,7 +148,7 @@ public:
         }
     }
 
-    void collect(const Clusters& clusters, Particles& particles) override
+    void collect(const Clusters& clusters, Particles& particles, ForcesBeside /*beside*/) override
     {
         onEveryThread(host_, "collectPairForces",
                       [&](int thread) { sums_.collect(clusters, particles, thread, threadCount_); });
@@ -156,6 +167,7 @@ private:
     PairConstants constants_;
     int typeCount_;
     std::vector<Float2> ljTable_;
+    std::vector<float> ljRows_;
     int threadCount_;
     std::vector<Patch> patches_; ///< by thread: of the home rows, and then of the halo's
     ForceSums sums_;

@@ -1,0 +1,82 @@
+#include "ewald/influence.h"
+
+#include "ewald/kernels/splines.h"
+#include "nbnxm/potential/split_shape.h"
+
+#include <complex>
+#include <numbers>
+
+namespace quadrille {
+namespace {
+
+std::vector<float> sharpeningOf(const std::array<int, 3>& sizes, int order, bool isPolynomial)
+{
+    std::vector<float> sharpening;
+    for (const int size : sizes)
+        for (int wave = 0; wave < size; ++wave) {
+            // A spline of odd order interpolates none of the shortest wave, which goes by its neighbours
+            // instead.
+            const bool isLost = !isPolynomial && order % 2 == 1 && 2 * wave == size;
+            const int mirrored = isPolynomial && 2 * wave > size ? size - wave : wave;
+            sharpening.push_back(static_cast<float>(
+                sharpeningAt(order, (isLost ? wave - 1.0 : mirrored) / size, isPolynomial)));
+        }
+    return sharpening;
+}
+
+/// Hermite's, which match X and its slope at each knot.
+std::vector<Float4> cubicsOf(const SplitShape& shape)
+{
+    const auto valueAndSlope = [&](int knot) {
+        constexpr double spacing = 1.0 / int{knotsPerUnit};
+        const SplitShape::ByPower powers = SplitShape::transformsOfPowers(knot * spacing);
+        return knot < influenceKnots - 1
+                   ? std::pair(shape.transform(powers), shape.slopeOverU(powers) * knot * spacing * spacing)
+                   : std::pair(0.0, 0.0);
+    };
+    std::vector<Float4> cubics;
+    for (int knot = 0; knot < influenceKnots; ++knot) {
+        const auto [value, slope] = valueAndSlope(knot);
+        const auto [next, nextSlope] = valueAndSlope(knot + 1);
+        const double third = slope + nextSlope - 2 * (next - value);
+        cubics.push_back({float(value), float(slope), float(next - value - slope - third), float(third)});
+    }
+    return cubics;
+}
+
+} // namespace
+
+InfluenceTables::InfluenceTables(Device& device, const std::array<int, 3>& size, int order,
+                                 const std::optional<PolynomialSplit>& split)
+    : sharpening(device, sharpeningOf(size, order, split.has_value())),
+      cubics(device, split ? cubicsOf(SplitShape(*split)) : std::vector<Float4>())
+{
+}
+
+double splineTransform(int order, double cycles)
+{
+    const double angle = std::numbers::pi * cycles, sinc = angle == 0 ? 1 : std::sin(angle) / angle;
+    double power = 1;
+    for (int n = 0; n < order; ++n)
+        power *= sinc;
+    return power;
+}
+
+double sharpeningAt(int order, double cycles, bool isPolynomial)
+{
+    if (isPolynomial) {
+        constexpr int aliases = 3;
+        double squares = 0;
+        for (int alias = -aliases; alias <= aliases; ++alias)
+            squares += std::pow(splineTransform(order, cycles + alias), 2);
+        return std::pow(splineTransform(order, cycles) / squares, 2);
+    }
+    Splines onPoint{};
+    findWeights(std::clamp<int>(order, lowestOrder, highestOrder), quadOf(0), &onPoint);
+    std::complex<double> sum;
+    for (int k = 0; k < order; ++k)
+        sum += std::polar<double>(onPoint.weights[k][alongX], 2 * std::numbers::pi * cycles * k);
+    return 1 / std::norm(sum);
+}
+
+} // namespace quadrille

@@ -1,0 +1,309 @@
+#include "ewald/tuning.h"
+
+#include "ewald/kernels/splines.h"
+#include "nbnxm/plan/density.h"
+#include "nbnxm/potential/ewald_split.h"
+#include "nbnxm/potential/pair_model.h"
+
+#include <fmt/ranges.h>
+
+#include <numbers>
+
+namespace quadrille {
+namespace {
+
+/// A split is chosen to have at most this share of the input's error. The rest allows for the model's own
+/// error.
+constexpr double errorMargin = 0.95;
+/// Its mesh is refined once a barostat has brought it to this share.
+constexpr double errorLimit = 1;
+
+constexpr int fewestPoints = 2 * highestOrder;
+
+/// In ns, for an H100 and for one Zen 5 core. Only the ratios within a row matter.
+struct EwaldCosts {
+    double pair;                ///< without LJ, and without the terms of its polynomial
+    double term;                ///< of that polynomial
+    double point;               ///< of the mesh: its transforms
+    std::array<double, 3> atom; ///< spreading and gathering, by order
+    double clusterReach; ///< nm, by which a list of water's clusters is in effect longer than its cut-off
+};
+constexpr EwaldCosts gpuEwaldCosts{9e-4, 3.4e-5, 0.035, {0.10, 0.19, 0.31}, 0.21};
+constexpr EwaldCosts cpuEwaldCosts{0.25, 0.01, 5, {35, 90, 130}, 0.14};
+
+/// The time of the parts of a step that depend on the split.
+struct StepCost {
+    EwaldCosts costs = gpuEwaldCosts;
+    double atomCount = 0, density = 0; ///< of the atoms with a charge or LJ; 1/nm^3
+    double ljShare = 0;                ///< of those
+    double fullCutoff = 0;             ///< nm
+    int energyInterval = 1;
+
+    [[nodiscard]] double withoutPoints(double cutoff, int termCount, int order) const
+    {
+        const auto pairsWithin = [&](double radius) {
+            return atomCount * density * 2 * std::numbers::pi / 3 * std::pow(radius + costs.clusterReach, 3);
+        };
+        // A list that is narrower than the input's cut-off is pruned twice more for each step with energies.
+        const double all = pairsWithin(fullCutoff),
+                     prunings = cutoff < fullCutoff ? 2.0 * all / energyInterval : 0;
+        const double pairs = ljShare * all + (1 - ljShare) * pairsWithin(cutoff) + prunings;
+        return pairs * (costs.pair + termCount * costs.term) + atomCount * costs.atom[order - lowestOrder];
+    }
+
+    [[nodiscard]] double ofPoints(const std::array<int, 3>& size) const
+    {
+        return costs.point * size[0] * size[1] * size[2];
+    }
+};
+
+Vec3 asVector(const std::array<int, 3>& size)
+{
+    return {1.0 * size[0], 1.0 * size[1], 1.0 * size[2]};
+}
+
+/// The meshes of about equal spacing along each box vector, from the coarsest to the first that has more
+/// points than `mostPoints`.
+std::vector<std::array<int, 3>> meshesFor(const Box& box, double mostPoints)
+{
+    const Vec3 lengths{norm(box.a), norm(box.b), norm(box.c)};
+    std::vector<std::array<int, 3>> meshes{{fewestPoints, fewestPoints, fewestPoints}};
+    for (std::array size = meshes.back(); 1.0 * size[0] * size[1] * size[2] <= mostPoints;
+         meshes.push_back(size)) {
+        const Vec3 spacings{lengths.x / size[0], lengths.y / size[1], lengths.z / size[2]};
+        for (int axis = 0; axis < 3; ++axis)
+            if (spacings[axis] > 0.99 * std::max({spacings.x, spacings.y, spacings.z}))
+                size[axis] = smoothMeshSize(size[axis] + 1);
+    }
+    return meshes;
+}
+
+/// Gives the split its best bandwidth, by golden sections, and returns its error relative to `allowed`.
+double fitBandwidth(PolynomialSplit& split, const MeshErrors& mesh, const ForceErrors& allowed)
+{
+    const auto errorAt = [&](double bandwidth) {
+        return mesh.of(SplitShape(split.termCount, bandwidth), split.cutoff).relativeTo(allowed);
+    };
+    constexpr double section = std::numbers::phi - 1;
+    double near = 2, far = 5.0 * split.termCount, best = near + section * (far - near), least = errorAt(best);
+    while (std::abs(far - near) > 0.25) {
+        const double other = near + far - best, error = errorAt(other);
+        if (error < least)
+            far = std::exchange(best, other), least = error;
+        else
+            near = std::exchange(far, other);
+    }
+    // Rounded, so that no last bit of a library's sine reaches the forces.
+    split.bandwidth = std::rint(16 * best) / 16;
+    return errorAt(split.bandwidth);
+}
+
+std::optional<PolynomialSplit> cheapestSplit(const NonbondedSettings& settings, const ChargeSums& charges,
+                                             const Box& box, const ForceErrors& allowed, const StepCost& cost)
+{
+    const int inputTerms = EwaldSplit::ofCoulomb(settings).fit().termCount;
+    double leastCost = cost.withoutPoints(cost.fullCutoff, inputTerms, settings.mesh.order) +
+                       cost.ofPoints(settings.mesh.size);
+    constexpr double mostPoints = 1 << 30;
+    const auto meshes = meshesFor(box, std::min(leastCost / cost.costs.point, mostPoints / 2));
+
+    std::optional<PolynomialSplit> cheapest;
+    for (const auto& [order, termCount] : {std::pair{4, 4}, {5, 4}, {5, 5}, {6, 6}, {6, 8}})
+        for (const double share : {1.0, 0.9, 0.85, 0.8, 0.75, 0.7, 0.65, 0.6}) {
+            PolynomialSplit split{
+                .cutoff = share * settings.coulombCutoff, .termCount = termCount, .order = order};
+            const double fixedCost = cost.withoutPoints(share * cost.fullCutoff, termCount, order);
+            const auto isTooCoarse = [&](const std::array<int, 3>& size) {
+                split.meshSize = size;
+                return !(fitBandwidth(split, MeshErrors(charges, box, asVector(size), split.order),
+                                      allowed) <= errorMargin);
+            };
+            const auto end = std::ranges::partition_point(meshes, [&](const std::array<int, 3>& size) {
+                return fixedCost + cost.ofPoints(size) < leastCost;
+            });
+            if (end == meshes.begin() || isTooCoarse(end[-1])) continue;
+            std::ignore = isTooCoarse(*std::partition_point(meshes.begin(), end - 1, isTooCoarse));
+            leastCost = fixedCost + cost.ofPoints(split.meshSize);
+            cheapest = split;
+        }
+    return cheapest;
+}
+
+/// Each length and tilt to within a half per cent of the box's size.
+Box coarsened(const Box& box)
+{
+    constexpr double steps = 70; // in each doubling
+    const auto rounded = [](double length) {
+        return std::exp2(std::rint(steps * std::log2(length)) / steps);
+    };
+    const double x = rounded(box.a.x), y = rounded(box.b.y);
+    const auto tilt = [](double part, double whole) { return std::rint(100 * part / whole) / 100; };
+    return {{x, 0, 0},
+            {x * tilt(box.b.x, box.a.x), y, 0},
+            {x * tilt(box.c.x, box.a.x), y * tilt(box.c.y, box.b.y), rounded(box.c.z)}};
+}
+
+constexpr char splitHistory[] = "ewald-split";
+
+/// What a stored split stands for.
+std::vector<double> inputOfSplit(const NonbondedSettings& s)
+{
+    return {s.coulombCutoff,      s.mesh.coulombTolerance, 1.0 * s.mesh.order,
+            1.0 * s.mesh.size[0], 1.0 * s.mesh.size[1],    1.0 * s.mesh.size[2]};
+}
+
+bool isTunable(const NonbondedSettings& settings)
+{
+    return settings.hasCoulombMesh() && !settings.hasDispersionMesh() && coulombFactor(settings) != 0;
+}
+
+} // namespace
+
+int smoothMeshSize(double least)
+{
+    constexpr int mostPoints = 1 << 20;
+    for (auto size = static_cast<int>(std::clamp<double>(std::ceil(least), fewestPoints, mostPoints));;
+         ++size) {
+        int rest = size;
+        for (const int prime : {2, 3, 5, 7})
+            while (rest % prime == 0)
+                rest /= prime;
+        if (rest == 1 && size % 2 == 0) return size;
+    }
+}
+
+std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box, const DeviceTraits& device,
+                                           const Communicator& ranks)
+{
+    const NonbondedSettings& settings = input.settings.nonbonded;
+    const ChargeSums charges = ChargeSums::of(input.topology.atoms);
+    if (!isTunable(settings) || !(charges.fourthPowers > 0)) return {};
+    box.check(settings.cutoff());
+
+    const PairModel model(input.topology, settings);
+    std::vector<Vec3> positions(model.activeAtoms.size());
+    std::ranges::transform(model.activeAtoms, positions.begin(),
+                           [&](int atom) { return input.start.positions[atom]; });
+    const auto activeCount = static_cast<double>(positions.size());
+    StepCost cost{.atomCount = activeCount,
+                  .density = localDensity(positions, input.start.box, settings.cutoff()) *
+                             input.start.box.volume() / box.volume(),
+                  .ljShare =
+                      1.0 * (std::ssize(model.types) - std::ranges::count(model.types, 0)) / activeCount,
+                  .fullCutoff = settings.coulombCutoff,
+                  .energyInterval = RunSettings().energyInterval};
+    if (!device.reproducible) {
+        cost.energyInterval = std::max(input.settings.energyInterval, 1);
+        if (device.backend == Backend::Host) cost.costs = cpuEwaldCosts;
+        // Ranks send each point to each other four times. This is an estimate.
+        if (!ranks.isAlone()) cost.costs.point *= device.backend == Backend::Host ? 2 : 4;
+    }
+    // The ranks may have different kinds of device.
+    PolynomialSplit own;
+    if (ranks.isFirst())
+        own = cheapestSplit(settings, charges, box, MeshErrors::ofInput(charges, box, settings), cost)
+                  .value_or(own);
+    const PolynomialSplit first = ranks.allGather(std::span(&std::as_const(own), 1)).front();
+    return first.termCount > 0 ? std::optional(first) : std::nullopt;
+}
+
+std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& settings, double count,
+                                                    const Box& box, double error)
+{
+    ForceErrors allowed;
+    allowed.squares.fill(error * error);
+    return cheapestSplit(settings, {count, count, count}, box, allowed,
+                         {.atomCount = count,
+                          .density = count / box.volume(),
+                          .ljShare = 1,
+                          .fullCutoff = settings.coulombCutoff});
+}
+
+SplitKeeper::SplitKeeper(const RunInput& input)
+    : settings_(input.settings.nonbonded), charges_(ChargeSums::of(input.topology.atoms)),
+      split_(settings_.split.value())
+{
+}
+
+bool SplitKeeper::followBox(const Box& box)
+{
+    if (std::exchange(checkedBox_, coarsened(box)) == coarsened(box)) return false;
+    const ForceErrors allowed = MeshErrors::ofInput(charges_, checkedBox_, settings_);
+    const auto errorOn = [&](const std::array<int, 3>& size) {
+        return MeshErrors(charges_, checkedBox_, asVector(size), split_.order)
+            .of(SplitShape(split_), split_.cutoff)
+            .relativeTo(allowed);
+    };
+    if (errorOn(split_.meshSize) <= errorLimit) return false;
+
+    // A box that has shrunk to a fraction of its size leaves the input's settings far more accurate than they
+    // were meant to be, so the search ends at a mesh that is much finer than theirs.
+    constexpr double mostRefinement = 8;
+    const std::array<int, 3> present = split_.meshSize, given = settings_.mesh.size;
+    for (const std::array<int, 3>& size :
+         meshesFor(checkedBox_, mostRefinement * given[0] * given[1] * given[2])) {
+        for (int axis = 0; axis < 3; ++axis)
+            split_.meshSize[axis] = std::max(present[axis], size[axis]);
+        if (split_.meshSize != present && errorOn(split_.meshSize) <= errorMargin) break;
+    }
+    return split_.meshSize != present;
+}
+
+void SplitKeeper::save(ForceHistory& history) const
+{
+    std::vector<double>& values = history[splitHistory] = inputOfSplit(settings_);
+    const auto [x, y, z] = asVector(split_.meshSize);
+    values.insert(values.end(),
+                  {split_.cutoff, split_.bandwidth, 1.0 * split_.termCount, 1.0 * split_.order, x, y, z});
+}
+
+bool hadSplit(const ForceHistory& history)
+{
+    return history.contains(splitHistory);
+}
+
+std::optional<PolynomialSplit> storedSplit(const ForceHistory& history, const NonbondedSettings& settings)
+{
+    const std::vector<double> expected = inputOfSplit(settings);
+    const auto found = history.find(splitHistory);
+    if (!isTunable(settings) || found == history.end() || found->second.size() != expected.size() + 7 ||
+        !std::equal(expected.begin(), expected.end(), found->second.begin()))
+        return {};
+    const std::span values = std::span(found->second).subspan(expected.size());
+    const auto whole = [&](int n, int least, int most) {
+        return static_cast<int>(std::clamp<double>(values[n], least, most));
+    };
+    const auto side = [&](int n) { return whole(n, fewestPoints, 1 << 20); };
+    return PolynomialSplit{std::min(values[0], settings.coulombCutoff),
+                           values[1],
+                           whole(2, fewestSplitTerms, mostSplitTerms),
+                           whole(3, lowestOrder, highestOrder),
+                           {side(4), side(5), side(6)}};
+}
+
+std::string describeEwaldSum(const RunInput& input, const Box& box)
+{
+    const NonbondedSettings& settings = input.settings.nonbonded;
+    const ChargeSums charges = ChargeSums::of(input.topology.atoms);
+    if (!settings.hasCoulombMesh() || !(charges.fourthPowers > 0)) return {};
+    const auto line = [&](const char* label, const std::string& kind, double cutoff, int order,
+                          const std::array<int, 3>& size, const ForceErrors& errors) {
+        return fmt::format("  {:7} {:31} cut-off {:.3f} nm, order {}, mesh {}, error {:.3g}\n", label,
+                           kind + ',', cutoff, order, fmt::join(size, " x "),
+                           coulombFactor(settings) * errors.ofRandomCharges());
+    };
+    std::string text =
+        "Ewald sum, with the RMS error of the force on charges at random places, in kJ/mol/nm:\n" +
+        line("input:", fmt::format("Gaussian, ewald-rtol {:.3g}", settings.mesh.coulombTolerance),
+             settings.coulombCutoff, settings.mesh.order, settings.mesh.size,
+             MeshErrors::ofInput(charges, box, settings));
+    const std::optional<PolynomialSplit>& split = settings.split;
+    if (!split) return text + "  The input's settings are used.\n";
+    return text + line("chosen:",
+                       fmt::format("polynomial, {} terms, c = {:.2f}", split->termCount, split->bandwidth),
+                       split->cutoff, split->order, split->meshSize,
+                       MeshErrors(charges, box, asVector(split->meshSize), split->order)
+                           .of(SplitShape(*split), split->cutoff));
+}
+
+} // namespace quadrille
