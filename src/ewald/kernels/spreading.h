@@ -56,10 +56,10 @@ void spreadOnMesh(int slotCount, MeshWindow w, float scale, GLOBAL const Periodi
     if (thread < 6) extents[thread] = 0;
     syncGroup();
     if (source != 0) {
-        const int sign = lane == 0 ? 1 : -1;
-        atomicMaxShared(extents + 3 * lane, sign * x);
-        atomicMaxShared(extents + 3 * lane + 1, sign * y);
-        atomicMaxShared(extents + 3 * lane + 2, sign * z);
+        const int sign = lane == 0 ? 1 : -1, first = 3 * lane;
+        atomicMaxShared(extents + first, sign * x);
+        atomicMaxShared(extents + first + 1, sign * y);
+        atomicMaxShared(extents + first + 2, sign * z);
     }
     syncGroup();
 

@@ -21,11 +21,12 @@ FUNCTION void addSmallForce(GLOBAL SumBlock* small, int slot, int x, int y, int 
 {
     // As indices into the whole buffer, the addresses take half as many instructions.
     const int first = slot & -slotsInBlock, word = slot + 3 * first;
+    const int zAt = 2 * slotsInBlock, marksAt = 3 * slotsInBlock;
     atomicAddInt64((GLOBAL Int64*)small + (slot + first), x + y * ((Int64)1 << 32));
-    atomicAddInt((GLOBAL int*)small + word + 2 * slotsInBlock, z);
+    atomicAddInt((GLOBAL int*)small + word + zAt, z);
     if (!isChecked) return;
     const int checksum = roundToInt(CHECKSUM_OF((float)x, (float)y, (float)z));
-    if (checksum != 0) atomicAddInt((GLOBAL int*)small + word + 3 * slotsInBlock, checksumUnit * checksum);
+    if (checksum != 0) atomicAddInt((GLOBAL int*)small + word + marksAt, checksumUnit * checksum);
 }
 
 FUNCTION void addLargeForce(GLOBAL SumBlock* small, GLOBAL Int64* large, int slot, FixedForce force)

@@ -126,18 +126,19 @@ FUNCTION int keepNear(const Surroundings* around, float radius, GLOBAL const UIn
     GLOBAL UInt* to = packed + end;
     UInt next[turnsAtOnce];
     UNROLL
-    for (int turn = 0; turn < turnsAtOnce; ++turn)
-        next[turn] = lane < count - turn * LANES ? readOnce(from + turn * LANES) : 0;
+    for (int turn = 0, at = 0; turn < turnsAtOnce; ++turn, at += LANES)
+        next[turn] = lane < count - at ? readOnce(from + at) : 0;
+    const int stride = turnsAtOnce * LANES;
     NO_UNROLL
-    for (int left = count; left > 0; left -= turnsAtOnce * LANES) {
+    for (int left = count; left > 0; left -= stride) {
         UInt entries[turnsAtOnce];
         Float4 positions[turnsAtOnce];
-        from += turnsAtOnce * LANES;
+        from += stride;
         UNROLL
-        for (int turn = 0; turn < turnsAtOnce; ++turn) {
+        for (int turn = 0, at = 0; turn < turnsAtOnce; ++turn, at += LANES) {
             entries[turn] = next[turn];
             positions[turn] = around->positions[slotOf(entries[turn])];
-            if (lane < left - (turnsAtOnce + turn) * LANES) next[turn] = readOnce(from + turn * LANES);
+            if (lane < left - (stride + at)) next[turn] = readOnce(from + at);
         }
         UNROLL
         for (int turn = 0; turn < turnsAtOnce; ++turn) {

@@ -29,8 +29,12 @@ constexpr double exactForceCost = 2; ///< over the default's
 /// too. Watched lists may take twice as much.
 constexpr double mostGpuBytesPerAtom = 1300, mostHostBytesPerAtom = 1100;
 
-/// The tolerance bounds the gross drift. GROMACS's users are used to a real drift this much smaller.
-constexpr double netDriftShare = 0.06;
+/// The tolerance bounds the gross drift. GROMACS's users are used to a real drift this much smaller. With
+/// the same share, a large system would drift faster under a polynomial split than under the Gaussian.
+double netDriftShare(const NonbondedSettings& settings)
+{
+    return settings.split ? 0.03 : 0.06;
+}
 
 constexpr std::array intervals{1, 2, 4, 5, 8, 10, 20, 25, 40, 50, 100, 125, 200, 250, 500, 1000};
 constexpr double unusable = std::numeric_limits<double>::infinity();
@@ -39,12 +43,12 @@ class Planner {
 public:
     Planner(const RunInput& input, const DeviceTraits& device, int rankCount, const SeenMotion& seen)
         : missed_(input, seen.temperature), seen_(seen), accuracy_(input.settings.listAccuracy),
-          timeStep_(std::abs(input.settings.timeStep)), cutoff_(input.settings.nonbonded.cutoff()),
-          longestRadius_(0.98 * input.start.box.smallestHeight()), atomCount_(input.topology.atomCount()),
-          rankCount_(rankCount), clusterSize_(device.clusterSize), onGpu_(device.backend != Backend::Host),
-          isExact_(device.reproducible), missesNoPair_(isExact_ || seen.isViolent),
-          inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.outerList(device)),
-          searched_(missed_.boxesNearBox(clusterSize_))
+          netShare_(netDriftShare(input.settings.nonbonded)), timeStep_(std::abs(input.settings.timeStep)),
+          cutoff_(input.settings.nonbonded.cutoff()), longestRadius_(0.98 * input.start.box.smallestHeight()),
+          atomCount_(input.topology.atomCount()), rankCount_(rankCount), clusterSize_(device.clusterSize),
+          onGpu_(device.backend != Backend::Host), isExact_(device.reproducible),
+          missesNoPair_(isExact_ || seen.isViolent), inner_(missed_.atomsNearCluster(clusterSize_)),
+          outer_(missed_.outerList(device)), searched_(missed_.boxesNearBox(clusterSize_))
     {
         inner_.narrowing = input.settings.nonbonded.narrowing();
         if (onGpu_) outer_.narrowing = inner_.narrowing;
@@ -131,7 +135,7 @@ private:
             // An outer list outlives free flight, so its real drift is already far below the gross estimate.
             const double outer = radiusFor(outer_, search, accuracy_.driftTolerance);
             if (outer == unusable) break;
-            innerRadii[search] = radiusFor(inner_, search, netDriftShare * accuracy_.driftTolerance);
+            innerRadii[search] = radiusFor(inner_, search, netShare_ * accuracy_.driftTolerance);
             for (const auto& [prune, inner] : innerRadii)
                 if (search % prune == 0) plans.push_back({search, std::max(outer, inner), prune, inner});
         }
@@ -243,6 +247,7 @@ private:
     MissedPairs missed_;
     SeenMotion seen_;
     ListAccuracy accuracy_;
+    double netShare_;
     double timeStep_, cutoff_, longestRadius_;
     int atomCount_, rankCount_, clusterSize_;
     bool onGpu_, isExact_, missesNoPair_;
