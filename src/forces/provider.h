@@ -19,9 +19,8 @@ struct ForceWork {
     bool energies = false;              ///< and the virial
     bool isNeedKnown = false;           ///< `lists` is what Nonbonded::need gave for these positions
     bool skipsReport = false;           ///< only the virial is wanted of `energies`, and only on the device
-    bool keepsRoom =
-        false; ///< a search does not wait to size the lists, and raises `fullListFault` if they lack room
-    bool keepsSites = false; ///< virtual sites stay where they are
+    bool keepsRoom = false;             ///< a search keeps the lists' sizes, and may raise `fullListFault`
+    bool keepsSites = false;            ///< virtual sites stay where they are
 };
 
 /// The home atoms that have a charge or LJ, with neighbours close together. Some slots hold -1.

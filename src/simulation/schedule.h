@@ -14,10 +14,9 @@ struct StepWork {
     ForceWork forces;
     IntegratorWork integrator;
     bool frame = false;
-    bool repartitions =
-        false;              ///< the host plans the lists before the search, and may share out the atoms anew
-    bool stops = false;     ///< for a report
-    bool checkHeat = false; ///< against the plan of the pair list
+    bool repartitions = false; ///< the host plans the lists first, and may share out the atoms anew
+    bool stops = false;        ///< for a report
+    bool checkHeat = false;    ///< against the plan of the pair list
 
     [[nodiscard]] bool searches() const { return forces.lists == ListNeed::Search; }
     /// Whether the host has to wait for the device within the step, which rules out replaying it.

@@ -12,8 +12,7 @@ struct ListPlan {
     double outerRadius = 0; ///< nm; below the box's smallest height
     int pruneInterval = 1;  ///< steps
     double innerRadius = 0; ///< nm; from the cut-off to `outerRadius`
-    int waitInterval =
-        1; ///< steps; a GPU that runs ahead does the searches between its multiples without the host
+    int waitInterval = 1;   ///< steps between the searches at which the host waits for a GPU that runs ahead
 
     /// The lists are watched, and made again whenever they might miss a pair. The plan then decides only the
     /// speed, and leaves pruning to the watch.
