@@ -13,7 +13,7 @@ namespace {
 class GpuKernels final : public PairKernels {
 public:
     GpuKernels(Device& device, const PairModel& model)
-        : device_(device), variant_(model.variant), constants_(model.constants), typeCount_(model.typeCount),
+        : device_(device), variant_(model.variant), constants_(model.constants),
           rowCount_(static_cast<int>(model.activeAtoms.size()) / device.traits().clusterSize),
           narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
           largeForces_(device, 0), packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
@@ -59,10 +59,10 @@ public:
                  Particles& /*particles*/, Totals& totals) override
     {
         isChecked_ = static_cast<int>(outputs != PairOutputs::Forces);
-        forceProgram(outputs).launch(pairForces, clusters.range(rows), constants_, typeCount_, list.rows,
-                                     list.entries, packedRows_, packedEntries_, clusters.positionsForForces(),
-                                     clusters.ljParameters, clusters.types, ljTable_,
-                                     clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer());
+        forceProgram(outputs).launch(
+            pairForces, clusters.range(rows), constants_, variant_.typeCount, list.rows, list.entries,
+            packedRows_, packedEntries_, clusters.positionsForForces(), clusters.ljParameters, clusters.types,
+            ljTable_, clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer());
     }
 
     void takeHaloForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
@@ -118,7 +118,7 @@ private:
     Device& device_;
     PairVariant variant_;
     PairConstants constants_;
-    int typeCount_, rowCount_;
+    int rowCount_;
     float narrowing_;
     int isChecked_ = 0; ///< whether the present sums have checksums
     Buffer<Float2> ljTable_;

@@ -8,7 +8,7 @@ namespace quadrille {
 inline constexpr std::string_view pruneFile = "nbnxm/kernels/prune.h";
 inline constexpr std::string_view pairForceFile = "nbnxm/kernels/pair_forces.h";
 
-/// What the second is compiled with.
+/// What each is compiled with.
 Defines pruneDefines(const DeviceTraits& device, bool narrows);
 Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOutputs outputs,
                          int teamsPerRow = 1);

@@ -6,9 +6,9 @@
 
 BEGIN_KERNELS
 
-/// Puts the atoms' velocities in `saved`, and gives them the
-/// mean of those and what the impulse makes of them. The forecast has, for each group, the share of the
-/// velocity that friction takes, and the noise for a mass of 1 u, in nm/ps.
+/// Puts the atoms' velocities in `saved`, and gives them the mean of those and what the impulse makes of
+/// them. The forecast has, for each group, the share of the velocity that friction takes, and the noise for a
+/// mass of 1 u, in nm/ps.
 KERNEL void beginImpulse(Items items, Int64 seed, int bathCount, GLOBAL const Float2* RESTRICT forecast,
                          GLOBAL const int* RESTRICT traits, GLOBAL const int* RESTRICT globalNumbers,
                          GLOBAL Float4* RESTRICT saved, GLOBAL Float4* RESTRICT velocities,

@@ -66,10 +66,10 @@ FUNCTION void giveRows(Tile shape, int firstRow, int rowCount, LOCAL const Float
             ((LOCAL const float*)tile)[2 * shape.pitch * (item % nz) + (item / nz ^ 1)];
 }
 
-#if HAS_SMALL_PLANES
-
 /// Which of two tiles `transformLines` has spoilt.
 #define SPOILT(radices, tile, spare) (RADIX(radices, 2) == 1 ? (spare) : (tile))
+
+#if HAS_SMALL_PLANES
 
 GROUP_KERNEL(planeThreads)
 void transformPlane(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int* RESTRICT sums,
@@ -201,7 +201,7 @@ void solveAlongX(SmoothTerm term, int wantEnergies, GLOBAL const PeriodicBox* RE
     }
     if (wantEnergies) addWaveSums(totals, term.form, sums);
 
-    tile = transformLines(fewLines(), X_RADICES, roots, tile, RADIX(X_RADICES, 2) == 1 ? tiles[1] : tiles[0]);
+    tile = transformLines(fewLines(), X_RADICES, roots, tile, SPOILT(X_RADICES, tiles[0], tiles[1]));
     for (int x = firstX; x < endX; x += step)
         spectrum[x * ny * wavesInRow + line] = swapped(tile[x * linePitch + own]);
 }
