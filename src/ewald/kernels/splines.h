@@ -10,8 +10,7 @@ BEGIN_KERNELS
 enum { lowestOrder = 4, highestOrder = 6 };
 enum { atomsSpreadTogether = 64, spreadLanes = 2, atomsGatheredTogether = 32 }; ///< on a GPU
 
-/// Evaluates `call` with the order as the constant `fixedOrder`. A GPU compiles only the one in ORDER.
-/// OpenCL C 1.2 has no variadic macros.
+/// Evaluates `call` with the order as the constant `fixedOrder`. A GPU's kernels are compiled for one ORDER.
 #if ON_HOST
 #define AT_ORDER(value, call)                                                                                \
     [&]() __attribute__((always_inline))                                                                     \
@@ -22,12 +21,6 @@ enum { atomsSpreadTogether = 64, spreadLanes = 2, atomsGatheredTogether = 32 }; 
     ()
 #define WITH_ORDER(order, call)                                                                              \
     ((order) == 4 ? AT_ORDER(4, call) : (order) == 5 ? AT_ORDER(5, call) : AT_ORDER(6, call))
-#else
-#ifndef ORDER
-#define ORDER lowestOrder
-#endif
-enum { fixedOrder = ORDER };
-#define WITH_ORDER(order, call) call
 #endif
 
 /// A position in mesh spacings along the box vectors, each from zero to the size of the mesh.
