@@ -30,6 +30,11 @@ struct ForceErrors {
     [[nodiscard]] double relativeTo(const ForceErrors& other) const;
 };
 
+inline Vec3 asVector(const std::array<int, 3>& size)
+{
+    return {1.0 * size[0], 1.0 * size[1], 1.0 * size[2]};
+}
+
 /// The errors on one mesh, which are integrals over its waves and their aliases.
 class MeshErrors {
 public:

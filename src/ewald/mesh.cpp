@@ -5,7 +5,7 @@
 #include "ewald/kernels/points.h"
 #include "ewald/mesh_terms.h"
 #include "ewald/mesh_transform.h"
-#include "ewald/tuning.h"
+#include "ewald/split_keeper.h"
 #include "generated/ewald_kernels.h"
 
 #include <numeric>

@@ -1,6 +1,5 @@
 #include "ewald/tuning.h"
 
-#include "ewald/kernels/splines.h"
 #include "nbnxm/plan/density.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
@@ -11,14 +10,6 @@
 
 namespace quadrille {
 namespace {
-
-/// A split is chosen to have at most this share of the input's error. The rest allows for the model's own
-/// error.
-constexpr double errorMargin = 0.95;
-/// Its mesh is refined once a barostat has brought it to this share.
-constexpr double errorLimit = 1;
-
-constexpr int fewestPoints = 2 * highestOrder;
 
 /// In ns, for an H100 and for one Zen 5 core. Only the ratios within a row matter.
 struct EwaldCosts {
@@ -57,25 +48,23 @@ struct StepCost {
     }
 };
 
-Vec3 asVector(const std::array<int, 3>& size)
+StepCost stepCostOf(const RunInput& input, const Box& box, const DeviceTraits& device,
+                    const Communicator& ranks)
 {
-    return {1.0 * size[0], 1.0 * size[1], 1.0 * size[2]};
-}
-
-/// The meshes of about equal spacing along each box vector, from the coarsest to the first that has more
-/// points than `mostPoints`.
-std::vector<std::array<int, 3>> meshesFor(const Box& box, double mostPoints)
-{
-    const Vec3 lengths{norm(box.a), norm(box.b), norm(box.c)};
-    std::vector<std::array<int, 3>> meshes{{fewestPoints, fewestPoints, fewestPoints}};
-    for (std::array size = meshes.back(); 1.0 * size[0] * size[1] * size[2] <= mostPoints;
-         meshes.push_back(size)) {
-        const Vec3 spacings{lengths.x / size[0], lengths.y / size[1], lengths.z / size[2]};
-        for (int axis = 0; axis < 3; ++axis)
-            if (spacings[axis] > 0.99 * std::max({spacings.x, spacings.y, spacings.z}))
-                size[axis] = smoothMeshSize(size[axis] + 1);
-    }
-    return meshes;
+    const NonbondedSettings& settings = input.settings.nonbonded;
+    const PairModel model(input.topology, settings);
+    StepCost cost{.atomCount = static_cast<double>(model.activeAtoms.size()),
+                  .density = localDensity(model, input.start, settings.cutoff()) * input.start.box.volume() /
+                             box.volume(),
+                  .ljShare = ljShare(model),
+                  .fullCutoff = settings.coulombCutoff,
+                  .energyInterval = RunSettings().energyInterval};
+    if (device.reproducible) return cost;
+    cost.energyInterval = std::max(input.settings.energyInterval, 1);
+    if (device.backend == Backend::Host) cost.costs = cpuEwaldCosts;
+    // Ranks send each point to each other four times. This is an estimate.
+    if (!ranks.isAlone()) cost.costs.point *= device.backend == Backend::Host ? 2 : 4;
+    return cost;
 }
 
 /// Gives the split its best bandwidth, by golden sections, and returns its error relative to `allowed`.
@@ -129,35 +118,26 @@ std::optional<PolynomialSplit> cheapestSplit(const NonbondedSettings& settings, 
     return cheapest;
 }
 
-/// Each length and tilt to within a half per cent of the box's size.
-Box coarsened(const Box& box)
-{
-    constexpr double steps = 70; // in each doubling
-    const auto rounded = [](double length) {
-        return std::exp2(std::rint(steps * std::log2(length)) / steps);
-    };
-    const double x = rounded(box.a.x), y = rounded(box.b.y);
-    const auto tilt = [](double part, double whole) { return std::rint(100 * part / whole) / 100; };
-    return {{x, 0, 0},
-            {x * tilt(box.b.x, box.a.x), y, 0},
-            {x * tilt(box.c.x, box.a.x), y * tilt(box.c.y, box.b.y), rounded(box.c.z)}};
-}
-
-constexpr char splitHistory[] = "ewald-split";
-
-/// What a stored split stands for.
-std::vector<double> inputOfSplit(const NonbondedSettings& s)
-{
-    return {s.coulombCutoff,      s.mesh.coulombTolerance, 1.0 * s.mesh.order,
-            1.0 * s.mesh.size[0], 1.0 * s.mesh.size[1],    1.0 * s.mesh.size[2]};
-}
+} // namespace
 
 bool isTunable(const NonbondedSettings& settings)
 {
     return settings.hasCoulombMesh() && !settings.hasDispersionMesh() && coulombFactor(settings) != 0;
 }
 
-} // namespace
+std::vector<std::array<int, 3>> meshesFor(const Box& box, double mostPoints)
+{
+    const Vec3 lengths{norm(box.a), norm(box.b), norm(box.c)};
+    std::vector<std::array<int, 3>> meshes{{fewestPoints, fewestPoints, fewestPoints}};
+    for (std::array size = meshes.back(); 1.0 * size[0] * size[1] * size[2] <= mostPoints;
+         meshes.push_back(size)) {
+        const Vec3 spacings{lengths.x / size[0], lengths.y / size[1], lengths.z / size[2]};
+        for (int axis = 0; axis < 3; ++axis)
+            if (spacings[axis] > 0.99 * std::max({spacings.x, spacings.y, spacings.z}))
+                size[axis] = smoothMeshSize(size[axis] + 1);
+    }
+    return meshes;
+}
 
 int smoothMeshSize(double least)
 {
@@ -180,28 +160,11 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
     if (!isTunable(settings) || !(charges.fourthPowers > 0)) return {};
     box.check(settings.cutoff());
 
-    const PairModel model(input.topology, settings);
-    std::vector<Vec3> positions(model.activeAtoms.size());
-    std::ranges::transform(model.activeAtoms, positions.begin(),
-                           [&](int atom) { return input.start.positions[atom]; });
-    const auto activeCount = static_cast<double>(positions.size());
-    StepCost cost{.atomCount = activeCount,
-                  .density = localDensity(positions, input.start.box, settings.cutoff()) *
-                             input.start.box.volume() / box.volume(),
-                  .ljShare =
-                      1.0 * (std::ssize(model.types) - std::ranges::count(model.types, 0)) / activeCount,
-                  .fullCutoff = settings.coulombCutoff,
-                  .energyInterval = RunSettings().energyInterval};
-    if (!device.reproducible) {
-        cost.energyInterval = std::max(input.settings.energyInterval, 1);
-        if (device.backend == Backend::Host) cost.costs = cpuEwaldCosts;
-        // Ranks send each point to each other four times. This is an estimate.
-        if (!ranks.isAlone()) cost.costs.point *= device.backend == Backend::Host ? 2 : 4;
-    }
     // The ranks may have different kinds of device.
     PolynomialSplit own;
     if (ranks.isFirst())
-        own = cheapestSplit(settings, charges, box, MeshErrors::ofInput(charges, box, settings), cost)
+        own = cheapestSplit(settings, charges, box, MeshErrors::ofInput(charges, box, settings),
+                            stepCostOf(input, box, device, ranks))
                   .value_or(own);
     const PolynomialSplit first = ranks.allGather(std::span(&std::as_const(own), 1)).front();
     return first.termCount > 0 ? std::optional(first) : std::nullopt;
@@ -217,68 +180,6 @@ std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& set
                           .density = count / box.volume(),
                           .ljShare = 1,
                           .fullCutoff = settings.coulombCutoff});
-}
-
-SplitKeeper::SplitKeeper(const RunInput& input)
-    : settings_(input.settings.nonbonded), charges_(ChargeSums::of(input.topology.atoms)),
-      split_(settings_.split.value())
-{
-}
-
-bool SplitKeeper::followBox(const Box& box)
-{
-    if (std::exchange(checkedBox_, coarsened(box)) == coarsened(box)) return false;
-    const ForceErrors allowed = MeshErrors::ofInput(charges_, checkedBox_, settings_);
-    const auto errorOn = [&](const std::array<int, 3>& size) {
-        return MeshErrors(charges_, checkedBox_, asVector(size), split_.order)
-            .of(SplitShape(split_), split_.cutoff)
-            .relativeTo(allowed);
-    };
-    if (errorOn(split_.meshSize) <= errorLimit) return false;
-
-    // A box that has shrunk to a fraction of its size leaves the input's settings far more accurate than they
-    // were meant to be, so the search ends at a mesh that is much finer than theirs.
-    constexpr double mostRefinement = 8;
-    const std::array<int, 3> present = split_.meshSize, given = settings_.mesh.size;
-    for (const std::array<int, 3>& size :
-         meshesFor(checkedBox_, mostRefinement * given[0] * given[1] * given[2])) {
-        for (int axis = 0; axis < 3; ++axis)
-            split_.meshSize[axis] = std::max(present[axis], size[axis]);
-        if (split_.meshSize != present && errorOn(split_.meshSize) <= errorMargin) break;
-    }
-    return split_.meshSize != present;
-}
-
-void SplitKeeper::save(ForceHistory& history) const
-{
-    std::vector<double>& values = history[splitHistory] = inputOfSplit(settings_);
-    const auto [x, y, z] = asVector(split_.meshSize);
-    values.insert(values.end(),
-                  {split_.cutoff, split_.bandwidth, 1.0 * split_.termCount, 1.0 * split_.order, x, y, z});
-}
-
-bool hadSplit(const ForceHistory& history)
-{
-    return history.contains(splitHistory);
-}
-
-std::optional<PolynomialSplit> storedSplit(const ForceHistory& history, const NonbondedSettings& settings)
-{
-    const std::vector<double> expected = inputOfSplit(settings);
-    const auto found = history.find(splitHistory);
-    if (!isTunable(settings) || found == history.end() || found->second.size() != expected.size() + 7 ||
-        !std::equal(expected.begin(), expected.end(), found->second.begin()))
-        return {};
-    const std::span values = std::span(found->second).subspan(expected.size());
-    const auto whole = [&](int n, int least, int most) {
-        return static_cast<int>(std::clamp<double>(values[n], least, most));
-    };
-    const auto side = [&](int n) { return whole(n, fewestPoints, 1 << 20); };
-    return PolynomialSplit{std::min(values[0], settings.coulombCutoff),
-                           values[1],
-                           whole(2, fewestSplitTerms, mostSplitTerms),
-                           whole(3, lowestOrder, highestOrder),
-                           {side(4), side(5), side(6)}};
 }
 
 std::string describeEwaldSum(const RunInput& input, const Box& box)

@@ -3,11 +3,20 @@
 #pragma once
 
 #include "comm/communicator.h"
-#include "core/run_state.h"
 #include "ewald/force_error.h"
+#include "ewald/kernels/splines.h"
 #include "gpu_utils/device.h"
 
 namespace quadrille {
+
+/// A split is chosen to have at most this share of the input's error. The rest allows for the model's own
+/// error.
+constexpr double errorMargin = 0.95;
+
+constexpr int fewestPoints = 2 * highestOrder; ///< along a box vector
+
+/// Whether the settings have a Coulomb mesh that a split may replace.
+bool isTunable(const NonbondedSettings& settings);
 
 /// Empty if the input has no Coulomb mesh to replace, or if its own settings are the cheapest. On a
 /// reproducible device, neither the kind of device, nor the number of ranks, nor nstcalcenergy counts. All
@@ -24,30 +33,9 @@ std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& set
 /// The least size from `least` on that every library transforms quickly.
 int smoothMeshSize(double least);
 
-/// Keeps a split as accurate as the input's settings while a barostat changes the box, by refining its mesh.
-class SplitKeeper {
-public:
-    /// The input must have a split, and outlive this.
-    explicit SplitKeeper(const RunInput& input);
-
-    [[nodiscard]] const PolynomialSplit& split() const { return split_; }
-
-    /// Whether it has changed the mesh. That follows from the box and the present mesh alone.
-    bool followBox(const Box& box);
-
-    void save(ForceHistory& history) const;
-
-private:
-    const NonbondedSettings& settings_;
-    ChargeSums charges_;
-    PolynomialSplit split_;
-    Box checkedBox_;
-};
-
-/// Whether the run that left this history had a polynomial split.
-bool hadSplit(const ForceHistory& history);
-/// That split, unless the input's own PME settings have changed since.
-std::optional<PolynomialSplit> storedSplit(const ForceHistory& history, const NonbondedSettings& settings);
+/// The meshes of about equal spacing along each box vector, from the coarsest to the first that has more
+/// points than `mostPoints`.
+std::vector<std::array<int, 3>> meshesFor(const Box& box, double mostPoints);
 
 /// For the log: the settings in use, and their errors in this box. Empty without a Coulomb mesh.
 std::string describeEwaldSum(const RunInput& input, const Box& box);

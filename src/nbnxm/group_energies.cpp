@@ -52,7 +52,7 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
     const PairVariant& v = model_.variant;
     GroupTask task{model_.constants,
                    {v.hasCharges, v.twinCutoffs, 1, v.ljEnding, v.coulombTerms, v.dispersionTerms},
-                   model_.typeCount,
+                   model_.variant.typeCount,
                    clusters.isFixed,
                    clusters.clusterSize,
                    clusters.firstHaloSlot(),

@@ -1,6 +1,7 @@
 #include "run/setup.h"
 
 #include "core/errors.h"
+#include "ewald/split_keeper.h"
 #include "ewald/tuning.h"
 #include "fileio/tpr.h"
 #include "minimise/minimiser.h"

@@ -2,6 +2,7 @@
 #include "core/units.h"
 #include "ewald/ewald_sum.h"
 #include "ewald/first_step.h"
+#include "ewald/split_keeper.h"
 #include "ewald/tuning.h"
 #include "gpu_utils/host_device.h"
 #include "support/on_every_backend.h"
@@ -180,8 +181,7 @@ TEST(Alone, TheMeshIsRefinedWhenTheBoxWouldMakeItLessAccurateThanTheInputs)
         const Box stretched{box.a, box.b, (1 + 0.02 * step) * box.c};
         keeper.followBox(stretched);
         const PolynomialSplit& split = keeper.split();
-        const auto [x, y, z] = split.meshSize;
-        EXPECT_LT(MeshErrors(charges, stretched, {1.0 * x, 1.0 * y, 1.0 * z}, split.order)
+        EXPECT_LT(MeshErrors(charges, stretched, asVector(split.meshSize), split.order)
                       .of(SplitShape(split), split.cutoff)
                       .relativeTo(MeshErrors::ofInput(charges, stretched, settings)),
                   1.02);

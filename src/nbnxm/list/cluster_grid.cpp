@@ -9,12 +9,7 @@ namespace {
 
 double clusterSideOf(const PairModel& model, const Frame& start, double cutoff, int clusterSize)
 {
-    std::vector<Vec3> positions;
-    positions.reserve(model.activeAtoms.size());
-    for (const int atom : model.activeAtoms)
-        positions.push_back(start.positions[atom]);
-    return std::cbrt(clusterSize /
-                     std::max(localDensity(positions, start.box, cutoff), 1 / start.box.volume()));
+    return std::cbrt(clusterSize / localDensity(model, start, cutoff));
 }
 
 /// A multiple of 32, so that GPUs launch whole groups of rows.

@@ -6,9 +6,10 @@
 
 namespace quadrille {
 
-double localDensity(std::span<const Vec3> positions, const Box& box, double cellSize)
+double localDensity(const PairModel& model, const Frame& frame, double cellSize)
 {
-    if (positions.empty()) return 0;
+    const Box& box = frame.box;
+    if (model.activeAtoms.empty()) return 1 / box.volume();
     constexpr double mostCells = 1 << 20;
     const Vec3 heights{box.a.x, box.b.y, box.c.z};
     Vec3 cells;
@@ -17,8 +18,8 @@ double localDensity(std::span<const Vec3> positions, const Box& box, double cell
 
     std::unordered_map<std::int64_t, int> atomsInCell;
     double pairsInCells = 0;
-    for (const Vec3 position : positions) {
-        const Vec3 centred = box.minimumImage(position);
+    for (const int atom : model.activeAtoms) {
+        const Vec3 centred = box.minimumImage(frame.positions[atom]);
         std::int64_t cell = 0;
         for (int axis = 0; axis < 3; ++axis) {
             // fmax also takes care of a position that is not a number, which the search will report.
@@ -27,9 +28,15 @@ double localDensity(std::span<const Vec3> positions, const Box& box, double cell
         }
         pairsInCells += atomsInCell[cell]++;
     }
-    const auto atomCount = static_cast<double>(positions.size());
+    const auto atomCount = static_cast<double>(model.activeAtoms.size());
     const double cellVolume = box.volume() / (cells.x * cells.y * cells.z);
     return std::max(2 * pairsInCells / atomCount / cellVolume, atomCount / box.volume());
+}
+
+double ljShare(const PairModel& model)
+{
+    const auto withLj = static_cast<double>(std::ssize(model.types) - std::ranges::count(model.types, 0));
+    return (withLj + 1) / static_cast<double>(model.activeAtoms.size() + 1);
 }
 
 } // namespace quadrille

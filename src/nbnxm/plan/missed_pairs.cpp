@@ -81,13 +81,8 @@ MissedPairs::MissedPairs(const RunInput& input, double leastTemperature)
 {
     const PairModel model(input.topology, settings_);
     activeAtomCount_ = static_cast<int>(model.activeAtoms.size());
-    ljShare_ =
-        (atomCount_ + 1.0 - static_cast<double>(std::ranges::count(model.types, 0))) / (activeAtomCount_ + 1);
-    std::vector<Vec3> positions(model.activeAtoms.size());
-    std::ranges::transform(model.activeAtoms, positions.begin(),
-                           [&](int atom) { return input.start.positions[atom]; });
-    density_ =
-        std::max(localDensity(positions, input.start.box, settings_.cutoff()), 1 / input.start.box.volume());
+    ljShare_ = ljShare(model);
+    density_ = localDensity(model, input.start, settings_.cutoff());
 
     const std::vector<AtomClass> classes = classify(model, mobilities(input, leastTemperature));
     for (size_t first = 0; first < classes.size(); ++first)
@@ -101,7 +96,8 @@ MissedPairs::MissedPairs(const RunInput& input, double leastTemperature)
                            .grossCharges = once * a.grossCharge * b.grossCharge};
             for (const auto& [typeA, countA] : a.countOfType)
                 for (const auto& [typeB, countB] : b.countOfType) {
-                    const Float2 lj = model.ljTable[static_cast<size_t>(typeA) * model.typeCount + typeB];
+                    const Float2 lj =
+                        model.ljTable[static_cast<size_t>(typeA) * model.variant.typeCount + typeB];
                     pair.c6 += once * countA * countB * lj.x / 6;
                     pair.c12 += once * countA * countB * lj.y / 12;
                 }

@@ -75,7 +75,7 @@ bool fitRule(PairModel& model, int rule)
 {
     constexpr float tolerance = 2e-6F;
     const auto close = [](float a, float b) { return std::abs(a - b) <= tolerance * std::abs(b); };
-    const size_t n = model.typeCount;
+    const size_t n = model.variant.typeCount;
     model.ljOfType.clear();
     for (size_t type = 0; type < n; ++type)
         model.ljOfType.push_back(combinable(rule, model.ljTable[type * n + type]));
@@ -93,7 +93,7 @@ void addDispersionMesh(PairModel& model, const NonbondedSettings& settings)
 {
     const double atZero = EwaldSplit::ofDispersion(settings).smoothEnergy(0);
     for (size_t type = 0; type < model.ljOfType.size(); ++type) {
-        const Float2 own = model.ljTable[type * model.typeCount + type];
+        const Float2 own = model.ljTable[type * model.variant.typeCount + type];
         const MeshDispersion onMesh({own.x / 6.0, own.y / 12.0}, settings.mesh.dispersion);
         model.ljOfType[type] = toFloat2(onMesh.radius, onMesh.strength);
         model.ljSelfEnergies[type] = 0.5 * onMesh.c6With(onMesh) * atZero;
@@ -163,7 +163,7 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
             row.insert(row.end(), {topology.lennardJones(a, b).c6, topology.lennardJones(a, b).c12});
         ownType[a] = typeOfRow.try_emplace(std::move(row), typeOfRow.size() + 1).first->second;
     }
-    variant.typeCount = typeCount = static_cast<int>(typeOfRow.size()) + 1;
+    const int typeCount = variant.typeCount = static_cast<int>(typeOfRow.size()) + 1;
     ljTable.resize(static_cast<size_t>(typeCount) * typeCount);
     for (const int a : withLj) {
         for (const int b : withLj) {

@@ -49,11 +49,10 @@ struct PairModel {
     std::vector<int> types;     ///< among those in use; type 0 is all that have no LJ
 
     // By type.
-    int typeCount = 0;
     std::vector<double> ljSelfEnergies;
     /// What `combineLj` takes: for the pair, or else for the mesh. With neither, x is the type itself.
     std::vector<Float2> ljOfType;
-    std::vector<Float2> ljTable; ///< typeCount x typeCount of 6 C6, 12 C12
+    std::vector<Float2> ljTable; ///< 6 C6 and 12 C12, for each two types
 };
 
 } // namespace quadrille

@@ -141,7 +141,7 @@ private:
     {
         const Float2 own = patch_.ljParameters[iAtom];
         if (variant_.ljRule == ljTabulated) {
-            const Float2* table = task_.ljTable + Int64{patch_.types[iAtom]} * task_.typeCount;
+            const Float2* table = task_.ljTable + Int64{patch_.types[iAtom]} * task_.variant.typeCount;
             const Real4 lj = loadTransposed(
                 [&](int lane) { return &table[patch_.types[places[lane] / placesPerAtom]].x; });
             parameters.lj = {lj.x, lj.y};

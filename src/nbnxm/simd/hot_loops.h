@@ -17,7 +17,6 @@ void pruneRows(Patch& patch, PairList& list, PruningRadii radii, bool hasAtomsWi
 struct ForceTask {
     PairVariant variant;
     PairConstants constants;
-    int typeCount;
     const Float2* ljTable; ///< with one more entry after it, for wide loads
     /// Null, or that table in fixed-point units: for each type, room for so many C6 and then as many C12.
     const float* ljRows;

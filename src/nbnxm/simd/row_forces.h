@@ -228,7 +228,7 @@ private:
     [[nodiscard]] FUNCTION LjPair ljPair(const IAtom& i, const Real4& ljOfJ, const UInt* places) const
     {
         if (ljRule() != ljTabulated) return combineLj(ljRule(), i.firstLj, i.secondLj, ljOfJ.x, ljOfJ.y);
-        if (task_.ljRows != nullptr && task_.typeCount <= 4 * laneCount)
+        if (task_.ljRows != nullptr && variant_.typeCount <= 4 * laneCount)
             return lookUpInRegisters(i.ljRows, ljOfJ.x);
         const int* types = patch_.types.data();
         const Real4 lj =
@@ -247,7 +247,7 @@ private:
             return Real(hn::TableLookupLanes(hn::LoadU(Floats(), rows + first), lanes));
         };
         LjPair lj{pick(0), pick(mostTypesInRegisters)};
-        for (int first = laneCount; first < task_.typeCount; first += laneCount) {
+        for (int first = laneCount; first < variant_.typeCount; first += laneCount) {
             const Mask isBefore = types < static_cast<float>(first);
             lj = {either(isBefore, lj.c6, pick(first)),
                   either(isBefore, lj.c12, pick(mostTypesInRegisters + first))};
@@ -260,16 +260,16 @@ private:
         FOR_EACH_I_ATOM (i) {
             const Float4& atom = patch_.positionsAndCharges[size_t{first} + i];
             const Float2& lj = patch_.ljParameters[size_t{first} + i];
-            iAtoms_[i] = {.position = {atom.x, atom.y, atom.z},
-                          .force = {0.0F, 0.0F, 0.0F},
-                          .charge = Real(atom.w) * FORCE_SCALE,
-                          .firstLj = Real(lj.x) * (ljRule() == ljGeometric ? FORCE_SCALE : 1),
-                          .secondLj = Real(lj.y) * FORCE_SCALE,
-                          .ljTable = task_.ljTable + Int64{patch_.types[size_t{first} + i]} * task_.typeCount,
-                          .ljRows = task_.ljRows == nullptr
-                                        ? nullptr
-                                        : task_.ljRows + Int64{patch_.types[size_t{first} + i]} * 2 *
-                                                             mostTypesInRegisters};
+            iAtoms_[i] = {
+                .position = {atom.x, atom.y, atom.z},
+                .force = {0.0F, 0.0F, 0.0F},
+                .charge = Real(atom.w) * FORCE_SCALE,
+                .firstLj = Real(lj.x) * (ljRule() == ljGeometric ? FORCE_SCALE : 1),
+                .secondLj = Real(lj.y) * FORCE_SCALE,
+                .ljTable = task_.ljTable + Int64{patch_.types[size_t{first} + i]} * variant_.typeCount,
+                .ljRows = task_.ljRows == nullptr ? nullptr
+                                                  : task_.ljRows + Int64{patch_.types[size_t{first} + i]} *
+                                                                       2 * mostTypesInRegisters};
         }
         ljEnergy_ = coulombEnergy_ = splitEnergy_ = 0.0F;
         virialDiagonal_ = virialAbove_ = {0.0F, 0.0F, 0.0F};

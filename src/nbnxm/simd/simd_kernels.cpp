@@ -41,16 +41,17 @@ std::vector<Items> shareOutRows(const PairList& list, Items range, int shareCoun
 class SimdKernels final : public PairKernels {
 public:
     SimdKernels(Device& host, const PairModel& model)
-        : host_(host), variant_(model.variant), constants_(model.constants), typeCount_(model.typeCount),
-          ljTable_(model.ljTable), threadCount_(hostThreadCount(host))
+        : host_(host), variant_(model.variant), constants_(model.constants), ljTable_(model.ljTable),
+          threadCount_(hostThreadCount(host))
     {
         ljTable_.emplace_back();
+        const int typeCount = variant_.typeCount;
         if (variant_.ljRule != ljTabulated || variant_.dispersionTerms > 0 ||
-            typeCount_ > mostTypesInRegisters)
+            typeCount > mostTypesInRegisters)
             return;
-        ljRows_.resize(size_t{2} * mostTypesInRegisters * typeCount_);
-        for (int pair = 0; pair < typeCount_ * typeCount_; ++pair) {
-            const int place = pair / typeCount_ * 2 * mostTypesInRegisters + pair % typeCount_;
+        ljRows_.resize(size_t{2} * mostTypesInRegisters * typeCount);
+        for (int pair = 0; pair < typeCount * typeCount; ++pair) {
+            const int place = pair / typeCount * 2 * mostTypesInRegisters + pair % typeCount;
             ljRows_[place] = ljTable_[pair].x * FORCE_SCALE;
             ljRows_[place + mostTypesInRegisters] = ljTable_[pair].y * FORCE_SCALE;
         }
@@ -106,7 +107,6 @@ public:
     {
         const ForceTask task = {.variant = variant_,
                                 .constants = constants_,
-                                .typeCount = typeCount_,
                                 .ljTable = ljTable_.data(),
                                 .ljRows = ljRows_.empty() ? nullptr : ljRows_.data(),
                                 .clusters = clusters,
@@ -165,7 +165,6 @@ private:
     Device& host_;
     PairVariant variant_;
     PairConstants constants_;
-    int typeCount_;
     std::vector<Float2> ljTable_;
     std::vector<float> ljRows_;
     int threadCount_;
