@@ -78,8 +78,9 @@ void Integrator::afterForces(const IntegratorWork& work)
     step.wantsVirial = work.needsVirial();
     coupling_.beforeMove(work.coupling);
     move(step, work.isOddStep);
-    if (work.energies) constraints_.measureDeviation(kinetics_.totals());
-    coupling_.afterMove(work.coupling);
+    coupling_.afterMove(work.coupling, [&] {
+        if (work.energies) constraints_.measureDeviation(kinetics_.totals());
+    });
 }
 
 void Integrator::resume(const RunState& state)

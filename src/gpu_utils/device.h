@@ -22,8 +22,8 @@ enum class Backend { Host, Cuda, OpenCL };
 
 /// Work on different streams may run at once. Those beside the main one have a higher priority. Only CUDA
 /// really has several: elsewhere all work runs in the order it is given.
-enum class Stream { Main, Halo, Mesh, Bonded };
-constexpr int streamCount = 4;
+enum class Stream { Main, Halo, Mesh, Bonded, Kinetics };
+constexpr int streamCount = 5;
 
 /// How the lanes of a team pass values to each other.
 enum class LaneExchange { CudaIntrinsics, InlinePtx, LocalMemory };

@@ -11,8 +11,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::array<const char*, 1 + streamCount> trackNames = {"Host", "Kernels", "Kernels of the halo",
-                                                                 "Kernels of the mesh", "Bonded kernels"};
+constexpr std::array<const char*, 1 + streamCount> trackNames = {
+    "Host", "Kernels", "Kernels of the halo", "Kernels of the mesh", "Bonded kernels", "Kinetic kernels"};
 
 /// Returns once every rank has come.
 std::int64_t capacityOf(const Communicator& ranks, std::int64_t asked)

@@ -52,10 +52,13 @@ void Coupling::beforeMove(const CouplingWork& work)
     if (work.moveBox) barostat_->beginMove(particles_, velocities_, kinetics_);
 }
 
-void Coupling::afterMove(const CouplingWork& work)
+void Coupling::afterMove(const CouplingWork& work, const std::function<void()>& addOthers)
 {
-    if (work.samplePressure) kinetics_.addVirial(particles_, virial_.parts);
-    if (work.measure) kinetics_.measure(particles_, velocities_);
+    if (work.measure)
+        kinetics_.measure(particles_, velocities_, [&] {
+            addOthers();
+            if (work.samplePressure) kinetics_.addVirial(particles_, virial_.parts);
+        });
     if (work.removeCom) kinetics_.removeComMotion(particles_, velocities_);
     if (work.samplePressure || work.moveBox)
         barostat_->finishStep(particles_, velocities_, kinetics_, work.samplePressure, work.moveBox);

@@ -39,7 +39,9 @@ public:
 
     /// The kick of this step's forces must follow.
     void beforeMove(const CouplingWork& work);
-    void afterMove(const CouplingWork& work);
+    /// `addOthers` is that of Kinetics::measure.
+    void afterMove(
+        const CouplingWork& work, const std::function<void()>& addOthers = [] {});
 
     /// Right after a step that wanted energies. Waits for the device.
     [[nodiscard]] MotionReport report(std::int64_t step, const Readings& readings = {}) const;

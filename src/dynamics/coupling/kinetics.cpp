@@ -71,9 +71,17 @@ void Kinetics::addVirial(Particles& particles, std::span<const VirialPart> parts
                         part.halves, totals_.buffer(), particles.status);
 }
 
-void Kinetics::measure(Particles& particles, const Buffer<Float4>& velocities)
+void Kinetics::measure(Particles& particles, const Buffer<Float4>& velocities,
+                       const std::function<void()>& addOthers)
 {
-    program_.launch(NAMED(sumMotion), static_cast<int>(runs_.size()), runs_, velocities, totals_.buffer());
+    Device& device = runs_.device();
+    device.fork(Stream::Kinetics);
+    device.onStream(Stream::Kinetics, [&] {
+        program_.launch(NAMED(sumMotion), static_cast<int>(runs_.size()), runs_, velocities,
+                        totals_.buffer());
+    });
+    addOthers();
+    device.join(Stream::Kinetics);
     program_.launch(NAMED(takeTallies), static_cast<int>(tallies_.size()), totals_.buffer(), tallies_,
                     particles.status);
     if (!domain_.ranks().isAlone()) poolTallies();

@@ -31,7 +31,10 @@ public:
     void addVirial(Particles& particles, std::span<const VirialPart> parts);
 
     /// Also closes the sums that other kernels have added to `totals()`, and sums them over the ranks.
-    void measure(Particles& particles, const Buffer<Float4>& velocities);
+    /// `addOthers` may launch the last of those, which then run while the velocities are summed.
+    void measure(
+        Particles& particles, const Buffer<Float4>& velocities,
+        const std::function<void()>& addOthers = [] {});
 
     /// Subtracts from each centre-of-mass group the mean velocity that was last measured.
     void removeComMotion(const Particles& particles, Buffer<Float4>& velocities) const;

@@ -14,13 +14,22 @@ KERNEL void sumMotion(Items items, GLOBAL const AtomRun* RESTRICT runs,
         const AtomRun run = runs[item];
         Int64 momentum[3] = {0, 0, 0};
         FixedTensor kinetic = zeroFixedTensor();
-        for (int atom = run.begin; atom < run.end; ++atom) {
-            const Float4 v = velocities[atom];
-            const Float3 p = (v.w > 0 ? 1 / v.w : 0) * xyz(v);
-            momentum[0] += fixedTerm(totals, p.x);
-            momentum[1] += fixedTerm(totals, p.y);
-            momentum[2] += fixedTerm(totals, p.z);
-            kinetic = addTensorTerm(totals, kinetic, addOuter(zeroTensor(), 0.5F * p, xyz(v)));
+        // A GPU waits for these loads together.
+        enum { atOnce = ON_HOST ? 1 : 4 };
+        for (int first = run.begin; first < run.end; first += atOnce) {
+            Float4 loaded[atOnce];
+            UNROLL
+            for (int k = 0; k < atOnce; ++k)
+                loaded[k] = first + k < run.end ? velocities[first + k] : makeFloat4(0, 0, 0, 0);
+            UNROLL
+            for (int k = 0; k < atOnce; ++k) {
+                const Float4 v = loaded[k];
+                const Float3 p = (v.w > 0 ? 1 / v.w : 0) * xyz(v);
+                momentum[0] += fixedTerm(totals, p.x);
+                momentum[1] += fixedTerm(totals, p.y);
+                momentum[2] += fixedTerm(totals, p.z);
+                kinetic = addTensorTerm(totals, kinetic, addOuter(zeroTensor(), 0.5F * p, xyz(v)));
+            }
         }
         for (int axis = 0; axis < 3; ++axis)
             addFixedToTotal(totals, run.momentumSlot + axis, momentum[axis]);
