@@ -82,12 +82,8 @@ public:
     {
         const int slots = clusters.firstHaloSlot();
         const auto [byAtom, bySlot] = beside;
-        if (byAtom == nullptr && bySlot == nullptr)
-            return collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
-                                   particles.count(), isChecked_, clusters.atomInSlot, clusters.slotOfAtom,
-                                   smallForces_, largeForces_, particles.forces, particles.status);
         const Buffer<Float4>& unread = clusters.shifts;
-        collect_.launch(NAMED(collectWithOthers), std::max(slots, particles.count()), slots,
+        collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
                         particles.count(), isChecked_,
                         byAtom != nullptr ? static_cast<int>(byAtom->size()) : 0,
                         byAtom != nullptr ? *byAtom : unread, bySlot != nullptr,

@@ -44,7 +44,7 @@ TEST_P(BadDrivers, ThatSkipAForceKernelAreCaughtBeforeTheFirstStep)
     };
     EXPECT_EQ(complaintWithout("no kernel"), nothingThrown);
     for (const char* kernel :
-         {"pairForces", "prunePairs", "findClusterPairs", "collectWithOthers", "bondedForces"})
+         {"pairForces", "prunePairs", "findClusterPairs", "collectPairForces", "bondedForces"})
         EXPECT_NE(complaintWithout(kernel).find("can't be trusted"), std::string::npos) << kernel;
 }
 

@@ -63,10 +63,9 @@ FUNCTION void addFixedForce(GLOBAL SumBlock* small, GLOBAL Int64* large, int slo
         addSmallForce(small, slot, (int)force.x, (int)force.y, (int)force.z, isChecked);
 }
 
-/// A slot's whole sum, which is then cleared.
-FUNCTION FixedForce takeSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slot, int isChecked)
+FUNCTION FixedForce readSum(GLOBAL const SumBlock* small, GLOBAL const Int64* large, int slot, int isChecked)
 {
-    GLOBAL SumBlock* block = small + slot / slotsInBlock;
+    GLOBAL const SumBlock* block = small + slot / slotsInBlock;
     const int at = slot % slotsInBlock, marks = block->marks[at], flags = marks & (checksumUnit - 1);
     const Int64 xy = block->xy[at];
     const int x = (int)xy, y = (int)((xy - x) >> 32), z = block->z[at];
@@ -76,22 +75,30 @@ FUNCTION FixedForce takeSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slo
         sum.x += large[first];
         sum.y += large[first + 1];
         sum.z += large[first + 2];
-        large[first] = large[first + 1] = large[first + 2] = 0;
     }
-    // Only now, as a store to a line that is still being loaded stalls.
-    if (marks != 0) block->marks[at] = 0;
-    block->xy[at] = 0;
-    block->z[at] = 0;
     if (hasOverflowed(x, y, z, isChecked, (marks - flags) / checksumUnit) || (flags & hasFaultyForce))
         sum.x = FAULTY_SUM;
     return sum;
 }
 
+/// Call it only once the sum has been used: a store to a line that is still being loaded halves the speed.
+FUNCTION void clearSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slot)
+{
+    GLOBAL SumBlock* block = small + slot / slotsInBlock;
+    const int at = slot % slotsInBlock, marks = block->marks[at], first = 3 * slot;
+    if (marks & (checksumUnit - 1)) large[first] = large[first + 1] = large[first + 2] = 0;
+    if (marks != 0) block->marks[at] = 0;
+    block->xy[at] = 0;
+    block->z[at] = 0;
+}
+
 KERNEL void takeHaloSums(Items items, int firstSlot, int isChecked, GLOBAL SumBlock* RESTRICT small,
                          GLOBAL Int64* RESTRICT large, GLOBAL FixedForce* RESTRICT forces)
 {
-    FOR_EACH_ITEM (item)
-        forces[item] = takeSum(small, large, firstSlot + item, isChecked);
+    FOR_EACH_ITEM (item) {
+        forces[item] = readSum(small, large, firstSlot + item, isChecked);
+        clearSum(small, large, firstSlot + item);
+    }
 }
 
 /// Adds the forces that these clusters met in other ranks' halos. There is an item for each of their slots.
@@ -106,46 +113,30 @@ KERNEL void addReturnedSums(Items items, int clusterSize, int isChecked, GLOBAL 
 
 /// Writes every atom's force, and clears the sums. There is an item for each home slot and each atom. The
 /// first `besideCount` atoms also get their forces in `beside`, and if it `hasBySlot` each slot gets its own.
-FUNCTION void collectItem(int item, int slotCount, int atomCount, int isChecked, int besideCount,
-                          GLOBAL const Float4* beside, int hasBySlot, GLOBAL const Float4* bySlot,
-                          GLOBAL const int* atomInSlot, GLOBAL const int* slotOfAtom, GLOBAL SumBlock* small,
-                          GLOBAL Int64* large, GLOBAL Float4* forces, GLOBAL Status* status)
-{
-    if (item < atomCount && slotOfAtom[item] < 0)
-        forces[item] = besideCount > 0 && item < besideCount ? beside[item] : makeFloat4(0, 0, 0, 0);
-    if (item >= slotCount) return;
-    const int atom = atomInSlot[item];
-    const Float4 ofSlot = hasBySlot ? bySlot[item] : makeFloat4(0, 0, 0, 0);
-    const FixedForce sum = takeSum(small, large, item, isChecked);
-    if (atom < 0) return;
-    const Float4 other = besideCount > 0 && atom < besideCount ? beside[atom] : makeFloat4(0, 0, 0, 0);
-    forces[atom] = withW((1 / FORCE_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z) +
-                             xyz(other) + xyz(ofSlot),
-                         0);
-    if (sum.x == FAULTY_SUM) raiseFault(status, forceFault, atom);
-}
-
-KERNEL void collectWithOthers(Items items, int slotCount, int atomCount, int isChecked, int besideCount,
+KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isChecked, int besideCount,
                               GLOBAL const Float4* RESTRICT beside, int hasBySlot,
                               GLOBAL const Float4* RESTRICT bySlot, GLOBAL const int* RESTRICT atomInSlot,
                               GLOBAL const int* RESTRICT slotOfAtom, GLOBAL SumBlock* RESTRICT small,
                               GLOBAL Int64* RESTRICT large, GLOBAL Float4* RESTRICT forces,
                               GLOBAL Status* status)
 {
-    FOR_EACH_ITEM (item)
-        collectItem(item, slotCount, atomCount, isChecked, besideCount, beside, hasBySlot, bySlot, atomInSlot,
-                    slotOfAtom, small, large, forces, status);
-}
-
-/// On an H200 this is three times as fast as the kernel above with nothing beside.
-KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isChecked,
-                              GLOBAL const int* RESTRICT atomInSlot, GLOBAL const int* RESTRICT slotOfAtom,
-                              GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large,
-                              GLOBAL Float4* RESTRICT forces, GLOBAL Status* status)
-{
-    FOR_EACH_ITEM (item)
-        collectItem(item, slotCount, atomCount, isChecked, 0, forces, 0, forces, atomInSlot, slotOfAtom,
-                    small, large, forces, status);
+    const Float4 none = makeFloat4(0, 0, 0, 0);
+    FOR_EACH_ITEM (item) {
+        const int ownSlot = item < atomCount ? slotOfAtom[item] : 0;
+        if (item < slotCount) {
+            const int atom = atomInSlot[item];
+            const Float4 ofSlot = hasBySlot ? bySlot[item] : none;
+            const FixedForce sum = readSum(small, large, item, isChecked);
+            if (atom >= 0) {
+                const Float4 other = atom < besideCount ? beside[atom] : none;
+                const Float3 pairs = (1 / FORCE_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z);
+                forces[atom] = withW(pairs + xyz(other) + xyz(ofSlot), 0);
+                if (sum.x == FAULTY_SUM) raiseFault(status, forceFault, atom);
+            }
+            clearSum(small, large, item);
+        }
+        if (ownSlot < 0) forces[item] = item < besideCount ? beside[item] : none;
+    }
 }
 
 END_KERNELS
