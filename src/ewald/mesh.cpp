@@ -94,10 +94,9 @@ public:
     void arrange(ForceCall& call) override
     {
         // In a small system the mesh ends after the pairs, and had better not keep their collection waiting.
-        constexpr int fewestBesidePairs = 40000;
         if (call.offersToAdd && terms_.size() == 1 && domain_.ranks().isAlone()) {
             bySlot_.makeRoom(call.order.slotCount);
-            if (call.work.energies || domain_.topology().homeCount() >= fewestBesidePairs)
+            if (call.work.energies || domain_.topology().homeCount() >= manyAtoms)
                 call.beside.bySlot = &bySlot_;
         }
         if (call.order.atomInSlot != nullptr) return;
@@ -122,7 +121,8 @@ public:
                     spreading_->launchGroups(
                         spreadOnMesh, (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
                         int{spreadLanes} * atomsSpreadTogether, atoms.slotCount, window_, t.term.scale,
-                        particles.box, *atoms.atomInSlot, particles.positions, t.sources, t.sums);
+                        sourcePerCharge(call), particles.box, *atoms.atomInSlot, positionsFor(call),
+                        t.sources, t.sums);
             }
             if (call.beside.bySlot != &bySlot_) return;
             solve(call);
@@ -150,6 +150,17 @@ public:
     }
 
 private:
+    // Arguments of `atomOnMesh`.
+    [[nodiscard]] float sourcePerCharge(const ForceCall& call) const
+    {
+        const bool isSorted = call.order.positionsAndCharges != nullptr && !settings_.hasDispersionMesh();
+        return isSorted ? static_cast<float>(1 / call.order.chargeScale) : 0;
+    }
+    [[nodiscard]] const Buffer<Float4>& positionsFor(const ForceCall& call) const
+    {
+        return sourcePerCharge(call) != 0 ? *call.order.positionsAndCharges : call.particles.positions;
+    }
+
     void solve(const ForceCall& call)
     {
         for (TermOnDevice& t : terms_)
@@ -160,11 +171,11 @@ private:
     void gather(const ForceCall& call, const TermOnDevice& t, Buffer<Float4>& forces) const
     {
         if (onHost_) return onHost_->gather(t.sources, t.potential, call.particles);
-        const auto [atomInSlot, slotCount] = call.order;
+        const int slotCount = call.order.slotCount;
         atomKernels_.launchGroups(
             gatherFromMesh, (slotCount + atomsGatheredTogether - 1) / atomsGatheredTogether,
-            order_ * atomsGatheredTogether, slotCount, &forces == &bySlot_, window_, call.particles.box,
-            *atomInSlot, call.particles.positions, t.sources, t.potential, forces);
+            order_ * atomsInTurn, slotCount, &forces == &bySlot_, window_, sourcePerCharge(call),
+            call.particles.box, *call.order.atomInSlot, positionsFor(call), t.sources, t.potential, forces);
     }
 
     void layOut(const std::array<int, 3>& size)

@@ -23,10 +23,17 @@ struct ForceWork {
     bool keepsSites = false;            ///< virtual sites stay where they are
 };
 
+/// From so many atoms on, a GPU takes longer over the pairs than over what runs beside them.
+constexpr int manyAtoms = 40000;
+
 /// The home atoms that have a charge or LJ, with neighbours close together. Some slots hold -1.
 struct AtomOrder {
     const Buffer<int>* atomInSlot = nullptr;
     int slotCount = 0;
+    /// By slot, if they are ready when the providers start: the positions, in any image, with the charge
+    /// times `chargeScale` in w. That is zero in an empty slot.
+    const Buffer<Float4>* positionsAndCharges = nullptr;
+    double chargeScale = 1;
 };
 
 /// Forces that are computed while the pair forces are.

@@ -106,6 +106,13 @@ void Nonbonded::arrange(ForceCall& call)
     if (lists == ListNeed::Search) search(call.particles, call.work.keepsRoom);
     call.order = {&grid_.clusters().atomInSlot, grid_.clusters().firstHaloSlot()};
     call.offersToAdd = device_.traits().backend != Backend::Host && call.sums == nullptr;
+
+    // In a large system the other streams would keep this copy, and so the pairs, waiting. It is rounded
+    // anew, which would neither be reproducible nor agree with a rank's window of the mesh.
+    if (call.particles.count() < manyAtoms || !isLoneGpu() || device_.traits().reproducible) return;
+    follow(call.particles, lists);
+    call.order.positionsAndCharges = &grid_.clusters().positionsAndCharges;
+    call.order.chargeScale = model_.chargeScale;
 }
 
 /// Forms clusters, and lists the pairs of them within the outer radius. Unless it `keepsRoom`, it waits for
@@ -174,7 +181,7 @@ void Nonbonded::add(const ForceCall& call)
 {
     Particles& particles = call.particles;
     const bool prunes = call.work.lists != ListNeed::Nothing;
-    follow(particles, call.work.lists);
+    if (call.order.positionsAndCharges == nullptr) follow(particles, call.work.lists);
     if (halo_) halo_->sendPositions();
     if (takesVote()) vote_.start(particles);
     if (prunes)

@@ -40,6 +40,15 @@ void expectEwaldSum(Device& device, RunInput input, double accuracy)
             << "atom " << atom;
 }
 
+void expectMeshOfHost(Device& device, const RunInput& input)
+{
+    const Outcome found = firstStep(device, input), expected = firstStep(*makeHostDevice(1), input);
+    if (!testRanks().isFirst()) return;
+    EXPECT_NEAR(found.term("Coul. recip.") / expected.term("Coul. recip."), 1, 1e-5);
+    for (size_t atom = 0; atom < found.forces.size(); ++atom)
+        ASSERT_LT(norm(found.forces[atom] - expected.forces[atom]), 0.05) << "atom " << atom;
+}
+
 using Pme = OnEveryBackend;
 ON_EVERY_BACKEND(Pme);
 
@@ -114,12 +123,21 @@ TEST_P(Pme, AgreesWithTheHostOnMeshesOfAnyFactors)
         settings.mesh.size = size;
         const RunInput input = stillInput(
             uniformSystem({.atomCount = 1000, .box = skewedBox, .settings = settings}, {0, 0}, 0.3));
-        const Outcome found = firstStep(device(), input), expected = firstStep(*makeHostDevice(1), input);
-        if (!testRanks().isFirst()) continue;
-        EXPECT_NEAR(found.term("Coul. recip.") / expected.term("Coul. recip."), 1, 1e-5);
-        for (size_t atom = 0; atom < found.forces.size(); ++atom)
-            ASSERT_LT(norm(found.forces[atom] - expected.forces[atom]), 0.05) << "atom " << atom;
+        expectMeshOfHost(device(), input);
     }
+}
+
+/// A GPU then takes the atoms from the pair forces' clusters, and gathers while those forces are computed.
+TEST_P(Pme, AgreesWithTheHostOnALargeSystem)
+{
+    NonbondedSettings settings = pme(4);
+    settings.epsilonR = 2;
+    const Box box{{12, 0, 0}, {4, 11, 0}, {-5, 3, 10}};
+    RunInput input =
+        stillInput(uniformSystem({.atomCount = 41000, .box = box, .settings = settings}, {0, 0}, 0.3));
+    for (int atom = 0; atom < input.topology.atomCount(); atom += 7)
+        input.topology.atoms[atom].charge = 0;
+    expectMeshOfHost(device(), input);
 }
 
 /// What a rank with one plane asks for: the wave of an impulse, and back.

@@ -20,6 +20,17 @@ KERNEL void markMeshCells(Items items, Int4 mesh, GLOBAL const PeriodicBox* REST
     }
 }
 
+/// The position of a slot's atom, with its source in w, which is zero if there is no atom. Unless
+/// `sourcePerCharge` is zero, the positions are an AtomOrder's own, which spares a GPU two scattered reads.
+FUNCTION Float4 atomOnMesh(int slot, int slotCount, float sourcePerCharge, GLOBAL const int* atomInSlot,
+                           GLOBAL const Float4* positions, GLOBAL const float* sources)
+{
+    if (slot >= slotCount) return makeFloat4(0, 0, 0, 0);
+    if (sourcePerCharge != 0) return withW(xyz(positions[slot]), sourcePerCharge * positions[slot].w);
+    const int atom = atomInSlot[slot];
+    return atom < 0 ? makeFloat4(0, 0, 0, 0) : withW(xyz(positions[atom]), sources[atom]);
+}
+
 /// The sums along z come last, so that a CPU has four points of a row in one vector. `unbroken` is a
 /// constant, and says that those follow each other in memory.
 FUNCTION Float3 sumGradient(int order, int unbroken, const Splines* s, GLOBAL const float* potential)

@@ -8,7 +8,10 @@
 BEGIN_KERNELS
 
 enum { lowestOrder = 4, highestOrder = 6 };
-enum { atomsSpreadTogether = 64, spreadLanes = 2, atomsGatheredTogether = 32 }; ///< on a GPU
+
+// What a group of a GPU's threads takes on.
+enum { atomsSpreadTogether = 64, spreadLanes = 2 };
+enum { atomsInTurn = 32, gatherTurns = 2, atomsGatheredTogether = gatherTurns * atomsInTurn };
 
 /// Evaluates `call` with the order as the constant `fixedOrder`. A GPU's kernels are compiled for one ORDER.
 #if ON_HOST

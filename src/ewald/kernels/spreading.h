@@ -6,19 +6,21 @@
 // An atom has `spreadLanes` threads, which take its points along z in turn.
 #pragma once
 
-#include "ewald/kernels/splines.h"
+#include "ewald/kernels/atoms.h"
 
-enum {
-    tileRoom = 4608,
-    mostTileRows = 256,
-    longestTileRow = 64,
-    spreadThreads = spreadLanes * atomsSpreadTogether
-};
+enum { tileRoom = 4608, mostTileRows = 256, spreadThreads = spreadLanes * atomsSpreadTogether };
 
 /// In the range from -period/2 to period/2.
 FUNCTION int offsetFrom(int anchor, int point, int period)
 {
     return wrapped(wrapped(point - anchor + period, period) + period / 2, period) - period / 2;
+}
+
+/// For a dividend of up to a few hundred. It takes a fifth of the instructions of a division of integers.
+FUNCTION int smallQuotient(int dividend, int divisor)
+{
+    const float root = inverseSqrt((float)divisor);
+    return (int)(((float)dividend + 0.5F) * root * root);
 }
 
 FUNCTION Int4 firstPoints(Float3 u, MeshWindow w)
@@ -35,26 +37,29 @@ FUNCTION int shareAt(const Splines* s, int n, float weight)
 }
 
 GROUP_KERNEL(spreadThreads)
-void spreadOnMesh(int slotCount, MeshWindow w, float scale, GLOBAL const PeriodicBox* RESTRICT box,
-                  GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
-                  GLOBAL const float* RESTRICT sources, GLOBAL int* RESTRICT sums)
+void spreadOnMesh(int slotCount, MeshWindow w, float scale, float sourcePerCharge,
+                  GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT atomInSlot,
+                  GLOBAL const Float4* RESTRICT positions, GLOBAL const float* RESTRICT sources,
+                  GLOBAL int* RESTRICT sums)
 {
     SHARED Int4 quads[tileRoom / 4];
     LOCAL int* tile = (LOCAL int*)quads;
-    SHARED int rowStarts[mostTileRows], columns[longestTileRow]; ///< in the window
+    SHARED int rowStarts[mostTileRows]; ///< in the window
+    SHARED Int4 ofFirstAtom;
     SHARED int extents[6]; ///< the greatest offsets from the group's first atom, and then the negated least
-    const int thread = placeInGroup(), lane = thread % spreadLanes,
-              firstSlot = groupNumber() * atomsSpreadTogether;
-    const int slot = firstSlot + thread / spreadLanes, atom = slot < slotCount ? atomInSlot[slot] : -1;
-    const float source = atom < 0 ? 0 : scale * sources[atom];
-    const Int4 anchor =
-        firstPoints(meshCoordinates(*box, w.mesh, positions[max(atomInSlot[firstSlot], 0)]), w);
-    const Float3 u = meshCoordinates(*box, w.mesh, positions[max(atom, 0)]);
+    const int thread = placeInGroup(), lane = thread % spreadLanes;
+    const Float4 atom = atomOnMesh(groupNumber() * atomsSpreadTogether + thread / spreadLanes, slotCount,
+                                   sourcePerCharge, atomInSlot, positions, sources);
+    const float source = scale * atom.w;
+    const Float3 u = meshCoordinates(*box, w.mesh, atom);
     const Int4 first = firstPoints(u, w);
-    const int x = offsetFrom(anchor.x, first.x, w.mesh.x), y = offsetFrom(anchor.y, first.y, w.mesh.y),
-              z = offsetFrom(anchor.z, first.z, w.mesh.z);
+    if (thread == 0) ofFirstAtom = first;
     if (thread < 6) extents[thread] = 0;
     syncGroup();
+
+    const Int4 anchor = ofFirstAtom;
+    const int x = offsetFrom(anchor.x, first.x, w.mesh.x), y = offsetFrom(anchor.y, first.y, w.mesh.y),
+              z = offsetFrom(anchor.z, first.z, w.mesh.z);
     if (source != 0) {
         const int sign = lane == 0 ? 1 : -1, first = 3 * lane;
         atomicMaxShared(extents + first, sign * x);
@@ -67,22 +72,22 @@ void spreadOnMesh(int slotCount, MeshWindow w, float scale, GLOBAL const Periodi
     const Int4 size =
         makeInt4(extents[0] - low.x + ORDER, extents[1] - low.y + ORDER, (extents[2] - low.z + ORDER) | 1, 0);
     const int fits = size.x <= w.mesh.x && size.y <= w.mesh.y &&
-                     size.z <= min(2 * w.mesh.z, (int)longestTileRow) &&
-                     max(size.x, size.y) <= mostTileRows && size.x * size.y <= mostTileRows &&
-                     size.x * size.y * size.z <= tileRoom;
+                     size.z <= min(2 * w.mesh.z, (int)spreadThreads) && max(size.x, size.y) <= mostTileRows &&
+                     size.x * size.y <= mostTileRows && size.x * size.y * size.z <= tileRoom;
     const int rowCount = fits ? size.x * size.y : 0, pointCount = rowCount * size.z;
+    NO_UNROLL
     for (int quad = thread; 4 * quad < pointCount; quad += spreadThreads)
         quads[quad] = makeInt4(0, 0, 0, 0);
     const Int4 origin = makeInt4(wrapped(anchor.x + low.x + w.mesh.x, w.mesh.x),
                                  wrapped(anchor.y + low.y + w.mesh.y, w.mesh.y),
                                  wrapped(anchor.z + low.z + w.mesh.z, w.mesh.z), 0);
+    NO_UNROLL
     for (int row = thread; row < rowCount; row += spreadThreads) {
-        const int plane = row / size.y;
+        const int plane = smallQuotient(row, size.y);
         rowStarts[row] = (wrapped(origin.x + plane, w.mesh.x) * w.size.y +
                           wrapped(origin.y + row - plane * size.y, w.mesh.y)) *
                          w.size.z;
     }
-    if (thread < longestTileRow) columns[thread] = wrapped(wrapped(origin.z + thread, w.mesh.z), w.mesh.z);
     syncGroup();
 
     if (source != 0) {
@@ -110,10 +115,14 @@ void spreadOnMesh(int slotCount, MeshWindow w, float scale, GLOBAL const Periodi
     }
     syncGroup();
 
-    // Only points in the window have a sum. The product gives the quotient, as the numbers are small.
-    const int reciprocal = (1 << 19) / size.z + 1;
-    for (int point = thread; point < pointCount; point += spreadThreads) {
-        const int sum = tile[point], row = point * reciprocal >> 19;
-        if (sum != 0) atomicAddInt(sums + (rowStarts[row] + columns[point - row * size.z]), sum);
+    // Each thread keeps to one column. Only points in the window have a sum.
+    const int rowsAtOnce = smallQuotient(spreadThreads, size.z), firstRow = smallQuotient(thread, size.z);
+    if (firstRow >= rowsAtOnce) return;
+    GLOBAL int* column = sums + wrapped(wrapped(origin.z + thread - firstRow * size.z, w.mesh.z), w.mesh.z);
+    NO_UNROLL
+    for (int row = firstRow, point = thread; row < rowCount;
+         row += rowsAtOnce, point += rowsAtOnce * size.z) {
+        const int sum = tile[point], start = rowStarts[row];
+        if (sum != 0) atomicAddInt(column + start, sum);
     }
 }

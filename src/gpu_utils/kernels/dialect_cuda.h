@@ -8,6 +8,7 @@
 #define RESTRICT __restrict__
 #define FUNCTION __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define ON_HOST 0
 #define KERNEL extern "C" __global__
 #define FOR_EACH_ITEM(item) for (int item = items.begin + threadNumber(); item < items.end; item = items.end)

@@ -10,6 +10,7 @@
 #define RESTRICT restrict
 #define FUNCTION static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define ON_HOST 0
 #define KERNEL __kernel
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a variable

@@ -12,8 +12,6 @@
 
 #include "gpu_utils/kernels/dialect.h"
 
-#define NO_UNROLL _Pragma("unroll 1")
-
 STRUCT(Votes)
 {
     int below; ///< among the lanes before this one
