@@ -114,10 +114,10 @@ void onEveryThread(Device& host, const char* name, const std::function<void(int)
     runOnThreads(host, name, hostThreadCount(host), work);
 }
 
-void shareOutItems(Device& host, const char* name, int count, const std::function<void(Items)>& work)
+void shareOutItems(Device& host, const char* name, int count, const std::function<void(Items)>& work,
+                   int fewestShared)
 {
-    constexpr int fewestWorthSharing = 32;
-    const int threadCount = count < fewestWorthSharing ? 1 : hostThreadCount(host);
+    const int threadCount = count < fewestShared ? 1 : hostThreadCount(host);
     runOnThreads(host, name, threadCount, [&](int thread) { work(shareOf(count, thread, threadCount)); });
 }
 

@@ -25,7 +25,12 @@ inline Items shareOf(int count, int share, int shareCount)
             static_cast<int>(Int64{count} * (share + 1) / shareCount)};
 }
 
+/// Waking the threads takes a microsecond or two, so fewer items than this are left to one. An item is light
+/// if it takes only some nanoseconds.
+constexpr int fewestItemsShared = 32, fewestLightItemsShared = 1000;
+
 /// Gives each of the host's threads its share of `count` items.
-void shareOutItems(Device& host, const char* name, int count, const std::function<void(Items)>& work);
+void shareOutItems(Device& host, const char* name, int count, const std::function<void(Items)>& work,
+                   int fewestShared = fewestItemsShared);
 
 } // namespace quadrille

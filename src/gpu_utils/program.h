@@ -38,8 +38,9 @@ class Program {
 
 public:
     /// `file` is a path under src/. Defines reach GPUs only, so per-item kernels take flags instead.
-    Program(Device& device, std::string_view file, const Defines& defines = {})
-        : device_(&device), module_(device.compile(file, defines))
+    Program(Device& device, std::string_view file, const Defines& defines = {},
+            int fewestShared = fewestItemsShared)
+        : device_(&device), module_(device.compile(file, defines)), fewestShared_(fewestShared)
     {
     }
 
@@ -55,8 +56,9 @@ public:
             launchOnGpu(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count},
                         raw(arguments)...);
         else
-            shareOutItems(*device_, name, count,
-                          [&](Items items) { buildFor (*device_)(items, raw(arguments)...); });
+            shareOutItems(
+                *device_, name, count, [&](Items items) { buildFor (*device_)(items, raw(arguments)...); },
+                fewestShared_);
     }
 
     /// For GPUs only.
@@ -85,6 +87,7 @@ private:
 
     Device* device_;
     Module* module_;
+    int fewestShared_; ///< of a launch's items, among the host's threads
 };
 
 } // namespace quadrille
