@@ -3,9 +3,9 @@
 
 #include "gpu_utils/device.h"
 
-// Baseline x86-64 has no rounding or fused instructions.
+// Baseline x86-64 has no rounding or fused instructions. A CPU with AVX2 that lacks PREFETCHW ignores it.
 #ifdef __x86_64__
-#define BUILT_FOR_SPEED [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt")]]
+#define BUILT_FOR_SPEED [[gnu::flatten, gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt,prfchw")]]
 #else
 #define BUILT_FOR_SPEED [[gnu::flatten]]
 #endif

@@ -158,6 +158,9 @@ KERNEL void leapFrog(Items items, GroupRanges ranges, TimeStep step, int stepTag
         const Int4 own = members[group];
         const int shape = shapeOf[group];
         if (hasStopped) continue;
+        const int later = item + 48;
+        if (ON_HOST && item >= ranges.watersEnd && later < ranges.looseEnd)
+            PREFETCH(positions + looseAtoms[later - ranges.watersEnd], 1);
         Outcome outcome = makeOutcome(noFault, 0);
         if (item < ranges.starsEnd)
             outcome = advanceGroup(arrays, step, own, 0, waterShapes, starShapes + shape);

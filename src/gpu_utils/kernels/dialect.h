@@ -20,6 +20,10 @@
 #define UNROLL _Pragma("GCC unroll 8")
 #define ON_HOST 1
 
+/// Asks a CPU early for a cache line, which takes long to come if another core used it last. A GPU has other
+/// threads to run meanwhile, and does nothing.
+#define PREFETCH(address, toWrite) __builtin_prefetch(address, toWrite)
+
 /// Call it through Program::launch, or else through HostBuilds.
 #define KERNEL [[maybe_unused]] static
 

@@ -12,6 +12,7 @@
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define ON_HOST 0
+#define PREFETCH(address, toWrite) (void)(address)
 #define KERNEL __kernel
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the name of a variable
 #define FOR_EACH_ITEM(item) for (int item = items.begin + threadNumber(); item < items.end; item = items.end)

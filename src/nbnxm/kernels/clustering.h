@@ -212,6 +212,15 @@ FUNCTION Float4 sortedImage(PeriodicBox box, Float4 position, Float4 imagesAndCh
     return withW(translate(box, xyz(position), xyz(imagesAndCharge)), imagesAndCharge.w);
 }
 
+FUNCTION void prefetchAfter(int slot, int slotCount, GLOBAL const Float4* positions,
+                            GLOBAL const int* atomInSlot, GLOBAL const Float4* bySlot)
+{
+    const int later = slot + 48;
+    if (!ON_HOST || later >= slotCount) return;
+    PREFETCH(positions + max(atomInSlot[later], 0), 0);
+    PREFETCH(bySlot + later, 1);
+}
+
 /// Runs at every step. An atom stays in the image that it was sorted in; its own position is never changed.
 /// After the slots there is an item for each shift, since a barostat may have changed the box.
 KERNEL void followAtoms(Items items, int slotCount, GLOBAL const PeriodicBox* RESTRICT periodicBox,
@@ -221,6 +230,7 @@ KERNEL void followAtoms(Items items, int slotCount, GLOBAL const PeriodicBox* RE
 {
     const PeriodicBox box = *periodicBox;
     FOR_EACH_ITEM (slot) {
+        prefetchAfter(slot, slotCount, positions, atomInSlot, positionsAndCharges);
         if (slot >= slotCount) {
             shifts[slot - slotCount] = shiftVector(box, slot - slotCount);
             continue;
@@ -243,6 +253,7 @@ KERNEL void followAndGuardAtoms(Items items, int slotCount, MoveGuard guard,
 {
     const PeriodicBox box = *periodicBox;
     FOR_EACH_ITEM (slot) {
+        prefetchAfter(slot, slotCount, positions, atomInSlot, positionsAndCharges);
         int isStale = 0;
         if (slot >= slotCount) {
             shifts[slot - slotCount] = shiftVector(box, slot - slotCount);
@@ -271,6 +282,7 @@ KERNEL void followAtomsExactly(Items items, int slotCount, GLOBAL const Periodic
     const PeriodicBox box = *periodicBox;
     const float unit = coordinateUnit(box);
     FOR_EACH_ITEM (slot) {
+        prefetchAfter(slot, slotCount, positions, atomInSlot, positionsAndCharges);
         if (slot >= slotCount) {
             const int shift = slot - slotCount;
             shifts[shift] = shiftVector(box, shift);

@@ -143,8 +143,10 @@ void ForceSums::collect(const Clusters& clusters, Particles& particles, int thre
     const int slotWithoutForce = clusters.fillerSlot();
     const Float4* from = forces_.data();
     Float4* to = particles.forces.handle();
-    for (int atom = atoms.begin; atom < atoms.end; ++atom)
+    for (int atom = atoms.begin; atom < atoms.end; ++atom) {
+        PREFETCH(from + std::max(slotOfAtom[std::min(atom + 128, atoms.end - 1)], 0), 0);
         to[atom] = from[slotOfAtom[atom] < 0 ? slotWithoutForce : slotOfAtom[atom]];
+    }
 }
 
 void addShiftForces(const Patch& patch, Int64* totals)
