@@ -144,7 +144,7 @@ void ForceSums::collect(const Clusters& clusters, Particles& particles, int thre
     const Float4* from = forces_.data();
     Float4* to = particles.forces.handle();
     for (int atom = atoms.begin; atom < atoms.end; ++atom) {
-        PREFETCH(from + std::max(slotOfAtom[std::min(atom + 128, atoms.end - 1)], 0), 0);
+        __builtin_prefetch(from + std::max(slotOfAtom[std::min(atom + 128, atoms.end - 1)], 0));
         to[atom] = from[slotOfAtom[atom] < 0 ? slotWithoutForce : slotOfAtom[atom]];
     }
 }
