@@ -37,14 +37,18 @@ function(quadrille_rank_program name)
     quadrille_test_program(${name} quadrille_test_ranks ${ARGN})
 endfunction()
 
-# quadrille_rank_test(NAME RANKS FILTER) runs those of its tests on that many ranks, unless that needs MPI and there
-# is none.
+# quadrille_rank_test(NAME RANKS FILTER [PEERS]) runs those of its tests on that many ranks, unless that needs MPI and
+# there is none. With PEERS, each so many ranks act as a node, and exchange by peer memory, even on the CPU.
 function(quadrille_rank_test name ranks filter)
     if(ranks GREATER 1)
         set(launcher ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/mpirun.sh ${MPIEXEC_EXECUTABLE} ${ranks})
     endif()
     if(ranks EQUAL 1 OR QUADRILLE_HAS_MPI)
         set(test ${name}/${filter}/${ranks}-ranks)
+        if(ARGN)
+            string(APPEND test /${ARGN}-peers)
+            list(PREPEND launcher env QUADRILLE_RANKS_PER_NODE=${ARGN})
+        endif()
         add_test(NAME ${test} COMMAND ${launcher} $<TARGET_FILE:test_${name}> --gtest_filter=${filter})
         # Beside another test, every exchange would wait for the scheduler.
         set_tests_properties(${test} PROPERTIES PROCESSORS ${ranks} SKIP_RETURN_CODE 77)

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace quadrille {
@@ -54,6 +55,8 @@ public:
     void maximise(std::span<double> values) const;
     [[nodiscard]] std::int64_t sumOf(std::int64_t value) const;
     [[nodiscard]] double maximumOf(double value) const;
+    /// Returns once all ranks have called it.
+    void barrier() const { std::ignore = sumOf(0); }
 
     /// `sum`, as Totals::read takes it.
     [[nodiscard]] auto pooling() const

@@ -1,6 +1,8 @@
 #include "comm/device_path.h"
 
+#include "comm/device_exchange.h"
 #include "comm/direct_trials.h"
+#include "comm/peer_trials.h"
 #include "comm/transport.h"
 
 #include <fmt/format.h>
@@ -19,7 +21,7 @@ DevicePath directBecause(const std::string& why)
 }
 
 /// One rank's GPU memory is handled by the MPI of the ranks that it talks to as well, so any rank has a veto.
-DevicePath pathOfAll(Device& device, const Communicator& ranks, const DirectPathFacts& facts)
+DevicePath pathOfAll(Device& device, const Communicator& ranks, const PathFacts& facts)
 {
     DevicePath own = chooseDevicePath(device.traits().backend, facts);
     const std::int64_t directCount = ranks.sumOf(own.isDirect ? 1 : 0);
@@ -42,7 +44,7 @@ DevicePath pathOfAll(Device& device, const Communicator& ranks, const DirectPath
 
 } // namespace
 
-DevicePath chooseDevicePath(Backend backend, const DirectPathFacts& facts)
+DevicePath chooseDevicePath(Backend backend, const PathFacts& facts)
 {
     if (backend == Backend::Host) return {false, "from the CPU's memory straight to MPI"};
     if (backend == Backend::OpenCL) return stagedBecause("MPI can't reach OpenCL's buffers");
@@ -55,12 +57,21 @@ DevicePath chooseDevicePath(Backend backend, const DirectPathFacts& facts)
             : "the MPI library can't say whether it is CUDA-aware (if it is, set GMX_FORCE_GPU_AWARE_MPI)");
 }
 
-DevicePath settleDevicePath(Device& device, const Communicator& ranks, const DirectPathFacts& facts)
+DevicePath settleDevicePath(Device& device, const Communicator& ranks, const PathFacts& facts)
 {
     if (ranks.isAlone()) return chooseDevicePath(device.traits().backend, facts);
     DevicePath path = pathOfAll(device, ranks, facts);
     ranks.transport().takesCudaMemory = path.isDirect;
+    findPeers(device, ranks, facts, path);
     return path;
+}
+
+PathCosts costsOfPath(const Device& device, const Communicator& ranks)
+{
+    if (device.traits().backend == Backend::Host) return {5, 1, 2e-4, 1};
+    const int ranksOnCard = ranks.isAlone() ? 1 : ranks.transport().ranksOnCard;
+    if (exchangesNeedHost(device, ranks)) return {35, 2, 5e-5, ranksOnCard};
+    return {8, 0, 4e-6, ranksOnCard};
 }
 
 } // namespace quadrille

@@ -96,7 +96,7 @@ std::string tryOpeningCards(Device& device, const Communicator& ranks)
 {
     struct Offer {
         int rank;
-        CudaIpcHandle handle;
+        MemoryHandle handle;
     };
     const Communicator node = ranks.onThisNode();
     const Buffer<std::byte> memory(device, trialBytes);
@@ -111,7 +111,7 @@ std::string tryOpeningCards(Device& device, const Communicator& ranks)
 
     for (const Offer& offer : node.allGather(std::span<const Offer>(&own, 1))) {
         try {
-            if (offer.rank != own.rank && obstacle.empty()) visitCudaMemory(device, offer.handle);
+            if (offer.rank != own.rank && obstacle.empty()) makeCudaSharing(device)->open(offer.handle);
         } catch (const DeviceError& error) {
             obstacle = aboutSharing(
                 fmt::format("rank {} can't open the GPU memory of rank {}", own.rank, offer.rank), error);

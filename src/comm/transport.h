@@ -5,6 +5,8 @@
 
 namespace quadrille {
 
+class Peers;
+
 /// Bytes for, or from, another rank. They may be in a GPU's memory if the library can reach it.
 struct Message {
     int rank = 0;
@@ -48,6 +50,10 @@ public:
 
     /// Whether the library may be given addresses in a CUDA device's memory.
     bool takesCudaMemory = false;
+    /// The DevicePath owns them.
+    std::weak_ptr<Peers> peers;
+    /// The most that share one GPU.
+    int ranksOnCard = 1;
     /// Between a GPU and other ranks, either way.
     std::int64_t directBytes = 0, stagedBytes = 0;
 };

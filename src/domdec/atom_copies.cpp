@@ -47,11 +47,11 @@ ByRank<Introduction> introduce(const ByRank<Notice>& notices)
 
 } // namespace
 
-AtomCopies::AtomCopies(Device& device, const Communicator& ranks)
-    : ranks_(ranks), program_(device, "domdec/kernels/copies.h"),
-      exchange_(device, ranks), homes_{.atoms{device, 0}, .message{device, 0}}, copies_{.atoms{device, 0},
-                                                                                        .message{device, 0}},
-      firstPlaces_(device, 0), nextPlaces_(device, 0), sentSums_(device, 0), returnedSums_(device, 0)
+AtomCopies::AtomCopies(Device& device, const Communicator& ranks, Cargo cargo)
+    : ranks_(ranks), cargo_(cargo), program_(device, "domdec/kernels/copies.h"),
+      out_(device, ranks, width_ * sizeof(Float4)),
+      back_(device, ranks, cargo == Cargo::PositionsAndSums ? sizeof(ForceSum) : sizeof(Float4)),
+      homes_{.atoms{device, 0}}, copies_{.atoms{device, 0}}, firstPlaces_(device, 0), nextPlaces_(device, 0)
 {
 }
 
@@ -61,7 +61,6 @@ std::vector<int> AtomCopies::End::assign(const ByRank<int>& globalNumbers, const
     for (const auto& [rank, ofRank] : globalNumbers)
         for (const int atom : ofRank)
             numbers.push_back(local.find(atom));
-    routes = routesOf(globalNumbers);
     count = static_cast<int>(numbers.size());
     atoms.store(numbers);
     return numbers;
@@ -70,7 +69,8 @@ std::vector<int> AtomCopies::End::assign(const ByRank<int>& globalNumbers, const
 void AtomCopies::connect(const LocalTopology& local, std::span<const int> copies)
 {
     ByRank<int> outgoing, incoming;
-    if (ranks_.sumOf(std::ssize(copies)) > 0) {
+    isIdle_ = ranks_.sumOf(std::ssize(copies)) == 0;
+    if (!isIdle_) {
         ByRank<Notice> notices;
         const Topology& topology = local.topology();
         for (const int atom : std::span(topology.globalNumbers).first(topology.homeCount()))
@@ -83,6 +83,8 @@ void AtomCopies::connect(const LocalTopology& local, std::span<const int> copies
             for (const auto [atom, rank, isOutgoing] : introductions)
                 (isOutgoing != 0 ? outgoing : incoming)[rank].push_back(atom);
     }
+    out_.setRoutes(routesOf(outgoing), routesOf(incoming));
+    if (cargo_ != Cargo::Motion) back_.setRoutes(routesOf(incoming), routesOf(outgoing));
     copies_.assign(incoming, local);
     assert(copies_.count == std::ssize(copies));
     const std::vector<int> sent = homes_.assign(outgoing, local);
@@ -101,47 +103,50 @@ void AtomCopies::connect(const LocalTopology& local, std::span<const int> copies
     nextPlaces_.store(nextPlaces);
 }
 
-void AtomCopies::send(End& from, End& to, std::span<Buffer<Float4>* const> arrays)
+void AtomCopies::startUpdate(std::span<Buffer<Float4>* const> arrays)
 {
-    const auto widen = [&](End& end) {
-        end.message.makeRoom(arrays.size() * end.count);
-        std::vector<Route> routes = end.routes;
-        for (Route& route : routes)
-            route = {route.rank, route.begin * arrays.size(), route.count * arrays.size()};
-        return routes;
-    };
-    exchange_.setRoutes(widen(from), widen(to));
-    const auto stride = static_cast<int>(arrays.size());
-    for (int column = 0; column < stride; ++column)
-        program_.launch(NAMED(packAtoms), from.count, stride, column, from.atoms, *arrays[column],
-                        from.message);
-    exchange_.run(from.message, to.message);
+    assert(std::ssize(arrays) <= width_);
+    program_.launch(NAMED(sendAtoms), homes_.count, width_, static_cast<int>(arrays.size()), homes_.atoms,
+                    *arrays.front(), *arrays[arrays.size() / 2], *arrays.back(), out_.routing(), out_.mail());
+    out_.start();
 }
 
-void AtomCopies::update(std::span<Buffer<Float4>* const> arrays)
+void AtomCopies::finishUpdate(std::span<Buffer<Float4>* const> arrays)
 {
-    send(homes_, copies_, arrays);
-    const auto stride = static_cast<int>(arrays.size());
-    for (int column = 0; column < stride; ++column)
-        program_.launch(NAMED(unpackAtoms), copies_.count, stride, column, copies_.atoms, copies_.message,
-                        *arrays[column]);
+    if (isIdle_) return;
+    out_.finish();
+    program_.launch(NAMED(receiveAtoms), copies_.count, width_, static_cast<int>(arrays.size()),
+                    copies_.atoms, out_.routing(), out_.mail(), *arrays.front(), *arrays[arrays.size() / 2],
+                    *arrays.back());
 }
 
-void AtomCopies::addToHomes(Buffer<Float4>& values)
+void AtomCopies::startReturn(Buffer<Float4>& values)
 {
-    send(copies_, homes_, std::array{&values});
+    assert(cargo_ == Cargo::PositionsAndForces);
+    program_.launch(NAMED(returnValues), copies_.count, copies_.atoms, values, back_.routing(), back_.mail());
+    back_.start();
+}
+
+void AtomCopies::finishReturn()
+{
+    if (!isIdle_) back_.finish();
+}
+
+void AtomCopies::addReturned(Buffer<Float4>& values)
+{
     program_.launch(NAMED(addReturnedValues), copiedAtomCount_, firstPlaces_, nextPlaces_, homes_.atoms,
-                    homes_.message, values);
+                    back_.routing(), back_.mail(), values);
 }
 
 void AtomCopies::addToHomes(Buffer<ForceSum>& sums)
 {
-    sentSums_.makeRoom(copies_.count);
-    returnedSums_.makeRoom(homes_.count);
-    exchange_.setRoutes(copies_.routes, homes_.routes);
-    program_.launch(NAMED(packForceSums), copies_.count, copies_.atoms, sums, sentSums_);
-    exchange_.run(sentSums_, returnedSums_);
-    program_.launch(NAMED(addReturnedSums), homes_.count, homes_.atoms, returnedSums_, sums);
+    assert(cargo_ == Cargo::PositionsAndSums);
+    if (isIdle_) return;
+    program_.launch(NAMED(returnForceSums), copies_.count, copies_.atoms, sums, back_.routing(),
+                    back_.mail());
+    back_.run();
+    program_.launch(NAMED(addReturnedForceSums), homes_.count, homes_.atoms, back_.routing(), back_.mail(),
+                    sums);
 }
 
 } // namespace quadrille

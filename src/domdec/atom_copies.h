@@ -11,39 +11,60 @@ namespace quadrille {
 /// make each call together.
 class AtomCopies {
 public:
-    AtomCopies(Device& device, const Communicator& ranks);
+    /// What travels.
+    enum class Cargo {
+        PositionsAndForces, ///< one array out, and Float4s back
+        PositionsAndSums,   ///< one array out, and ForceSums back
+        Motion              ///< up to three arrays out
+    };
+
+    AtomCopies(Device& device, const Communicator& ranks, Cargo cargo);
 
     /// Finds the homes of these copies, which are global numbers.
     void connect(const LocalTopology& local, std::span<const int> copies);
 
-    /// Overwrites the copies' values with those at home, in one exchange for all the arrays.
-    void update(std::span<Buffer<Float4>* const> arrays);
+    /// Overwrites the copies' values with those at home, in one exchange for all the arrays. Other work may
+    /// be given between its two halves.
+    void update(std::span<Buffer<Float4>* const> arrays)
+    {
+        startUpdate(arrays);
+        finishUpdate(arrays);
+    }
+    void startUpdate(std::span<Buffer<Float4>* const> arrays);
+    void finishUpdate(std::span<Buffer<Float4>* const> arrays);
 
-    /// Adds the copies' values to those at home.
-    void addToHomes(Buffer<Float4>& values);
+    /// Moves the copies' values to their homes, where they are added.
+    void addToHomes(Buffer<Float4>& values)
+    {
+        startReturn(values);
+        finishReturn();
+        addReturned(values);
+    }
+    void startReturn(Buffer<Float4>& values);
+    void finishReturn();
+    void addReturned(Buffer<Float4>& values);
+    /// Here the copies keep theirs.
     void addToHomes(Buffer<ForceSum>& sums);
 
 private:
     /// The atoms of one end of the exchange, rank after rank.
     struct End {
-        std::vector<Route> routes;
         int count = 0;
         Buffer<int> atoms;
-        Buffer<Float4> message;
 
         /// Returns the atoms' local numbers.
         std::vector<int> assign(const ByRank<int>& globalNumbers, const LocalTopology& local);
     };
 
-    void send(End& from, End& to, std::span<Buffer<Float4>* const> arrays);
-
     Communicator ranks_;
+    Cargo cargo_;
+    int width_ = cargo_ == Cargo::Motion ? 3 : 1; ///< the values that go out for each atom
     Program program_;
-    DeviceExchange exchange_;
+    DeviceExchange out_, back_;
     End homes_, copies_;
+    bool isIdle_ = true; ///< no rank has such copies
     int copiedAtomCount_ = 0;
     Buffer<int> firstPlaces_, nextPlaces_;
-    Buffer<ForceSum> sentSums_, returnedSums_;
 };
 
 } // namespace quadrille

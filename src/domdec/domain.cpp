@@ -27,6 +27,14 @@ bool hasListedForces(const Topology& topology)
     return !std::ranges::all_of(topology.interactions, isConstraint, &InteractionList::kind);
 }
 
+/// Whether anything but bonded terms may read a copy's position, or put a force on it.
+bool hasForcesBesidesBonds(const Topology& topology)
+{
+    return std::ranges::any_of(topology.interactions, [](const InteractionList& list) {
+        return isVirtualSite(list.kind) || list.kind == Interaction::LooseExclusion;
+    });
+}
+
 /// An atom on its way to another rank is a row of Float4s: its global number in the bits of the first, and
 /// then its value in each array.
 Float4 numberAsValue(int atom)
@@ -49,8 +57,11 @@ struct Resident {
 } // namespace
 
 struct Domain::Shared {
+    Shared(const RunInput& input, bool sitesReturnForces) : local(input, sitesReturnForces) {}
+
     LocalTopology local;
     std::optional<AtomCopies> forForces, forConstraints; ///< unless no atom is ever copied
+    bool leavesCopiesToBonds = false;
 };
 
 struct Domain::Sums {
@@ -67,10 +78,13 @@ Domain::Domain(Device& device, const RunInput& input, const Decomposition& decom
             std::make_unique<Sums>(Sums{Program(device, "domdec/kernels/force_sums.h"),
                                         Buffer<ForceSum>(device, ranks_.isAlone() ? whole_.atomCount() : 0)});
     if (ranks_.isAlone()) return;
-    shared_ = std::make_unique<Shared>(Shared{LocalTopology(input, sums_ != nullptr)});
+    shared_ = std::make_unique<Shared>(input, sums_ != nullptr);
     if (shared_->local.links().anyMayBeCopied()) {
-        shared_->forForces.emplace(device, ranks_);
-        shared_->forConstraints.emplace(device, ranks_);
+        using enum AtomCopies::Cargo;
+        shared_->forForces.emplace(device, ranks_, sums_ ? PositionsAndSums : PositionsAndForces);
+        shared_->forConstraints.emplace(device, ranks_, Motion);
+        shared_->leavesCopiesToBonds = device.traits().backend != Backend::Host && !sums_ &&
+                                       hasListedForces(whole_) && !hasForcesBesidesBonds(whole_);
     }
     load(input.start);
 }
@@ -98,7 +112,7 @@ Frame Domain::select(const Frame& whole) const
 
 void Domain::assign(std::span<const int> homeAtoms)
 {
-    auto& [local, forForces, forConstraints] = *shared_;
+    auto& [local, forForces, forConstraints, leavesCopiesToBonds] = *shared_;
     local.assign(homeAtoms, ranks_);
     if (sums_) sums_->byAtom.makeRoom(topology().atomCount());
     if (forForces) forForces->connect(local, local.copiesForForces());
@@ -198,12 +212,22 @@ void Domain::migrate(Particles& particles, std::span<Buffer<Float4>* const> carr
 
 void Domain::updateCopies(Particles& particles)
 {
-    if (shared_ && shared_->forForces) shared_->forForces->update(std::array{&particles.positions});
+    if (hasCopiesForAll()) shared_->forForces->update(std::array{&particles.positions});
+}
+
+bool Domain::hasCopiesForAll() const
+{
+    return shared_ && shared_->forForces && !shared_->leavesCopiesToBonds;
+}
+
+AtomCopies* Domain::copiesOfBonds()
+{
+    return shared_ && shared_->leavesCopiesToBonds ? &*shared_->forForces : nullptr;
 }
 
 void Domain::returnForces(Particles& particles)
 {
-    const bool hasCopies = shared_ && shared_->forForces;
+    const bool hasCopies = hasCopiesForAll();
     if (sums_) {
         if (hasCopies) shared_->forForces->addToHomes(sums_->byAtom);
         sums_->program.launch(NAMED(takeForceSums), particles.count(), topology().homeCount(), sums_->byAtom,

@@ -7,6 +7,7 @@
 
 namespace quadrille {
 
+class AtomCopies;
 struct ForceSum;
 
 /// How a system is to be shared out.
@@ -49,6 +50,10 @@ public:
     void updateCopies(Particles& particles);
     void returnForces(Particles& particles);
 
+    /// On a GPU, if only bonded terms use the copies, those two leave them alone. The terms then exchange
+    /// them on their own stream, beside the pairs. Otherwise this is null.
+    [[nodiscard]] AtomCopies* copiesOfBonds();
+
     /// A float sum of an atom's forces would depend on which of them its own rank has computed. So in a
     /// reproducible run, whatever may act on a copy adds to these sums instead. `returnForces` sends them
     /// home, adds them to the forces there, and clears them. Null in other runs, and if there are no such
@@ -72,6 +77,7 @@ private:
     struct Shared;
     struct Sums;
 
+    [[nodiscard]] bool hasCopiesForAll() const;
     void assign(std::span<const int> homeAtoms);
     void balance(const WorkProfile& own);
     [[nodiscard]] std::vector<Vec3> gatherFirst(int count, const Buffer<Float4>& values) const;

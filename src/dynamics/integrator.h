@@ -26,8 +26,8 @@ struct IntegratorSetup {
     VirialSources virial;
 };
 
-/// A step is `beforeForces`, the forces, and `afterForces`. Both may be recorded once and replayed, and so on
-/// one rank may only launch, copy and zero. After a fault their kernels must change nothing: if a step's
+/// A step is `beforeForces`, the forces, and `afterForces`. Both may be recorded once and replayed, and so
+/// may only launch, copy, zero and exchange. After a fault their kernels must change nothing: if a step's
 /// forces have raised it, the step may go on from those forces. All ranks make each call together.
 class Integrator {
 public:

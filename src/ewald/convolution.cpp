@@ -43,53 +43,58 @@ void launchOnLines(const Program& program, auto kernel, int lineCount, auto&&...
 
 } // namespace
 
-std::optional<Defines> convolutionDefines(Int4 mesh)
+std::optional<Defines> convolutionDefines(Int4 mesh, int planeCount, int rowCount)
 {
     const int x = radicesOf(mesh.x), y = radicesOf(mesh.y), z = radicesOf(mesh.z);
     if (x == 0 || y == 0 || z == 0) return {};
-    return Defines{{"X_RADICES", x},
-                   {"Y_RADICES", y},
-                   {"Z_RADICES", z},
-                   {"HAS_SMALL_PLANES", POINTS_OF_PLANE(mesh.y, mesh.z) <= mostPointsInTile}};
+    return Defines{
+        {"X_RADICES", x},        {"Y_RADICES", y},
+        {"Z_RADICES", z},        {"PLANE_COUNT", planeCount},
+        {"ROW_COUNT", rowCount}, {"HAS_SMALL_PLANES", POINTS_OF_PLANE(mesh.y, mesh.z) <= mostPointsInTile}};
 }
 
-Convolution::Convolution(Device& device, Int4 mesh, const Defines& defines)
-    : mesh_(mesh), hasSmallPlanes_(defines.at("HAS_SMALL_PLANES") != 0), wavesInRow_(mesh.z / 2 + 1),
-      linesAlongZ_((mesh.x * mesh.y + 1) / 2), program_(device, convolutionFile, defines),
-      roots_(device, rootsOf(mesh)), spectrum_(device, size_t{1} * mesh.x * mesh.y * wavesInRow_),
-      noSums_(device, 0), noDensity_(device, 0)
+Convolution::Convolution(Device& device, Int4 mesh, const Defines& defines, int firstRow)
+    : hasSmallPlanes_(defines.at("HAS_SMALL_PLANES") != 0), planeCount_(defines.at("PLANE_COUNT")),
+      firstRow_(firstRow), rowCount_(defines.at("ROW_COUNT")), wavesInRow_(mesh.z / 2 + 1),
+      linesAlongZ_((planeCount_ * mesh.y + 1) / 2), program_(device, convolutionFile, defines),
+      roots_(device, rootsOf(mesh)), noSums_(device, 0), noDensity_(device, 0)
 {
 }
 
-void Convolution::begin(Buffer<int>& sums, float unit, Buffer<Status>& status)
+void Convolution::forward(Buffer<int>& sums, float unit, Buffer<Float2>& spectrum, Buffer<Status>& status)
 {
-    launchForward(unit, sums, noDensity_, status);
+    launchForward(unit, sums, noDensity_, spectrum, status);
 }
 
-void Convolution::begin(const Buffer<float>& density, Buffer<Status>& status)
+void Convolution::forward(const Buffer<float>& density, Buffer<Float2>& spectrum, Buffer<Status>& status)
 {
-    launchForward(0, noSums_, density, status);
+    launchForward(0, noSums_, density, spectrum, status);
 }
 
 void Convolution::launchForward(float unit, Buffer<int>& sums, const Buffer<float>& density,
-                                Buffer<Status>& status)
+                                Buffer<Float2>& spectrum, Buffer<Status>& status)
 {
     if (hasSmallPlanes_)
-        return program_.launchGroups(transformPlane, mesh_.x, planeThreads, unit, roots_, sums, density,
-                                     spectrum_, status);
-    launchOnLines(program_, transformAlongZ, linesAlongZ_, unit, roots_, sums, density, spectrum_, status);
-    launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 0, roots_, spectrum_);
+        return program_.launchGroups(transformPlane, planeCount_, planeThreads, unit, roots_, sums, density,
+                                     spectrum, status);
+    launchOnLines(program_, transformAlongZ, linesAlongZ_, unit, roots_, sums, density, spectrum, status);
+    launchOnLines(program_, transformAlongY, planeCount_ * wavesInRow_, 0, roots_, spectrum);
 }
 
-void Convolution::finish(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
-                         bool energies, Totals& totals, Buffer<float>& potential)
+void Convolution::solve(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
+                        bool energies, Totals& totals, Buffer<Float2>& spectrum)
 {
-    launchOnLines(program_, solveAlongX, mesh_.y * wavesInRow_, term.smooth, static_cast<int>(energies), box,
-                  tables.sharpening, tables.cubics, roots_, spectrum_, totals.buffer());
+    launchOnLines(program_, solveAlongX, rowCount_ * wavesInRow_, firstRow_, term.smooth,
+                  static_cast<int>(energies), box, tables.sharpening, tables.cubics, roots_, spectrum,
+                  totals.buffer());
+}
+
+void Convolution::backward(Buffer<Float2>& spectrum, Buffer<float>& potential)
+{
     if (hasSmallPlanes_)
-        return program_.launchGroups(returnPlane, mesh_.x, planeThreads, roots_, spectrum_, potential);
-    launchOnLines(program_, transformAlongY, mesh_.x * wavesInRow_, 1, roots_, spectrum_);
-    launchOnLines(program_, returnAlongZ, linesAlongZ_, roots_, spectrum_, potential);
+        return program_.launchGroups(returnPlane, planeCount_, planeThreads, roots_, spectrum, potential);
+    launchOnLines(program_, transformAlongY, planeCount_ * wavesInRow_, 1, roots_, spectrum);
+    launchOnLines(program_, returnAlongZ, linesAlongZ_, roots_, spectrum, potential);
 }
 
 } // namespace quadrille

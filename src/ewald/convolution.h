@@ -12,31 +12,35 @@ namespace quadrille {
 
 inline constexpr std::string_view convolutionFile = "ewald/kernels/convolution.h";
 
-/// What that file is compiled with. Empty if a side is too long for it, or has too large a prime factor.
-std::optional<Defines> convolutionDefines(Int4 mesh);
+/// What that file is compiled with, for a rank that has so many planes and rows. Empty if a side is too long
+/// for it, or has too large a prime factor.
+std::optional<Defines> convolutionDefines(Int4 mesh, int planeCount, int rowCount);
 
-/// Turns a density on a whole mesh into its potential, on a GPU. With the work before, between and after the
-/// transforms fused into them, it takes three or five launches where a library's transforms take eight.
+/// Turns a density into its potential, on a GPU. With the work before, between and after the transforms fused
+/// into them, it takes three or five launches where a library's transforms take eight.
 class Convolution {
 public:
-    Convolution(Device& device, Int4 mesh, const Defines& defines);
+    Convolution(Device& device, Int4 mesh, const Defines& defines, int firstRow);
 
-    /// From fixed-point sums, which it clears.
-    void begin(Buffer<int>& sums, float unit, Buffer<Status>& status);
-    void begin(const Buffer<float>& density, Buffer<Status>& status);
+    /// Along z and y. The first takes fixed-point sums, and clears them.
+    void forward(Buffer<int>& sums, float unit, Buffer<Float2>& spectrum, Buffer<Status>& status);
+    void forward(const Buffer<float>& density, Buffer<Float2>& spectrum, Buffer<Status>& status);
 
-    /// `totals` has the slots of kernels/points.h.
-    void finish(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
-                bool energies, Totals& totals, Buffer<float>& potential);
+    /// Along x and back, with the influence function between. `totals` has the slots of kernels/points.h.
+    void solve(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
+               bool energies, Totals& totals, Buffer<Float2>& spectrum);
+
+    /// It spoils the spectrum.
+    void backward(Buffer<Float2>& spectrum, Buffer<float>& potential);
 
 private:
-    void launchForward(float unit, Buffer<int>& sums, const Buffer<float>& density, Buffer<Status>& status);
+    void launchForward(float unit, Buffer<int>& sums, const Buffer<float>& density, Buffer<Float2>& spectrum,
+                       Buffer<Status>& status);
 
-    Int4 mesh_;
     bool hasSmallPlanes_;
-    int wavesInRow_, linesAlongZ_;
+    int planeCount_, firstRow_, rowCount_, wavesInRow_, linesAlongZ_;
     Program program_;
-    Buffer<Float2> roots_, spectrum_;
+    Buffer<Float2> roots_;
     Buffer<int> noSums_; ///< This and the next stand for the input that the first kernel does not read.
     Buffer<float> noDensity_;
 };

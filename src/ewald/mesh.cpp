@@ -13,21 +13,27 @@
 namespace quadrille {
 namespace {
 
-/// The origin and size of the shortest periodic range that has the points of the atoms in the marked cells.
-/// It has a cell to spare at each end, as another kernel may round differently.
-std::pair<int, int> rangeAround(std::span<const int> marks, int order)
+/// A periodic range of points along one axis.
+struct Span {
+    int origin, size;
+};
+
+/// The points that atoms between two fractions of a box vector reach. The `present` ones are kept if they
+/// will do, since every change has to be told to the owners.
+Span spanFor(double low, double high, int period, int order, Span present)
 {
-    const auto period = static_cast<int>(marks.size());
-    int longestGap = 0, origin = 0;
-    for (int cell = 0, gap = 0; cell < 2 * period; ++cell) {
-        gap = marks[cell % period] != 0 ? 0 : gap + 1;
-        if (gap <= longestGap) continue;
-        longestGap = gap;
-        origin = cell % period;
-    }
-    if (longestGap >= period) return {0, 0};
-    const int size = period - longestGap + order + 1;
-    return size < period ? std::pair{origin, size} : std::pair{0, period};
+    // Kernels round differently, by far less than this many cells.
+    constexpr double rounding = 0.25;
+    constexpr int spare = 1;
+    if (low >= high) return {0, order};
+    const double first = std::floor(low * period - rounding), last = std::floor(high * period + rounding);
+    const double needed = last - first + order;
+    if (!(needed + 2 * spare < period)) return {0, period};
+    const auto origin = static_cast<int>(first - period * std::floor(first / period)),
+               size = static_cast<int>(needed);
+    const bool holds = wrapped(origin + period - present.origin, period) + size <= present.size;
+    if (holds && present.size <= size + 4 * spare) return present;
+    return {wrapped(origin - spare + period, period), size + 2 * spare};
 }
 
 struct TermOnDevice {
@@ -50,13 +56,16 @@ public:
     explicit Mesh(const ForceSetup& setup)
         : ForceProvider(setup), settings_(input_.settings.nonbonded),
           order_(settings_.split ? settings_.split->order : settings_.mesh.order),
-          atomKernels_(device_, "ewald/kernels/gathering.h", {{"ORDER", order_}}),
           totals_(device_, meshSlotCount, "the energy of the PME mesh")
     {
-        if (device_.traits().backend == Backend::Host)
+        Defines defines{{"ORDER", order_}};
+        if (!domain_.ranks().isAlone()) defines["HAS_OWN_WINDOW"] = 1;
+        if (device_.traits().backend == Backend::Host) {
             onHost_.emplace();
-        else
-            spreading_.emplace(device_, "ewald/kernels/spreading.h", Defines{{"ORDER", order_}});
+        } else {
+            spreading_.emplace(device_, "ewald/kernels/spreading.h", defines);
+            gathering_.emplace(device_, "ewald/kernels/gathering.h", defines);
+        }
         if (settings_.split) keeper_.emplace(input_);
         layOut(settings_.split ? settings_.split->meshSize : settings_.mesh.size);
     }
@@ -94,12 +103,15 @@ public:
     void arrange(ForceCall& call) override
     {
         // In a small system the mesh ends after the pairs, and had better not keep their collection waiting.
-        if (call.offersToAdd && terms_.size() == 1 && domain_.ranks().isAlone()) {
+        if (call.offersToAdd && terms_.size() == 1) {
             bySlot_.makeRoom(call.order.slotCount);
-            if (call.work.energies || domain_.topology().homeCount() >= manyAtoms)
+            if (call.work.energies || domain_.topology().homeCount() >= manyAtoms ||
+                !domain_.ranks().isAlone())
                 call.beside.bySlot = &bySlot_;
         }
+        if (call.order.extent) fitWindow(*call.order.extent);
         if (call.order.atomInSlot != nullptr) return;
+        if (!domain_.ranks().isAlone()) fitWindow({});
         std::vector<int> atoms(domain_.topology().homeCount());
         std::iota(atoms.begin(), atoms.end(), 0);
         call.order = {&plainOrder_.emplace(device_, atoms), static_cast<int>(atoms.size())};
@@ -109,7 +121,6 @@ public:
     {
         const Particles& particles = call.particles;
         const AtomOrder atoms = call.order;
-        if (!domain_.ranks().isAlone()) fitWindow(particles, atoms);
         if (onHost_) onHost_->locate(particles, atoms, order_, window_);
         device_.fork(Stream::Mesh);
         device_.onStream(Stream::Mesh, [&] {
@@ -120,20 +131,26 @@ public:
                 else
                     spreading_->launchGroups(
                         spreadOnMesh, (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
-                        int{spreadLanes} * atomsSpreadTogether, atoms.slotCount, window_, t.term.scale,
-                        sourcePerCharge(call), particles.box, *atoms.atomInSlot, positionsFor(call),
-                        t.sources, t.sums);
+                        int{spreadLanes} * atomsSpreadTogether, atoms.slotCount, whole(), ownWindow(),
+                        t.term.scale, sourcePerCharge(call), particles.box, *atoms.atomInSlot,
+                        positionsFor(call), t.sources, t.sums);
             }
-            if (call.beside.bySlot != &bySlot_) return;
-            solve(call);
-            gather(call, terms_.front(), bySlot_);
+        });
+    }
+
+    void proceed(const ForceCall& call) override
+    {
+        device_.onStream(Stream::Mesh, [&] {
+            for (TermOnDevice& t : terms_)
+                transform_->solve(t.term, t.sums, call.particles, *tables_, call.work.energies, totals_,
+                                  t.potential);
+            if (call.beside.bySlot == &bySlot_) gather(call, terms_.front(), bySlot_);
         });
     }
 
     void add(const ForceCall& call) override
     {
         if (call.beside.bySlot == &bySlot_) return;
-        device_.onStream(Stream::Mesh, [&] { solve(call); });
         device_.join(Stream::Mesh);
         for (const TermOnDevice& t : terms_)
             gather(call, t, call.particles.forces);
@@ -161,47 +178,52 @@ private:
         return sourcePerCharge(call) != 0 ? *call.order.positionsAndCharges : call.particles.positions;
     }
 
-    void solve(const ForceCall& call)
+    // Arguments of `WINDOW`.
+    [[nodiscard]] MeshWindow whole() const { return {size_, {}, size_}; }
+    [[nodiscard]] const Buffer<MeshWindow>& ownWindow()
     {
-        for (TermOnDevice& t : terms_)
-            transform_->solve(t.term, t.sums, call.particles, *tables_, call.work.energies, totals_,
-                              t.potential);
+        return transform_->pieces() != nullptr ? transform_->pieces()->window() : noWindow_;
     }
 
-    void gather(const ForceCall& call, const TermOnDevice& t, Buffer<Float4>& forces) const
+    void gather(const ForceCall& call, const TermOnDevice& t, Buffer<Float4>& forces)
     {
         if (onHost_) return onHost_->gather(t.sources, t.potential, call.particles);
         const int slotCount = call.order.slotCount;
-        atomKernels_.launchGroups(
+        gathering_->launchGroups(
             gatherFromMesh, (slotCount + atomsGatheredTogether - 1) / atomsGatheredTogether,
-            order_ * atomsInTurn, slotCount, &forces == &bySlot_, window_, sourcePerCharge(call),
+            order_ * atomsInTurn, slotCount, &forces == &bySlot_, whole(), ownWindow(), sourcePerCharge(call),
             call.particles.box, *call.order.atomInSlot, positionsFor(call), t.sources, t.potential, forces);
     }
 
     void layOut(const std::array<int, 3>& size)
     {
         size_ = {size[0], size[1], size[2], 0};
-        window_ = {size_, {}, size_};
+        // A search follows, at which each of several ranks finds its own.
+        window_ = domain_.ranks().isAlone() ? whole() : MeshWindow{size_};
         tables_.emplace(device_, size, order_, settings_.split);
-        marks_.reset(size[0] + size[1] + size[2]);
-        transform_.emplace(device_, size_, domain_.ranks());
+        transform_.emplace(device_, size_, chooseOwners(task()), domain_.ranks());
         setTerms(input_.start.box);
     }
 
-    /// Atoms move, and no bound on that is certain, so a rank finds its window anew at every step.
-    void fitWindow(const Particles& particles, AtomOrder atoms)
+    [[nodiscard]] MeshTask task() const
     {
-        marks_.zero();
-        atomKernels_.launch(NAMED(markMeshCells), atoms.slotCount, size_, particles.box, *atoms.atomInSlot,
-                            particles.positions, marks_);
-        const std::vector<int> marked = marks_.read();
-        const auto along = [&](int begin, int size) {
-            return rangeAround(std::span(marked).subspan(begin, size), order_);
+        constexpr double room = 2.5; // nm, for atoms that stray and move, on both sides together
+        const double spacing = std::cbrt(input_.start.box.volume() / size_.x / size_.y / size_.z);
+        return {size_, room / spacing + order_, domain_.ranks().size(), device_.traits(),
+                costsOfPath(device_, domain_.ranks())};
+    }
+
+    void fitWindow(const Region& extent)
+    {
+        const auto fit = [&](int axis, int period, int& origin, int& size) {
+            const Span span = spanFor(extent.low[axis], extent.high[axis], period, order_, {origin, size});
+            origin = span.origin;
+            size = span.size;
         };
-        std::tie(window_.origin.x, window_.size.x) = along(0, size_.x);
-        std::tie(window_.origin.y, window_.size.y) = along(size_.x, size_.y);
-        std::tie(window_.origin.z, window_.size.z) = along(size_.x + size_.y, size_.z);
-        transform_->setWindow(window_);
+        fit(0, size_.x, window_.origin.x, window_.size.x);
+        fit(1, size_.y, window_.origin.y, window_.size.y);
+        fit(2, size_.z, window_.origin.z, window_.size.z);
+        transform_->pieces()->setWindow(window_);
         makeRoom();
     }
 
@@ -209,8 +231,10 @@ private:
     {
         const size_t pointCount = size_t{1} * window_.size.x * window_.size.y * window_.size.z;
         for (TermOnDevice& t : terms_) {
-            t.sums.makeRoom(pointCount);
-            t.potential.makeRoom(pointCount);
+            if (pointCount <= t.sums.size()) continue;
+            // A rank's window grows as its atoms stray.
+            t.sums.reset(domain_.ranks().isAlone() ? pointCount : pointCount + pointCount / 4);
+            t.potential.reset(t.sums.size());
         }
     }
 
@@ -224,18 +248,17 @@ private:
             terms_.push_back({{}, {device_, 0}, {device_, 0}, {device_, 0}});
         for (size_t n = 0; n < now.size(); ++n)
             terms_[n].term = std::move(now[n]);
-        if (domain_.ranks().isAlone()) makeRoom();
+        makeRoom();
     }
 
     const NonbondedSettings& settings_;
     int order_; ///< of the splines
     Int4 size_{};
     MeshWindow window_{};
-    Program atomKernels_;
-    std::optional<Program> spreading_;
-    std::optional<SplitKeeper> keeper_; ///< under a polynomial split
+    std::optional<Program> spreading_, gathering_; ///< on a GPU
+    std::optional<SplitKeeper> keeper_;            ///< under a polynomial split
     std::optional<InfluenceTables> tables_;
-    Buffer<int> marks_{device_, 0};
+    Buffer<MeshWindow> noWindow_{device_, 0};
     std::optional<MeshTransform> transform_;
     Totals totals_;
     std::vector<TermOnDevice> terms_;

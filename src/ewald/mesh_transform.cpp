@@ -1,5 +1,6 @@
 #include "ewald/mesh_transform.h"
 
+#include "ewald/kernels/mesh_mail.h"
 #include "ewald/kernels/points.h"
 
 namespace quadrille {
@@ -10,123 +11,70 @@ int lengthOf(Items range)
     return range.end - range.begin;
 }
 
-/// Adds a range, which joins the last if it can.
-void extend(std::vector<Route>& routes, Route route, bool mayJoin)
-{
-    if (mayJoin && !routes.empty() && routes.back().rank == route.rank)
-        routes.back().count += route.count;
-    else
-        routes.push_back(route);
-}
-
 } // namespace
 
-MeshTransform::MeshTransform(Device& device, Int4 mesh, const Communicator& ranks)
-    : ranks_(ranks), ownerCount_(device.traits().reproducible ? 1 : ranks.size()), mesh_(mesh),
-      planes_(ownedBy(ranks.rank(), mesh.x)), rows_(ownedBy(ranks.rank(), mesh.y)),
-      lanes_(lanesPerRow(device)), program_(device, "ewald/kernels/points.h"), spectrum_(device, 0),
-      pieces_(device, 0), firstPieces_(device, 0), pieceSums_(device, 0), piecePotentials_(device, 0),
-      slab_(device, 0), slabSpectrum_(device, 0), packed_(device, 0), packing_(device, 0),
-      unpacking_(device, 0), toOwners_(device, ranks), fromOwners_(device, ranks), toRows_(device, ranks),
-      fromRows_(device, ranks)
+MeshTransform::Transposition::Transposition(Device& device, Int4 mesh, const MeshOwners& owners,
+                                            const Communicator& ranks)
+    : lanes(lanesPerRow(device)), rowLength(mesh.z / 2 + 1), program(device, "ewald/kernels/mesh_mail.h"),
+      ofSlab(device, 0), rows(device, 0), toRows(device, ranks, sizeof(Float2)),
+      fromRows(device, ranks, sizeof(Float2))
+{
+    const int planeCount = lengthOf(owners.partOf(ranks.rank(), mesh.x)),
+              rowCount = lengthOf(owners.partOf(ranks.rank(), mesh.y));
+    std::vector<int> order;
+    std::vector<Route> leaving, arriving;
+    for (int slab = 0; slab < owners.slabCount; ++slab) {
+        const int rank = owners.rankOf(slab);
+        const Items theirs = owners.partOf(rank, mesh.y);
+        leaving.push_back({rank, size_t{1} * rowLength * planeCount * lengthOf(theirs)});
+        arriving.push_back({rank, size_t{1} * rowLength * rowCount * lengthOf(owners.partOf(rank, mesh.x))});
+        for (int x = 0; x < planeCount; ++x)
+            for (int y = theirs.begin; y < theirs.end; ++y)
+                order.push_back(x * mesh.y + y);
+    }
+    ofSlab.reset(order.size() * rowLength);
+    rows.assign(order);
+    toRows.setRoutes(leaving, arriving);
+    fromRows.setRoutes(arriving, leaving);
+}
+
+void MeshTransform::Transposition::forward(Buffer<Float2>& spectrum)
+{
+    program.launch(NAMED(sendSpectrumRows), lanes * static_cast<int>(rows.size()), lanes, rowLength, rows,
+                   ofSlab, toRows.routing(), toRows.mail());
+    toRows.run();
+    toRows.emptyInto(spectrum);
+}
+
+void MeshTransform::Transposition::backward(const Buffer<Float2>& spectrum)
+{
+    fromRows.fillFrom(spectrum);
+    fromRows.run();
+    program.launch(NAMED(receiveSpectrumRows), lanes * static_cast<int>(rows.size()), lanes, rowLength, rows,
+                   fromRows.routing(), fromRows.mail(), ofSlab);
+}
+
+MeshTransform::MeshTransform(Device& device, Int4 mesh, const MeshOwners& owners, const Communicator& ranks)
+    : mesh_(mesh), planes_(owners.partOf(ranks.rank(), mesh.x)), rows_(owners.partOf(ranks.rank(), mesh.y)),
+      tallies_(!owners.isReplicated || ranks.isFirst()), program_(device, "ewald/kernels/points.h"),
+      spectrum_(device, 0), slab_(device, 0)
 {
     using enum FftShape::Axes;
-    const FftShape slab{lengthOf(planes_), mesh.y, mesh.z, ownerCount_ == 1 ? All : YZ};
+    const bool isCut = owners.slabCount > 1;
+    const FftShape slab{lengthOf(planes_), mesh.y, mesh.z, isCut ? YZ : All};
     const FftShape rows{mesh.x, lengthOf(rows_), mesh.z, X};
-    const std::optional<Defines> fused = convolutionDefines(mesh);
-    if (fused && device.traits().backend != Backend::Host && ownerCount_ == 1 && ranks.isFirst()) {
-        convolution_.emplace(device, mesh, *fused);
+    spectrum_.reset(rows.waveCount());
+    const std::optional<Defines> fused = convolutionDefines(mesh, slab.x, rows.y);
+    if (fused && device.traits().backend != Backend::Host && slab.x > 0) {
+        convolution_.emplace(device, mesh, *fused, rows_.begin);
     } else {
         inSlab_ = makeFft(device, slab);
-        spectrum_.reset(rows.waveCount());
+        if (isCut) alongX_ = makeFft(device, rows);
     }
     if (ranks.isAlone()) return;
     slab_.reset(slab.pointCount());
-    if (ownerCount_ == 1) return;
-    alongX_ = makeFft(device, rows);
-    slabSpectrum_.reset(slab.waveCount());
-    packed_.reset(slab.waveCount());
-    planTransposes();
-}
-
-Items MeshTransform::ownedBy(int rank, int count) const
-{
-    return rank < ownerCount_ ? shareOf(count, rank, ownerCount_) : Items{count, count};
-}
-
-void MeshTransform::planTransposes()
-{
-    const size_t rowLength = mesh_.z / 2 + 1, ownPlane = rowLength * lengthOf(rows_);
-    std::vector<int> packing, unpacking(size_t{1} * lengthOf(planes_) * mesh_.y);
-    std::vector<Route> ofSlab, ofRows;
-    for (int rank = 0; rank < ranks_.size(); ++rank) {
-        const Items rows = ownedBy(rank, mesh_.y), planes = ownedBy(rank, mesh_.x);
-        ofSlab.push_back({rank, packing.size() * rowLength, rowLength * lengthOf(planes_) * lengthOf(rows)});
-        ofRows.push_back({rank, ownPlane * planes.begin, ownPlane * lengthOf(planes)});
-        for (int x = 0; x < lengthOf(planes_); ++x)
-            for (int y = rows.begin; y < rows.end; ++y) {
-                unpacking[x * mesh_.y + y] = static_cast<int>(packing.size());
-                packing.push_back(x * mesh_.y + y);
-            }
-    }
-    packing_.store(packing);
-    unpacking_.store(unpacking);
-    toRows_.setRoutes(ofSlab, ofRows);
-    fromRows_.setRoutes(ofRows, ofSlab);
-}
-
-void MeshTransform::setWindow(const MeshWindow& window)
-{
-    if (ranks_.isAlone()) return;
-    std::vector<MeshWindow> windows = ranks_.allGather(std::span(&window, 1));
-    if (std::ranges::equal(std::as_bytes(std::span(windows)), std::as_bytes(std::span(windows_)))) return;
-    windows_ = std::move(windows);
-    planPieces();
-}
-
-void MeshTransform::planPieces()
-{
-    std::vector<int> ownerOfPlane;
-    for (int rank = 0; rank < ranks_.size(); ++rank)
-        ownerOfPlane.resize(ownedBy(rank, mesh_.x).end, rank);
-
-    std::vector<std::vector<MeshPiece>> piecesOfPlane(lengthOf(planes_));
-    std::vector<Route> ofWindow, ofPieces;
-    size_t held = 0;
-    for (int rank = 0; rank < ranks_.size(); ++rank) {
-        const MeshWindow& w = windows_[rank];
-        const size_t area = size_t{1} * w.size.y * w.size.z;
-        for (int n = 0, lastOwner = -1; n < w.size.x; ++n) {
-            const int x = wrapped(w.origin.x + n, mesh_.x), owner = ownerOfPlane[x];
-            const bool runsOn = std::exchange(lastOwner, owner) == owner;
-            if (rank == ranks_.rank()) extend(ofWindow, {owner, n * area, area}, runsOn);
-            if (owner != ranks_.rank()) continue;
-            extend(ofPieces, {rank, held, area}, runsOn);
-            piecesOfPlane[x - planes_.begin].push_back(
-                {static_cast<int>(held), w.origin.y, w.origin.z, w.size.y, w.size.z});
-            held += area;
-        }
-    }
-
-    std::vector<MeshPiece> pieces;
-    std::vector<int> firstPieces{0};
-    for (const std::vector<MeshPiece>& ofPlane : piecesOfPlane) {
-        pieces.insert(pieces.end(), ofPlane.begin(), ofPlane.end());
-        firstPieces.push_back(static_cast<int>(pieces.size()));
-    }
-    pieces_.store(pieces);
-    firstPieces_.store(firstPieces);
-    pieceSums_.makeRoom(held);
-    piecePotentials_.makeRoom(held);
-    toOwners_.setRoutes(ofWindow, ofPieces);
-    fromOwners_.setRoutes(ofPieces, ofWindow);
-}
-
-void MeshTransform::reorder(const Buffer<int>& sourceRows, const Buffer<Float2>& from,
-                            Buffer<Float2>& to) const
-{
-    program_.launch(NAMED(reorderMeshRows), lanes_ * lengthOf(planes_) * mesh_.y, lanes_, mesh_.z / 2 + 1,
-                    sourceRows, from, to);
+    pieces_.emplace(device, mesh, owners, ranks);
+    if (isCut) transposition_.emplace(device, mesh, owners, ranks);
 }
 
 void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& particles,
@@ -134,55 +82,37 @@ void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& pa
                           Buffer<float>& potential)
 {
     const float unit = 1 / term.scale;
-    const int slabItems = lanes_ * lengthOf(planes_) * mesh_.y;
-    Buffer<float>& slab = ranks_.isAlone() ? potential : slab_;
-    if (!ranks_.isAlone()) {
-        toOwners_.run(sums, pieceSums_);
-        sums.zero();
-        program_.launch(NAMED(sumMeshPieces), slabItems, lanes_, mesh_, unit, firstPieces_, pieces_,
-                        pieceSums_, slab, particles.status);
-        if (convolution_) convolution_->begin(slab, particles.status);
+    Buffer<float>& slab = pieces_ ? slab_ : potential;
+    if (pieces_) {
+        pieces_->collect(sums, unit, slab, particles.status);
+        if (convolution_) convolution_->forward(slab, slabSpectrum(), particles.status);
     } else if (convolution_) {
-        convolution_->begin(sums, unit, particles.status);
+        convolution_->forward(sums, unit, spectrum_, particles.status);
     } else {
         program_.launch(NAMED(takeMeshSums), mesh_.x * mesh_.y * mesh_.z, unit, sums, slab, particles.status);
     }
+    if (inSlab_) inSlab_->run(FftWay::ToSpectrum, slab, slabSpectrum());
 
-    if (convolution_) {
-        convolution_->finish(term, particles.box, tables, energies, totals, slab);
-    } else {
-        forward(slab);
-        // Each item adds to the totals, so then there should be few.
-        const int lanes = std::min(lanes_, energies ? 4 : mesh_.z);
-        program_.launch(NAMED(solveOnMesh), lanes * mesh_.x * lengthOf(rows_), lanes, mesh_, rows_.begin,
-                        lengthOf(rows_), term.smooth, energies, particles.box, tables.sharpening,
-                        tables.cubics, spectrum_, totals.buffer());
-        backward(slab);
-    }
+    if (transposition_) transposition_->forward(spectrum_);
+    convolve(term, particles, tables, energies && tallies_, totals);
+    if (transposition_) transposition_->backward(spectrum_);
 
-    if (ranks_.isAlone()) return;
-    program_.launch(NAMED(cutMeshPieces), slabItems, lanes_, mesh_, firstPieces_, pieces_, slab,
-                    piecePotentials_);
-    fromOwners_.run(piecePotentials_, potential);
+    if (convolution_) convolution_->backward(slabSpectrum(), slab);
+    if (inSlab_) inSlab_->run(FftWay::FromSpectrum, slab, slabSpectrum());
+    if (pieces_) pieces_->distribute(slab, potential);
 }
 
-void MeshTransform::forward(Buffer<float>& slab)
+void MeshTransform::convolve(const MeshTerm& term, Particles& particles, const InfluenceTables& tables,
+                             bool energies, Totals& totals)
 {
-    if (inSlab_) inSlab_->run(FftWay::ToSpectrum, slab, ownerCount_ == 1 ? spectrum_ : slabSpectrum_);
-    if (ownerCount_ == 1) return;
-    reorder(packing_, slabSpectrum_, packed_);
-    toRows_.run(packed_, spectrum_);
-    if (alongX_) alongX_->run(FftWay::ToSpectrum, slab, spectrum_);
-}
-
-void MeshTransform::backward(Buffer<float>& slab)
-{
-    if (ownerCount_ > 1) {
-        if (alongX_) alongX_->run(FftWay::FromSpectrum, slab, spectrum_);
-        fromRows_.run(spectrum_, packed_);
-        reorder(unpacking_, packed_, slabSpectrum_);
-    }
-    if (inSlab_) inSlab_->run(FftWay::FromSpectrum, slab, ownerCount_ == 1 ? spectrum_ : slabSpectrum_);
+    if (convolution_) return convolution_->solve(term, particles.box, tables, energies, totals, spectrum_);
+    if (alongX_) alongX_->run(FftWay::ToSpectrum, slab_, spectrum_);
+    // Each item adds to the totals, so then there should be few.
+    const int lanes = std::min(lanesPerRow(slab_.device()), energies ? 4 : mesh_.z);
+    program_.launch(NAMED(solveOnMesh), lanes * mesh_.x * lengthOf(rows_), lanes, mesh_, rows_.begin,
+                    lengthOf(rows_), term.smooth, energies, particles.box, tables.sharpening, tables.cubics,
+                    spectrum_, totals.buffer());
+    if (alongX_) alongX_->run(FftWay::FromSpectrum, slab_, spectrum_);
 }
 
 } // namespace quadrille

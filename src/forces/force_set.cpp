@@ -39,6 +39,7 @@ void ForceSet::add(Particles& particles, const ForceWork& work)
     // Those that take longest are added last, and so are started first.
     for (size_t n = providers_.size(); n-- > 0;)
         providers_[n]->start(call);
+    forEach(&ForceProvider::proceed, call);
     forEach(&ForceProvider::add, call);
     if (call.sums != nullptr) domain_.returnForces(particles);
 }

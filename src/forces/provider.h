@@ -34,6 +34,9 @@ struct AtomOrder {
     /// times `chargeScale` in w. That is zero in an empty slot.
     const Buffer<Float4>* positionsAndCharges = nullptr;
     double chargeScale = 1;
+    /// At a search on several ranks: the range of fractions of each box vector that the atoms keep to, up to
+    /// whole numbers, until the next search. If one leaves it, the forces are void.
+    std::optional<Region> extent;
 };
 
 /// Forces that are computed while the pair forces are.
@@ -88,8 +91,8 @@ public:
     virtual void prepare(const Steps& /*steps*/) {}
 
     // The stages of a computation. Each is done for all providers before the next. Unless a search
-    // sizes the lists, they may be recorded once and replayed, and so on one rank may only launch, copy and
-    // zero.
+    // sizes the lists, they may be recorded once and replayed, and so may only launch, copy, zero and
+    // exchange.
 
     /// Positions the particles that follow from others.
     virtual void place(Particles& /*particles*/) {}
@@ -97,6 +100,8 @@ public:
     virtual void arrange(ForceCall& /*call*/) {}
     /// Begins work on a stream of its own, which must leave the forces alone.
     virtual void start(const ForceCall& /*call*/) {}
+    /// Goes on with that, and may wait for other ranks, as the pairs now keep the device busy.
+    virtual void proceed(const ForceCall& /*call*/) {}
     /// Adds to the forces. The pairs come first, and overwrite them.
     virtual void add(const ForceCall& /*call*/) {}
     /// Hands the forces on the particles that it has placed to the atoms that they follow from.

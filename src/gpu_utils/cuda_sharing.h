@@ -1,19 +1,22 @@
-// Reaching the CUDA memory of another process on the node, as MPI libraries do. Failures throw DeviceError,
-// and leave the device as it was.
+// Reaching the CUDA memory of another process on the node. Failures throw DeviceError, and leave the device
+// as it was.
 #pragma once
 
 #include "gpu_utils/device.h"
+#include "gpu_utils/memory_sharing.h"
 
-#include <array>
+#include <optional>
 
 namespace quadrille {
 
-using CudaIpcHandle = std::array<char, 64>;
-
 /// `memory` is a whole allocation of a CUDA device.
-CudaIpcHandle shareCudaMemory(Device& device, const void* memory);
+MemoryHandle shareCudaMemory(Device& device, const void* memory);
 
-/// Opens what another process has shared, and closes it again.
-void visitCudaMemory(Device& device, const CudaIpcHandle& handle);
+/// The device must outlive it.
+std::unique_ptr<MemorySharing> makeCudaSharing(Device& device);
+
+/// Whether the link from one card to another carries atomic operations, as NVLink does. The cards are given
+/// by their UUIDs. Nothing if this process does not see both.
+std::optional<bool> linkHasAtomics(std::string_view from, std::string_view to);
 
 } // namespace quadrille

@@ -97,12 +97,20 @@ public:
     /// Later work on the main stream follows all that `side` has been given so far.
     void join(Stream side) { order(side, Stream::Main); }
 
+    /// Gives `work` to the current stream, to run after all that this function has given to any other.
+    virtual void inTurn(const std::function<void()>& work) { work(); }
+    /// Whether work is being given within Recordings::replay.
+    [[nodiscard]] bool isInReplay() const { return isInReplay_; }
+    /// A GPU calls `check` each time that it has waited for its work. It may throw, or be empty.
+    void checkAfterWaits(std::function<void()> check) { afterWaits_ = std::move(check); }
+
     /// Marks the present end of the current stream's work, and waits for that and for nothing later.
     virtual void mark() {}
     virtual void waitForMark() {}
 
-    // For GPUs only: transfers that don't wait, between the device and host memory that is pinned.
-    virtual std::shared_ptr<std::byte> allocatePinned(size_t /*bytes*/) { return nullptr; }
+    /// Host memory that is pinned. A kernel of CUDA's or of the host's can reach it at this address.
+    virtual std::shared_ptr<std::byte> allocatePinned(size_t bytes) = 0;
+    // For GPUs only: transfers that don't wait, between the device and such memory.
     virtual void startRead(void* /*to*/, const void* /*from*/, size_t /*fromOffset*/, size_t /*bytes*/) {}
     virtual void startWrite(void* /*to*/, size_t /*toOffset*/, const void* /*from*/, size_t /*bytes*/) {}
 
@@ -148,6 +156,7 @@ protected:
 
     KernelTimes kernelTimes_;
     Stream currentStream_ = Stream::Main;
+    std::function<void()> afterWaits_;
 
 private:
     template <typename T>
@@ -158,6 +167,7 @@ private:
     PhaseTimes phaseTimes_;
     Timeline* timeline_ = nullptr;
     size_t heldBytes_ = 0, peakBytes_ = 0;
+    bool isInReplay_ = false;
 };
 
 /// The work that one owner gives a device again and again, which CUDA records as graphs. They are forgotten
@@ -171,7 +181,12 @@ public:
 
     /// Has the effect of `work()`, which may only launch kernels, copy and zero. Until one of the buffers
     /// that it uses is released, equal keys must mean equal calls with equal arguments.
-    void replay(std::string_view key, const std::function<void()>& work) { device_.replay(*this, key, work); }
+    void replay(std::string_view key, const std::function<void()>& work)
+    {
+        if (device_.isInReplay_) return work();
+        const ScopedValue replaying(device_.isInReplay_, true);
+        device_.replay(*this, key, work);
+    }
 
 private:
     Device& device_;

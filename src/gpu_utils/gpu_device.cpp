@@ -53,6 +53,7 @@ void GpuDevice::wait()
     const Phase phase(timeline(), "wait"); // its time belongs to the phase whose work is awaited
     finish();
     stagedBytes_ = 0;
+    if (afterWaits_) afterWaits_();
 }
 
 Module* GpuDevice::compile(std::string_view file, const Defines& defines)
@@ -67,13 +68,6 @@ Module* GpuDevice::compile(std::string_view file, const Defines& defines)
     return module;
 }
 
-void GpuDevice::replay(const Recordings& owner, std::string_view key, const std::function<void()>& work)
-{
-    if (inReplay_) return work();
-    const ScopedValue replaying(inReplay_, true);
-    replayOutermost(owner, key, work);
-}
-
 KernelTimes& GpuDevice::kernelTimes()
 {
     wait();
@@ -82,7 +76,8 @@ KernelTimes& GpuDevice::kernelTimes()
 
 void GpuDevice::refuseInReplay(const char* call) const
 {
-    if (inReplay_) throw DeviceError("Replayed work may only launch, copy and zero, but it called {}.", call);
+    if (isInReplay())
+        throw DeviceError("Replayed work may only launch, copy and zero, but it called {}.", call);
 }
 
 DeviceError GpuDevice::outOfMemory(size_t bytes, std::string_view detail) const

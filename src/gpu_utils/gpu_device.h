@@ -42,18 +42,13 @@ protected:
     /// Waits for all work, and collects its timings.
     virtual void finish() = 0;
     virtual Module& build(std::string_view file, const Defines& defines) = 0;
-    virtual void replayOutermost(const Recordings& owner, std::string_view key,
-                                 const std::function<void()>& work) = 0;
 
 private:
-    void replay(const Recordings& owner, std::string_view key, const std::function<void()>& work) final;
-
     /// Staging memory that is the caller's until the next wait; null if the transfer is too large to gain.
     std::byte* stage(size_t bytes);
 
     std::map<std::pair<std::string, Defines>, Module*> modules_;
     size_t stagedBytes_ = 0;
-    bool inReplay_ = false;
 };
 
 std::unique_ptr<Device> openCudaDevice(const GpuDescription& gpu, const GpuOptions& options);

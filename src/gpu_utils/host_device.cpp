@@ -31,6 +31,10 @@ public:
     }
     void zero(void* memory, size_t bytes) override { std::memset(memory, 0, bytes); }
     void wait() override {}
+    std::shared_ptr<std::byte> allocatePinned(size_t bytes) override
+    {
+        return {static_cast<std::byte*>(allocateOnHost(bytes)), std::free};
+    }
     Module* compile(std::string_view /*file*/, const Defines& /*defines*/) override { return nullptr; }
 
     [[nodiscard]] int threadCount() const { return threadCount_; }

@@ -36,6 +36,8 @@ Environment readEnvironment()
     environment.openMpPins = isSet("OMP_PROC_BIND") || isSet("OMP_PLACES") || isSet("GOMP_CPU_AFFINITY");
     environment.forceGpuAwareMpi = isSet("GMX_FORCE_GPU_AWARE_MPI");
     environment.disableDirectGpuComm = isSet("GMX_DISABLE_DIRECT_GPU_COMM");
+    environment.ranksPerNode =
+        integerIn("QUADRILLE_RANKS_PER_NODE", textOf("QUADRILLE_RANKS_PER_NODE"), 1, 1'000'000, 0);
     environment.mostBackups =
         integerIn("GMX_MAXBACKUP", textOf("GMX_MAXBACKUP"), -1, 1'000'000, environment.mostBackups);
     return environment;

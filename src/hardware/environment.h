@@ -22,6 +22,7 @@ struct Environment {
 
     bool forceGpuAwareMpi = false;     ///< GMX_FORCE_GPU_AWARE_MPI
     bool disableDirectGpuComm = false; ///< GMX_DISABLE_DIRECT_GPU_COMM
+    int ranksPerNode = 0;              ///< QUADRILLE_RANKS_PER_NODE; 0 if unset
 
     int mostBackups = 99; ///< GMX_MAXBACKUP; -1 means that outputs are overwritten
     bool mayBeChanged =

@@ -1,5 +1,6 @@
 #include "hardware/selection.h"
 
+#include "gpu_utils/cuda_sharing.h"
 #include "gpu_utils/host_device.h"
 #include "hardware/candidates.h"
 #include "hardware/probe.h"
@@ -37,7 +38,8 @@ Selection openBestGpu(Inventory& inventory, const DeviceRequest& request, const 
             return {.device = std::move(device),
                     .summary = std::move(summary),
                     .offeredGpuIds = offeredGpuIds(inventory, request, environment, id),
-                    .gpuId = id};
+                    .gpuId = id,
+                    .gpu = gpu.description};
         }
     }
     if (!wantedIds.empty())
@@ -152,6 +154,17 @@ Selection selectDevice(DeviceRequest request, const Environment& environment, co
     for (const Note& note : inventory.notes)
         if (note.isWarning) selection.warnings.push_back("Warning: " + note.text);
     return selection;
+}
+
+PathFacts pathFactsOf(std::optional<bool> libraryIsCudaAware, const Environment& environment,
+                      const GpuDescription* gpu)
+{
+    PathFacts facts{libraryIsCudaAware, environment.forceGpuAwareMpi, environment.disableDirectGpuComm,
+                    environment.ranksPerNode};
+    if (gpu == nullptr || gpu->backend != Backend::Cuda) return facts;
+    facts.makeSharing = makeCudaSharing;
+    facts.gpu = gpu;
+    return facts;
 }
 
 } // namespace quadrille

@@ -1,8 +1,7 @@
 // From what the user asked for to a device that is ready to run.
 #pragma once
 
-#include "comm/communicator.h"
-#include "gpu_utils/device.h"
+#include "comm/device_path.h"
 #include "hardware/cpu.h"
 #include "hardware/environment.h"
 #include "hardware/launcher.h"
@@ -35,7 +34,8 @@ struct Selection {
     std::vector<std::string> warnings; ///< those of the report's notes that the terminal should show too
     std::vector<int> offeredGpuIds; ///< the GPU in use, and others of its kind that the request would allow
     int gpuId = -1;                 ///< of that in use
-    CpuDescription processors;      ///< of the whole machine
+    std::optional<GpuDescription> gpu;
+    CpuDescription processors; ///< of the whole machine
 };
 
 /// The GPU that `selectDevice` will choose, for a Job to hold. Null if no MPI will be given its memory.
@@ -46,5 +46,9 @@ std::unique_ptr<Device> openCudaAheadOfMpi(const DeviceRequest& request, const E
 /// if the request contradicts itself, and DeviceError, with the report, if it can't be met. The ranks of
 /// `node` call it together, and share out its cores and GPUs.
 Selection selectDevice(DeviceRequest request, const Environment& environment, const Communicator& node = {});
+
+/// For `settleDevicePath`. `gpu` is that of the device, if it has one, and must outlive the result.
+PathFacts pathFactsOf(std::optional<bool> libraryIsCudaAware, const Environment& environment,
+                      const GpuDescription* gpu);
 
 } // namespace quadrille

@@ -1,5 +1,6 @@
 #include "listed/bonded.h"
 
+#include "domdec/atom_copies.h"
 #include "listed/bonded_chains.h"
 #include "listed/kernels/bonded.h"
 
@@ -40,38 +41,51 @@ public:
         if (!own.chains.empty())
             work_ = {Program(device_, "listed/kernels/bonded.h"), ChainBatches(device_, own.chains),
                      Buffer<Float4>(device_, own.mapPoints)};
-        if (work_ && device_.traits().backend != Backend::Host)
+        if (copies_ != nullptr)
+            byAtom_.reset(domain_.topology().atomCount());
+        else if (work_ && device_.traits().backend != Backend::Host)
             byAtom_.reset(work_->chains.forces.atomLimit());
     }
 
     void arrange(ForceCall& call) override
     {
         if (work_ && call.offersToAdd && call.beside.byAtom == nullptr) call.beside.byAtom = &byAtom_;
+        if (copies_ == nullptr) return;
+        device_.fork(Stream::Bonded);
+        device_.onStream(Stream::Bonded,
+                         [&] { copies_->startUpdate(std::array{&call.particles.positions}); });
     }
 
     void start(const ForceCall& call) override
     {
-        if (!work_) return;
+        if (!work_ || copies_ != nullptr) return;
         device_.fork(Stream::Bonded);
+        device_.onStream(Stream::Bonded, [&] { compute(call); });
+    }
+
+    void proceed(const ForceCall& call) override
+    {
+        if (copies_ == nullptr) return;
         device_.onStream(Stream::Bonded, [&] {
-            if (call.work.energies) totals_.zero();
-            auto& [program, chains, mapPoints] = *work_;
-            program.launch(NAMED(bondedForces), chains.itemCount(), chains.batches, chains.terms,
-                           chains.parameters, mapPoints, chains.atoms, call.particles.positions,
-                           call.particles.box, chains.forces.places(), chains.forces.slots(),
-                           call.work.energies, totals_.buffer());
-            if (call.beside.byAtom == &byAtom_) chains.forces.writeTo(byAtom_);
+            copies_->finishUpdate(std::array{&call.particles.positions});
+            if (work_) compute(call);
+            copies_->startReturn(byAtom_);
         });
     }
 
     void add(const ForceCall& call) override
     {
-        if (!work_ || call.beside.byAtom == &byAtom_) return;
-        const auto addSlots = [&] { work_->chains.forces.addTo(call.particles, call.sums); };
-        // Sums need not wait for the pairs, which overwrite the forces.
-        if (call.sums != nullptr) device_.onStream(Stream::Bonded, addSlots);
+        if (work_ && call.beside.byAtom != &byAtom_) {
+            const auto addSlots = [&] { work_->chains.forces.addTo(call.particles, call.sums); };
+            // Sums need not wait for the pairs, which overwrite the forces.
+            if (call.sums != nullptr) device_.onStream(Stream::Bonded, addSlots);
+            device_.join(Stream::Bonded);
+            if (call.sums == nullptr) addSlots();
+        }
+        if (copies_ == nullptr) return;
+        device_.onStream(Stream::Bonded, [&] { copies_->finishReturn(); });
         device_.join(Stream::Bonded);
-        if (call.sums == nullptr) addSlots();
+        copies_->addReturned(call.particles.forces);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override
@@ -91,6 +105,18 @@ private:
         Buffer<Float4> mapPoints;
     };
 
+    void compute(const ForceCall& call)
+    {
+        if (call.work.energies) totals_.zero();
+        auto& [program, chains, mapPoints] = work_.value();
+        program.launch(NAMED(bondedForces), chains.itemCount(), chains.batches, chains.terms,
+                       chains.parameters, mapPoints, chains.atoms, call.particles.positions,
+                       call.particles.box, chains.forces.places(), chains.forces.slots(), call.work.energies,
+                       totals_.buffer());
+        if (call.beside.byAtom == &byAtom_ || copies_ != nullptr) chains.forces.writeTo(byAtom_);
+    }
+
+    AtomCopies* copies_ = domain_.copiesOfBonds();
     BondedSlots slots_ = bondedSlotsOf(input_.topology); ///< every share has the same
     Totals totals_{device_, firstBondedEnergySlot + slots_.count(), "the bonded energy"};
     std::optional<Work> work_;          ///< unless this rank has no terms

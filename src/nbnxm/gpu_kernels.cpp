@@ -65,17 +65,20 @@ public:
             ljTable_, clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer());
     }
 
-    void takeHaloForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
+    void sendHaloForces(const Clusters& clusters, const PairList& list, HaloEnd& halo,
+                        const DeviceExchange& exchange) override
     {
-        collect_.launch(NAMED(takeHaloSums), slotCount, clusters.firstHaloSlot(), isChecked_, smallForces_,
-                        largeForces_, forces);
+        collect_.launch(NAMED(sendHaloSums), exchange.sendRoom(), clusters.clusterSize, isChecked_,
+                        halo.clusters, halo.uses, list.rows, smallForces_, largeForces_, exchange.routing(),
+                        exchange.mail());
     }
 
-    void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,
-                           const Buffer<FixedForce>& forces, Particles& /*particles*/) override
+    void addReturnedForces(const Clusters& clusters, HaloEnd& home, const DeviceExchange& exchange,
+                           Particles& /*particles*/) override
     {
-        collect_.launch(NAMED(addReturnedSums), slotCount, clusters.clusterSize, isChecked_, which, forces,
-                        smallForces_, largeForces_);
+        collect_.launch(NAMED(addReturnedSums), exchange.receiveRoom(), clusters.clusterSize, isChecked_,
+                        home.clusters, home.uses, exchange.routing(), exchange.mail(), smallForces_,
+                        largeForces_);
     }
 
     void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) override

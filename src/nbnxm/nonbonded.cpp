@@ -36,8 +36,7 @@ Nonbonded::Nonbonded(const ForceSetup& setup)
       totals_(device_, shiftForceSlot, "the nonbonded energy"), always_(device_, std::vector{1}),
       vote_(device_, domain_.ranks())
 {
-    if (!domain_.ranks().isAlone())
-        halo_.emplace(device_, domain_, grid_, *kernels_, input_.settings.firstStep);
+    if (!domain_.ranks().isAlone()) halo_.emplace(device_, domain_, grid_, *kernels_, input_);
     if (!input_.topology.energyGroups.empty()) groups_.emplace(device_, model_, input_.topology);
     setPlan(planForOneUse(input_.settings.nonbonded, input_.start.box));
     followBox(input_.start.box);
@@ -106,13 +105,29 @@ void Nonbonded::arrange(ForceCall& call)
     if (lists == ListNeed::Search) search(call.particles, call.work.keepsRoom);
     call.order = {&grid_.clusters().atomInSlot, grid_.clusters().firstHaloSlot()};
     call.offersToAdd = device_.traits().backend != Backend::Host && call.sums == nullptr;
+    if (halo_ && lists == ListNeed::Search) call.order.extent = halo_->extent(longestMove());
+    if (!followsFirst(call)) return;
 
-    // In a large system the other streams would keep this copy, and so the pairs, waiting. It is rounded
-    // anew, which would neither be reproducible nor agree with a rank's window of the mesh.
-    if (call.particles.count() < manyAtoms || !isLoneGpu() || device_.traits().reproducible) return;
     follow(call.particles, lists);
+    if (halo_) halo_->sendPositions(call.work);
+    if (takesVote()) vote_.start(call.particles);
+    // The copy is rounded anew, which would not be reproducible.
+    if (device_.traits().backend == Backend::Host || device_.traits().reproducible) return;
     call.order.positionsAndCharges = &grid_.clusters().positionsAndCharges;
     call.order.chargeScale = model_.chargeScale;
+}
+
+/// Other ranks wait for the clusters' positions. In a large system, so would the pairs if the other streams
+/// had started.
+bool Nonbonded::followsFirst(const ForceCall& call) const
+{
+    return halo_ || (call.particles.count() >= manyAtoms && isLoneGpu() && !device_.traits().reproducible);
+}
+
+double Nonbonded::longestMove() const
+{
+    if (plan_.needsGuard()) return plan_.outerMove / (1 - plan_.shrinkage);
+    return (plan_.outerRadius - input_.settings.nonbonded.cutoff()) / 2;
 }
 
 /// Forms clusters, and lists the pairs of them within the outer radius. Unless it `keepsRoom`, it waits for
@@ -177,31 +192,42 @@ void Nonbonded::pruneIfNeeded(Particles& particles)
     std::swap(clusters.positionsAndCharges, ahead);
 }
 
-void Nonbonded::add(const ForceCall& call)
+void Nonbonded::start(const ForceCall& call)
 {
     Particles& particles = call.particles;
     const bool prunes = call.work.lists != ListNeed::Nothing;
-    if (call.order.positionsAndCharges == nullptr) follow(particles, call.work.lists);
-    if (halo_) halo_->sendPositions();
-    if (takesVote()) vote_.start(particles);
+    if (!followsFirst(call)) {
+        follow(particles, call.work.lists);
+        if (takesVote()) vote_.start(particles);
+    }
+    if (call.work.energies) totals_.zero();
+    if (halo_ && call.work.energies) device_.fork(Stream::Halo);
     if (prunes)
         prune(Rows::Home, call.work);
     else if (watch_ && isLoneGpu() && !call.work.isNeedKnown)
         pruneIfNeeded(particles);
 
-    if (call.work.energies) totals_.zero();
     const PairOutputs outputs = call.work.energies ? withEnergies_ : PairOutputs::Forces;
     const auto addRows = [&](Rows rows) {
         if (rows == Rows::Halo && prunes) prune(rows, call.work);
         kernels_->compute(grid_.clusters(), list_, rows, outputs, particles, totals_);
     };
-    if (halo_)
-        halo_->overlap(particles, addRows);
-    else
-        addRows(Rows::Home);
+    // A GPU whose host waits for the positions keeps half of its own pairs for while the forces return.
+    const bool splits = halo_ && device_.traits().backend != Backend::Host && needsHostToExchange_;
+    addRows(splits ? Rows::FirstHalfOfHome : Rows::Home);
+    if (!halo_) return;
+    halo_->receivePositions(particles);
+    device_.onStream(Stream::Halo, [&] { addRows(Rows::Halo); });
+    halo_->sendForces(list_);
+    if (splits) addRows(Rows::SecondHalfOfHome);
+}
+
+void Nonbonded::add(const ForceCall& call)
+{
+    if (halo_) halo_->receiveForces(call.particles);
     if (call.beside.byAtom != nullptr) device_.join(Stream::Bonded);
     if (call.beside.bySlot != nullptr) device_.join(Stream::Mesh);
-    kernels_->collect(grid_.clusters(), particles, call.beside);
+    kernels_->collect(grid_.clusters(), call.particles, call.beside);
 }
 
 std::optional<VirialPart> Nonbonded::sums() const

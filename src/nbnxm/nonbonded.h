@@ -45,8 +45,12 @@ public:
     void unwrap(const Particles& particles) { grid_.unwrap(particles); }
 
     /// After each computation: whether an atom on some rank has outrun the plan, which voids the forces. A
-    /// GPU that is alone is not asked, as it stops by itself with `staleListFault`.
+    /// GPU that is alone is not asked, and nor are peers, as they stop by themselves with `staleListFault`.
     [[nodiscard]] bool areVoid(Particles& particles) { return takesVote() && vote_.finish(particles); }
+
+    /// Whether the host has to wait within a computation even if it does not search, which rules out a
+    /// replay.
+    [[nodiscard]] bool needsHost() const { return halo_ && (needsHostToExchange_ || watch_); }
 
     /// What the launches of a search depend on, besides the plan.
     [[nodiscard]] Grid grid() const { return grid_.grid(); }
@@ -69,11 +73,15 @@ private:
     /// The system must have had charges from the start, and no energy groups.
     void recharge(const Box& box) override;
     void arrange(ForceCall& call) override;
+    void start(const ForceCall& call) override;
     void add(const ForceCall& call) override;
     [[nodiscard]] std::optional<VirialPart> sums() const override;
     void report(const TotalValues& sums, const Box& box, PotentialEnergy& energy) override;
 
     void search(Particles& particles, bool keepsRoom);
+    [[nodiscard]] bool followsFirst(const ForceCall& call) const;
+    /// Of any atom between two searches, in nm, or else the forces are void.
+    [[nodiscard]] double longestMove() const;
     void follow(Particles& particles, ListNeed need);
     void prune(Rows rows, const ForceWork& work);
     /// The reported energies are those of the input's split, and so need the pairs that another has no use
@@ -87,7 +95,10 @@ private:
 
     /// A GPU that is alone is given many steps at once, so the host can't ask it at each.
     [[nodiscard]] bool isLoneGpu() const { return device_.traits().backend != Backend::Host && !halo_; }
-    [[nodiscard]] bool takesVote() const { return plan_.needsGuard() && !isLoneGpu(); }
+    [[nodiscard]] bool takesVote() const
+    {
+        return plan_.needsGuard() && (halo_ ? needsHostToExchange_ : !isLoneGpu());
+    }
     /// Watched lists reach this much further, in nm, which outweighs all rounding of positions.
     [[nodiscard]] float slack() const;
 
@@ -95,6 +106,7 @@ private:
     ListPlan plan_;
     Box box_; ///< of the next search
     bool isListed_ = false;
+    bool needsHostToExchange_ = exchangesNeedHost(device_, domain_.ranks());
     ClusterGrid grid_;
     PairSearch search_;
     PairList list_;

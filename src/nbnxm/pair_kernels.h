@@ -4,7 +4,7 @@
 #include "forces/provider.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/totals.h"
-#include "nbnxm/kernels/list_layout.h"
+#include "nbnxm/halo/halo_end.h"
 #include "nbnxm/potential/pair_model.h"
 
 namespace quadrille {
@@ -12,7 +12,8 @@ namespace quadrille {
 /// Each includes those before it.
 enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces };
 
-/// The rows of the pair list whose own clusters are at home, or in the halo. Only a GPU takes the halves.
+/// The rows of the pair list whose own clusters are at home, or in the halo. Only a GPU whose messages
+/// go through MPI takes the halves.
 enum class Rows { Home, FirstHalfOfHome, SecondHalfOfHome, Halo };
 
 /// The active atoms, in the order of the last search.
@@ -96,12 +97,13 @@ public:
     virtual void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
                          Particles& particles, Totals& totals) = 0;
 
-    /// Takes the sums of the first `slotCount` halo slots.
-    virtual void takeHaloForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) = 0;
+    /// Moves the sums of the halo's slots to the exchange's messages.
+    virtual void sendHaloForces(const Clusters& clusters, const PairList& list, HaloEnd& halo,
+                                const DeviceExchange& exchange) = 0;
 
-    /// Adds to the sums of the `slotCount` slots of some home clusters.
-    virtual void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,
-                                   const Buffer<FixedForce>& forces, Particles& particles) = 0;
+    /// Adds those that have arrived to the sums of the home clusters that they belong to.
+    virtual void addReturnedForces(const Clusters& clusters, HaloEnd& home, const DeviceExchange& exchange,
+                                   Particles& particles) = 0;
 
     /// Overwrites every atom's force with its sum, and clears that. A GPU adds any forces that are `beside`.
     virtual void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) = 0;

@@ -61,8 +61,10 @@ std::string describeDomains(const Domain& domain, const DevicePath& path, const 
                                         domain.topology().homeCount(), device);
     const std::vector<char> lines = joined(ranks.gather(std::vector(own.begin(), own.end())));
     const auto [x, y, z] = domain.grid().shape();
-    return fmt::format("Domains: {} ranks in a grid of {} x {} x {}\nHalos travel {}.\n{}", ranks.size(), x,
-                       y, z, path.description, std::string_view(lines.data(), lines.size()));
+    const std::string refusal =
+        path.whyNoPeers.empty() ? "" : fmt::format("Peer memory is not used, because {}.\n", path.whyNoPeers);
+    return fmt::format("Domains: {} ranks in a grid of {} x {} x {}\nHalos travel {}.\n{}{}", ranks.size(), x,
+                       y, z, path.description, refusal, std::string_view(lines.data(), lines.size()));
 }
 
 std::string describeRun(const RunInput& input, const ListPlan& plan, const DeviceTraits& device)

@@ -58,9 +58,9 @@ void Surroundings::write(const Report& report, const Context& context)
 
 void Surroundings::average(const std::function<std::vector<Energies>()>& passed)
 {
-    if (!passed || !outputs_) return;
-    for (Energies& energies : passed())
-        outputs_->write({energies.step, {.averages = true}, std::move(energies)});
+    if (!passed) return;
+    for (Energies& energies : passed()) // All ranks take part in the sums.
+        if (outputs_) outputs_->write({energies.step, {.averages = true}, std::move(energies)});
 }
 
 /// Only the first rank has observers. It tells the others again only when their step has passed.

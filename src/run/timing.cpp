@@ -69,17 +69,20 @@ std::string Timing::describeRanks(const Communicator& ranks, const PairHalo* pai
     const auto perRankAndStep = [&](std::int64_t count) {
         return static_cast<double>(ranks.sumOf(count)) / ranks.size() / static_cast<double>(stepCount);
     };
-    const double direct = perRankAndStep(bytes.direct), staged = perRankAndStep(bytes.staged);
+    const double direct = perRankAndStep(bytes.direct), staged = perRankAndStep(bytes.staged),
+                 peer = perRankAndStep(bytes.peer);
     const HaloStatistics halo = pairHalo->statistics();
     return fmt::format(
         "Ranks\n"
         "  Imbalance of counted work: {:.1f} %\n"
         "  Migrations: {}\n"
-        "  Halo atoms of the pair list, per rank: {:.0f}\n"
+        "  Halo atoms of the pair list, per rank: {:.0f}, of which the last pruned list has {:.0f}\n"
         "  Time spent waiting in MPI: {:.1f} % on average, from {:.3f} to {:.3f} s\n"
-        "  Bytes sent and received per rank and step: {:.0f} direct, {:.0f} copied through the host\n",
+        "  Bytes sent and received per rank and step: {:.0f} direct, {:.0f} copied through the host, at most "
+        "{:.0f} by peer memory\n",
         100 * halo.imbalance, halo.migrationCount, halo.haloSlots / ranks.size(),
-        100 * meanWait / wallSeconds, std::ranges::min(waits), std::ranges::max(waits), direct, staged);
+        halo.usedSlots / ranks.size(), 100 * meanWait / wallSeconds, std::ranges::min(waits),
+        std::ranges::max(waits), direct, staged, peer);
 }
 
 StepTimer::StepTimer(Device& device, Communicator ranks, double timeStep, std::int64_t firstStep)
@@ -105,7 +108,8 @@ Timing StepTimer::read(std::int64_t nextStep) const
     timing.coreSeconds = static_cast<double>(ranks_.sumOf(std::clock() - clockBefore_)) / CLOCKS_PER_SEC;
     timing.waitedSeconds = ranks_.waitedSeconds() - waitedBefore_;
     const ExchangedBytes bytes = exchangedBytes(ranks_);
-    timing.bytes = {bytes.direct - bytesBefore_.direct, bytes.staged - bytesBefore_.staged};
+    timing.bytes = {bytes.direct - bytesBefore_.direct, bytes.staged - bytesBefore_.staged,
+                    bytes.peer - bytesBefore_.peer};
     timing.phases = phasesBetween(phasesBefore_, device_.phaseTimes().byName(), timing.wallSeconds);
     timing.kernelsAreSampled = device_.traits().backend != Backend::Host;
     timing.nsPerDay = nsPerDay(timing.stepCount, timeStep_, timing.wallSeconds);

@@ -31,7 +31,9 @@ Simulation::Simulation(Device& device, const RunInput& input, const Decompositio
 
 void Simulation::openLedger()
 {
-    if (context_.device.traits().backend == Backend::Host || !context_.domain.ranks().isAlone()) return;
+    if (context_.device.traits().backend == Backend::Host ||
+        exchangesNeedHost(context_.device, context_.domain.ranks()))
+        return;
     LedgerSources sources;
     context_.forces.listSources(sources);
     integrator_->coupling().listSources(sources);
@@ -129,11 +131,11 @@ bool Simulation::runBatch(std::span<const StepWork> batch)
     const auto run = [&] {
         isWhole = std::ranges::all_of(batch, [&](const StepWork& work) { return step(work); });
     };
-    // Exchanges between ranks need the host, and so can't be replayed.
-    if (!context_.domain.ranks().isAlone() || batch.back().needsHost()) {
+    if (batch.back().needsHost() || context_.pairs.needsHost()) {
         run();
         return isWhole;
     }
+    context_.domain.ranks().barrier(); // so that no kernel waits for a host that is still writing a file
     static_assert(std::has_unique_object_representations_v<StepWork>);
     const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
     const ListPlan& p = plan();

@@ -24,8 +24,9 @@ public:
                const Methods& methods = {});
 
     /// Gives the device the steps up to the first that is due for an output, but stops short of `untilStep`.
-    /// On one rank it waits only at a step that searches for pairs or has a frame, so several simulations can
-    /// keep one device busy. Needs `!finished()` and `untilStep > nextStep()`. `collect` must follow.
+    /// Unless messages go through MPI, it waits only at a step that searches for pairs or has a frame, so
+    /// several simulations can keep one device busy. Needs `!finished()` and `untilStep > nextStep()`.
+    /// `collect` must follow.
     void submit(std::int64_t untilStep = never);
     /// Waits for those steps, and reports the last. Both throw a BlowUp if the system blows up.
     Report collect();
@@ -57,8 +58,8 @@ public:
     /// The last step's frame will have only what the trajectories are due for.
     void forgoFinalFrame() { hasFinalFrame_ = false; }
 
-    /// Lets a GPU that is alone run on through most searches, and through the steps whose energies only enter
-    /// the averages. Those then come in Report::passedAverages.
+    /// Lets a GPU that is alone run on through most searches. It and peers also run on through the steps
+    /// whose energies only enter the averages. Those then come in Report::passedAverages.
     void runAhead();
     /// The multiples of this are the steps at which the host waits anyway, for a search.
     [[nodiscard]] int waitInterval() const { return schedule_.waitIntervalAt(nextStep_); }
@@ -95,7 +96,7 @@ private:
     std::optional<std::vector<std::vector<ListedChain>>> siteLevels_; ///< once a frame has needed them
     bool hasOwnBox_ = settings_.barostat.kind != BarostatKind::None;  ///< which may differ from the input's
     bool hasFinalFrame_ = true;
-    std::optional<Ledger> ledger_; ///< on a GPU that is alone
+    std::optional<Ledger> ledger_; ///< on a GPU that is alone, or among peers
 
     std::int64_t nextStep_ = settings_.firstStep, untilStep_ = never;
     std::int64_t firstUnreported_ = nextStep_;

@@ -1,3 +1,5 @@
 quadrille_rank_program(comm SOURCES comm_test.cpp)
 quadrille_rank_test(comm 1 *)
 quadrille_rank_test(comm 3 *)
+quadrille_rank_test(comm 3 */Cpu 2)
+quadrille_rank_test(comm 4 */Cpu:Peers.* 4)

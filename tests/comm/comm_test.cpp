@@ -1,9 +1,13 @@
 #include "comm/device_exchange.h"
 #include "comm/device_path.h"
-#include "support/on_every_backend.h"
+#include "comm/peers.h"
+#include "support/host_sharing.h"
 #include "support/on_ranks.h"
 
+#include <gmock/gmock.h>
+
 #include <numeric>
+#include <thread>
 
 namespace quadrille {
 namespace {
@@ -42,36 +46,171 @@ TEST(Communicator, KeepsOneSparseExchangeApartFromTheNext)
     }
 }
 
-using Exchanges = OnEveryBackend;
+using Exchanges = OnRanks;
 ON_EVERY_BACKEND(Exchanges);
 
-TEST_P(Exchanges, FillTheirRangesAndCountTheirBytes)
+TEST_P(Exchanges, FillTheirRoutesAndCountTheirBytes)
 {
     const Communicator& ranks = testRanks();
     const int n = ranks.size(), own = ranks.rank(), next = (own + 1) % n, last = (own + n - 1) % n;
+    if (ranks.isAlone()) GTEST_SKIP() << "it takes several ranks";
     const ExchangedBytes before = exchangedBytes(ranks);
-    Buffer<int> from(device(), 4), to(device(), 6);
-    DeviceExchange exchange(device(), ranks);
-    exchange.setRoutes({{next, 2, 2}, {next, 0, 1}, {own, 1, 1}, {last, 0, 0}},
-                       {{last, 0, 2}, {last, 5, 1}, {own, 3, 1}});
-    for (const int base : {100, 200}) {
+    Buffer<int> from(device(), 4), to(device(), 5);
+    DeviceExchange exchange(device(), ranks, sizeof(int));
+    exchange.setRoutes(std::vector<Route>{{next, 2}, {own, 1}, {last, 0}, {next, 1}},
+                       std::vector<Route>{{last, 2}, {last, 1}, {own, 1}});
+    for (const int base : {100, 200, 300}) {
         const int mine = base + 10 * own, theirs = base + 10 * last;
         from.write(std::vector{mine, mine + 1, mine + 2, mine + 3});
         device().fork(Stream::Halo);
-        device().onStream(Stream::Halo, [&] { exchange.run(from, to); });
+        device().onStream(Stream::Halo, [&] {
+            exchange.fillFrom(from);
+            exchange.run();
+            exchange.emptyInto(to);
+        });
         device().join(Stream::Halo);
-        EXPECT_EQ(to.read(), (std::vector{theirs + 2, theirs + 3, 0, mine + 1, 0, theirs}));
+        EXPECT_EQ(to.read(), (std::vector{theirs, theirs + 1, theirs + 3, mine + 2, 0}));
     }
-    const std::int64_t bytes = ranks.isAlone() ? 0 : sizeof(int) * 2 * 6;
-    EXPECT_EQ(exchangedBytes(ranks).staged - before.staged, GetParam() == Backend::Host ? 0 : bytes);
-    EXPECT_EQ(exchangedBytes(ranks).direct - before.direct, GetParam() == Backend::Host ? bytes : 0);
+
+    ExchangedBytes expected = before;
+    for (const int other : {next, last})
+        (path().peers && path().peers->numberOf(other)    ? expected.peer
+         : GetParam() == Backend::Host || path().isDirect ? expected.direct
+                                                          : expected.staged) += sizeof(int) * 3 * 3;
+    const auto [direct, staged, peer] = exchangedBytes(ranks);
+    EXPECT_EQ(std::tuple(direct, staged, peer), std::tuple(expected.direct, expected.staged, expected.peer));
+}
+
+/// The messages grow, shrink and vanish, and a rank that only sends is never held up by its own reading.
+TEST_P(Exchanges, OutlastChangesOfTheRoutesAndKeepTheirRoundsApart)
+{
+    const Communicator& ranks = testRanks();
+    const int own = ranks.rank();
+    constexpr int roundCount = 5, longest = 30000;
+    const auto lengthOf = [](int layout, int from, int to) {
+        return std::array{0, 1, 0, longest, 300, 0, 7}[(layout + 2 * from + 3 * to) % 7];
+    };
+    const auto valueOf = [](int round, int from, int to) { return 10000 * round + 100 * from + to; };
+    DeviceExchange exchange(device(), ranks, sizeof(int));
+    std::vector<Buffer<int>> sent, received;
+    for (int round = 0; round < roundCount; ++round) {
+        sent.emplace_back(device(), ranks.size() * longest);
+        received.emplace_back(device(), ranks.size() * longest);
+    }
+    Recordings recordings(device());
+    for (int layout = 0; layout < 9; ++layout) {
+        std::vector<Route> sends, receives;
+        for (int other = 0; other < ranks.size(); ++other) {
+            sends.push_back({other, static_cast<size_t>(lengthOf(layout, own, other))});
+            receives.push_back({other, static_cast<size_t>(lengthOf(layout, other, own))});
+        }
+        exchange.setRoutes(sends, receives);
+        std::vector<std::vector<int>> expected(roundCount);
+        for (int round = 0; round < roundCount; ++round) {
+            std::vector<int> values;
+            for (int other = 0; other < ranks.size(); ++other) {
+                const int when = layout * roundCount + round;
+                values.insert(values.end(), sends[other].count, valueOf(when, own, other));
+                expected[round].insert(expected[round].end(), receives[other].count,
+                                       valueOf(when, other, own));
+            }
+            sent[round].write(values);
+        }
+        const auto passAll = [&] {
+            for (int round = 0; round < roundCount; ++round) {
+                exchange.fillFrom(sent[round]);
+                exchange.run();
+                if (own == layout % ranks.size()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+                exchange.emptyInto(received[round]);
+            }
+        };
+        if (exchangesNeedHost(device(), ranks) || ranks.isAlone())
+            passAll();
+        else
+            recordings.replay("all", passAll);
+        for (int round = 0; round < roundCount; ++round)
+            EXPECT_TRUE(received[round].read(expected[round].size()) == expected[round]) << layout << round;
+    }
+}
+
+TEST_P(Exchanges, ShareOneKindOfFaultAmongPeers)
+{
+    const Communicator& ranks = testRanks();
+    if (ranks.isAlone() || exchangesNeedHost(device(), ranks)) GTEST_SKIP() << "the ranks are not all peers";
+    DeviceExchange exchange(device(), ranks, sizeof(int));
+    exchange.shareFault(staleListFault);
+    exchange.setRoutes({}, {});
+    for (const int fault : {noFault, staleListFault, forceFault, noFault}) {
+        const int own = ranks.rank() == ranks.size() - 1 ? fault : noFault;
+        Buffer<Status> status(device(), std::vector{Status{.faultCount = own != noFault, .fault = own}});
+        exchange.start();
+        exchange.finish(&status);
+        EXPECT_EQ(status.read()[0].fault, fault == staleListFault ? fault : own);
+    }
+}
+
+TEST_P(Exchanges, NameAPeerThatDoesNotCome)
+{
+    const Communicator& ranks = testRanks();
+    if (ranks.isAlone() || exchangesNeedHost(device(), ranks)) GTEST_SKIP() << "the ranks are not all peers";
+    const std::unique_ptr<Device> own = openTestDevice(GetParam());
+    const TestPath hasty(*own, /*patience=*/2);
+    DeviceExchange exchange(*own, ranks, sizeof(int));
+    exchange.shareFault(staleListFault);
+    exchange.setRoutes({}, {});
+    if (ranks.rank() == 1) return;
+    const auto meetOften = [&] {
+        Recordings(*own).replay("", [&] {
+            for (int round = 0; round < 100; ++round)
+                exchange.run();
+        });
+        own->wait();
+    };
+    EXPECT_THAT(meetOften,
+                testing::ThrowsMessage<DeviceError>(testing::StartsWith("Rank 1 has stalled or died")));
+}
+
+TEST(Peers, AreDoneWithoutIfOneCannotOpenAnothersMemory)
+{
+    struct Blind final : HostSharing {
+        std::byte* open(const MemoryHandle& handle) override
+        {
+            if (testRanks().rank() == 1) throw DeviceError("It is hidden.");
+            return HostSharing::open(handle);
+        }
+    };
+    if (testRanks().isAlone()) GTEST_SKIP() << "it takes several ranks";
+    const std::unique_ptr<Device> host = openTestDevice(Backend::Host);
+    const DevicePath path = settleDevicePath(
+        *host, testRanks(),
+        {.makeSharing = [](Device&) -> std::unique_ptr<MemorySharing> { return std::make_unique<Blind>(); }});
+    EXPECT_EQ(path.peers, nullptr);
+    EXPECT_EQ(path.whyNoPeers, "rank 1 can't open the GPU memory of rank 0: It is hidden");
+    EXPECT_TRUE(exchangesNeedHost(*host, testRanks()));
+}
+
+TEST(Peers, NeverWaitInKernelsOnACardWithoutMps)
+{
+    if (testRanks().isAlone()) GTEST_SKIP() << "it takes several ranks";
+    const std::unique_ptr<Device> host = openTestDevice(Backend::Host);
+    const auto obstacle = [&](std::optional<bool> isUnderMps, int capability = 90) {
+        const GpuDescription gpu{
+            .uuid = "one card", .computeCapability = capability, .isUnderMps = isUnderMps};
+        const DevicePath path =
+            settleDevicePath(*host, testRanks(), {.makeSharing = HostSharing::make, .gpu = &gpu});
+        EXPECT_EQ(path.peers == nullptr, !path.whyNoPeers.empty());
+        testRanks().barrier();
+        return path.whyNoPeers;
+    };
+    EXPECT_EQ(obstacle(true), "");
+    EXPECT_EQ(obstacle(false), "ranks 0 and 1 share a GPU without MPS");
+    EXPECT_THAT(obstacle(std::nullopt), testing::HasSubstr("can't say whether MPS is on"));
+    EXPECT_THAT(obstacle(true, 61), testing::HasSubstr("older than"));
 }
 
 TEST(DevicePath, IsDirectOnlyIfTheLibraryOrTheUserVouchesForIt)
 {
-    const auto isDirect = [](DirectPathFacts facts) {
-        return chooseDevicePath(Backend::Cuda, facts).isDirect;
-    };
+    const auto isDirect = [](PathFacts facts) { return chooseDevicePath(Backend::Cuda, facts).isDirect; };
     EXPECT_TRUE(isDirect({.libraryIsCudaAware = true}));
     EXPECT_FALSE(isDirect({.libraryIsCudaAware = false}));
     EXPECT_FALSE(isDirect({.libraryIsCudaAware = std::nullopt}));

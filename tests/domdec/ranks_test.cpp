@@ -117,7 +117,7 @@ RunInput atRest(const Recipe& recipe)
     return input;
 }
 
-using Ranks = OnEveryBackend;
+using Ranks = OnRanks;
 ON_EVERY_BACKEND(Ranks);
 
 TEST_P(Ranks, MeetEachPairOnceInAnyBoxAndGrid)

@@ -49,7 +49,7 @@ void expectMeshOfHost(Device& device, const RunInput& input)
         ASSERT_LT(norm(found.forces[atom] - expected.forces[atom]), 0.05) << "atom " << atom;
 }
 
-using Pme = OnEveryBackend;
+using Pme = OnRanks;
 ON_EVERY_BACKEND(Pme);
 
 TEST_P(Pme, ApproachesTheEwaldSumAsTheOrderRises)
@@ -165,6 +165,7 @@ TEST_P(Pme, TransformsASlabOfOnePlane)
 TEST(Ranks, AgreeWithOneOnAnyMeshAndWhereverTheAtomsAre)
 {
     const std::unique_ptr<Device> host = makeHostDevice(1);
+    const TestPath path(*host);
     int seed = 0;
     for (const std::array<int, 3> size : {std::array{6, 6, 7}, {7, 25, 6}, {50, 6, 33}, {48, 44, 52}})
         for (const Vec3 filled : {Vec3{}, Vec3{1, 1.2, 1.4}}) {
@@ -316,7 +317,7 @@ TEST(Alone, NvrtcCompilesTheKernels)
         for (const char* file : {"ewald/kernels/gathering.h", "ewald/kernels/spreading.h"})
             EXPECT_NO_THROW(compileForCuda(file, {{"ORDER", order}}));
     for (const Int4 size : {Int4{224, 17, 200, 0}, {32, 36, 30, 0}})
-        EXPECT_NO_THROW(compileForCuda(convolutionFile, convolutionDefines(size).value()));
+        EXPECT_NO_THROW(compileForCuda(convolutionFile, convolutionDefines(size, size.x, size.y).value()));
     const DeviceTraits gpu{Backend::Cuda, "", 8, 32, LaneExchange::CudaIntrinsics};
     for (const PairVariant variant : {PairVariant{true, false, ljCutOff, ljLorentzBerthelot, 12, 0},
                                       {true, true, ljCutOff, ljTabulated, 24, 12}})

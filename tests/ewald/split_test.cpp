@@ -45,7 +45,7 @@ double rmsDifference(std::span<const Vec3> forces, std::span<const Vec3> expecte
     return std::sqrt(squares / static_cast<double>(forces.size()));
 }
 
-using Split = OnEveryBackend;
+using Split = OnRanks;
 ON_EVERY_BACKEND(Split);
 
 TEST_P(Split, IsAsAccurateAsTheInputsSettings)

@@ -10,6 +10,7 @@ foreach(backend Cpu OpenCL Cuda)
     quadrille_rank_test(hard_runs 2 */${backend})
 endforeach()
 quadrille_rank_test(hard_runs 6 */Cpu)
+quadrille_rank_test(hard_runs 3 */Cpu 3)
 
 quadrille_rank_program(violent_runs
     SOURCES violent_runs_test.cpp
@@ -18,5 +19,6 @@ foreach(backend Cpu OpenCL Cuda)
     quadrille_rank_test(violent_runs 1 */${backend})
 endforeach()
 quadrille_rank_test(violent_runs 2 */Cpu)
+quadrille_rank_test(violent_runs 2 */Cpu 2)
 quadrille_rank_test(violent_runs 2 */Cuda)
 quadrille_rank_test(violent_runs 2 *.Notice*/OpenCL)

@@ -47,7 +47,7 @@ void expectReferenceForces(const RunInput& input, const Report& report, double m
             << "atom " << atom << " at step " << frame.step;
 }
 
-class BlowUps : public OnEveryBackend {
+class BlowUps : public OnRanks {
 protected:
     /// Returns the message, after checking its step and structure against a run that stops at every step.
     std::string blowUp(const RunInput& input)
@@ -218,7 +218,7 @@ TEST_P(BlowUps, NameASiteThatHasNoPosition)
     }
 }
 
-using HardRuns = OnEveryBackend;
+using HardRuns = OnRanks;
 ON_EVERY_BACKEND(HardRuns);
 
 /// Too weak to deflect atoms of a million u, however close they come.

@@ -102,7 +102,7 @@ Outcome run(Device& device, const RunInput& input)
     return runToEnd(simulation);
 }
 
-using ViolentRuns = OnEveryBackend;
+using ViolentRuns = OnRanks;
 ON_EVERY_BACKEND(ViolentRuns);
 
 TEST_P(ViolentRuns, ConserveTheEnergyOfAnImpact)

@@ -33,6 +33,7 @@ public:
     }
     void zero(void* memory, size_t bytes) override { real_.zero(memory, bytes); }
     void wait() override { real_.wait(); }
+    std::shared_ptr<std::byte> allocatePinned(size_t bytes) override { return real_.allocatePinned(bytes); }
 
     Module* compile(std::string_view file, const Defines& defines) override
     {

@@ -2,14 +2,56 @@
 
 #include "comm/job.h"
 #include "hardware/launcher.h"
+#include "hardware/selection.h"
+#include "support/host_sharing.h"
 
 #include <gtest/gtest.h>
 
-const quadrille::Communicator& quadrille::testRanks()
+namespace quadrille {
+namespace {
+
+const Job& testJob()
 {
     static const Job job(readLaunch().count);
-    return job.ranks();
+    return job;
 }
+
+} // namespace
+
+const Communicator& testRanks()
+{
+    return testJob().ranks();
+}
+
+TestPath::TestPath(Device& device, double patience)
+{
+    const Backend backend = device.traits().backend;
+    const GpuSearch search = backend == Backend::Cuda ? findCudaGpus() : GpuSearch();
+    PathFacts facts = pathFactsOf(testJob().isCudaAware(), readEnvironment(),
+                                  search.gpus.empty() ? nullptr : &search.gpus.front());
+    if (backend == Backend::Host && facts.ranksPerNode > 0) facts.makeSharing = HostSharing::make;
+    facts.patience = patience;
+    path = settleDevicePath(device, testRanks(), facts);
+    if (facts.makeSharing != nullptr && facts.ranksPerNode > 1) {
+        EXPECT_NE(path.peers, nullptr) << path.whyNoPeers;
+    }
+}
+
+/// No rank frees its memory while another has it open.
+TestPath::~TestPath()
+{
+    testRanks().barrier();
+    path = {};
+    testRanks().barrier();
+}
+
+void OnRanks::SetUp()
+{
+    OnEveryBackend::SetUp();
+    if (!IsSkipped()) path_.emplace(device());
+}
+
+} // namespace quadrille
 
 int main(int argc, char** argv)
 {

@@ -13,9 +13,9 @@ RunDevice openDevice(const CommandLine& line, const MdrunFlags& flags, const Job
 {
     const Communicator& ranks = flags.run.decomposition.ranks;
     Selection selection = flags.device.open(environment, ranks, job.ranks().onThisNode());
-    const DevicePath path =
-        settleDevicePath(*selection.device, ranks,
-                         {job.isCudaAware(), environment.forceGpuAwareMpi, environment.disableDirectGpuComm});
+    const DevicePath path = settleDevicePath(
+        *selection.device, ranks,
+        pathFactsOf(job.isCudaAware(), environment, selection.gpu ? &*selection.gpu : nullptr));
     const size_t gpuCount = std::min<size_t>(flags.device.threadRankCount(), selection.offeredGpuIds.size());
     std::string warning;
     if (ranks.isAlone() && gpuCount > 1)

@@ -157,15 +157,16 @@ Finding Checklist::checkAlone(std::string_view item, const Subject& subject)
 std::optional<Finding> Checklist::checkTogether(std::string_view item, const Subject& subject) const
 {
     const Communicator& ranks = job_.ranks();
-    const DevicePath path = settleDevicePath(
-        *subject.device, ranks,
-        {job_.isCudaAware(), environment_.forceGpuAwareMpi, environment_.disableDirectGpuComm});
-    if (item == "exchange") return checkExchange(*subject.device, ranks, path);
+    const PathFacts facts =
+        pathFactsOf(job_.isCudaAware(), environment_, subject.gpu ? &subject.gpu->description : nullptr);
+    if (item == "exchange")
+        return checkExchange(*subject.device, ranks, settleDevicePath(*subject.device, ranks, facts));
 
     const std::unique_ptr<Device> reproducible =
         subject.gpu ? openGpu(subject.gpu->description,
                               {.cacheFolder = environment_.kernelCacheFolder, .reproducible = true})
                     : makeHostDevice(hostThreadCount(*subject.device), /*reproducible=*/true);
+    const DevicePath path = settleDevicePath(*reproducible, ranks, facts);
     return checkRanks(*reproducible, workloadOf(subject), ranks);
 }
 

@@ -7,18 +7,19 @@ namespace {
 
 using Word = std::uint32_t;
 
-/// Messages start at an odd word, and must leave this many alone at either end.
+/// So many words follow a message in the inbox, and must be left alone.
 constexpr size_t margin = 3;
 
 /// Each rank sends to the next, and receives from the one before.
 class Ring {
 public:
     Ring(Device& device, const Communicator& ranks, size_t wordCount)
-        : ranks_(ranks), wordCount_(wordCount), sent_(device, wordCount + 2 * margin),
-          received_(device, sent_.size()), exchange_(device, ranks)
+        : ranks_(ranks), wordCount_(wordCount), sent_(device, wordCount + margin),
+          received_(device, sent_.size()), exchange_(device, ranks, sizeof(Word))
     {
-        exchange_.setRoutes({{(ranks.rank() + 1) % ranks.size(), margin, wordCount}},
-                            {{sender(), margin, wordCount}});
+        const Route own{ranks.rank(), margin};
+        exchange_.setRoutes(std::array{Route{(ranks.rank() + 1) % ranks.size(), wordCount}, own},
+                            std::array{Route{sender(), wordCount}, own});
     }
 
     /// The exchange must itself wait for the payload to reach the device.
@@ -26,17 +27,17 @@ public:
     {
         ++round_;
         sent_.write(payloadOf(ranks_.rank()));
-        exchange_.run(sent_, received_);
+        pass();
     }
 
     /// The mean, since a rank that lags finds single messages waiting for it.
     double secondsPerPass(int count)
     {
         sent_.device().wait();
-        std::ignore = ranks_.sumOf(0); // so that they start together
+        ranks_.barrier(); // so that they start together
         const Stopwatch watch;
         for (int n = 0; n < count; ++n) {
-            exchange_.run(sent_, received_);
+            pass();
             sent_.device().wait();
         }
         return watch.seconds() / count;
@@ -46,18 +47,23 @@ public:
     [[nodiscard]] std::string damage() const
     {
         std::vector<Word> expected = payloadOf(sender());
-        std::fill_n(expected.begin(), margin, 0);
-        std::fill_n(expected.rbegin(), margin, 0);
+        std::copy_n(payloadOf(ranks_.rank()).rbegin(), margin, expected.rbegin());
         const std::vector<Word> found = received_.read();
         const auto [wrong, right] = std::ranges::mismatch(found, expected);
         if (wrong == found.end()) return "";
         return fmt::format(
             "A message of {} bytes from rank {} came damaged: word {} is {:#010x}, not {:#010x}.",
-            wordCount_ * sizeof(Word), sender(), wrong - found.begin() - std::ptrdiff_t{margin}, *wrong,
-            *right);
+            wordCount_ * sizeof(Word), sender(), wrong - found.begin(), *wrong, *right);
     }
 
 private:
+    void pass()
+    {
+        exchange_.fillFrom(sent_);
+        exchange_.run();
+        exchange_.emptyInto(received_);
+    }
+
     [[nodiscard]] int sender() const { return (ranks_.rank() + ranks_.size() - 1) % ranks_.size(); }
 
     /// It tells a word from those of other places, ranks, rounds and sizes, and so shows stale data too.

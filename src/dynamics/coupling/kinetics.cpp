@@ -39,6 +39,12 @@ Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
       tallies_(device, momentumSlot(bathCount_, input.settings.comGroupCount + 1)),
       totals_(device, static_cast<int>(tallies_.size()), "the kinetic energy")
 {
+    if (const Communicator& ranks = domain.ranks(); !ranks.isAlone() && !exchangesNeedHost(device, ranks)) {
+        std::vector<Route> routes(ranks.size());
+        for (int rank = 0; rank < ranks.size(); ++rank)
+            routes[rank] = {rank, tallies_.size()};
+        amongPeers_.emplace(device, ranks, sizeof(Int64)).setRoutes(routes, routes);
+    }
     adopt();
 }
 
@@ -82,12 +88,24 @@ void Kinetics::measure(Particles& particles, const Buffer<Float4>& velocities,
     });
     addOthers();
     device.join(Stream::Kinetics);
+    if (amongPeers_) return poolAmongPeers(particles);
     program_.launch(NAMED(takeTallies), static_cast<int>(tallies_.size()), totals_.buffer(), tallies_,
                     particles.status);
-    if (!domain_.ranks().isAlone()) poolTallies();
+    if (!domain_.ranks().isAlone()) poolOnHost();
 }
 
-void Kinetics::poolTallies()
+void Kinetics::poolAmongPeers(Particles& particles)
+{
+    const auto count = static_cast<int>(tallies_.size());
+    DeviceExchange& exchange = amongPeers_.value();
+    program_.launch(NAMED(sendTallies), count, count, totals_.buffer(), exchange.routing(), exchange.mail(),
+                    particles.status);
+    exchange.run();
+    program_.launch(NAMED(takePooledTallies), count, count, exchange.routing(), exchange.mail(), tallies_,
+                    particles.status);
+}
+
+void Kinetics::poolOnHost()
 {
     std::vector<Tally> tallies = tallies_.read();
     std::vector<Int64> sums(tallies.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/device_exchange.h"
 #include "domdec/domain.h"
 #include "dynamics/kernels/tally.h"
 #include "gpu_utils/ledger.h"
@@ -55,7 +56,8 @@ public:
     [[nodiscard]] int bathCount() const { return bathCount_; }
 
 private:
-    void poolTallies();
+    void poolAmongPeers(Particles& particles);
+    void poolOnHost();
 
     const RunInput& input_;
     const Domain& domain_;
@@ -66,6 +68,7 @@ private:
     Buffer<AtomRun> runs_;
     Buffer<Tally> tallies_;
     Totals totals_;
+    std::optional<DeviceExchange> amongPeers_; ///< if all ranks are peers
 };
 
 } // namespace quadrille

@@ -1,6 +1,7 @@
 // Sums over the velocities, and the removal of their mean.
 #pragma once
 
+#include "comm/kernels/mail.h"
 #include "dynamics/kernels/atom_traits.h"
 #include "dynamics/kernels/tally.h"
 #include "gpu_utils/kernels/fixed_sums.h"
@@ -60,6 +61,31 @@ KERNEL void takeTallies(Items items, GLOBAL Int64* totals, GLOBAL Tally* RESTRIC
         if (isRefused) raiseFault(status, kineticFault, noAtom);
         if (isSound && !isRefused) tallies[slot] = next;
         clearTotal(totals, slot);
+    }
+}
+
+/// Among peers, this and the next take its place. A message has `slotCount` totals, and goes to every rank.
+KERNEL void sendTallies(Items items, int slotCount, GLOBAL Int64* totals,
+                        GLOBAL const Routing* RESTRICT routing, GLOBAL void* mail, GLOBAL Status* status)
+{
+    FOR_EACH_ITEM (slot) {
+        const Int64 total = fixedTotal(totals, slot);
+        if (hasRefusedTerm(totals)) raiseFault(status, kineticFault, noAtom);
+        for (int element = slot; element < routing->sendCount; element += slotCount)
+            *OUTGOING(Int64, element) = total;
+        clearTotal(totals, slot);
+    }
+}
+
+KERNEL void takePooledTallies(Items items, int slotCount, GLOBAL const Routing* RESTRICT routing,
+                              GLOBAL const void* mail, GLOBAL Tally* RESTRICT tallies,
+                              GLOBAL const Status* status)
+{
+    FOR_EACH_ITEM (slot) {
+        Tally next = {0, tallies[slot].latest};
+        for (int element = slot; element < routing->receiveCount; element += slotCount)
+            next.latest += INBOX(Int64)[element];
+        if (status->faultCount == 0) tallies[slot] = next;
     }
 }
 

@@ -5,21 +5,6 @@
 
 BEGIN_KERNELS
 
-/// Marks the cell of each atom, along x, then y, then z.
-KERNEL void markMeshCells(Items items, Int4 mesh, GLOBAL const PeriodicBox* RESTRICT box,
-                          GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
-                          GLOBAL int* RESTRICT marks)
-{
-    FOR_EACH_ITEM (slot) {
-        if (atomInSlot[slot] < 0) continue;
-        const Float3 u = meshCoordinates(*box, mesh, positions[atomInSlot[slot]]);
-        const int cells[3] = {cellOf(u.x, mesh.x), mesh.x + cellOf(u.y, mesh.y),
-                              mesh.x + mesh.y + cellOf(u.z, mesh.z)};
-        for (int axis = 0; axis < 3; ++axis)
-            if (marks[cells[axis]] == 0) atomicOrInt(marks + cells[axis], 1);
-    }
-}
-
 /// The position of a slot's atom, with its source in w, which is zero if there is no atom. Unless
 /// `sourcePerCharge` is zero, the positions are an AtomOrder's own, which spares a GPU two scattered reads.
 FUNCTION Float4 atomOnMesh(int slot, int slotCount, float sourcePerCharge, GLOBAL const int* atomInSlot,

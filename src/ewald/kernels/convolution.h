@@ -3,6 +3,7 @@
 // transforms a whole plane along z and y at once, which leaves three passes.
 //
 // The mesh is given by X_RADICES, Y_RADICES and Z_RADICES. `roots` has those of x, then y, then z.
+// This rank has PLANE_COUNT of its planes, and for the pass along x, ROW_COUNT rows of every plane.
 #pragma once
 
 #include "ewald/kernels/line_transform.h"
@@ -122,7 +123,8 @@ void transformAlongZ(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int
                      GLOBAL Status* status)
 {
     SHARED Float2 tiles[2][nz * linePitch];
-    const int firstRow = groupNumber() * rowsInTile, rowCount = min((int)rowsInTile, nx * ny - firstRow);
+    const int firstRow = groupNumber() * rowsInTile,
+              rowCount = min((int)rowsInTile, PLANE_COUNT * ny - firstRow);
     takeRows(fewLines(), firstRow, rowCount, unit, sums, density, tiles[0], status);
     LOCAL const Float2* tile = transformLines(fewLines(), Z_RADICES, roots + nx + ny, tiles[0], tiles[1]);
     for (int item = placeInGroup(); item < rowCount * wavesInRow; item += lineThreads)
@@ -136,7 +138,7 @@ void transformAlongY(int isBackward, GLOBAL const Float2* RESTRICT roots, GLOBAL
 {
     SHARED Float2 tiles[2][ny * linePitch];
     const int own = placeInGroup() % linesInTile, line = groupNumber() * linesInTile + own;
-    const int isLine = line < nx * wavesInRow,
+    const int isLine = line < PLANE_COUNT * wavesInRow,
               first = line / wavesInRow * ny * wavesInRow + line % wavesInRow;
     UNROLL
     for (int firstY = 0; firstY < ny; firstY += lineThreads / linesInTile) {
@@ -156,7 +158,8 @@ void returnAlongZ(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* REST
                   GLOBAL float* RESTRICT potential)
 {
     SHARED Float2 tiles[2][nz * linePitch];
-    const int firstRow = groupNumber() * rowsInTile, rowCount = min((int)rowsInTile, nx * ny - firstRow);
+    const int firstRow = groupNumber() * rowsInTile,
+              rowCount = min((int)rowsInTile, PLANE_COUNT * ny - firstRow);
     UNROLL
     for (int first = 0; first < linesInTile * wavesInRow; first += lineThreads) {
         const int item = first + placeInGroup(), line = item / wavesInRow, k = item % wavesInRow,
@@ -173,7 +176,7 @@ void returnAlongZ(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* REST
 
 /// Its arguments are those of `solveOnMesh`.
 GROUP_KERNEL(lineThreads)
-void solveAlongX(SmoothTerm term, int wantEnergies, GLOBAL const PeriodicBox* RESTRICT boxes,
+void solveAlongX(int firstY, SmoothTerm term, int wantEnergies, GLOBAL const PeriodicBox* RESTRICT boxes,
                  GLOBAL const float* RESTRICT sharpening, GLOBAL const Float4* RESTRICT cubics,
                  GLOBAL const Float2* RESTRICT roots, GLOBAL Float2* RESTRICT spectrum,
                  GLOBAL Int64* RESTRICT totals)
@@ -181,11 +184,12 @@ void solveAlongX(SmoothTerm term, int wantEnergies, GLOBAL const PeriodicBox* RE
     SHARED Float2 tiles[2][nx * linePitch];
     const int own = placeInGroup() % linesInTile, line = groupNumber() * linesInTile + own;
     const int firstX = placeInGroup() / linesInTile, step = lineThreads / linesInTile;
-    const int endX = line < ny * wavesInRow ? nx : 0, y = line / wavesInRow % ny, z = line % wavesInRow;
+    const int endX = line < ROW_COUNT * wavesInRow ? nx : 0, y = firstY + line / wavesInRow % ROW_COUNT,
+              z = line % wavesInRow;
     UNROLL
     for (int first = 0; first < nx; first += step) {
         const int x = first + firstX;
-        const Float2 wave = x < endX ? spectrum[x * ny * wavesInRow + line] : makeFloat2(0, 0);
+        const Float2 wave = x < endX ? spectrum[x * ROW_COUNT * wavesInRow + line] : makeFloat2(0, 0);
         if (x < nx) tiles[0][x * linePitch + own] = wave;
     }
     LOCAL Float2* tile = transformLines(fewLines(), X_RADICES, roots, tiles[0], tiles[1]);
@@ -203,5 +207,5 @@ void solveAlongX(SmoothTerm term, int wantEnergies, GLOBAL const PeriodicBox* RE
 
     tile = transformLines(fewLines(), X_RADICES, roots, tile, SPOILT(X_RADICES, tiles[0], tiles[1]));
     for (int x = firstX; x < endX; x += step)
-        spectrum[x * ny * wavesInRow + line] = swapped(tile[x * linePitch + own]);
+        spectrum[x * ROW_COUNT * wavesInRow + line] = swapped(tile[x * linePitch + own]);
 }

@@ -44,12 +44,14 @@ FUNCTION Float4 gradientInLayer(LOCAL const SharedSplines* s, int atom, int laye
 
 /// Adds to the forces, or else writes them `bySlot`.
 GROUP_KERNEL(gatherThreads)
-void gatherFromMesh(int slotCount, int bySlot, MeshWindow window, float sourcePerCharge,
-                    GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT atomInSlot,
-                    GLOBAL const Float4* RESTRICT positions, GLOBAL const float* RESTRICT sources,
-                    GLOBAL const float* RESTRICT potential, GLOBAL Float4* RESTRICT forces)
+void gatherFromMesh(int slotCount, int bySlot, MeshWindow whole, GLOBAL const MeshWindow* RESTRICT own,
+                    float sourcePerCharge, GLOBAL const PeriodicBox* RESTRICT box,
+                    GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
+                    GLOBAL const float* RESTRICT sources, GLOBAL const float* RESTRICT potential,
+                    GLOBAL Float4* RESTRICT forces)
 {
     SHARED SharedSplines shared;
+    const MeshWindow window = WINDOW(whole, own);
     const int thread = placeInGroup(), slot = groupNumber() * atomsGatheredTogether + thread;
     int target = -1;
     Float4 force = makeFloat4(0, 0, 0, 0), atom = force;

@@ -17,11 +17,6 @@ enum {
     meshSlotCount = meshVirialSlot + symmetricTensorSlots
 };
 
-FUNCTION int hasOverflowed(int sum)
-{
-    return (UInt)sum + largestMeshSum > 2U * largestMeshSum;
-}
-
 /// Also clears the sums.
 KERNEL void takeMeshSums(Items items, float unit, GLOBAL int* RESTRICT sums, GLOBAL float* RESTRICT density,
                          GLOBAL Status* status)
@@ -33,58 +28,6 @@ KERNEL void takeMeshSums(Items items, float unit, GLOBAL int* RESTRICT sums, GLO
         sums[point] = 0;
     }
     if (overflows) raiseFault(status, forceFault, noAtom);
-}
-
-/// Where a piece has this point of its plane, or -1.
-FUNCTION int placeInPiece(MeshPiece piece, Int4 mesh, int y, int z)
-{
-    const int row = wrapped(y + mesh.y - piece.originY, mesh.y);
-    const int column = wrapped(z + mesh.z - piece.originZ, mesh.z);
-    return row < piece.sizeY && column < piece.sizeZ ? piece.begin + row * piece.sizeZ + column : -1;
-}
-
-/// In this and the kernels below, `lanes` items share a row along z.
-KERNEL void sumMeshPieces(Items items, int lanes, Int4 mesh, float unit,
-                          GLOBAL const int* RESTRICT firstPieces, GLOBAL const MeshPiece* RESTRICT pieces,
-                          GLOBAL const int* RESTRICT sums, GLOBAL float* RESTRICT density,
-                          GLOBAL Status* status)
-{
-    FOR_EACH_ITEM (item) {
-        const int row = item / lanes, x = row / mesh.y, y = row % mesh.y;
-        for (int z = item % lanes; z < mesh.z; z += lanes) {
-            UInt sum = 0;
-            for (int n = firstPieces[x]; n < firstPieces[x + 1]; ++n) {
-                const int place = placeInPiece(pieces[n], mesh, y, z);
-                if (place >= 0) sum += (UInt)sums[place];
-            }
-            if (hasOverflowed((int)sum)) raiseFault(status, forceFault, noAtom);
-            density[row * mesh.z + z] = unit * (float)(int)sum;
-        }
-    }
-}
-
-KERNEL void cutMeshPieces(Items items, int lanes, Int4 mesh, GLOBAL const int* RESTRICT firstPieces,
-                          GLOBAL const MeshPiece* RESTRICT pieces, GLOBAL const float* RESTRICT slab,
-                          GLOBAL float* RESTRICT cut)
-{
-    FOR_EACH_ITEM (item) {
-        const int row = item / lanes, x = row / mesh.y, y = row % mesh.y;
-        for (int n = firstPieces[x]; n < firstPieces[x + 1]; ++n)
-            for (int z = item % lanes; z < mesh.z; z += lanes) {
-                const int place = placeInPiece(pieces[n], mesh, y, z);
-                if (place >= 0) cut[place] = slab[row * mesh.z + z];
-            }
-    }
-}
-
-KERNEL void reorderMeshRows(Items items, int lanes, int rowLength, GLOBAL const int* RESTRICT sourceRows,
-                            GLOBAL const Float2* RESTRICT from, GLOBAL Float2* RESTRICT to)
-{
-    FOR_EACH_ITEM (item) {
-        const int row = item / lanes;
-        for (int z = item % lanes; z < rowLength; z += lanes)
-            to[row * rowLength + z] = from[sourceRows[row] * rowLength + z];
-    }
 }
 
 FUNCTION float signedWave(int index, int size)

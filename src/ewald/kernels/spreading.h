@@ -37,16 +37,17 @@ FUNCTION int shareAt(const Splines* s, int n, float weight)
 }
 
 GROUP_KERNEL(spreadThreads)
-void spreadOnMesh(int slotCount, MeshWindow w, float scale, float sourcePerCharge,
-                  GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT atomInSlot,
-                  GLOBAL const Float4* RESTRICT positions, GLOBAL const float* RESTRICT sources,
-                  GLOBAL int* RESTRICT sums)
+void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* RESTRICT own, float scale,
+                  float sourcePerCharge, GLOBAL const PeriodicBox* RESTRICT box,
+                  GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
+                  GLOBAL const float* RESTRICT sources, GLOBAL int* RESTRICT sums)
 {
     SHARED Int4 quads[tileRoom / 4];
     LOCAL int* tile = (LOCAL int*)quads;
     SHARED int rowStarts[mostTileRows]; ///< in the window
     SHARED Int4 ofFirstAtom;
     SHARED int extents[6]; ///< the greatest offsets from the group's first atom, and then the negated least
+    const MeshWindow w = WINDOW(whole, own);
     const int thread = placeInGroup(), lane = thread % spreadLanes;
     const Float4 atom = atomOnMesh(groupNumber() * atomsSpreadTogether + thread / spreadLanes, slotCount,
                                    sourcePerCharge, atomInSlot, positions, sources);

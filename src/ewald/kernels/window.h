@@ -11,6 +11,13 @@ STRUCT(MeshWindow)
     Int4 mesh, origin, size;
 };
 
+/// On several ranks a window changes at searches, so a GPU's kernels read it from a buffer.
+#ifdef HAS_OWN_WINDOW
+#define WINDOW(whole, own) (*(own))
+#else
+#define WINDOW(whole, own) (whole)
+#endif
+
 /// For an index that is less than one period too high.
 FUNCTION int wrapped(int index, int period)
 {

@@ -33,14 +33,19 @@ std::unique_ptr<CudaCaller> makeCudaCaller(Device& /*device*/)
     throw DeviceError("This build has no CUDA back end.");
 }
 
-CudaIpcHandle shareCudaMemory(Device& /*device*/, const void* /*memory*/)
+MemoryHandle shareCudaMemory(Device& /*device*/, const void* /*memory*/)
 {
     throw DeviceError("This build has no CUDA back end.");
 }
 
-void visitCudaMemory(Device& /*device*/, const CudaIpcHandle& /*handle*/)
+std::unique_ptr<MemorySharing> makeCudaSharing(Device& /*device*/)
 {
     throw DeviceError("This build has no CUDA back end.");
+}
+
+std::optional<bool> linkHasAtomics(std::string_view /*from*/, std::string_view /*to*/)
+{
+    return {};
 }
 
 } // namespace quadrille

@@ -77,6 +77,7 @@ public:
         stream_.mark();
     }
 
+    void inTurn(const std::function<void()>& work) override { stream_.inTurn(work); }
     void waitForMark() override { stream_.waitForMark(); }
     void* nativeQueue() override { return stream_.enter(); }
 
@@ -223,8 +224,7 @@ private:
         return isDueForTiming(time) || (running_ != nullptr && time.launches % periodWithinWork == 0);
     }
 
-    void replayOutermost(const Recordings& owner, std::string_view key,
-                         const std::function<void()>& work) override
+    void replay(const Recordings& owner, std::string_view key, const std::function<void()>& work) override
     {
         if (openTimeline(*this) != nullptr) return work(); // so that every kernel can be timed
         Graphs& graphs = graphsOf_[&owner];

@@ -22,6 +22,7 @@ struct CudaDriver {
     LIBRARY_CALL(getName, cuDeviceGetName);
     LIBRARY_CALL(getUuid, cuDeviceGetUuid_v2); // this one tells the partitions of a card apart
     LIBRARY_CALL(getAttribute, cuDeviceGetAttribute);
+    LIBRARY_CALL(getLinkAttribute, cuDeviceGetP2PAttribute);
     LIBRARY_CALL(getTotalMemory, cuDeviceTotalMem);
 
     LIBRARY_CALL(getContextState, cuDevicePrimaryCtxGetState);

@@ -33,6 +33,7 @@ CudaStream::CudaStream(const CudaDriver& driver, int ordinal, const Stream& curr
         driver.createStream(&stream, CU_STREAM_NON_BLOCKING, Stream{n} == Stream::Main ? lowest : highest);
         lanes_.push_back({{stream, driver.destroyStream.function},
                           makeEvent(CU_EVENT_DISABLE_TIMING),
+                          makeEvent(CU_EVENT_DISABLE_TIMING),
                           makeEvent(CU_EVENT_DISABLE_TIMING)});
     }
 }
@@ -96,6 +97,14 @@ void CudaStream::order(Stream earlier, Stream later)
     driver_.waitInStream(lane(later).stream.get(), lane(earlier).handover.get(), 0);
 }
 
+void CudaStream::inTurn(const std::function<void()>& work)
+{
+    if (lastTurn_ && *lastTurn_ != current_) driver_.waitInStream(enter(), lane(*lastTurn_).turn.get(), 0);
+    work();
+    driver_.recordEvent(lane(current_).turn.get(), enter());
+    lastTurn_ = current_;
+}
+
 void CudaStream::mark()
 {
     driver_.recordEvent(lane(current_).mark.get(), enter());
@@ -128,8 +137,10 @@ void CudaStream::finish(Timeline* timeline)
     }
 }
 
-CudaOwned<CUgraphExec> CudaStream::record(const std::function<void()>& work) const
+CudaOwned<CUgraphExec> CudaStream::record(const std::function<void()>& work)
 {
+    // A graph can't wait for an event from outside it. It has no need to, as the main stream has joined all.
+    const ScopedValue<std::optional<Stream>> turns(lastTurn_, std::nullopt);
     CUgraph graph = nullptr;
     driver_.beginCapture(enter(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
     try {

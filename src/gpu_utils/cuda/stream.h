@@ -23,6 +23,7 @@ public:
     [[nodiscard]] size_t pendingTimings() const { return pendingCount_; }
 
     void order(Stream earlier, Stream later);
+    void inTurn(const std::function<void()>& work);
     void mark();
     void waitForMark();
 
@@ -31,7 +32,7 @@ public:
     void drain() const noexcept;
 
     /// Whatever `work` gives to the stream, as a graph. None of it is run.
-    [[nodiscard]] CudaOwned<CUgraphExec> record(const std::function<void()>& work) const;
+    [[nodiscard]] CudaOwned<CUgraphExec> record(const std::function<void()>& work);
 
 private:
     struct Timing {
@@ -43,7 +44,7 @@ private:
 
     struct Lane {
         CudaOwned<CUstream> stream;
-        CudaOwned<CUevent> handover, mark;
+        CudaOwned<CUevent> handover, turn, mark;
     };
 
     [[nodiscard]] const Lane& lane(Stream stream) const { return lanes_[static_cast<int>(stream)]; }
@@ -59,6 +60,7 @@ private:
     std::vector<Lane> lanes_;     ///< by Stream
     std::vector<Timing> timings_; ///< the pending ones, then spare ones
     size_t pendingCount_ = 0;
+    std::optional<Stream> lastTurn_; ///< within the graph that is being recorded, if one is
 };
 
 } // namespace quadrille

@@ -257,8 +257,8 @@ private:
         if (++unflushedLaunches_ == launchesPerFlush) flush();
     }
 
-    void replayOutermost(const Recordings& /*owner*/, std::string_view /*key*/,
-                         const std::function<void()>& work) override
+    void replay(const Recordings& /*owner*/, std::string_view /*key*/,
+                const std::function<void()>& work) override
     {
         work();
         flush();

@@ -32,15 +32,22 @@ float squaredGap(const ClusterBounds& cluster, const Neighbour& other)
     return dot(apart, apart);
 }
 
+Float4 lowerCorner(Float4 a, Float4 b)
+{
+    return {lesser(a.x, b.x), lesser(a.y, b.y), lesser(a.z, b.z), lesser(a.w, b.w)};
+}
+
+Float4 upperCorner(Float4 a, Float4 b)
+{
+    return {greater(a.x, b.x), greater(a.y, b.y), greater(a.z, b.z), greater(a.w, b.w)};
+}
+
 /// The box round all the images, which rules out most clusters at once.
 Neighbour hullOf(std::span<const Neighbour> images)
 {
     Neighbour hull = images.front();
-    for (const auto& [shift, low, high] : images) {
-        hull.low = {lesser(hull.low.x, low.x), lesser(hull.low.y, low.y), lesser(hull.low.z, low.z), 0};
-        hull.high = {greater(hull.high.x, high.x), greater(hull.high.y, high.y), greater(hull.high.z, high.z),
-                     0};
-    }
+    for (const auto& [shift, low, high] : images)
+        hull = {shift, lowerCorner(hull.low, low), upperCorner(hull.high, high)};
     return hull;
 }
 
@@ -77,16 +84,36 @@ ByRank<Neighbour> findNeighbours(const DomainGrid& grid, int rank, const Box& bo
 
 } // namespace
 
-double strayOf(std::span<const ClusterBounds> clusters, const Region& domain, const Box& box)
+ClusterBounds hullOf(std::span<const ClusterBounds> clusters)
 {
+    ClusterBounds hull = clusters.empty() ? ClusterBounds{} : clusters.front();
+    for (const auto& [low, high] : clusters)
+        hull = {lowerCorner(hull.low, low), upperCorner(hull.high, high)};
+    return hull;
+}
+
+double strayOf(const ClusterBounds& hull, const Region& domain, const Box& box)
+{
+    if (hull.high.w == 0) return 0;
     const Block block(domain, box);
-    const Float4 low = toFloat4(block.low), high = toFloat4(block.high);
-    float stray = 0;
-    for (const ClusterBounds& cluster : clusters)
-        stray = greater(greater(outside(xyz(cluster.low), xyz(low), xyz(high)),
-                                outside(xyz(cluster.high), xyz(low), xyz(high))),
-                        stray);
-    return stray;
+    const Float3 low = xyz(toFloat4(block.low)), high = xyz(toFloat4(block.high));
+    return greater(outside(xyz(hull.low), low, high), outside(xyz(hull.high), low, high));
+}
+
+Region extentOf(const ClusterBounds& hull, const Box& box, double margin)
+{
+    if (hull.high.w == 0) return {.high{}};
+    const Vec3 centre = 0.5 * (toVec3(hull.low) + toVec3(hull.high)), half = toVec3(hull.high) - centre;
+    const std::array faces{cross(box.b, box.c), cross(box.c, box.a), cross(box.a, box.b)};
+    Region extent;
+    for (int axis = 0; axis < 3; ++axis) {
+        const Vec3 slope = 1 / box.volume() * faces[axis];
+        const double reach = std::abs(slope.x) * half.x + std::abs(slope.y) * half.y +
+                             std::abs(slope.z) * half.z + margin * norm(slope);
+        extent.low[axis] = dot(slope, centre) - reach;
+        extent.high[axis] = dot(slope, centre) + reach;
+    }
+    return extent;
 }
 
 HaloPlan planHalo(std::span<const ClusterBounds> clusters, const DomainGrid& grid, int rank, const Box& box,

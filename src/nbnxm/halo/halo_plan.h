@@ -8,8 +8,14 @@
 
 namespace quadrille {
 
-/// How far these clusters reach out of their domain along any axis, in nm.
-double strayOf(std::span<const ClusterBounds> clusters, const Region& domain, const Box& box);
+/// The box round them all. Its `high.w` is zero if they have no atoms.
+ClusterBounds hullOf(std::span<const ClusterBounds> clusters);
+
+/// How far a hull reaches out of its domain along any axis, in nm.
+double strayOf(const ClusterBounds& hull, const Region& domain, const Box& box);
+
+/// The points within `margin` nm of a hull, as a range of fractions of each box vector.
+Region extentOf(const ClusterBounds& hull, const Box& box, double margin);
 
 struct HaloPlan {
     ByRank<int> clusters;

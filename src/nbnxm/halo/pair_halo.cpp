@@ -4,16 +4,18 @@
 #include "nbnxm/halo/halo_plan.h"
 #include "nbnxm/kernels/halo.h"
 
+#include <numeric>
+
 namespace quadrille {
 
 PairHalo::PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, PairKernels& kernels,
-                   std::int64_t firstStep)
+                   const RunInput& input)
     : device_(device), domain_(domain), grid_(grid), kernels_(kernels),
-      program_(device, "nbnxm/kernels/halo.h"), descriptions_(device, domain.ranks()),
-      positions_(device, domain.ranks()), forces_(device, domain.ranks()), globalNumbers_(device, 0),
-      remotePartners_(device, 0), leaving_(device, 0), departures_(device, 0), arrivals_(device, 0),
-      packedPositions_(device, 0), takenForces_(device, 0), returnedForces_(device, 0),
-      migrationStep_(firstStep)
+      program_(device, "nbnxm/kernels/halo.h"), descriptions_(device, domain.ranks(), sizeof(HaloAtom)),
+      positions_(device, domain.ranks(), sizeof(Float4)), forces_(device, domain.ranks(), sizeof(FixedForce)),
+      leaving_(device), arriving_(device), globalNumbers_(device, 0), remotePartners_(device, 0),
+      arrivals_(device, 0),
+      migrations_(input, domain.grid().shape(), device.traits().backend != Backend::Host)
 {
     // They must agree on the size of a cluster, and on the plan, which follows from the kind of device.
     const int kind = 2 * device.traits().clusterSize + (device.traits().backend == Backend::Host ? 1 : 0);
@@ -22,6 +24,7 @@ PairHalo::PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, Pair
         throw DeviceError(
             "The ranks have different kinds of device. Choose one with -nb, and with -cluster-size for "
             "GPUs of different makes.");
+    if (!exchangesNeedHost(device, domain.ranks())) positions_.shareFault(staleListFault);
 }
 
 void PairHalo::adopt(const PairAtoms& atoms)
@@ -35,51 +38,61 @@ void PairHalo::adopt(const PairAtoms& atoms)
 double PairHalo::exchangeClusters(Particles& particles, double radius)
 {
     const Communicator& ranks = domain_.ranks();
-    const Box box = particles.readBox();
+    box_ = particles.readBox();
     const std::vector<ClusterBounds> clusters = grid_.bounds().read(grid_.homeClusterCount());
+    hull_ = hullOf(clusters);
 
     // The last search's work rides on the same vote.
-    std::array votes{strayOf(clusters, domain_.region(), box), work_, -work_};
+    std::array votes{strayOf(hull_, domain_.region(), box_), work_, -work_};
     ranks.maximise(votes);
-    stray_ = votes[0];
+    const double stray = votes[0];
     greatestWorkSum_ += votes[1];
     constexpr double tolerableSpread = 1.05;
-    isUneven_ = domain_.balances() && votes[1] > tolerableSpread * -votes[2];
-    // Strays make the halo thicker, though not the pairs more.
-    constexpr double strayPerRadius = 0.4;
-    if (std::exchange(isFresh_, false)) strayAllowed_ = stray_ + strayPerRadius * radius;
+    migrations_.observe(stray, radius, domain_.balances() && votes[1] > tolerableSpread * -votes[2]);
 
-    const HaloPlan plan = planHalo(clusters, domain_.grid(), ranks.rank(), box, radius, stray_);
-    const ByRank<ShiftSet> arriving = ranks.exchange(plan.shifts);
-    const std::vector<int> leaving = joined(plan.clusters);
-    const std::vector<ShiftSet> shifts = joined(arriving);
+    HaloPlan plan = planHalo(clusters, domain_.grid(), ranks.rank(), box_, radius, stray);
+    const ByRank<ShiftSet> announced = ranks.exchange(plan.shifts);
+    const std::vector<ShiftSet> shifts = joined(announced);
     grid_.expectHalo(particles, shifts);
     Clusters& c = grid_.clusters();
-    leavingSlots_ = static_cast<int>(leaving.size()) * c.clusterSize;
-    arrivingSlots_ = static_cast<int>(shifts.size()) * c.clusterSize;
-    haloSlotSum_ += arrivingSlots_;
-    leaving_.store(leaving);
-    departures_.makeRoom(leavingSlots_);
-    packedPositions_.makeRoom(leavingSlots_);
-    returnedForces_.makeRoom(leavingSlots_);
-    arrivals_.makeRoom(arrivingSlots_);
-    takenForces_.makeRoom(arrivingSlots_);
+    ByRank<int> places;
+    int next = c.firstHaloCluster;
+    for (const auto& [rank, ofRank] : announced) {
+        std::vector<int>& own = places[rank] = std::vector<int>(ofRank.size());
+        std::iota(own.begin(), own.end(), std::exchange(next, next + std::ssize(own)));
+    }
+    leaving_.assign(std::move(plan.clusters));
+    arriving_.assign(std::move(places));
+    descriptions_.setRoutes(leaving_.routes(c.clusterSize), arriving_.routes(c.clusterSize));
+    setRoutes();
 
-    const std::vector<Route> out = routesOf(plan.clusters, c.clusterSize),
-                             in = routesOf(arriving, c.clusterSize);
-    descriptions_.setRoutes(out, in);
-    positions_.setRoutes(out, routesOf(arriving, c.clusterSize, c.firstHaloSlot()));
-    forces_.setRoutes(in, out);
-
-    program_.launch(NAMED(describeHalo), leavingSlots_, c.clusterSize, leaving_, c.positionsAndCharges,
-                    c.ljParameters, c.types, c.atomInSlot, globalNumbers_, departures_);
-    descriptions_.run(departures_, arrivals_);
+    const int arrivingSlots = static_cast<int>(shifts.size()) * c.clusterSize;
+    haloSlotSum_ += arrivingSlots;
+    arrivals_.makeRoom(descriptions_.receiveRoom());
+    program_.launch(NAMED(describeHalo), descriptions_.sendRoom(), c.clusterSize, leaving_.clusters,
+                    c.positionsAndCharges, c.ljParameters, c.types, c.atomInSlot, globalNumbers_,
+                    descriptions_.routing(), descriptions_.mail());
+    descriptions_.run();
+    descriptions_.emptyInto(arrivals_);
     program_.launch(NAMED(forgetRemotePartners), remotePartnerCount_, firstRemotePartner_, c.slotOfAtom);
-    program_.launch(NAMED(unpackHalo), arrivingSlots_, c.firstHaloSlot(), firstRemotePartner_,
+    program_.launch(NAMED(unpackHalo), arrivingSlots, c.firstHaloSlot(), firstRemotePartner_,
                     remotePartnerCount_, arrivals_, remotePartners_, c.positionsAndCharges, c.ljParameters,
                     c.types, c.atomInSlot, c.slotOfAtom);
     grid_.bound();
-    return stray_;
+    return stray;
+}
+
+void PairHalo::setRoutes()
+{
+    const int clusterSize = grid_.clusters().clusterSize;
+    const std::vector<Route> out = leaving_.routes(clusterSize), in = arriving_.routes(clusterSize);
+    positions_.setRoutes(out, in);
+    forces_.setRoutes(in, out);
+}
+
+Region PairHalo::extent(double move) const
+{
+    return extentOf(hull_, box_, move);
 }
 
 void PairHalo::countWork(std::int64_t listedPairs, int atomCount)
@@ -92,49 +105,56 @@ void PairHalo::countWork(std::int64_t listedPairs, int atomCount)
     ++searchCount_;
 }
 
-void PairHalo::sendPositions()
+void PairHalo::sendPositions(const ForceWork& work)
 {
+    // MPI sends a message whole, so the host cuts it down once the search's verdict has come back.
+    const bool searches = work.lists == ListNeed::Search;
+    if (std::exchange(mayNarrow_, searches && exchangesNeedHost(device_, domain_.ranks())) && !searches) {
+        leaving_.narrow();
+        arriving_.narrow();
+        setRoutes();
+    }
+    // The energies of groups are summed over the outer list.
+    leastUse_ = searches                                           ? inNoList
+                : work.lists == ListNeed::Pruning || work.energies ? inOuterList
+                                                                   : inInnerList;
+
     Clusters& c = grid_.clusters();
     device_.fork(Stream::Halo);
     device_.onStream(Stream::Halo, [&] {
-        program_.launch(NAMED(packHaloPositions), leavingSlots_, c.clusterSize, leaving_,
-                        c.positionsForForces(), packedPositions_);
-        positions_.start(packedPositions_, c.positionsForForces());
+        program_.launch(NAMED(sendHaloPositions), positions_.sendRoom(), c.clusterSize, leastUse_,
+                        leaving_.clusters, leaving_.uses, c.positionsForForces(), positions_.routing(),
+                        positions_.mail());
+        positions_.start();
     });
 }
 
-void PairHalo::overlap(Particles& particles, const std::function<void(Rows)>& addRows)
+void PairHalo::receivePositions(Particles& particles)
 {
-    device_.fork(Stream::Halo);
-    // A GPU works on half of its own pairs while positions travel, and on the rest while forces return.
-    const bool splits = device_.traits().backend != Backend::Host;
-    addRows(splits ? Rows::FirstHalfOfHome : Rows::Home);
+    Clusters& c = grid_.clusters();
     device_.onStream(Stream::Halo, [&] {
-        positions_.finish();
-        addRows(Rows::Halo);
-        kernels_.takeHaloForces(grid_.clusters(), arrivingSlots_, takenForces_);
-        forces_.start(takenForces_, returnedForces_);
+        positions_.finish(&particles.status);
+        program_.launch(NAMED(receiveHaloPositions), positions_.receiveRoom(), c.clusterSize, leastUse_,
+                        arriving_.clusters, arriving_.uses, positions_.routing(), positions_.mail(),
+                        c.positionsForForces());
     });
-    if (splits) addRows(Rows::SecondHalfOfHome);
+}
+
+void PairHalo::sendForces(const PairList& list)
+{
+    device_.onStream(Stream::Halo, [&] {
+        kernels_.sendHaloForces(grid_.clusters(), list, arriving_, forces_);
+        forces_.start();
+    });
+}
+
+void PairHalo::receiveForces(Particles& particles)
+{
     device_.onStream(Stream::Halo, [&] {
         forces_.finish();
-        kernels_.addReturnedForces(grid_.clusters(), leaving_, leavingSlots_, returnedForces_, particles);
+        kernels_.addReturnedForces(grid_.clusters(), leaving_, forces_, particles);
     });
     device_.join(Stream::Halo);
-}
-
-bool PairHalo::wantsMigration(std::int64_t step) const
-{
-    // Boundaries move only at a migration, which costs as much as a hundred steps on a GPU.
-    constexpr int balancingInterval = 1000; // steps
-    return !isFresh_ && (stray_ > strayAllowed_ || (isUneven_ && step - migrationStep_ >= balancingInterval));
-}
-
-void PairHalo::noteMigration(std::int64_t step)
-{
-    migrationStep_ = step;
-    ++migrationCount_;
-    isFresh_ = true;
 }
 
 HaloStatistics PairHalo::statistics() const
@@ -143,9 +163,10 @@ HaloStatistics PairHalo::statistics() const
     const double greatest = greatestWorkSum_ + ranks.maximumOf(work_);
     const auto work = static_cast<double>(ranks.sumOf(workSum_));
     const auto haloSlots = static_cast<double>(ranks.sumOf(haloSlotSum_));
+    const auto used = static_cast<double>(ranks.sumOf(arriving_.usedCount() * grid_.clusters().clusterSize));
     if (work == 0) return {};
-    return {greatest * ranks.size() / work - 1, haloSlots / static_cast<double>(searchCount_),
-            migrationCount_};
+    return {greatest * ranks.size() / work - 1, haloSlots / static_cast<double>(searchCount_), used,
+            migrations_.count()};
 }
 
 } // namespace quadrille

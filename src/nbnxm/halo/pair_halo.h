@@ -1,16 +1,20 @@
 #pragma once
 
-#include "comm/device_exchange.h"
 #include "domdec/domain.h"
+#include "nbnxm/halo/halo_end.h"
+#include "nbnxm/halo/migration_rule.h"
 #include "nbnxm/kernels/halo_atom.h"
 #include "nbnxm/list/cluster_grid.h"
 
 namespace quadrille {
 
-/// How the ranks have shared the pairs, on average over the searches.
+/// How the ranks have shared the pairs.
 struct HaloStatistics {
-    double imbalance = 0;   ///< by how much the greatest counted work exceeds the mean, as a share of that
-    double haloSlots = 0;   ///< of all ranks together
+    // On average over the searches.
+    double imbalance = 0; ///< by how much the greatest counted work exceeds the mean, as a share of that
+    double haloSlots = 0; ///< of all ranks together
+
+    double usedSlots = 0;   ///< of those, in the last pruned lists
     int migrationCount = 0; ///< in all
 };
 
@@ -20,11 +24,11 @@ class PairHalo {
 public:
     /// The arguments must outlive it.
     PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, PairKernels& kernels,
-             std::int64_t firstStep);
+             const RunInput& input);
 
     /// Whether atoms should migrate before a search at this step. The ranks agree on it without asking.
-    [[nodiscard]] bool wantsMigration(std::int64_t step) const;
-    void noteMigration(std::int64_t step);
+    [[nodiscard]] bool wantsMigration(std::int64_t step) const { return migrations_.isDue(step); }
+    void noteMigration(std::int64_t step) { migrations_.note(step); }
     /// This rank's, as the last search counted it.
     [[nodiscard]] double work() const { return work_; }
     [[nodiscard]] HaloStatistics statistics() const;
@@ -35,12 +39,20 @@ private:
     void adopt(const PairAtoms& atoms);
     /// Once the home clusters are formed. Returns how far any cluster reaches out of its domain, in nm.
     double exchangeClusters(Particles& particles, double radius);
+    /// Of the home atoms at the last search, if each may move by so many nm: see AtomOrder::extent.
+    [[nodiscard]] Region extent(double move) const;
     void countWork(std::int64_t listedPairs, int atomCount);
-    void sendPositions();
-    /// Computes the rows at home while the positions travel, and the halo's on its stream.
-    void overlap(Particles& particles, const std::function<void(Rows)>& addRows);
+
+    // In the order of a step. They work on the halo's stream, which the last one joins.
+    void sendPositions(const ForceWork& work);
+    /// Among peers, any rank's `staleListFault` comes with them.
+    void receivePositions(Particles& particles);
+    void sendForces(const PairList& list);
+    void receiveForces(Particles& particles);
+
     /// By slot of the halo.
     [[nodiscard]] const Buffer<HaloAtom>& atoms() const { return arrivals_; }
+    void setRoutes();
 
     Device& device_;
     const Domain& domain_;
@@ -48,20 +60,17 @@ private:
     PairKernels& kernels_;
     Program program_;
     DeviceExchange descriptions_, positions_, forces_;
+    HaloEnd leaving_, arriving_; ///< home clusters, which may repeat; and those of the halo
+    int leastUse_ = 0;           ///< of the clusters whose positions travel in this step
+    bool mayNarrow_ = false;     ///< the messages still have clusters that the search found no use for
 
-    int firstRemotePartner_ = 0, remotePartnerCount_ = 0, leavingSlots_ = 0, arrivingSlots_ = 0;
+    int firstRemotePartner_ = 0, remotePartnerCount_ = 0;
     Buffer<int> globalNumbers_, remotePartners_;
-    Buffer<int> leaving_;                    ///< home clusters, which may repeat
-    Buffer<HaloAtom> departures_, arrivals_; ///< these and the rest are by slot, cluster after cluster
-    Buffer<Float4> packedPositions_;
-    Buffer<FixedForce> takenForces_, returnedForces_;
+    Buffer<HaloAtom> arrivals_;
+    Box box_;              ///< at the last search
+    ClusterBounds hull_{}; ///< of the home clusters then
 
-    std::int64_t migrationStep_;
-    int migrationCount_ = 0;
-    double stray_ = 0, strayAllowed_ = 0; ///< nm, over all ranks
-    bool isUneven_ = false;               ///< the work, and boundaries may move to mend that
-    bool isFresh_ = true;                 ///< no search has followed the last migration yet
-
+    MigrationRule migrations_;
     double work_ = 0;
     std::int64_t searchCount_ = 0, workSum_ = 0, haloSlotSum_ = 0; ///< this rank's
     double greatestWorkSum_ = 0;

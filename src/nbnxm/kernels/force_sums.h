@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu_utils/kernels/status.h"
-#include "nbnxm/kernels/list_layout.h"
+#include "nbnxm/kernels/halo_mail.h"
 
 BEGIN_KERNELS
 
@@ -92,23 +92,31 @@ FUNCTION void clearSum(GLOBAL SumBlock* small, GLOBAL Int64* large, int slot)
     block->z[at] = 0;
 }
 
-KERNEL void takeHaloSums(Items items, int firstSlot, int isChecked, GLOBAL SumBlock* RESTRICT small,
-                         GLOBAL Int64* RESTRICT large, GLOBAL FixedForce* RESTRICT forces)
+/// Also clears them. See halo_mail.h for this and the next.
+KERNEL void sendHaloSums(Items items, int clusterSize, int isChecked, GLOBAL const int* RESTRICT clusters,
+                         GLOBAL int* RESTRICT uses, GLOBAL const Row* RESTRICT rows,
+                         GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large,
+                         GLOBAL const Routing* RESTRICT routing, GLOBAL void* mail)
 {
     FOR_EACH_ITEM (item) {
-        forces[item] = readSum(small, large, firstSlot + item, isChecked);
-        clearSum(small, large, firstSlot + item);
+        if (item >= routing->sendCount) continue;
+        const int slot = slotOfItem(item, clusterSize, clusters);
+        if (!announceUse(item, clusterSize, rows[clusters[item / clusterSize]], uses, routing, mail))
+            continue;
+        *OUTGOING(FixedForce, item) = readSum(small, large, slot, isChecked);
+        clearSum(small, large, slot);
     }
 }
 
-/// Adds the forces that these clusters met in other ranks' halos. There is an item for each of their slots.
+/// Adds the forces that these clusters met in other ranks' halos.
 KERNEL void addReturnedSums(Items items, int clusterSize, int isChecked, GLOBAL const int* RESTRICT clusters,
-                            GLOBAL const FixedForce* RESTRICT forces, GLOBAL SumBlock* small,
-                            GLOBAL Int64* large)
+                            GLOBAL int* RESTRICT uses, GLOBAL const Routing* RESTRICT routing,
+                            GLOBAL const void* mail, GLOBAL SumBlock* small, GLOBAL Int64* large)
 {
+    GLOBAL const FixedForce* RESTRICT arrived = INBOX(FixedForce);
     FOR_EACH_ITEM (item)
-        addFixedForce(small, large, clusters[item / clusterSize] * clusterSize + item % clusterSize,
-                      forces[item], isChecked);
+        if (item < routing->receiveCount && learnUse(item, clusterSize, arrived, uses))
+            addFixedForce(small, large, slotOfItem(item, clusterSize, clusters), arrived[item], isChecked);
 }
 
 /// Writes every atom's force, and clears the sums. There is an item for each home slot and each atom. The

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nbnxm/kernels/halo_atom.h"
+#include "nbnxm/kernels/halo_mail.h"
 
 BEGIN_KERNELS
 
@@ -9,14 +10,15 @@ KERNEL void describeHalo(Items items, int clusterSize, GLOBAL const int* RESTRIC
                          GLOBAL const Float4* RESTRICT positionsAndCharges,
                          GLOBAL const Float2* RESTRICT ljParameters, GLOBAL const int* RESTRICT types,
                          GLOBAL const int* RESTRICT atomInSlot, GLOBAL const int* RESTRICT globalNumbers,
-                         GLOBAL HaloAtom* RESTRICT halo)
+                         GLOBAL const Routing* RESTRICT routing, GLOBAL void* mail)
 {
     FOR_EACH_ITEM (item) {
-        const int slot = clusters[item / clusterSize] * clusterSize + item % clusterSize;
+        if (item >= routing->sendCount) continue;
+        const int slot = slotOfItem(item, clusterSize, clusters);
         const int atom = atomInSlot[slot];
         const HaloAtom haloAtom = {positionsAndCharges[slot], ljParameters[slot], types[slot],
                                    atom < 0 ? -1 : globalNumbers[atom]};
-        halo[item] = haloAtom;
+        *OUTGOING(HaloAtom, item) = haloAtom;
     }
 }
 
@@ -54,12 +56,23 @@ KERNEL void unpackHalo(Items items, int firstSlot, int firstRemotePartner, int r
     }
 }
 
-KERNEL void packHaloPositions(Items items, int clusterSize, GLOBAL const int* RESTRICT clusters,
-                              GLOBAL const Float4* RESTRICT positionsAndCharges,
-                              GLOBAL Float4* RESTRICT packed)
+KERNEL void sendHaloPositions(Items items, int clusterSize, int leastUse, GLOBAL const int* RESTRICT clusters,
+                              GLOBAL const int* RESTRICT uses, GLOBAL const Float4* RESTRICT positions,
+                              GLOBAL const Routing* RESTRICT routing, GLOBAL void* mail)
 {
     FOR_EACH_ITEM (item)
-        packed[item] = positionsAndCharges[clusters[item / clusterSize] * clusterSize + item % clusterSize];
+        if (item < routing->sendCount && uses[item / clusterSize] >= leastUse)
+            *OUTGOING(Float4, item) = positions[slotOfItem(item, clusterSize, clusters)];
+}
+
+KERNEL void receiveHaloPositions(Items items, int clusterSize, int leastUse,
+                                 GLOBAL const int* RESTRICT clusters, GLOBAL const int* RESTRICT uses,
+                                 GLOBAL const Routing* RESTRICT routing, GLOBAL const void* mail,
+                                 GLOBAL Float4* RESTRICT positions)
+{
+    FOR_EACH_ITEM (item)
+        if (item < routing->receiveCount && uses[item / clusterSize] >= leastUse)
+            positions[slotOfItem(item, clusterSize, clusters)] = INBOX(Float4)[item];
 }
 
 END_KERNELS

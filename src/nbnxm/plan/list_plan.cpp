@@ -277,7 +277,7 @@ ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int ran
 {
     input.start.box.check(input.settings.nonbonded.cutoff());
     ListPlan plan = Planner(input, device, rankCount, seen).cheapest();
-    plan.waitInterval = waitIntervalFor(plan, input);
+    plan.waitInterval = rankCount == 1 ? waitIntervalFor(plan, input) : plan.searchInterval;
     plan.temperature = std::max(expectedTemperature(input), seen.temperature);
     return plan;
 }

@@ -129,21 +129,40 @@ public:
         });
     }
 
-    void takeHaloForces(const Clusters& clusters, int slotCount, Buffer<FixedForce>& forces) override
+    void sendHaloForces(const Clusters& clusters, const PairList& list, HaloEnd& halo,
+                        const DeviceExchange& exchange) override
     {
-        shareOutItems(host_, "takeHaloSums", (slotCount + blockSize - 1) / blockSize, [&](Items blocks) {
-            for (int first = blocks.begin * blockSize; first < blocks.end * blockSize; first += blockSize)
-                sums_.take((clusters.firstHaloSlot() + first) / blockSize,
-                           std::span(forces.handle() + first, std::min(blockSize, slotCount - first)));
+        const int firstSlot = clusters.firstHaloSlot();
+        haloSums_.resize(clusters.fillerSlot() - firstSlot);
+        shareOutItems(
+            host_, "takeHaloSums", static_cast<int>(haloSums_.size()) / blockSize, [&](Items blocks) {
+                for (int first = blocks.begin * blockSize; first < blocks.end * blockSize; first += blockSize)
+                    sums_.take((firstSlot + first) / blockSize,
+                               std::span(haloSums_).subspan(first, blockSize));
+            });
+        const Routing* routing = exchange.routing().handle();
+        void* mail = exchange.mail();
+        shareOutItems(host_, "sendHaloSums", routing->sendCount / clusterSize, [&](Items places) {
+            for (int place = places.begin; place < places.end; ++place) {
+                const int cluster = halo.clusters.handle()[place], item = place * clusterSize;
+                if (announceUse(item, clusterSize, list.rows.handle()[cluster], halo.uses.handle(), routing,
+                                mail))
+                    std::copy_n(&haloSums_[cluster * clusterSize - firstSlot], clusterSize,
+                                OUTGOING(FixedForce, item));
+            }
         });
     }
 
-    void addReturnedForces(const Clusters& clusters, const Buffer<int>& which, int slotCount,
-                           const Buffer<FixedForce>& forces, Particles& particles) override
+    void addReturnedForces(const Clusters& clusters, HaloEnd& home, const DeviceExchange& exchange,
+                           Particles& particles) override
     {
-        for (int n = 0; n < slotCount; ++n) {
-            const int slot = which.handle()[n / clusterSize] * clusterSize + n % clusterSize;
-            if (!sums_.addReturned(slot, forces.handle()[n]))
+        const Routing* routing = exchange.routing().handle();
+        const void* mail = exchange.mail();
+        const FixedForce* arrived = INBOX(FixedForce);
+        for (int item = 0; item < routing->receiveCount; ++item) {
+            const int slot = slotOfItem(item, clusterSize, home.clusters.handle());
+            if (learnUse(item, clusterSize, arrived, home.uses.handle()) &&
+                !sums_.addReturned(slot, arrived[item]))
                 raiseFault(particles.status.handle(), forceFault, clusters.atomInSlot.handle()[slot]);
         }
     }
@@ -170,6 +189,7 @@ private:
     int threadCount_;
     std::vector<Patch> patches_; ///< by thread: of the home rows, and then of the halo's
     ForceSums sums_;
+    std::vector<FixedForce> haloSums_; ///< by slot of the halo
 };
 
 } // namespace

@@ -1,0 +1,122 @@
+#include "comm/peer_trials.h"
+
+#include "comm/device_exchange.h"
+#include "comm/peers.h"
+#include "comm/transport.h"
+#include "core/errors.h"
+#include "gpu_utils/cuda_sharing.h"
+
+#include <numeric>
+
+namespace quadrille {
+namespace {
+
+struct Card {
+    std::array<char, 16> uuid{};
+    int rankInJob = 0;
+
+    [[nodiscard]] std::string_view name() const { return {uuid.data(), uuid.size()}; }
+};
+
+std::vector<Card> cardsOf(const Communicator& node, const GpuDescription& gpu)
+{
+    Card own{.rankInJob = node.rankInJob()};
+    gpu.uuid.copy(own.uuid.data(), own.uuid.size());
+    return node.allGather(std::span<const Card>(&own, 1));
+}
+
+/// Why this rank's kernels must not wait for those of one of the others; empty if they may.
+std::string obstacleAmong(std::span<const Card> cards, const Card& own, const GpuDescription& gpu)
+{
+    constexpr int firstWithMemoryModel = 70;
+    if (gpu.computeCapability < firstWithMemoryModel)
+        return fmt::format("the GPU of rank {} is older than compute capability 7.0", own.rankInJob);
+    for (const Card& other : cards) {
+        const std::string both = fmt::format("ranks {} and {}", own.rankInJob, other.rankInJob);
+        if (other.name() == own.name()) {
+            // A kernel that waits would keep the card for the whole of its time slice.
+            if (other.rankInJob == own.rankInJob || gpu.isUnderMps == true) continue;
+            return both + (gpu.isUnderMps ? " share a GPU without MPS"
+                                          : " share a GPU, whose driver can't say whether MPS is on");
+        }
+        // CUDA promises nothing of a flag in another GPU's memory unless the link has them.
+        const std::optional<bool> hasAtomics = linkHasAtomics(own.name(), other.name());
+        if (!hasAtomics)
+            return both + " don't see each other's GPUs (under Slurm, give --gpus-per-node rather than "
+                          "--gpus-per-task)";
+        if (!*hasAtomics) return "the link between the GPUs of " + both + " lacks NVLink's atomic operations";
+    }
+    return "";
+}
+
+/// Each rank sends a word to every peer, in both halves of the inbox. Returns the obstacle, if there is one.
+std::string tryMessages(Device& device, const Communicator& ranks, const Peers& peers)
+{
+    std::vector<Route> routes;
+    for (int rank = 0; rank < ranks.size(); ++rank)
+        if (peers.numberOf(rank)) routes.push_back({rank, 1});
+    DeviceExchange exchange(device, ranks, sizeof(int));
+    exchange.setRoutes(routes, routes);
+    Buffer<int> words(device, routes.size());
+    std::string obstacle;
+    for (const int first : {1, 1 + ranks.size()}) {
+        words.write(std::vector(routes.size(), first + ranks.rank()));
+        exchange.fillFrom(words);
+        exchange.run();
+        exchange.emptyInto(words);
+        if (!std::ranges::equal(words.read(), routes, {}, {},
+                                [&](Route route) { return first + route.rank; }))
+            obstacle = fmt::format("what they wrote in a trial did not reach rank {}", ranks.rankInJob());
+    }
+    return obstacle;
+}
+
+/// Returns the obstacle, if there is one.
+std::string connectPeers(Device& device, const Communicator& ranks, const Communicator& node,
+                         const PathFacts& facts, DevicePath& path)
+{
+    std::string obstacle = facts.disabled ? "GMX_DISABLE_DIRECT_GPU_COMM is set" : "";
+    if (obstacle.empty() && facts.gpu != nullptr && facts.gpu->uuid.empty())
+        obstacle = fmt::format("the GPU of rank {} has no UUID", ranks.rankInJob());
+    if (obstacle = ranks.firstText(obstacle); !obstacle.empty()) return obstacle;
+    if (facts.gpu != nullptr) {
+        const std::vector<Card> cards = cardsOf(node, *facts.gpu);
+        obstacle = ranks.firstText(obstacleAmong(cards, cards[node.rank()], *facts.gpu));
+        if (!obstacle.empty()) return obstacle;
+    }
+
+    auto peers = std::make_shared<Peers>(device, ranks, node, facts.makeSharing(device), facts.patience);
+    if (obstacle = ranks.firstText(peers->connect()); !obstacle.empty()) return obstacle;
+    ranks.transport().peers = peers;
+    if (obstacle = ranks.firstText(tryMessages(device, ranks, *peers)); obstacle.empty())
+        path.peers = std::move(peers);
+    return obstacle;
+}
+
+} // namespace
+
+void findPeers(Device& device, const Communicator& ranks, const PathFacts& facts, DevicePath& path)
+{
+    Transport& transport = ranks.transport();
+    transport.peers.reset();
+    if (!facts.makeSharing) return;
+    const Communicator machine = ranks.onThisNode();
+    if (facts.gpu != nullptr) {
+        const std::vector<Card> cards = cardsOf(machine, *facts.gpu);
+        transport.ranksOnCard = static_cast<int>(ranks.maximumOf(
+            static_cast<double>(std::ranges::count(cards, cards[machine.rank()].name(), &Card::name))));
+    }
+
+    const int most =
+        facts.ranksPerNode > 0 ? std::min(facts.ranksPerNode, Peers::mostPeers) : Peers::mostPeers;
+    const Communicator node = machine.split(machine.rank() / most);
+    if (ranks.maximumOf(node.size()) == 1) return;
+    if (const std::string obstacle = connectPeers(device, ranks, node, facts, path); !obstacle.empty())
+        path.whyNoPeers = obstacle;
+    else if (node.size() == ranks.size())
+        path.description = "by peer memory";
+    else
+        path.description = "by peer memory within a node, and between nodes " + path.description;
+}
+
+} // namespace quadrille

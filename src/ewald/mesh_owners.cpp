@@ -1,0 +1,54 @@
+#include "ewald/mesh_owners.h"
+
+#include "gpu_utils/host_device.h"
+
+namespace quadrille {
+
+Items MeshOwners::partOf(int rank, int count) const
+{
+    if (isReplicated) return {0, count};
+    const auto slab = static_cast<int>((Int64{rank} * slabCount + rankCount - 1) / rankCount);
+    return slab < slabCount && rankOf(slab) == rank ? shareOf(count, slab, slabCount) : Items{count, count};
+}
+
+int MeshOwners::ownerOf(int index, int count) const
+{
+    return rankOf(static_cast<int>((Int64{index + 1} * slabCount - 1) / count));
+}
+
+double costOf(const MeshOwners& owners, const MeshTask& task)
+{
+    const auto [perExchange, perMessage, perByte, ranksOnCard] = task.path;
+    const double perPoint = task.device.backend == Backend::Host ? 5e-3 : 3.5e-5; // of the transforms
+    const double points = 1.0 * task.mesh.x * task.mesh.y * task.mesh.z, ranks = task.rankCount,
+                 slabs = owners.slabCount;
+    // Domains are taken to be cubes.
+    const double side = std::cbrt(points), width = std::min(side / std::cbrt(ranks) + task.margin, side);
+    const double senders = ranks * std::min(1 / slabs + width / side, 1.0);
+    const double pieceBytes = sizeof(float) * ranks * std::pow(width, 3) / slabs;
+
+    // Owners that share a card take turns.
+    const double sharers = std::min<double>(ranksOnCard, owners.isReplicated ? ranks : slabs);
+    const auto exchange = [&](double messages, double bytes) {
+        return perExchange + messages * perMessage + sharers * bytes * perByte;
+    };
+    return sharers * perPoint * points / slabs +
+           (owners.isReplicated ? 1 : 2) * exchange(senders, pieceBytes) +
+           (slabs > 1 ? 2 * exchange(slabs, sizeof(float) * points / slabs) : 0);
+}
+
+MeshOwners chooseOwners(const MeshTask& task)
+{
+    MeshOwners best{task.rankCount};
+    const auto consider = [&](const MeshOwners& owners) {
+        if (costOf(owners, task) < costOf(best, task)) best = owners;
+    };
+    if (task.rankCount == 1) return best;
+    consider({task.rankCount, 1, /*isReplicated=*/true});
+    const int mostSlabs = task.device.reproducible ? 1 : std::min({task.rankCount, task.mesh.x, task.mesh.y});
+    for (int slabs = 2; slabs <= mostSlabs; ++slabs)
+        consider({task.rankCount, slabs});
+    return best;
+}
+
+} // namespace quadrille
