@@ -60,9 +60,15 @@ DevicePath chooseDevicePath(Backend backend, const PathFacts& facts)
 DevicePath settleDevicePath(Device& device, const Communicator& ranks, const PathFacts& facts)
 {
     if (ranks.isAlone()) return chooseDevicePath(device.traits().backend, facts);
-    DevicePath path = pathOfAll(device, ranks, facts);
+    auto [peers, obstacle] = findPeers(device, ranks, facts);
+    DevicePath path{false, "by peer memory"};
+    if (exchangesNeedHost(device, ranks)) {
+        path = pathOfAll(device, ranks, facts);
+        if (peers) path.description = "by peer memory within a node, and between nodes " + path.description;
+    }
     ranks.transport().takesCudaMemory = path.isDirect;
-    findPeers(device, ranks, facts, path);
+    path.peers = std::move(peers);
+    path.whyNoPeers = std::move(obstacle);
     return path;
 }
 

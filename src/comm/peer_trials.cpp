@@ -71,35 +71,34 @@ std::string tryMessages(Device& device, const Communicator& ranks, const Peers& 
     return obstacle;
 }
 
-/// Returns the obstacle, if there is one.
-std::string connectPeers(Device& device, const Communicator& ranks, const Communicator& node,
-                         const PathFacts& facts, DevicePath& path)
+FoundPeers connectPeers(Device& device, const Communicator& ranks, const Communicator& node,
+                        const PathFacts& facts)
 {
     std::string obstacle = facts.disabled ? "GMX_DISABLE_DIRECT_GPU_COMM is set" : "";
     if (obstacle.empty() && facts.gpu != nullptr && facts.gpu->uuid.empty())
         obstacle = fmt::format("the GPU of rank {} has no UUID", ranks.rankInJob());
-    if (obstacle = ranks.firstText(obstacle); !obstacle.empty()) return obstacle;
+    if (obstacle = ranks.firstText(obstacle); !obstacle.empty()) return {nullptr, obstacle};
     if (facts.gpu != nullptr) {
         const std::vector<Card> cards = cardsOf(node, *facts.gpu);
         obstacle = ranks.firstText(obstacleAmong(cards, cards[node.rank()], *facts.gpu));
-        if (!obstacle.empty()) return obstacle;
+        if (!obstacle.empty()) return {nullptr, obstacle};
     }
 
     auto peers = std::make_shared<Peers>(device, ranks, node, facts.makeSharing(device), facts.patience);
-    if (obstacle = ranks.firstText(peers->connect()); !obstacle.empty()) return obstacle;
+    if (obstacle = ranks.firstText(peers->connect()); !obstacle.empty()) return {nullptr, obstacle};
     ranks.transport().peers = peers;
-    if (obstacle = ranks.firstText(tryMessages(device, ranks, *peers)); obstacle.empty())
-        path.peers = std::move(peers);
-    return obstacle;
+    if (obstacle = ranks.firstText(tryMessages(device, ranks, *peers)); !obstacle.empty())
+        return {nullptr, obstacle};
+    return {peers};
 }
 
 } // namespace
 
-void findPeers(Device& device, const Communicator& ranks, const PathFacts& facts, DevicePath& path)
+FoundPeers findPeers(Device& device, const Communicator& ranks, const PathFacts& facts)
 {
     Transport& transport = ranks.transport();
     transport.peers.reset();
-    if (!facts.makeSharing) return;
+    if (!facts.makeSharing) return {};
     const Communicator machine = ranks.onThisNode();
     if (facts.gpu != nullptr) {
         const std::vector<Card> cards = cardsOf(machine, *facts.gpu);
@@ -110,13 +109,7 @@ void findPeers(Device& device, const Communicator& ranks, const PathFacts& facts
     const int most =
         facts.ranksPerNode > 0 ? std::min(facts.ranksPerNode, Peers::mostPeers) : Peers::mostPeers;
     const Communicator node = machine.split(machine.rank() / most);
-    if (ranks.maximumOf(node.size()) == 1) return;
-    if (const std::string obstacle = connectPeers(device, ranks, node, facts, path); !obstacle.empty())
-        path.whyNoPeers = obstacle;
-    else if (node.size() == ranks.size())
-        path.description = "by peer memory";
-    else
-        path.description = "by peer memory within a node, and between nodes " + path.description;
+    return ranks.maximumOf(node.size()) > 1 ? connectPeers(device, ranks, node, facts) : FoundPeers();
 }
 
 } // namespace quadrille

@@ -5,8 +5,12 @@
 
 namespace quadrille {
 
-/// Gives the path its peers, if every node's ranks can be such and some node has several, and says so or why
-/// not. The ranks call it together, and all get the same answer.
-void findPeers(Device& device, const Communicator& ranks, const PathFacts& facts, DevicePath& path);
+struct FoundPeers {
+    std::shared_ptr<Peers> peers; ///< null unless every node's ranks can be such, and some node has several
+    std::string obstacle;         ///< see DevicePath::whyNoPeers
+};
+
+/// The ranks call it together, and all get the same answer. The group's later exchanges use the peers.
+FoundPeers findPeers(Device& device, const Communicator& ranks, const PathFacts& facts);
 
 } // namespace quadrille

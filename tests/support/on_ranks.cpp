@@ -12,7 +12,9 @@ namespace {
 
 const Job& testJob()
 {
-    static const Job job(readLaunch().count);
+    // As in mdrun, MPI starts with a CUDA context, which outlasts it.
+    const LaunchedCount launched = readLaunch().count;
+    static const Job job(launched, launched.isOne() ? nullptr : openTestDevice(Backend::Cuda));
     return job;
 }
 

@@ -139,7 +139,9 @@ void CudaStream::finish(Timeline* timeline)
 
 CudaOwned<CUgraphExec> CudaStream::record(const std::function<void()>& work)
 {
-    // A graph can't wait for an event from outside it. It has no need to, as the main stream has joined all.
+    // No event may be waited for across the edge of a graph. There is no need, as the main stream has joined
+    // all.
+    lastTurn_.reset();
     const ScopedValue<std::optional<Stream>> turns(lastTurn_, std::nullopt);
     CUgraph graph = nullptr;
     driver_.beginCapture(enter(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
