@@ -141,7 +141,7 @@ void DeviceExchange::setRoutes(std::span<const Route> allSends, std::span<const 
     findLegs(sends, receives);
 
     Routing head{.inboxes{0, static_cast<Int64>(inboxAt(1))},
-                 .partners = sharedFault_ != noFault ? -1 : 0,
+                 .partners = sharedFaults_ != 0 ? -1 : 0,
                  .legCount = static_cast<int>(legs_.size())};
     for (const auto& [routes, total] : {std::pair{&sends, &head.sendCount}, {&receives, &head.receiveCount}})
         for (const auto [rank, count] : *routes) {
@@ -189,7 +189,7 @@ void DeviceExchange::post()
 
 void DeviceExchange::finish(Buffer<Status>* status)
 {
-    if (peers_) peers_->meet(routing_, status, sharedFault_);
+    if (peers_) peers_->meet(routing_, status, sharedFaults_);
     if (sent_.empty() && received_.empty()) return;
     const Phase phase(device_, "halo");
     if (!inFlight_) {

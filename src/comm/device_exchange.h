@@ -44,8 +44,13 @@ public:
     /// device.
     void setRoutes(std::span<const Route> allSends, std::span<const Route> allReceives);
 
-    /// From the next `setRoutes` on, if any peer has raised this fault before `finish`, all have after it.
-    void shareFault(int fault) { sharedFault_ = fault; }
+    /// From the next `setRoutes` on, if any peer has raised one of these before `finish`, all have a fault
+    /// after it.
+    void shareFaults(std::initializer_list<int> faults)
+    {
+        for (const int fault : faults)
+            sharedFaults_ |= 1 << fault;
+    }
 
     // The arguments of kernels, and the elements to launch them on, which are at least those of the routes.
     // If any of these changes, so does the buffer, and graphs are recorded anew.
@@ -57,7 +62,7 @@ public:
     /// Sends what the work given so far has written. Until `finish`, the device may be given other work.
     void start();
     /// Later work on this stream sees the messages. The host waits only for those that go through MPI.
-    /// `status` is for `shareFault`.
+    /// `status` is for `shareFaults`.
     void finish(Buffer<Status>* status = nullptr);
     void run()
     {
@@ -100,8 +105,8 @@ private:
     Communicator ranks_;
     std::shared_ptr<Peers> peers_; ///< null if this rank has none
     size_t elementBytes_;
-    int sharedFault_ = noFault;
-    Program program_{device_, "comm/kernels/plain_mail.h"};
+    int sharedFaults_ = 0; ///< a bit for each
+    Program program_{device_, "comm/kernels/plain_mail.h", {}, {.isLight = true}};
 
     // The mail is an inbox, which has two halves among peers, and then an outbox for MPI.
     Buffer<Routing> routing_{device_, 1};

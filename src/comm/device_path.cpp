@@ -1,5 +1,6 @@
 #include "comm/device_path.h"
 
+#include "comm/cards.h"
 #include "comm/device_exchange.h"
 #include "comm/direct_trials.h"
 #include "comm/peer_trials.h"
@@ -60,6 +61,7 @@ DevicePath chooseDevicePath(Backend backend, const PathFacts& facts)
 DevicePath settleDevicePath(Device& device, const Communicator& ranks, const PathFacts& facts)
 {
     if (ranks.isAlone()) return chooseDevicePath(device.traits().backend, facts);
+    const int coreCount = shareCards(device, ranks, facts.gpu);
     auto [peers, obstacle] = findPeers(device, ranks, facts);
     DevicePath path{false, "by peer memory"};
     if (exchangesNeedHost(device, ranks)) {
@@ -67,6 +69,7 @@ DevicePath settleDevicePath(Device& device, const Communicator& ranks, const Pat
         if (peers) path.description = "by peer memory within a node, and between nodes " + path.description;
     }
     ranks.transport().takesCudaMemory = path.isDirect;
+    path.coreCount = coreCount;
     path.peers = std::move(peers);
     path.whyNoPeers = std::move(obstacle);
     return path;

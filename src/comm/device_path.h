@@ -30,6 +30,7 @@ struct DevicePath {
     std::string description;      ///< the path and its reason, to follow "Halos travel"
     std::shared_ptr<Peers> peers; ///< null if no rank has any
     std::string whyNoPeers;       ///< to follow "because", if some ranks would otherwise have them
+    int coreCount = 0;            ///< of its GPU, if this rank keeps to some as it shares the card
 };
 
 /// What the facts alone would allow of MPI.

@@ -1,29 +1,14 @@
 #include "comm/peer_trials.h"
 
+#include "comm/cards.h"
 #include "comm/device_exchange.h"
 #include "comm/peers.h"
 #include "comm/transport.h"
 #include "core/errors.h"
 #include "gpu_utils/cuda_sharing.h"
 
-#include <numeric>
-
 namespace quadrille {
 namespace {
-
-struct Card {
-    std::array<char, 16> uuid{};
-    int rankInJob = 0;
-
-    [[nodiscard]] std::string_view name() const { return {uuid.data(), uuid.size()}; }
-};
-
-std::vector<Card> cardsOf(const Communicator& node, const GpuDescription& gpu)
-{
-    Card own{.rankInJob = node.rankInJob()};
-    gpu.uuid.copy(own.uuid.data(), own.uuid.size());
-    return node.allGather(std::span<const Card>(&own, 1));
-}
 
 /// Why this rank's kernels must not wait for those of one of the others; empty if they may.
 std::string obstacleAmong(std::span<const Card> cards, const Card& own, const GpuDescription& gpu)
@@ -100,11 +85,6 @@ FoundPeers findPeers(Device& device, const Communicator& ranks, const PathFacts&
     transport.peers.reset();
     if (!facts.makeSharing) return {};
     const Communicator machine = ranks.onThisNode();
-    if (facts.gpu != nullptr) {
-        const std::vector<Card> cards = cardsOf(machine, *facts.gpu);
-        transport.ranksOnCard = static_cast<int>(ranks.maximumOf(
-            static_cast<double>(std::ranges::count(cards, cards[machine.rank()].name(), &Card::name))));
-    }
 
     const int most =
         facts.ranksPerNode > 0 ? std::min(facts.ranksPerNode, Peers::mostPeers) : Peers::mostPeers;

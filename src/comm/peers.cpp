@@ -65,7 +65,8 @@ std::string Peers::connect()
     }
     if (obstacle = node_.firstText(obstacle); !obstacle.empty()) return obstacle;
     links_.write(links);
-    program_.emplace(device_, "comm/kernels/meeting.h", Defines{}, /*fewestShared=*/mostPeers + 1);
+    program_.emplace(device_, "comm/kernels/meeting.h", Defines{},
+                     ItemSharing{.fewestShared = mostPeers + 1});
     return "";
 }
 
@@ -107,14 +108,14 @@ std::byte* Peers::addressOf(int peer, const PeerPlace& place)
     return addresses_.at(key) + place.offset;
 }
 
-void Peers::meet(Buffer<Routing>& routing, Buffer<Status>* status, int sharedFault)
+void Peers::meet(Buffer<Routing>& routing, Buffer<Status>* status, int sharedFaults)
 {
     // A kernel's patience must not be spent on a host that is busy, as with writing a file.
     if (!device_.isInReplay()) node_.barrier();
     // A GPU may run the kernels of two streams one after the other. Two ranks that then took two meetings in
     // opposite orders would wait for each other for ever.
     device_.inTurn([&] {
-        program_->launch(NAMED(meetPeers), node_.size(), node_.rank(), sharedFault,
+        program_->launch(NAMED(meetPeers), node_.size(), node_.rank(), sharedFaults,
                          static_cast<Int64>(1e9 * patience_), links_, routing,
                          status != nullptr ? *status : noStatus_, absentee_.get());
     });

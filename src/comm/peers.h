@@ -46,8 +46,8 @@ public:
     [[nodiscard]] std::byte* addressOf(int peer, const PeerPlace& place);
 
     /// Holds up the current stream until the routing's partners have all come to the same meeting. If any has
-    /// raised `sharedFault` by then, all do; `status` may be null without one. It may be replayed.
-    void meet(Buffer<Routing>& routing, Buffer<Status>* status, int sharedFault);
+    /// raised one of `sharedFaults` by then, all do; `status` may be null without any. It may be replayed.
+    void meet(Buffer<Routing>& routing, Buffer<Status>* status, int sharedFaults);
 
     /// Sent to peers and received from them so far. Waits for the device.
     [[nodiscard]] std::int64_t exchangedBytes() const;

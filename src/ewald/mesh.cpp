@@ -25,7 +25,6 @@ Span spanFor(double low, double high, int period, int order, Span present)
     // Kernels round differently, by far less than this many cells.
     constexpr double rounding = 0.25;
     constexpr int spare = 1;
-    if (low >= high) return {0, order};
     const double first = std::floor(low * period - rounding), last = std::floor(high * period + rounding);
     const double needed = last - first + order;
     if (!(needed + 2 * spare < period)) return {0, period};

@@ -8,8 +8,8 @@ namespace quadrille {
 
 MeshPieces::MeshPieces(Device& device, Int4 mesh, const MeshOwners& owners, const Communicator& ranks)
     : ranks_(ranks), owners_(owners), mesh_(mesh), planes_(owners.partOf(ranks.rank(), mesh.x)),
-      lanes_(lanesPerRow(device)), program_(device, "ewald/kernels/mesh_mail.h"), window_(device, 1),
-      pieces_(device, 0), firstPieces_(device, 0), toOwners_(device, ranks, sizeof(int)),
+      lanes_(lanesPerRow(device)), program_(device, "ewald/kernels/mesh_mail.h", {}, {.isLight = true}),
+      window_(device, 1), pieces_(device, 0), firstPieces_(device, 0), toOwners_(device, ranks, sizeof(int)),
       fromOwners_(device, ranks, sizeof(float))
 {
 }
@@ -90,8 +90,10 @@ void MeshPieces::collect(Buffer<int>& sums, float unit, Buffer<float>& slab, Buf
 
 void MeshPieces::distribute(const Buffer<float>& slab, Buffer<float>& potential)
 {
-    program_.launch(NAMED(sendMeshPieces), lanes_ * (planes_.end - planes_.begin) * mesh_.y, lanes_, mesh_,
-                    firstPieces_, pieces_, slab, fromOwners_.routing(), fromOwners_.mail());
+    const int shareCount = lanes_ == 1 || owners_.isReplicated ? 1 : std::min(ranks_.size(), 4);
+    program_.launch(NAMED(sendMeshPieces), lanes_ * shareCount * (planes_.end - planes_.begin) * mesh_.y,
+                    lanes_, shareCount, mesh_, firstPieces_, pieces_, slab, fromOwners_.routing(),
+                    fromOwners_.mail());
     fromOwners_.run();
     fromOwners_.emptyInto(potential);
 }

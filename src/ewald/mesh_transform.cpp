@@ -15,9 +15,9 @@ int lengthOf(Items range)
 
 MeshTransform::Transposition::Transposition(Device& device, Int4 mesh, const MeshOwners& owners,
                                             const Communicator& ranks)
-    : lanes(lanesPerRow(device)), rowLength(mesh.z / 2 + 1), program(device, "ewald/kernels/mesh_mail.h"),
-      ofSlab(device, 0), rows(device, 0), toRows(device, ranks, sizeof(Float2)),
-      fromRows(device, ranks, sizeof(Float2))
+    : lanes(lanesPerRow(device)), rowLength(mesh.z / 2 + 1),
+      program(device, "ewald/kernels/mesh_mail.h", {}, {.isLight = true}), ofSlab(device, 0), rows(device, 0),
+      toRows(device, ranks, sizeof(Float2)), fromRows(device, ranks, sizeof(Float2))
 {
     const int planeCount = lengthOf(owners.partOf(ranks.rank(), mesh.x)),
               rowCount = lengthOf(owners.partOf(ranks.rank(), mesh.y));

@@ -20,7 +20,8 @@ struct ForceWork {
     bool isNeedKnown = false;           ///< `lists` is what Nonbonded::need gave for these positions
     bool skipsReport = false;           ///< only the virial is wanted of `energies`, and only on the device
     bool keepsRoom = false;             ///< a search keeps the lists' sizes, and may raise `fullListFault`
-    bool keepsSites = false;            ///< virtual sites stay where they are
+    bool sparesRoom = false; ///< a search that does not keep the room leaves some for later ones that do
+    bool keepsSites = false; ///< virtual sites stay where they are
 };
 
 /// From so many atoms on, a GPU takes longer over the pairs than over what runs beside them.
@@ -34,8 +35,8 @@ struct AtomOrder {
     /// times `chargeScale` in w. That is zero in an empty slot.
     const Buffer<Float4>* positionsAndCharges = nullptr;
     double chargeScale = 1;
-    /// At a search on several ranks: the range of fractions of each box vector that the atoms keep to, up to
-    /// whole numbers, until the next search. If one leaves it, the forces are void.
+    /// On several ranks, at a search that sizes the lists: the range of fractions of each box vector that the
+    /// atoms keep to, up to whole numbers, until the next such. If one leaves it, the forces are void.
     std::optional<Region> extent;
 };
 

@@ -20,7 +20,8 @@ class Timeline;
 
 enum class Backend { Host, Cuda, OpenCL };
 
-/// Work on different streams may run at once. Those beside the main one have a higher priority. Only CUDA
+/// Work on different streams may run at once. Those beside the main one have a higher priority, and of
+/// those the halo's, which has long kernels, the lowest. Only CUDA
 /// really has several: elsewhere all work runs in the order it is given.
 enum class Stream { Main, Halo, Mesh, Bonded, Kinetics };
 constexpr int streamCount = 5;
@@ -103,6 +104,10 @@ public:
     [[nodiscard]] bool isInReplay() const { return isInReplay_; }
     /// A GPU calls `check` each time that it has waited for its work. It may throw, or be empty.
     void checkAfterWaits(std::function<void()> check) { afterWaits_ = std::move(check); }
+
+    /// From now on kernels keep to about this `share` of a GPU's cores, from `first` on and round the end.
+    /// Both are fractions. Returns how many cores those are, or zero if the device can't do that.
+    virtual int keepToCores(double /*first*/, double /*share*/) { return 0; }
 
     /// Marks the present end of the current stream's work, and waits for that and for nothing later.
     virtual void mark() {}

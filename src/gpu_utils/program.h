@@ -19,6 +19,13 @@ struct GroupKernel {
     const char* name;
 };
 
+/// How the items of a launch are shared out.
+struct ItemSharing {
+    int fewestShared = fewestItemsShared; ///< among the host's threads
+    /// Items only move a few words. CUDA would take longer to start small groups of them than to run those.
+    bool isLight = false;
+};
+
 /// A kernel file, ready to run on one device.
 class Program {
     /// What a caller passes for a kernel's parameter of type P: a Buffer for a pointer, or else a P. A
@@ -38,9 +45,9 @@ class Program {
 
 public:
     /// `file` is a path under src/. Defines reach GPUs only, so per-item kernels take flags instead.
-    Program(Device& device, std::string_view file, const Defines& defines = {},
-            int fewestShared = fewestItemsShared)
-        : device_(&device), module_(device.compile(file, defines)), fewestShared_(fewestShared)
+    Program(Device& device, std::string_view file, const Defines& defines = {}, ItemSharing sharing = {})
+        : device_(&device), module_(device.compile(file, defines)), fewestShared_(sharing.fewestShared),
+          groupSize_(sharing.isLight && device.traits().backend == Backend::Cuda ? 256 : 64)
     {
     }
 
@@ -50,10 +57,9 @@ public:
     void launch(const char* name, Kernel<Parameters...> (*buildFor)(const Device&), int count,
                 typename Passed<Parameters>::Type... arguments) const
     {
-        constexpr int groupSize = 64;
         if (count == 0) return;
         if (module_ != nullptr)
-            launchOnGpu(name, (count + groupSize - 1) / groupSize, groupSize, Items{0, count},
+            launchOnGpu(name, (count + groupSize_ - 1) / groupSize_, groupSize_, Items{0, count},
                         raw(arguments)...);
         else
             shareOutItems(
@@ -87,7 +93,7 @@ private:
 
     Device* device_;
     Module* module_;
-    int fewestShared_; ///< of a launch's items, among the host's threads
+    int fewestShared_, groupSize_;
 };
 
 } // namespace quadrille

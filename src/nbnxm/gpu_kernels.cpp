@@ -12,13 +12,14 @@ namespace {
 
 class GpuKernels final : public PairKernels {
 public:
-    GpuKernels(Device& device, const PairModel& model)
+    GpuKernels(Device& device, const PairModel& model, int rankCount)
         : device_(device), variant_(model.variant), constants_(model.constants),
-          rowCount_(static_cast<int>(model.activeAtoms.size()) / device.traits().clusterSize),
+          rowCount_(static_cast<int>(model.activeAtoms.size()) / device.traits().clusterSize / rankCount),
           narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
           largeForces_(device, 0), packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
           prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0)),
-          collect_(device, "nbnxm/kernels/force_sums.h")
+          collect_(device, "nbnxm/kernels/force_sums.h"),
+          halo_(device, "nbnxm/kernels/force_sums.h", {}, {.isLight = true})
     {
     }
 
@@ -68,17 +69,17 @@ public:
     void sendHaloForces(const Clusters& clusters, const PairList& list, HaloEnd& halo,
                         const DeviceExchange& exchange) override
     {
-        collect_.launch(NAMED(sendHaloSums), exchange.sendRoom(), clusters.clusterSize, isChecked_,
-                        halo.clusters, halo.uses, list.rows, smallForces_, largeForces_, exchange.routing(),
-                        exchange.mail());
+        halo_.launch(NAMED(sendHaloSums), exchange.sendRoom(), clusters.clusterSize, isChecked_,
+                     halo.clusters, halo.uses, list.rows, smallForces_, largeForces_, exchange.routing(),
+                     exchange.mail());
     }
 
     void addReturnedForces(const Clusters& clusters, HaloEnd& home, const DeviceExchange& exchange,
                            Particles& /*particles*/) override
     {
-        collect_.launch(NAMED(addReturnedSums), exchange.receiveRoom(), clusters.clusterSize, isChecked_,
-                        home.clusters, home.uses, exchange.routing(), exchange.mail(), smallForces_,
-                        largeForces_);
+        halo_.launch(NAMED(addReturnedSums), exchange.receiveRoom(), clusters.clusterSize, isChecked_,
+                     home.clusters, home.uses, exchange.routing(), exchange.mail(), smallForces_,
+                     largeForces_);
     }
 
     void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) override
@@ -127,7 +128,7 @@ private:
     Buffer<UInt> packedEntries_;
     Buffer<Int64> packedSize_;
     TeamProgram prune_;
-    Program collect_;
+    Program collect_, halo_;
     std::array<std::optional<TeamProgram>, 3> forces_;
 };
 
@@ -160,9 +161,9 @@ Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOu
     return defines;
 }
 
-std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model)
+std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model, int rankCount)
 {
-    return std::make_unique<GpuKernels>(device, model);
+    return std::make_unique<GpuKernels>(device, model, rankCount);
 }
 
 } // namespace quadrille

@@ -31,8 +31,9 @@ Nonbonded::Nonbonded(const ForceSetup& setup)
     : ForceProvider(setup), model_(input_.topology, input_.settings.nonbonded),
       grid_(device_, model_, input_.start, input_.settings.nonbonded.cutoff()),
       search_(device_), list_{{device_, 0}, {device_, 0}, {device_, 0}},
-      kernels_(device_.traits().backend == Backend::Host ? makeSimdKernels(device_, model_)
-                                                         : makeGpuKernels(device_, model_)),
+      kernels_(device_.traits().backend == Backend::Host
+                   ? makeSimdKernels(device_, model_)
+                   : makeGpuKernels(device_, model_, domain_.ranks().size())),
       totals_(device_, shiftForceSlot, "the nonbonded energy"), always_(device_, std::vector{1}),
       vote_(device_, domain_.ranks())
 {
@@ -102,10 +103,11 @@ void Nonbonded::arrange(ForceCall& call)
     if (lists != ListNeed::Search && watch_ && !call.work.isNeedKnown && !isLoneGpu())
         lists = std::max(lists, need(call.particles));
     if (widensFor(call.work)) lists = std::max(lists, ListNeed::Pruning);
-    if (lists == ListNeed::Search) search(call.particles, call.work.keepsRoom);
+    if (lists == ListNeed::Search) search(call.particles, call.work);
     call.order = {&grid_.clusters().atomInSlot, grid_.clusters().firstHaloSlot()};
     call.offersToAdd = device_.traits().backend != Backend::Host && call.sums == nullptr;
-    if (halo_ && lists == ListNeed::Search) call.order.extent = halo_->extent(longestMove());
+    if (halo_ && lists == ListNeed::Search && !call.work.keepsRoom)
+        call.order.extent = halo_->extent(longestMove());
     if (!followsFirst(call)) return;
 
     follow(call.particles, lists);
@@ -124,6 +126,13 @@ bool Nonbonded::followsFirst(const ForceCall& call) const
     return halo_ || (call.particles.count() >= manyAtoms && isLoneGpu() && !device_.traits().reproducible);
 }
 
+/// It is rounded up, so that searches seldom have to be recorded anew.
+float Nonbonded::stray() const
+{
+    constexpr double grain = 0.5; // nm
+    return halo_ ? static_cast<float>(grain * std::floor(halo_->stray() / grain + 1.1)) : 0;
+}
+
 double Nonbonded::longestMove() const
 {
     if (plan_.needsGuard()) return plan_.outerMove / (1 - plan_.shrinkage);
@@ -132,8 +141,9 @@ double Nonbonded::longestMove() const
 
 /// Forms clusters, and lists the pairs of them within the outer radius. Unless it `keepsRoom`, it waits for
 /// the device, and grows the list as needed.
-void Nonbonded::search(Particles& particles, bool keepsRoom)
+void Nonbonded::search(Particles& particles, const ForceWork& work)
 {
+    const bool keepsRoom = work.keepsRoom;
     const Phase phase(device_, "search");
     if (!(plan_.outerRadius <= box_.smallestHeight()))
         throw InputError("A pair list of radius {:g} nm does not fit a box {:g} nm high.", plan_.outerRadius,
@@ -145,16 +155,17 @@ void Nonbonded::search(Particles& particles, bool keepsRoom)
 
     const auto radius = static_cast<float>(plan_.outerRadius);
     grid_.sort(particles, halo_ ? domain_.region() : Region{}, radius, keepsRoom);
-    const double stray = halo_ ? halo_->exchangeClusters(particles, plan_.outerRadius) : 0;
+    if (halo_ && !keepsRoom) halo_->plan(particles, plan_.outerRadius, work.sparesRoom);
+    if (halo_) halo_->exchangeClusters(particles);
     std::int64_t rowPairs = 0;
     if (keepsRoom)
-        search_.runInRoom(grid_, particles, radius, list_);
+        search_.runInRoom(grid_, particles, radius, stray(), list_);
     else
-        rowPairs = search_.run(grid_, particles.box, radius, static_cast<float>(stray), list_);
+        rowPairs = search_.run(grid_, particles.box, radius, stray(), list_);
     list_.radius += slack();
     kernels_->prepare(grid_.clusters(), list_, keepsRoom, particles.status);
     if (watch_) watch_->noteSearch(grid_.clusters(), radius);
-    if (halo_) halo_->countWork(grid_.clusters().clusterSize * rowPairs, particles.count());
+    if (halo_ && !keepsRoom) halo_->countWork(grid_.clusters().clusterSize * rowPairs, particles.count());
     isListed_ = true;
 }
 

@@ -54,6 +54,8 @@ public:
 
     /// What the launches of a search depend on, besides the plan.
     [[nodiscard]] Grid grid() const { return grid_.grid(); }
+    /// No home atom is further out of the domain at a search, in nm.
+    [[nodiscard]] float stray() const;
 
     /// Null on one rank.
     [[nodiscard]] PairHalo* halo() { return halo_ ? &*halo_ : nullptr; }
@@ -78,7 +80,7 @@ private:
     [[nodiscard]] std::optional<VirialPart> sums() const override;
     void report(const TotalValues& sums, const Box& box, PotentialEnergy& energy) override;
 
-    void search(Particles& particles, bool keepsRoom);
+    void search(Particles& particles, const ForceWork& work);
     [[nodiscard]] bool followsFirst(const ForceCall& call) const;
     /// Of any atom between two searches, in nm, or else the forces are void.
     [[nodiscard]] double longestMove() const;

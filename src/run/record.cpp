@@ -57,8 +57,9 @@ std::string describeDomains(const Domain& domain, const DevicePath& path, const 
 {
     const Communicator& ranks = domain.ranks();
     if (ranks.isAlone()) return "";
-    const std::string own = fmt::format("  Rank {} on {}, {} atoms: {}\n", ranks.rank(), hostName(),
-                                        domain.topology().homeCount(), device);
+    const std::string own = fmt::format(
+        "  Rank {} on {}, {} atoms: {}{}\n", ranks.rank(), hostName(), domain.topology().homeCount(), device,
+        path.coreCount > 0 ? fmt::format(" It keeps to {} of the multiprocessors.", path.coreCount) : "");
     const std::vector<char> lines = joined(ranks.gather(std::vector(own.begin(), own.end())));
     const auto [x, y, z] = domain.grid().shape();
     const std::string refusal =

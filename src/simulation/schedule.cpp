@@ -51,7 +51,7 @@ int Schedule::waitIntervalAt(std::int64_t step) const
 {
     const bool isEarly =
         settings_.barostat.kind != BarostatKind::None && step - settings_.firstStep < plan_.waitInterval;
-    return runsAhead_ && !isEarly ? plan_.waitInterval : plan_.searchInterval;
+    return runsAhead_ && !isEarly && !(cautiousUntil_ > step) ? plan_.waitInterval : plan_.searchInterval;
 }
 
 StepWork Schedule::workAt(std::int64_t step) const
@@ -74,7 +74,9 @@ StepWork Schedule::workAt(std::int64_t step) const
     return {.forces = {.lists = lists,
                        .energies = integrator.needsVirial(),
                        .skipsReport = !energies,
-                       .keepsRoom = keepsRoom},
+                       .keepsRoom = keepsRoom,
+                       .sparesRoom = lists == ListNeed::Search && !keepsRoom &&
+                                     waitIntervalAt(step + plan_.searchInterval) > plan_.searchInterval},
             .integrator = integrator,
             .frame = frame,
             .repartitions = repartitions,

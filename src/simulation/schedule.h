@@ -35,8 +35,14 @@ public:
     /// A run that resumes has no pair list yet.
     void resumeAt(std::int64_t step) { resumedStep_ = step; }
 
-    /// The lists lacked room at this step, and are to be sized.
-    void makeRoomAt(std::int64_t step) { crampedStep_ = step; }
+    /// The lists lacked room at this step, and are to be sized. If it `isLikelyAgain`, the host takes part in
+    /// every search for a while, since each such fault wastes the steps that the device had been given.
+    void makeRoomAt(std::int64_t step, bool isLikelyAgain)
+    {
+        constexpr int waitsOfCaution = 10;
+        crampedStep_ = step;
+        if (isLikelyAgain) cautiousUntil_ = step + std::int64_t{waitsOfCaution} * plan_.waitInterval;
+    }
 
     /// From now on, most searches do without the host. If it `passesAverages`, a step whose energies only
     /// enter the averages is no stop.
@@ -56,7 +62,7 @@ private:
     const RunSettings& settings_;
     const ListPlan& plan_;
     const Coupling& coupling_;
-    std::optional<std::int64_t> resumedStep_, crampedStep_;
+    std::optional<std::int64_t> resumedStep_, crampedStep_, cautiousUntil_;
     bool runsAhead_ = false, passesAverages_ = false;
 };
 

@@ -140,7 +140,8 @@ bool Simulation::runBatch(std::span<const StepWork> batch)
     const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
     const ListPlan& p = plan();
     const Grid grid = context_.pairs.grid();
-    recordings_.replay(fmt::format("{} {} {} {} {} {} {} {} {} {} {}", grid.nx, grid.ny, grid.nz,
+    const float stray = std::ranges::any_of(batch, &StepWork::searches) ? context_.pairs.stray() : 0;
+    recordings_.replay(fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", stray, grid.nx, grid.ny, grid.nz,
                                    p.outerRadius, p.shrinkage, p.innerRadius, p.missesNoPair, p.temperature,
                                    p.outerMove, p.innerMove, bytes),
                        run);
@@ -173,8 +174,10 @@ void Simulation::checkDevice()
         begunStep_ = checkedStep_ = nextStep_ = status.step;
     }
     checkHealth(status, nextStep_, context_.domain.topology(), context_.domain.ranks());
-    if (isFull) schedule_.makeRoomAt(nextStep_);
-    if (!isStale) return;
+    if (!isStale && !isFull) return;
+    // All ranks have stopped at this step, but each for the first cause that it met.
+    const Communicator& ranks = context_.domain.ranks();
+    if (ranks.sumOf(isStale ? 1 : 0) == 0) return schedule_.makeRoomAt(nextStep_, !ranks.isAlone());
     schedule_.resumeAt(nextStep_);
     planner_.noteStaleList(nextStep_);
 }

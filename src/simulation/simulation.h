@@ -58,8 +58,8 @@ public:
     /// The last step's frame will have only what the trajectories are due for.
     void forgoFinalFrame() { hasFinalFrame_ = false; }
 
-    /// Lets a GPU that is alone run on through most searches. It and peers also run on through the steps
-    /// whose energies only enter the averages. Those then come in Report::passedAverages.
+    /// Lets a GPU that is alone, or GPUs that are all peers, run on through most searches, and through the
+    /// steps whose energies only enter the averages. Those then come in Report::passedAverages.
     void runAhead();
     /// The multiples of this are the steps at which the host waits anyway, for a search.
     [[nodiscard]] int waitInterval() const { return schedule_.waitIntervalAt(nextStep_); }

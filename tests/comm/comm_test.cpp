@@ -138,7 +138,7 @@ TEST_P(Exchanges, ShareOneKindOfFaultAmongPeers)
     const Communicator& ranks = testRanks();
     if (ranks.isAlone() || exchangesNeedHost(device(), ranks)) GTEST_SKIP() << "the ranks are not all peers";
     DeviceExchange exchange(device(), ranks, sizeof(int));
-    exchange.shareFault(staleListFault);
+    exchange.shareFaults({staleListFault});
     exchange.setRoutes({}, {});
     for (const int fault : {noFault, staleListFault, forceFault, noFault}) {
         const int own = ranks.rank() == ranks.size() - 1 ? fault : noFault;
@@ -156,7 +156,7 @@ TEST_P(Exchanges, NameAPeerThatDoesNotCome)
     const std::unique_ptr<Device> own = openTestDevice(GetParam());
     const TestPath hasty(*own, /*patience=*/2);
     DeviceExchange exchange(*own, ranks, sizeof(int));
-    exchange.shareFault(staleListFault);
+    exchange.shareFaults({staleListFault});
     exchange.setRoutes({}, {});
     if (ranks.rank() == 1) return;
     const auto meetOften = [&] {

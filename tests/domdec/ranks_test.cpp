@@ -32,12 +32,15 @@ struct Outcome {
     }
 };
 
-Outcome run(Device& device, const RunInput& input, const Decomposition& decomposition)
+Outcome run(Device& device, const RunInput& input, const Decomposition& decomposition, bool runsAhead = false)
 {
     Simulation simulation(device, input, decomposition);
+    if (runsAhead) simulation.runAhead();
     Outcome outcome;
     while (!simulation.finished()) {
         const Report report = simulation.advance();
+        if (report.passedAverages)
+            std::ranges::move(report.passedAverages(), std::back_inserter(outcome.energies));
         if (report.energies) outcome.energies.push_back(*report.energies);
         if (report.frame) outcome.frames.push_back(*report.frame);
     }
@@ -202,6 +205,49 @@ TEST_P(Ranks, MigrateAndRepeatBitForBit)
     expectReferenceForces(input, first.frames.back());
     EXPECT_EQ(first.frames.back().positions, second.frames.back().positions);
     EXPECT_EQ(first.energies.back().pressure, second.energies.back().pressure);
+}
+
+/// Wide enough for slabs whose windows are only a part of the mesh.
+RunInput waterWithPme(int stepCount)
+{
+    RunInput input = makeWater(36000);
+    input.settings.nonbonded.coulomb = CoulombForm::ShiftedEwald;
+    input.settings.nonbonded.mesh.size = {60, 56, 54};
+    input.settings.stepCount = input.settings.output.forces = stepCount;
+    return input;
+}
+
+TEST_P(Ranks, KeepTheirBitsWhenPeersRunAhead)
+{
+    if (GetParam() != Backend::Cuda || exchangesNeedHost(device(), testRanks()))
+        GTEST_SKIP() << "they do not";
+    RunInput input = waterWithPme(300);
+    input.settings.energyInterval = 10;
+    const Decomposition slabs{testRanks()};
+    const Outcome ahead = run(device(), input, slabs, /*runsAhead=*/true),
+                  stopping = run(device(), input, slabs);
+    EXPECT_EQ(ahead.frames.back().positions, stopping.frames.back().positions);
+    EXPECT_EQ(ahead.energies.size(), 31);
+    EXPECT_TRUE(
+        std::ranges::equal(ahead.energies, stopping.energies, {}, &Energies::pressure, &Energies::pressure));
+}
+
+TEST_P(Ranks, KeepTheirWindowsAndHalosAroundAFlow)
+{
+    if (GetParam() == Backend::OpenCL) GTEST_SKIP() << "PoCL would take minutes";
+    RunInput input = waterWithPme(GetParam() == Backend::Host ? 99 : 699);
+    input.settings.comRemovalInterval = 0;
+    input.settings.thermostat.kind = ThermostatKind::None;
+    for (Vec3& velocity : input.start.velocities)
+        velocity += {0.7, -0.5, 1.5};
+    const Outcome outcome =
+        run(device(), input, {testRanks(), {1, 1, testRanks().size()}}, /*runsAhead=*/true);
+    if (!testRanks().isFirst()) return;
+    const Frame& last = outcome.frames.back();
+    const std::vector<Vec3> expected = forcesOnHost(input, allForces(), last);
+    // A list may miss pairs that have only just come within the cut-off.
+    for (size_t atom = 0; atom < expected.size(); ++atom)
+        ASSERT_LT(norm(last.forces[atom] - expected[atom]), 0.5) << "atom " << atom;
 }
 
 TEST_P(Ranks, BalanceADropletInACorner)

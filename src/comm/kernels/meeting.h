@@ -33,6 +33,9 @@ FUNCTION void giveWay() { __nanosleep(100); }
 #endif
 // clang-format on
 
+/// A flag is this many times the count of meetings, plus a fault.
+enum { faultRoom = 32 };
+
 /// What a rank keeps for each of its peers. Each way there are two flags, which are used in turn.
 STRUCT(PeerLink)
 {
@@ -54,26 +57,27 @@ FUNCTION Int64 awaitFlag(Int64* flag, Int64 least, int peer, Int64 patience, vol
     }
 }
 
-/// An item is a peer. If any that meet have raised `sharedFault`, all do. `patience` is in ns.
-KERNEL void meetPeers(Items items, int own, int sharedFault, Int64 patience, GLOBAL PeerLink* RESTRICT links,
+/// An item is a peer. If any that meet has raised one of `sharedFaults`, which has a bit for each, all do.
+/// `patience` is in ns.
+KERNEL void meetPeers(Items items, int own, int sharedFaults, Int64 patience, GLOBAL PeerLink* RESTRICT links,
                       GLOBAL Routing* routing, GLOBAL Status* status, GLOBAL void* absentee)
 {
     FOR_EACH_ITEM (peer) {
-        const int hasFault = sharedFault != noFault && status->fault == sharedFault;
+        const int raised = status->fault, fault = (sharedFaults >> raised & 1) != 0 ? raised : noFault;
         if (peer == own) {
             routing->turn ^= 1;
             links[peer].count += routing->peerBytes;
         } else if ((routing->partners >> peer & 1) != 0) {
             const Int64 count = ++links[peer].count;
-            storeReleasing(links[peer].flagsThere + count % 2, 2 * count + hasFault);
+            storeReleasing(links[peer].flagsThere + count % 2, faultRoom * count + fault);
         }
     }
     FOR_EACH_ITEM (peer) {
         if (peer == own || (routing->partners >> peer & 1) == 0) continue;
         const PeerLink link = links[peer];
-        const Int64 flag = awaitFlag(link.flagsHere + link.count % 2, 2 * link.count, peer, patience,
+        const Int64 flag = awaitFlag(link.flagsHere + link.count % 2, faultRoom * link.count, peer, patience,
                                      (volatile int*)absentee);
-        if (flag % 2 != 0) raiseFault(status, sharedFault, noAtom);
+        if (flag % faultRoom != noFault) raiseFault(status, (int)(flag % faultRoom), noAtom);
     }
 }
 

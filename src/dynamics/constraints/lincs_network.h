@@ -41,7 +41,7 @@ private:
     [[nodiscard]] int termCountAt(int order) const { return hasTriangles_ ? 2 * order : order; }
 
     Device& device_;
-    Program program_{device_, "dynamics/kernels/lincs_network.h", {}, fewestLightItemsShared};
+    Program program_{device_, "dynamics/kernels/lincs_network.h", {}, {fewestLightItemsShared}};
     int homeCount_;
     size_t linkCount_;
     bool hasTriangles_ = false;

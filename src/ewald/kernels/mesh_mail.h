@@ -32,8 +32,9 @@ FUNCTION int rowInPiece(MeshPiece piece, Int4 mesh, int y)
     return row < piece.sizeY ? row * piece.sizeZ : -1;
 }
 
-/// An item keeps this many sums while it goes through the pieces.
-enum { columnsAtOnce = ON_HOST ? 32 : 8 };
+/// An item keeps so many sums while it goes through the pieces. A GPU takes several of those at once, so that
+/// it waits for their loads together.
+enum { columnsAtOnce = ON_HOST ? 32 : 4, piecesAtOnce = ON_HOST ? 1 : 4 };
 
 /// In this and the next, the rows are those of an owner's slab.
 KERNEL void sumMeshPieces(Items items, int lanes, Int4 mesh, float unit,
@@ -46,14 +47,18 @@ KERNEL void sumMeshPieces(Items items, int lanes, Int4 mesh, float unit,
         const int row = item / lanes, x = row / mesh.y, y = row % mesh.y;
         for (int first = item % lanes; first < mesh.z; first += columnsAtOnce * lanes) {
             UInt sums[columnsAtOnce] = {0};
-            for (int n = firstPieces[x]; n < firstPieces[x + 1]; ++n) {
-                const MeshPiece piece = pieces[n];
-                const int begin = rowInPiece(piece, mesh, y);
-                if (begin < 0) continue;
+            for (int n = firstPieces[x], end = firstPieces[x + 1]; n < end; n += piecesAtOnce) {
                 UNROLL
-                for (int k = 0; k < columnsAtOnce; ++k) {
-                    const int column = wrapped(first + k * lanes + mesh.z - piece.originZ, mesh.z);
-                    if (column < piece.sizeZ) sums[k] += (UInt)arrived[piece.arrival + begin + column];
+                for (int m = 0; m < piecesAtOnce; ++m) {
+                    const MeshPiece piece = pieces[min(n + m, end - 1)];
+                    const int begin = n + m < end ? rowInPiece(piece, mesh, y) : -1;
+                    if (ON_HOST && begin < 0) continue;
+                    UNROLL
+                    for (int k = 0; k < columnsAtOnce; ++k) {
+                        const int column = wrapped(first + k * lanes + mesh.z - piece.originZ, mesh.z);
+                        const int isHeld = (int)(begin >= 0) & (int)(column < piece.sizeZ);
+                        sums[k] += isHeld ? (UInt)arrived[piece.arrival + begin + column] : 0;
+                    }
                 }
             }
             UNROLL
@@ -66,13 +71,15 @@ KERNEL void sumMeshPieces(Items items, int lanes, Int4 mesh, float unit,
     }
 }
 
-KERNEL void sendMeshPieces(Items items, int lanes, Int4 mesh, GLOBAL const int* RESTRICT firstPieces,
-                           GLOBAL const MeshPiece* RESTRICT pieces, GLOBAL const float* RESTRICT slab,
-                           GLOBAL const Routing* RESTRICT routing, GLOBAL void* mail)
+/// The rows come `shareCount` times over, for as many shares of their pieces.
+KERNEL void sendMeshPieces(Items items, int lanes, int shareCount, Int4 mesh,
+                           GLOBAL const int* RESTRICT firstPieces, GLOBAL const MeshPiece* RESTRICT pieces,
+                           GLOBAL const float* RESTRICT slab, GLOBAL const Routing* RESTRICT routing,
+                           GLOBAL void* mail)
 {
     FOR_EACH_ITEM (item) {
-        const int row = item / lanes, x = row / mesh.y, y = row % mesh.y;
-        for (int n = firstPieces[x]; n < firstPieces[x + 1]; ++n) {
+        const int row = item / lanes / shareCount, x = row / mesh.y, y = row % mesh.y;
+        for (int n = firstPieces[x] + item / lanes % shareCount; n < firstPieces[x + 1]; n += shareCount) {
             const MeshPiece piece = pieces[n];
             const int begin = rowInPiece(piece, mesh, y);
             if (begin < 0 || piece.departure < 0) continue;

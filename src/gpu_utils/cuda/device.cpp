@@ -78,6 +78,7 @@ public:
     }
 
     void inTurn(const std::function<void()>& work) override { stream_.inTurn(work); }
+    int keepToCores(double first, double share) override { return stream_.keepToCores(first, share); }
     void waitForMark() override { stream_.waitForMark(); }
     void* nativeQueue() override { return stream_.enter(); }
 

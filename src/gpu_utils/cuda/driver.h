@@ -8,7 +8,7 @@
 
 namespace quadrille {
 
-/// The part of the CUDA driver API that we use. Every driver from 12.0 on has all of it.
+/// The part of the CUDA driver API that we use. Every driver from 12.0 on has all of it, unless noted.
 struct CudaDriver {
     /// Such as "CUDA_ERROR_NO_DEVICE (no CUDA-capable device is detected)".
     static std::string describe(void* library, CUresult result);
@@ -40,6 +40,16 @@ struct CudaDriver {
     LIBRARY_CALL(describePointer, cuPointerGetAttributes);
     LIBRARY_CALL(getContextOfStream, cuStreamGetCtx);
     LIBRARY_CALL(getCaptureStatus, cuStreamIsCapturing);
+
+#if CUDA_VERSION >= 12050
+    // For green contexts, which earlier drivers lack.
+    LIBRARY_CALL(getCores, cuDeviceGetDevResource);
+    LIBRARY_CALL(splitCores, cuDevSmResourceSplitByCount);
+    LIBRARY_CALL(describeCores, cuDevResourceGenerateDesc);
+    LIBRARY_CALL(createGreenContext, cuGreenCtxCreate);
+    LIBRARY_CALL(destroyGreenContext, cuGreenCtxDestroy);
+    LIBRARY_CALL(createGreenStream, cuGreenCtxStreamCreate);
+#endif
 
     LIBRARY_CALL(allocate, cuMemAlloc);
     LIBRARY_CALL(release, cuMemFree);

@@ -26,17 +26,71 @@ CudaStream::CudaStream(const CudaDriver& driver, int ordinal, const Stream& curr
     context_ = {context, [release = driver.releaseContext.function, card](CUcontext) { release(card); }};
 
     driver.setCurrent(context);
-    int lowest = 0, highest = 0;
-    driver.getPriorities(&lowest, &highest);
-    for (int n = 0; n < streamCount; ++n) {
+    lanes_ = makeLanes([&](int priority) {
         CUstream stream = nullptr;
-        driver.createStream(&stream, CU_STREAM_NON_BLOCKING, Stream{n} == Stream::Main ? lowest : highest);
-        lanes_.push_back({{stream, driver.destroyStream.function},
-                          makeEvent(CU_EVENT_DISABLE_TIMING),
-                          makeEvent(CU_EVENT_DISABLE_TIMING),
-                          makeEvent(CU_EVENT_DISABLE_TIMING)});
-    }
+        driver.createStream(&stream, CU_STREAM_NON_BLOCKING, priority);
+        return stream;
+    });
 }
+
+std::vector<CudaStream::Lane> CudaStream::makeLanes(const std::function<CUstream(int)>& create) const
+{
+    int lowest = 0, highest = 0;
+    driver_.getPriorities(&lowest, &highest);
+    std::vector<Lane> lanes;
+    for (int n = 0; n < streamCount; ++n) {
+        const int priority = Stream{n} == Stream::Main   ? lowest
+                             : Stream{n} == Stream::Halo ? (lowest + highest - 1) / 2
+                                                         : highest;
+        lanes.push_back({{create(priority), driver_.destroyStream.function},
+                         makeEvent(CU_EVENT_DISABLE_TIMING),
+                         makeEvent(CU_EVENT_DISABLE_TIMING),
+                         makeEvent(CU_EVENT_DISABLE_TIMING)});
+    }
+    return lanes;
+}
+
+#if CUDA_VERSION >= 12050
+int CudaStream::keepToCores(double first, double share)
+try {
+    drain();
+    CUdevice card = 0;
+    CUdevResource all{};
+    driver_.getCurrentDevice(&card);
+    driver_.getCores(card, &all, CU_DEV_RESOURCE_TYPE_SM);
+    // Into the smallest groups that there are.
+    unsigned groupCount = all.sm.smCount;
+    std::vector<CUdevResource> groups(groupCount);
+    driver_.splitCores(groups.data(), &groupCount, &all, nullptr,
+                       CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, 1);
+
+    std::vector<CUdevResource> own;
+    int coreCount = 0;
+    const auto begin = std::lround(first * groupCount), end = std::lround((first + share) * groupCount);
+    for (auto group = begin; group < std::max(end, begin + 1); ++group)
+        coreCount += static_cast<int>(own.emplace_back(groups.at(group % groupCount)).sm.smCount);
+    CUdevResourceDesc description = nullptr;
+    CUgreenCtx green = nullptr;
+    driver_.describeCores(&description, own.data(), own.size());
+    driver_.createGreenContext(&green, description, card, CU_GREEN_CTX_DEFAULT_STREAM);
+    const std::shared_ptr<CUgreenCtx_st> owner(green, driver_.destroyGreenContext.function);
+    lanes_ = makeLanes([&](int priority) {
+        CUstream stream = nullptr;
+        driver_.createGreenStream(&stream, green, CU_STREAM_NON_BLOCKING, priority);
+        return stream;
+    });
+    greenContext_ = owner;
+    lastTurn_.reset();
+    return coreCount;
+} catch (const DeviceError&) {
+    return 0;
+}
+#else
+int CudaStream::keepToCores(double /*first*/, double /*share*/)
+{
+    return 0;
+}
+#endif
 
 CUstream CudaStream::enter() const
 {

@@ -22,6 +22,9 @@ public:
     void stopTiming(KernelTime* time, const char* name);
     [[nodiscard]] size_t pendingTimings() const { return pendingCount_; }
 
+    /// See Device::keepToCores. It replaces the streams.
+    int keepToCores(double first, double share);
+
     void order(Stream earlier, Stream later);
     void inTurn(const std::function<void()>& work);
     void mark();
@@ -48,6 +51,8 @@ private:
     };
 
     [[nodiscard]] const Lane& lane(Stream stream) const { return lanes_[static_cast<int>(stream)]; }
+    /// `create` takes the priority.
+    [[nodiscard]] std::vector<Lane> makeLanes(const std::function<CUstream(int)>& create) const;
     [[nodiscard]] CUstream current() const { return lane(current_).stream.get(); }
     [[nodiscard]] CudaOwned<CUevent> makeEvent(unsigned flags = CU_EVENT_DEFAULT) const;
     [[nodiscard]] std::chrono::duration<double> timeBetween(const CudaOwned<CUevent>& earlier,
@@ -56,6 +61,7 @@ private:
 
     const CudaDriver& driver_;
     std::unique_ptr<CUctx_st, std::function<void(CUcontext)>> context_;
+    std::shared_ptr<void> greenContext_; ///< of the streams, if they keep to some of the cores
     const Stream& current_;
     std::vector<Lane> lanes_;     ///< by Stream
     std::vector<Timing> timings_; ///< the pending ones, then spare ones

@@ -88,6 +88,13 @@ FUNCTION int atomicOrInt(int* bits, int x)
     return std::atomic_ref(*bits).fetch_or(x, std::memory_order_relaxed);
 }
 
+FUNCTION void atomicMaxInt(int* most, int x)
+{
+    const std::atomic_ref shared(*most);
+    for (int seen = shared.load(std::memory_order_relaxed); seen < x;)
+        if (shared.compare_exchange_weak(seen, x, std::memory_order_relaxed)) return;
+}
+
 FUNCTION Int64 atomicAddInt64(Int64* sum, Int64 x)
 {
     return std::atomic_ref(*sum).fetch_add(x, std::memory_order_relaxed);

@@ -29,6 +29,7 @@ FUNCTION int roundToInt(float x) { return __float2int_rn(x); }
 FUNCTION Int64 roundToInt64(float x) { return __float2ll_rn(x); }
 FUNCTION int atomicAddInt(int* sum, int x) { return atomicAdd(sum, x); }
 FUNCTION int atomicOrInt(int* bits, int x) { return atomicOr(bits, x); }
+FUNCTION void atomicMaxInt(int* most, int x) { atomicMax(most, x); }
 FUNCTION Int64 atomicAddInt64(Int64* sum, Int64 x) { return atomicAdd((unsigned long long*)sum, (unsigned long long)x); }
 FUNCTION int threadNumber() { return blockIdx.x * blockDim.x + threadIdx.x; }
 

@@ -40,6 +40,7 @@ FUNCTION int roundToInt(float x) { return convert_int_rte(x); }
 FUNCTION Int64 roundToInt64(float x) { return convert_long_rte(x); }
 FUNCTION int atomicAddInt(GLOBAL int* sum, int x) { return atomic_add(sum, x); }
 FUNCTION int atomicOrInt(GLOBAL int* bits, int x) { return atomic_or(bits, x); }
+FUNCTION void atomicMaxInt(GLOBAL int* most, int x) { atomic_max(most, x); }
 FUNCTION Int64 atomicAddInt64(GLOBAL Int64* sum, Int64 x) { return atom_add(sum, x); }
 FUNCTION int threadNumber(void) { return (int)get_global_id(0); }
 

@@ -5,51 +5,25 @@
 
 namespace quadrille {
 
-/// The clusters at one end of the pair halo's messages, rank after rank.
+/// The clusters at one end of the pair halo's messages, rank after rank. Kernels fill in the places.
 class HaloEnd {
 public:
     explicit HaloEnd(Device& device) : clusters(device, 0), uses(device, 0) {}
 
-    /// Their uses are unknown until forces have been returned.
-    void assign(ByRank<int> byRank)
-    {
-        byRank_ = std::move(byRank);
-        const std::vector<int> all = joined(byRank_);
-        count_ = all.size();
-        // With as much to spare as the messages have.
-        if (count_ > clusters.size()) {
-            clusters.reset(count_ + count_ / 3);
-            uses.reset(clusters.size());
-        }
-        clusters.write(all);
-    }
-
+    /// The routes count places.
+    void layOut(std::vector<Route> routes);
     /// Keeps only the clusters that the outer list has. Waits for the device.
-    void narrow()
-    {
-        std::vector<int> found = uses.read(count_);
-        ByRank<int> kept;
-        auto use = found.begin();
-        for (const auto& [rank, ofRank] : byRank_)
-            for (const int cluster : ofRank)
-                if (*use++ != inNoList) kept[rank].push_back(cluster);
-        assign(std::move(kept));
-        std::erase(found, inNoList);
-        uses.write(found);
-    }
+    void narrow();
 
-    [[nodiscard]] std::vector<Route> routes(int clusterSize) const { return routesOf(byRank_, clusterSize); }
+    [[nodiscard]] int placeCount() const;
+    [[nodiscard]] std::vector<Route> routes(int elementsPerPlace) const;
     /// The clusters that the inner list has. Waits for the device.
-    [[nodiscard]] std::int64_t usedCount() const
-    {
-        return std::ranges::count(uses.read(count_), inInnerList);
-    }
+    [[nodiscard]] std::int64_t usedCount() const;
 
     Buffer<int> clusters, uses; ///< see kernels/halo_mail.h
 
 private:
-    ByRank<int> byRank_;
-    size_t count_ = 0;
+    std::vector<Route> routes_;
 };
 
 } // namespace quadrille

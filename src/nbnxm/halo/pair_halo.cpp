@@ -1,17 +1,15 @@
 #include "nbnxm/halo/pair_halo.h"
 
 #include "core/errors.h"
-#include "nbnxm/halo/halo_plan.h"
 #include "nbnxm/kernels/halo.h"
-
-#include <numeric>
 
 namespace quadrille {
 
 PairHalo::PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, PairKernels& kernels,
                    const RunInput& input)
     : device_(device), domain_(domain), grid_(grid), kernels_(kernels),
-      program_(device, "nbnxm/kernels/halo.h"), descriptions_(device, domain.ranks(), sizeof(HaloAtom)),
+      program_(device, "nbnxm/kernels/halo.h", {}, {.isLight = true}), choice_(device, domain, grid),
+      descriptions_(device, domain.ranks(), bytesOfDescription(device.traits().clusterSize)),
       positions_(device, domain.ranks(), sizeof(Float4)), forces_(device, domain.ranks(), sizeof(FixedForce)),
       leaving_(device), arriving_(device), globalNumbers_(device, 0), remotePartners_(device, 0),
       arrivals_(device, 0),
@@ -24,7 +22,7 @@ PairHalo::PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, Pair
         throw DeviceError(
             "The ranks have different kinds of device. Choose one with -nb, and with -cluster-size for "
             "GPUs of different makes.");
-    if (!exchangesNeedHost(device, domain.ranks())) positions_.shareFault(staleListFault);
+    if (!exchangesNeedHost(device, domain.ranks())) positions_.shareFaults({staleListFault, fullListFault});
 }
 
 void PairHalo::adopt(const PairAtoms& atoms)
@@ -35,51 +33,54 @@ void PairHalo::adopt(const PairAtoms& atoms)
     globalNumbers_.store(domain_.topology().globalNumbers);
 }
 
-double PairHalo::exchangeClusters(Particles& particles, double radius)
+void PairHalo::plan(Particles& particles, double radius, bool sparesRoom)
 {
     const Communicator& ranks = domain_.ranks();
-    box_ = particles.readBox();
-    const std::vector<ClusterBounds> clusters = grid_.bounds().read(grid_.homeClusterCount());
-    hull_ = hullOf(clusters);
-
     // The last search's work rides on the same vote.
-    std::array votes{strayOf(hull_, domain_.region(), box_), work_, -work_};
+    std::array votes{choice_.measureStray(particles), work_, -work_};
     ranks.maximise(votes);
-    const double stray = votes[0];
     greatestWorkSum_ += votes[1];
     constexpr double tolerableSpread = 1.05;
-    migrations_.observe(stray, radius, domain_.balances() && votes[1] > tolerableSpread * -votes[2]);
+    migrations_.observe(votes[0], radius, domain_.balances() && votes[1] > tolerableSpread * -votes[2]);
 
-    HaloPlan plan = planHalo(clusters, domain_.grid(), ranks.rank(), box_, radius, stray);
-    const ByRank<ShiftSet> announced = ranks.exchange(plan.shifts);
-    const std::vector<ShiftSet> shifts = joined(announced);
-    grid_.expectHalo(particles, shifts);
-    Clusters& c = grid_.clusters();
-    ByRank<int> places;
-    int next = c.firstHaloCluster;
-    for (const auto& [rank, ofRank] : announced) {
-        std::vector<int>& own = places[rank] = std::vector<int>(ofRank.size());
-        std::iota(own.begin(), own.end(), std::exchange(next, next + std::ssize(own)));
-    }
-    leaving_.assign(std::move(plan.clusters));
-    arriving_.assign(std::move(places));
-    descriptions_.setRoutes(leaving_.routes(c.clusterSize), arriving_.routes(c.clusterSize));
+    // In a liquid, the furthest atom gains less than this on the rest in some hundreds of steps.
+    constexpr double growthPerRadius = 0.35;
+    stray_ = votes[0] + (sparesRoom ? growthPerRadius * radius : 0);
+    std::vector<Route> out = choice_.plan(particles, radius, stray_, sparesRoom), in;
+    ByRank<size_t> counts;
+    for (const auto [rank, count] : out)
+        if (count > 0) counts[rank] = {count};
+    for (const auto& [rank, count] : ranks.exchange(counts))
+        in.push_back({rank, count.front()});
+    descriptions_.setRoutes(out, in);
+    leaving_.layOut(std::move(out));
+    arriving_.layOut(std::move(in));
     setRoutes();
 
-    const int arrivingSlots = static_cast<int>(shifts.size()) * c.clusterSize;
-    haloSlotSum_ += arrivingSlots;
-    arrivals_.makeRoom(descriptions_.receiveRoom());
-    program_.launch(NAMED(describeHalo), descriptions_.sendRoom(), c.clusterSize, leaving_.clusters,
-                    c.positionsAndCharges, c.ljParameters, c.types, c.atomInSlot, globalNumbers_,
-                    descriptions_.routing(), descriptions_.mail());
-    descriptions_.run();
-    descriptions_.emptyInto(arrivals_);
+    const int clusterSize = grid_.clusters().clusterSize;
+    grid_.expectHalo(particles, arriving_.placeCount());
+    arrivals_.makeRoom(size_t{1} * descriptions_.receiveRoom() * clusterSize);
+    haloSlotSum_ += std::int64_t{1} * arriving_.placeCount() * clusterSize;
+}
+
+void PairHalo::exchangeClusters(Particles& particles)
+{
+    Clusters& c = grid_.clusters();
+    program_.launch(NAMED(vacatePlaces), static_cast<int>(leaving_.clusters.size()), leaving_.clusters);
+    choice_.choose(particles, leaving_.clusters);
+    program_.launch(NAMED(describeHalo), descriptions_.sendRoom() * c.clusterSize, c.clusterSize,
+                    leaving_.clusters, choice_.shiftSets(), leaving_.uses, c.positionsAndCharges,
+                    c.ljParameters, c.types, c.atomInSlot, globalNumbers_, descriptions_.routing(),
+                    descriptions_.mail());
+    descriptions_.start();
     program_.launch(NAMED(forgetRemotePartners), remotePartnerCount_, firstRemotePartner_, c.slotOfAtom);
-    program_.launch(NAMED(unpackHalo), arrivingSlots, c.firstHaloSlot(), firstRemotePartner_,
-                    remotePartnerCount_, arrivals_, remotePartners_, c.positionsAndCharges, c.ljParameters,
-                    c.types, c.atomInSlot, c.slotOfAtom);
+    descriptions_.finish();
+    program_.launch(NAMED(unpackHalo), descriptions_.receiveRoom() * c.clusterSize, c.clusterSize,
+                    c.firstHaloCluster, firstRemotePartner_, remotePartnerCount_, descriptions_.routing(),
+                    descriptions_.mail(), remotePartners_, arriving_.clusters, arriving_.uses,
+                    grid_.haloShifts(), arrivals_, c.positionsAndCharges, c.ljParameters, c.types,
+                    c.atomInSlot, c.slotOfAtom);
     grid_.bound();
-    return stray;
 }
 
 void PairHalo::setRoutes()
@@ -88,11 +89,6 @@ void PairHalo::setRoutes()
     const std::vector<Route> out = leaving_.routes(clusterSize), in = arriving_.routes(clusterSize);
     positions_.setRoutes(out, in);
     forces_.setRoutes(in, out);
-}
-
-Region PairHalo::extent(double move) const
-{
-    return extentOf(hull_, box_, move);
 }
 
 void PairHalo::countWork(std::int64_t listedPairs, int atomCount)
@@ -115,9 +111,7 @@ void PairHalo::sendPositions(const ForceWork& work)
         setRoutes();
     }
     // The energies of groups are summed over the outer list.
-    leastUse_ = searches                                           ? inNoList
-                : work.lists == ListNeed::Pruning || work.energies ? inOuterList
-                                                                   : inInnerList;
+    leastUse_ = work.lists != ListNeed::Nothing || work.energies ? inOuterList : inInnerList;
 
     Clusters& c = grid_.clusters();
     device_.fork(Stream::Halo);

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "domdec/domain.h"
+#include "nbnxm/halo/halo_choice.h"
 #include "nbnxm/halo/halo_end.h"
 #include "nbnxm/halo/migration_rule.h"
 #include "nbnxm/kernels/halo_atom.h"
-#include "nbnxm/list/cluster_grid.h"
 
 namespace quadrille {
 
@@ -37,15 +36,18 @@ private:
     friend class Nonbonded;
 
     void adopt(const PairAtoms& atoms);
-    /// Once the home clusters are formed. Returns how far any cluster reaches out of its domain, in nm.
-    double exchangeClusters(Particles& particles, double radius);
-    /// Of the home atoms at the last search, if each may move by so many nm: see AtomOrder::extent.
-    [[nodiscard]] Region extent(double move) const;
+    /// Once the home clusters are formed, unless the search keeps its room: plans the messages.
+    void plan(Particles& particles, double radius, bool sparesRoom);
+    /// Then fills the halo's slots. Among peers it may be replayed.
+    void exchangeClusters(Particles& particles);
+    /// While that plan holds, no atom is further out of its domain, in nm.
+    [[nodiscard]] double stray() const { return stray_; }
+    [[nodiscard]] Region extent(double move) const { return choice_.extent(move); }
     void countWork(std::int64_t listedPairs, int atomCount);
 
     // In the order of a step. They work on the halo's stream, which the last one joins.
     void sendPositions(const ForceWork& work);
-    /// Among peers, any rank's `staleListFault` comes with them.
+    /// Among peers, any rank's `staleListFault` or `fullListFault` comes with them.
     void receivePositions(Particles& particles);
     void sendForces(const PairList& list);
     void receiveForces(Particles& particles);
@@ -59,6 +61,8 @@ private:
     ClusterGrid& grid_;
     PairKernels& kernels_;
     Program program_;
+    HaloChoice choice_;
+    double stray_ = 0;
     DeviceExchange descriptions_, positions_, forces_;
     HaloEnd leaving_, arriving_; ///< home clusters, which may repeat; and those of the halo
     int leastUse_ = 0;           ///< of the clusters whose positions travel in this step
@@ -67,8 +71,6 @@ private:
     int firstRemotePartner_ = 0, remotePartnerCount_ = 0;
     Buffer<int> globalNumbers_, remotePartners_;
     Buffer<HaloAtom> arrivals_;
-    Box box_;              ///< at the last search
-    ClusterBounds hull_{}; ///< of the home clusters then
 
     MigrationRule migrations_;
     double work_ = 0;

@@ -1,4 +1,4 @@
-// Packs the home clusters for other ranks' halos, and unpacks this rank's halo. An item is a slot.
+// Sends home clusters to other ranks' halos, and receives this rank's. An item is a slot of a message.
 #pragma once
 
 #include "nbnxm/kernels/halo_atom.h"
@@ -6,19 +6,40 @@
 
 BEGIN_KERNELS
 
+/// At a search each cluster is one element of the messages: its ShiftSet, and then its atoms.
+FUNCTION int bytesOfDescription(int clusterSize)
+{
+    return (int)sizeof(ShiftSet) + clusterSize * (int)sizeof(HaloAtom);
+}
+
+/// An item is a place in the messages, all of which are made vacant.
+KERNEL void vacatePlaces(Items items, GLOBAL int* RESTRICT clusters)
+{
+    FOR_EACH_ITEM (place)
+        clusters[place] = -1;
+}
+
 KERNEL void describeHalo(Items items, int clusterSize, GLOBAL const int* RESTRICT clusters,
+                         GLOBAL const ShiftSet* RESTRICT shiftSets, GLOBAL int* RESTRICT uses,
                          GLOBAL const Float4* RESTRICT positionsAndCharges,
                          GLOBAL const Float2* RESTRICT ljParameters, GLOBAL const int* RESTRICT types,
                          GLOBAL const int* RESTRICT atomInSlot, GLOBAL const int* RESTRICT globalNumbers,
                          GLOBAL const Routing* RESTRICT routing, GLOBAL void* mail)
 {
     FOR_EACH_ITEM (item) {
-        if (item >= routing->sendCount) continue;
-        const int slot = slotOfItem(item, clusterSize, clusters);
-        const int atom = atomInSlot[slot];
+        const int place = item / clusterSize, member = item % clusterSize;
+        if (place >= routing->sendCount) continue;
+        const int isVacant = clusters[place] < 0,
+                  slot = isVacant ? 0 : slotOfItem(item, clusterSize, clusters);
+        const int atom = isVacant ? -1 : atomInSlot[slot];
         const HaloAtom haloAtom = {positionsAndCharges[slot], ljParameters[slot], types[slot],
                                    atom < 0 ? -1 : globalNumbers[atom]};
-        *OUTGOING(HaloAtom, item) = haloAtom;
+        GLOBAL ShiftSet* head =
+            (GLOBAL ShiftSet*)placeToSend(routing, mail, place, bytesOfDescription(clusterSize));
+        ((GLOBAL HaloAtom*)(head + 1))[member] = haloAtom;
+        if (member > 0) continue;
+        *head = shiftSets[place];
+        uses[place] = isVacant ? inNoList : inOuterList;
     }
 }
 
@@ -29,14 +50,27 @@ KERNEL void forgetRemotePartners(Items items, int firstRemotePartner, GLOBAL int
         slotOfAtom[firstRemotePartner + partner] = -1;
 }
 
-KERNEL void unpackHalo(Items items, int firstSlot, int firstRemotePartner, int remotePartnerCount,
-                       GLOBAL const HaloAtom* RESTRICT halo, GLOBAL const int* RESTRICT remotePartners,
+/// `atoms` keeps a copy of what has come.
+KERNEL void unpackHalo(Items items, int clusterSize, int firstCluster, int firstRemotePartner,
+                       int remotePartnerCount, GLOBAL const Routing* RESTRICT routing,
+                       GLOBAL const void* mail, GLOBAL const int* RESTRICT remotePartners,
+                       GLOBAL int* RESTRICT clusters, GLOBAL int* RESTRICT uses,
+                       GLOBAL ShiftSet* RESTRICT shiftSets, GLOBAL HaloAtom* RESTRICT atoms,
                        GLOBAL Float4* RESTRICT positionsAndCharges, GLOBAL Float2* RESTRICT ljParameters,
                        GLOBAL int* RESTRICT types, GLOBAL int* RESTRICT atomInSlot,
                        GLOBAL int* RESTRICT slotOfAtom)
 {
     FOR_EACH_ITEM (item) {
-        const HaloAtom haloAtom = halo[item];
+        const int place = item / clusterSize, member = item % clusterSize;
+        if (place >= routing->receiveCount) continue;
+        GLOBAL const ShiftSet* head =
+            (GLOBAL const ShiftSet*)(INBOX(char) + (Int64)place * bytesOfDescription(clusterSize));
+        const HaloAtom haloAtom = atoms[item] = ((GLOBAL const HaloAtom*)(head + 1))[member];
+        if (member == 0) {
+            clusters[place] = firstCluster + place;
+            uses[place] = haloAtom.globalNumber < 0 ? inNoList : inOuterList;
+            shiftSets[place] = *head;
+        }
         if (haloAtom.globalNumber < 0) continue;
         int found = 0;
         for (int end = remotePartnerCount; found < end;) {
@@ -46,7 +80,7 @@ KERNEL void unpackHalo(Items items, int firstSlot, int firstRemotePartner, int r
             else
                 end = middle;
         }
-        const int slot = firstSlot + item;
+        const int slot = firstCluster * clusterSize + item;
         const int isPartner = found < remotePartnerCount && remotePartners[found] == haloAtom.globalNumber;
         if (isPartner) slotOfAtom[firstRemotePartner + found] = slot;
         atomInSlot[slot] = firstRemotePartner + (isPartner ? found : remotePartnerCount);

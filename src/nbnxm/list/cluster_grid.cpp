@@ -124,12 +124,11 @@ void ClusterGrid::sort(Particles& particles, const Region& region, float radius,
     fillClusters(particles);
 }
 
-void ClusterGrid::expectHalo(Particles& particles, std::span<const ShiftSet> shifts)
+void ClusterGrid::expectHalo(Particles& particles, int clusterCount)
 {
-    haloShifts_.store(shifts);
-    const auto count = static_cast<int>(shifts.size());
-    if (count <= clusters_.capacity - clusters_.firstHaloCluster) return;
-    resize(clusters_.firstHaloCluster, roomFor(count, count / 8));
+    if (clusterCount <= clusters_.capacity - clusters_.firstHaloCluster) return;
+    resize(clusters_.firstHaloCluster, roomFor(clusterCount, clusterCount / 8));
+    haloShifts_.reset(clusters_.capacity - clusters_.firstHaloCluster);
     fillClusters(particles);
 }
 

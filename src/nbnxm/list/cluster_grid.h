@@ -24,9 +24,9 @@ public:
     /// Unless it `keepsRoom`, it waits for the device, to learn how many clusters there are. `radius` is that
     /// of the search to come.
     void sort(Particles& particles, const Region& region, float radius, bool keepsRoom);
-    /// Makes room for halo clusters, which are to meet these shifts. Once they are in their slots, `bound`
-    /// must follow.
-    void expectHalo(Particles& particles, std::span<const ShiftSet> shifts);
+    /// Makes room for halo clusters. Once they are in their slots, with their `haloShifts`, `bound` must
+    /// follow.
+    void expectHalo(Particles& particles, int clusterCount);
     void bound();
     void unwrap(const Particles& particles);
     void follow(const Particles& particles);
@@ -46,6 +46,7 @@ public:
     [[nodiscard]] const Buffer<int>& cellStarts() const { return cellStarts_; }
     [[nodiscard]] const Buffer<ClusterBounds>& bounds() const { return bounds_; }
     [[nodiscard]] const Buffer<ShiftSet>& haloShifts() const { return haloShifts_; }
+    [[nodiscard]] Buffer<ShiftSet>& haloShifts() { return haloShifts_; }
 
 private:
     void layOut(const Region& region);

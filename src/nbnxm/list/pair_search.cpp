@@ -51,11 +51,12 @@ Int64 PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, f
     }
 }
 
-void PairSearch::runInRoom(const ClusterGrid& grid, Particles& particles, float radius, PairList& list)
+void PairSearch::runInRoom(const ClusterGrid& grid, Particles& particles, float radius, float stray,
+                           PairList& list)
 {
     const Clusters& clusters = grid.clusters();
     list.radius = radius;
-    findPairs(grid, particles.box, {radius, 0, clusters.firstHaloCluster}, list);
+    findPairs(grid, particles.box, {radius, stray, clusters.firstHaloCluster}, list);
     program_.launch(NAMED(checkRoom), clusters.capacity, roomOf(list), needed_, list.rows, particles.status);
     fillMasks(clusters, list);
 }

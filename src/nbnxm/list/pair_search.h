@@ -25,8 +25,8 @@ public:
     Int64 run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, float radius, float stray,
               PairList& list);
 
-    /// The same on a GPU that is alone, without waiting. It raises `fullListFault` if the list lacks room.
-    void runInRoom(const ClusterGrid& grid, Particles& particles, float radius, PairList& list);
+    /// The same on a GPU, without waiting. It raises `fullListFault` if the list lacks room.
+    void runInRoom(const ClusterGrid& grid, Particles& particles, float radius, float stray, PairList& list);
 
 private:
     /// Returns the room that the list needs. If it has less, it is not complete.

@@ -237,7 +237,7 @@ private:
         };
         const Costs& costs = onGpu_ ? gpuCosts : cpuCosts;
         // An estimate of the waits and messages that a search takes between ranks.
-        const double haloSetUp = rankCount_ > 1 ? 1e6 : 0;
+        const double haloSetUp = rankCount_ > 1 ? 2e5 : 0;
         return (isExact_ ? exactForceCost : 1) *
                    cost(costs.forces, inner_, plan.innerRadius - inner_.narrowing / 2, 1.02) +
                cost(costs.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
@@ -255,17 +255,18 @@ private:
 };
 
 /// A wait leaves a GPU idle for a fraction of a millisecond, so there should be tens of them between two.
-int waitIntervalFor(const ListPlan& plan, const RunInput& input)
+int waitIntervalFor(const ListPlan& plan, const RunInput& input, int rankCount)
 {
     constexpr double leastAtomSteps = 4e7;
-    constexpr int mostSteps = 500;
+    // The halo is planned for as far as atoms may stray in between.
+    const int mostSteps = rankCount > 1 ? 250 : 500;
     // A barostat must not bring the box down to the list's radius unseen.
     const bool fitsEasily = input.settings.barostat.kind == BarostatKind::None ||
                             plan.outerRadius < 0.8 * input.start.box.smallestHeight();
     int wait = plan.searchInterval;
     for (const int interval : intervals)
         if (plan.needsGuard() && fitsEasily && interval % plan.searchInterval == 0 && interval <= mostSteps &&
-            1.0 * wait * input.topology.atomCount() < leastAtomSteps)
+            1.0 * wait * input.topology.atomCount() < leastAtomSteps * rankCount)
             wait = interval;
     return wait;
 }
@@ -277,7 +278,7 @@ ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int ran
 {
     input.start.box.check(input.settings.nonbonded.cutoff());
     ListPlan plan = Planner(input, device, rankCount, seen).cheapest();
-    plan.waitInterval = rankCount == 1 ? waitIntervalFor(plan, input) : plan.searchInterval;
+    plan.waitInterval = waitIntervalFor(plan, input, rankCount);
     plan.temperature = std::max(expectedTemperature(input), seen.temperature);
     return plan;
 }
