@@ -14,6 +14,11 @@ Communicator::Communicator(std::shared_ptr<Transport> transport)
 {
 }
 
+int Communicator::ranksOnCard() const
+{
+    return isAlone() ? 1 : transport_->ranksOnCard;
+}
+
 double Communicator::waitedSeconds() const
 {
     return isAlone() ? 0 : transport_->waitedSeconds;

@@ -46,6 +46,11 @@ public:
     /// The rank that writes the outputs.
     [[nodiscard]] bool isFirst() const { return rank_ == 0; }
 
+    /// The most ranks that share one GPU, once `settleDevicePath` has found out.
+    [[nodiscard]] int ranksOnCard() const;
+    /// The devices that work at once.
+    [[nodiscard]] int deviceCount() const { return size_ / ranksOnCard(); }
+
     /// The time that this rank has spent in the group's calls, which is mostly waiting for others.
     [[nodiscard]] double waitedSeconds() const;
     [[nodiscard]] Transport& transport() const { return *transport_; }

@@ -4,6 +4,7 @@
 #include "comm/device_exchange.h"
 #include "comm/direct_trials.h"
 #include "comm/peer_trials.h"
+#include "comm/peers.h"
 #include "comm/transport.h"
 
 #include <fmt/format.h>
@@ -75,12 +76,12 @@ DevicePath settleDevicePath(Device& device, const Communicator& ranks, const Pat
     return path;
 }
 
-PathCosts costsOfPath(const Device& device, const Communicator& ranks)
+PathCosts costsOfPath(Backend backend, const Communicator& ranks)
 {
-    if (device.traits().backend == Backend::Host) return {5, 1, 2e-4, 1};
-    const int ranksOnCard = ranks.isAlone() ? 1 : ranks.transport().ranksOnCard;
-    if (exchangesNeedHost(device, ranks)) return {35, 2, 5e-5, ranksOnCard};
-    return {8, 0, 4e-6, ranksOnCard};
+    if (backend == Backend::Host || ranks.isAlone()) return {5, 1, 2e-4, 1};
+    const std::shared_ptr<const Peers> peers = ranks.transport().peers.lock();
+    if (!peers || peers->node().size() < ranks.size()) return {35, 2, 5e-5, ranks.ranksOnCard()};
+    return {8, 0, 4e-6, ranks.ranksOnCard()};
 }
 
 } // namespace quadrille

@@ -48,6 +48,6 @@ struct PathCosts {
     int ranksOnCard; ///< at most
 };
 
-PathCosts costsOfPath(const Device& device, const Communicator& ranks);
+PathCosts costsOfPath(Backend backend, const Communicator& ranks);
 
 } // namespace quadrille

@@ -200,16 +200,11 @@ private:
         // A search follows, at which each of several ranks finds its own.
         window_ = domain_.ranks().isAlone() ? whole() : MeshWindow{size_};
         tables_.emplace(device_, size, order_, settings_.split);
-        transform_.emplace(device_, size_, chooseOwners(task()), domain_.ranks());
+        const Communicator& ranks = domain_.ranks();
+        const MeshTask task(size, order_, input_.start.box.volume(), device_.traits(), ranks.size(),
+                            costsOfPath(device_.traits().backend, ranks));
+        transform_.emplace(device_, size_, chooseOwners(task), ranks);
         setTerms(input_.start.box);
-    }
-
-    [[nodiscard]] MeshTask task() const
-    {
-        constexpr double room = 2.5; // nm, for atoms that stray and move, on both sides together
-        const double spacing = std::cbrt(input_.start.box.volume() / size_.x / size_.y / size_.z);
-        return {size_, room / spacing + order_, domain_.ranks().size(), device_.traits(),
-                costsOfPath(device_, domain_.ranks())};
     }
 
     void fitWindow(const Region& extent)

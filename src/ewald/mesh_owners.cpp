@@ -16,11 +16,19 @@ int MeshOwners::ownerOf(int index, int count) const
     return rankOf(static_cast<int>((Int64{index + 1} * slabCount - 1) / count));
 }
 
+MeshTask::MeshTask(const std::array<int, 3>& mesh, int order, double volume, DeviceTraits device,
+                   int rankCount, PathCosts path)
+    : mesh(mesh), device(std::move(device)), rankCount(rankCount), path(path)
+{
+    constexpr double room = 3.5; // nm, for atoms that stray and move, on both sides together
+    margin = room / std::cbrt(volume / mesh[0] / mesh[1] / mesh[2]) + order;
+}
+
 double costOf(const MeshOwners& owners, const MeshTask& task)
 {
     const auto [perExchange, perMessage, perByte, ranksOnCard] = task.path;
     const double perPoint = task.device.backend == Backend::Host ? 5e-3 : 3.5e-5; // of the transforms
-    const double points = 1.0 * task.mesh.x * task.mesh.y * task.mesh.z, ranks = task.rankCount,
+    const double points = 1.0 * task.mesh[0] * task.mesh[1] * task.mesh[2], ranks = task.rankCount,
                  slabs = owners.slabCount;
     // Domains are taken to be cubes.
     const double side = std::cbrt(points), width = std::min(side / std::cbrt(ranks) + task.margin, side);
@@ -45,7 +53,8 @@ MeshOwners chooseOwners(const MeshTask& task)
     };
     if (task.rankCount == 1) return best;
     consider({task.rankCount, 1, /*isReplicated=*/true});
-    const int mostSlabs = task.device.reproducible ? 1 : std::min({task.rankCount, task.mesh.x, task.mesh.y});
+    const int mostSlabs =
+        task.device.reproducible ? 1 : std::min({task.rankCount, task.mesh[0], task.mesh[1]});
     for (int slabs = 2; slabs <= mostSlabs; ++slabs)
         consider({task.rankCount, slabs});
     return best;

@@ -22,10 +22,14 @@ struct MeshOwners {
 
 /// What the choice depends on.
 struct MeshTask {
-    Int4 mesh;
+    /// For splines of this order, in a box of this volume in nm^3.
+    MeshTask(const std::array<int, 3>& mesh, int order, double volume, DeviceTraits device, int rankCount,
+             PathCosts path);
+
+    std::array<int, 3> mesh;
     double margin; ///< the points by which a rank's window is wider than its domain
-    int rankCount;
     DeviceTraits device;
+    int rankCount;
     PathCosts path;
 };
 

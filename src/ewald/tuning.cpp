@@ -1,5 +1,6 @@
 #include "ewald/tuning.h"
 
+#include "ewald/mesh_owners.h"
 #include "nbnxm/plan/density.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
@@ -29,6 +30,8 @@ struct StepCost {
     double ljShare = 0;                ///< of those
     double fullCutoff = 0;             ///< nm
     int energyInterval = 1;
+    /// On several ranks it takes the place of `costs.point`, and is the time of all their devices together.
+    std::function<double(const std::array<int, 3>&)> ofSharedMesh;
 
     [[nodiscard]] double withoutPoints(double cutoff, int termCount, int order) const
     {
@@ -44,7 +47,7 @@ struct StepCost {
 
     [[nodiscard]] double ofPoints(const std::array<int, 3>& size) const
     {
-        return costs.point * size[0] * size[1] * size[2];
+        return ofSharedMesh ? ofSharedMesh(size) : costs.point * size[0] * size[1] * size[2];
     }
 };
 
@@ -62,8 +65,11 @@ StepCost stepCostOf(const RunInput& input, const Box& box, const DeviceTraits& d
     if (device.reproducible) return cost;
     cost.energyInterval = std::max(input.settings.energyInterval, 1);
     if (device.backend == Backend::Host) cost.costs = cpuEwaldCosts;
-    // Ranks send each point to each other four times. This is an estimate.
-    if (!ranks.isAlone()) cost.costs.point *= device.backend == Backend::Host ? 2 : 4;
+    if (ranks.isAlone()) return cost;
+    cost.ofSharedMesh = [=, path = costsOfPath(device.backend, ranks)](const std::array<int, 3>& size) {
+        const MeshTask task(size, lowestOrder, box.volume(), device, ranks.size(), path);
+        return 1e3 * ranks.deviceCount() * costOf(chooseOwners(task), task);
+    };
     return cost;
 }
 

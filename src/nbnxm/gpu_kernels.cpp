@@ -12,9 +12,9 @@ namespace {
 
 class GpuKernels final : public PairKernels {
 public:
-    GpuKernels(Device& device, const PairModel& model, int rankCount)
+    GpuKernels(Device& device, const PairModel& model, int deviceCount)
         : device_(device), variant_(model.variant), constants_(model.constants),
-          rowCount_(static_cast<int>(model.activeAtoms.size()) / device.traits().clusterSize / rankCount),
+          rowCount_(static_cast<int>(model.activeAtoms.size()) / device.traits().clusterSize / deviceCount),
           narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
           largeForces_(device, 0), packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
           prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0)),
@@ -161,9 +161,9 @@ Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOu
     return defines;
 }
 
-std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model, int rankCount)
+std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model, int deviceCount)
 {
-    return std::make_unique<GpuKernels>(device, model, rankCount);
+    return std::make_unique<GpuKernels>(device, model, deviceCount);
 }
 
 } // namespace quadrille

@@ -33,7 +33,7 @@ Nonbonded::Nonbonded(const ForceSetup& setup)
       search_(device_), list_{{device_, 0}, {device_, 0}, {device_, 0}},
       kernels_(device_.traits().backend == Backend::Host
                    ? makeSimdKernels(device_, model_)
-                   : makeGpuKernels(device_, model_, domain_.ranks().size())),
+                   : makeGpuKernels(device_, model_, domain_.ranks().deviceCount())),
       totals_(device_, shiftForceSlot, "the nonbonded energy"), always_(device_, std::vector{1}),
       vote_(device_, domain_.ranks())
 {

@@ -110,6 +110,6 @@ public:
 };
 
 std::unique_ptr<PairKernels> makeSimdKernels(Device& host, const PairModel& model);
-std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model, int rankCount);
+std::unique_ptr<PairKernels> makeGpuKernels(Device& device, const PairModel& model, int deviceCount);
 
 } // namespace quadrille

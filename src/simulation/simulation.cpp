@@ -113,6 +113,8 @@ try {
 /// Up to a step that is due for an output, or is left undone.
 void Simulation::runBatches()
 {
+    // No kernel must wait for a peer whose host is still writing a file.
+    if (!context_.pairs.needsHost()) context_.domain.ranks().barrier();
     for (bool goesOn = true; goesOn;) {
         if (schedule_.workAt(nextStep_).needsHost()) checkDevice();
         const std::vector<StepWork> batch = nextBatch();
@@ -135,7 +137,6 @@ bool Simulation::runBatch(std::span<const StepWork> batch)
         run();
         return isWhole;
     }
-    context_.domain.ranks().barrier(); // so that no kernel waits for a host that is still writing a file
     static_assert(std::has_unique_object_representations_v<StepWork>);
     const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
     const ListPlan& p = plan();
@@ -153,7 +154,9 @@ bool Simulation::runBatch(std::span<const StepWork> batch)
 std::vector<StepWork> Simulation::nextBatch() const
 {
     std::vector<StepWork> batch{schedule_.workAt(nextStep_)};
-    for (std::int64_t step = nextStep_ + 1; step < untilStep_ && step % longestBatch != 0; ++step) {
+    // After each migration all is recorded anew, which is quickest for the few kinds of single step.
+    const int length = context_.domain.ranks().isAlone() ? longestBatch : 1;
+    for (std::int64_t step = nextStep_ + 1; step < untilStep_ && step % length != 0; ++step) {
         const StepWork work = schedule_.workAt(step);
         if (batch.back().needsHost() || batch.back().stops || work.needsHost()) break;
         batch.push_back(work);

@@ -41,11 +41,11 @@ constexpr double unusable = std::numeric_limits<double>::infinity();
 
 class Planner {
 public:
-    Planner(const RunInput& input, const DeviceTraits& device, int rankCount, const SeenMotion& seen)
+    Planner(const RunInput& input, const DeviceTraits& device, Workers workers, const SeenMotion& seen)
         : missed_(input, seen.temperature), seen_(seen), accuracy_(input.settings.listAccuracy),
           netShare_(netDriftShare(input.settings.nonbonded)), timeStep_(std::abs(input.settings.timeStep)),
           cutoff_(input.settings.nonbonded.cutoff()), longestRadius_(0.98 * input.start.box.smallestHeight()),
-          atomCount_(input.topology.atomCount()), rankCount_(rankCount), clusterSize_(device.clusterSize),
+          atomCount_(input.topology.atomCount()), workers_(workers), clusterSize_(device.clusterSize),
           onGpu_(device.backend != Backend::Host), isExact_(device.reproducible),
           missesNoPair_(isExact_ || seen.isViolent), inner_(missed_.atomsNearCluster(clusterSize_)),
           outer_(missed_.outerList(device)), searched_(missed_.boxesNearBox(clusterSize_))
@@ -181,7 +181,7 @@ private:
     {
         constexpr double outerMargin = 1.1, speedMargin = 1.1, widening = 1.15, leastBuffer = 1e-3;
         // One GPU alone prunes at the positions that the atoms are heading for.
-        const double innerShare = onGpu_ && rankCount_ == 1 ? 0.6 : 1;
+        const double innerShare = onGpu_ && workers_.rankCount == 1 ? 0.6 : 1;
         const auto buffer = [&](int interval, double margin) {
             // In a liquid, flight turns into diffusion. In a gas it does not, and stale lists then widen the
             // buffer.
@@ -233,11 +233,11 @@ private:
             const double length =
                 rowLength(shape, radius, missed_.density()) / rowLength(inWater, radiusInWater, waterDensity);
             return pass.fixed +
-                   (pass.oneRow + pass.perAtom * missed_.activeAtomCount() / rankCount_) * length;
+                   (pass.oneRow + pass.perAtom * missed_.activeAtomCount() / workers_.deviceCount) * length;
         };
         const Costs& costs = onGpu_ ? gpuCosts : cpuCosts;
         // An estimate of the waits and messages that a search takes between ranks.
-        const double haloSetUp = rankCount_ > 1 ? 2e5 : 0;
+        const double haloSetUp = workers_.rankCount > 1 ? 2e5 : 0;
         return (isExact_ ? exactForceCost : 1) *
                    cost(costs.forces, inner_, plan.innerRadius - inner_.narrowing / 2, 1.02) +
                cost(costs.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
@@ -249,36 +249,38 @@ private:
     ListAccuracy accuracy_;
     double netShare_;
     double timeStep_, cutoff_, longestRadius_;
-    int atomCount_, rankCount_, clusterSize_;
+    int atomCount_;
+    Workers workers_;
+    int clusterSize_;
     bool onGpu_, isExact_, missesNoPair_;
     ListShape inner_, outer_, searched_;
 };
 
 /// A wait leaves a GPU idle for a fraction of a millisecond, so there should be tens of them between two.
-int waitIntervalFor(const ListPlan& plan, const RunInput& input, int rankCount)
+int waitIntervalFor(const ListPlan& plan, const RunInput& input, Workers workers)
 {
     constexpr double leastAtomSteps = 4e7;
     // The halo is planned for as far as atoms may stray in between.
-    const int mostSteps = rankCount > 1 ? 250 : 500;
+    const int mostSteps = workers.rankCount > 1 ? 250 : 500;
     // A barostat must not bring the box down to the list's radius unseen.
     const bool fitsEasily = input.settings.barostat.kind == BarostatKind::None ||
                             plan.outerRadius < 0.8 * input.start.box.smallestHeight();
     int wait = plan.searchInterval;
     for (const int interval : intervals)
         if (plan.needsGuard() && fitsEasily && interval % plan.searchInterval == 0 && interval <= mostSteps &&
-            1.0 * wait * input.topology.atomCount() < leastAtomSteps * rankCount)
+            1.0 * wait * input.topology.atomCount() < leastAtomSteps * workers.rankCount)
             wait = interval;
     return wait;
 }
 
 } // namespace
 
-ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount,
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device, Workers workers,
                       const SeenMotion& seen)
 {
     input.start.box.check(input.settings.nonbonded.cutoff());
-    ListPlan plan = Planner(input, device, rankCount, seen).cheapest();
-    plan.waitInterval = waitIntervalFor(plan, input, rankCount);
+    ListPlan plan = Planner(input, device, workers, seen).cheapest();
+    plan.waitInterval = waitIntervalFor(plan, input, workers);
     plan.temperature = std::max(expectedTemperature(input), seen.temperature);
     return plan;
 }

@@ -37,9 +37,14 @@ inline ListPlan planForOneUse(const NonbondedSettings& settings, const Box& box)
     return {1, radius, 1, radius};
 }
 
+/// What a system is shared out among. Several ranks may take turns on one GPU.
+struct Workers {
+    int rankCount = 1, deviceCount = 1;
+};
+
 /// The cheapest plan for this kind of device that is as accurate as the input asks, given what the run has
 /// `seen` of its atoms. On a reproducible device it misses no pair. No clock is read.
-ListPlan planPairList(const RunInput& input, const DeviceTraits& device, int rankCount = 1,
+ListPlan planPairList(const RunInput& input, const DeviceTraits& device, Workers workers = {},
                       const SeenMotion& seen = {});
 
 } // namespace quadrille

@@ -48,8 +48,9 @@ void checkBoxHolds(const Box& box, double cutoff, std::int64_t step)
 }
 
 ListPlanner::ListPlanner(const RunInput& input, const Domain& domain, const Buffer<Float4>& velocities)
-    : input_(input), device_(velocities.device().traits()), rankCount_(domain.ranks().size()),
-      thermometer_(domain, velocities), plan_(planPairList(input, device_, rankCount_)),
+    : input_(input),
+      device_(velocities.device().traits()), workers_{domain.ranks().size(), domain.ranks().deviceCount()},
+      thermometer_(domain, velocities), plan_(planPairList(input, device_, workers_)),
       inputTemperature_(plan_.temperature)
 {
     if (plan_.isCoarse) firstCoarseStep_ = input.settings.firstStep + 1;
@@ -62,7 +63,7 @@ void ListPlanner::followBox(const Box& box, std::int64_t step)
     if (plannedBox_.volume() > mostCompression * box.volume() ||
         unwidened_.outerRadius > box.smallestHeight()) {
         plannedBox_ = box;
-        unwidened_ = planPairList(stretchedTo(box, input_), device_, rankCount_, seen_);
+        unwidened_ = planPairList(stretchedTo(box, input_), device_, workers_, seen_);
     }
 
     // A box that is collapsing brings pairs into range by itself. Its pace is judged over at least half as
@@ -158,7 +159,7 @@ void ListPlanner::replanFor(Thermometer::Reading reading, std::int64_t step)
 
 void ListPlanner::replan(std::int64_t step)
 {
-    plan_ = unwidened_ = planPairList(stretchedTo(plannedBox_, input_), device_, rankCount_, seen_);
+    plan_ = unwidened_ = planPairList(stretchedTo(plannedBox_, input_), device_, workers_, seen_);
     if (plan_.isCoarse && !firstCoarseStep_) firstCoarseStep_ = step + 1;
 }
 

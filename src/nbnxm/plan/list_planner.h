@@ -56,7 +56,7 @@ private:
 
     const RunInput& input_;
     DeviceTraits device_;
-    int rankCount_;
+    Workers workers_;
     Thermometer thermometer_;
     SeenMotion seen_;
     ListPlan plan_;
