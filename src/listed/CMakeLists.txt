@@ -1,1 +1,1 @@
-quadrille_layer(listed LINKS quadrille_forces)
+quadrille_layer(listed LINKS Boost::headers quadrille_forces)

@@ -5,6 +5,8 @@
 #include "listed/correction_chains.h"
 #include "listed/kernel_forms.h"
 
+#include <unordered_map>
+
 namespace quadrille {
 namespace {
 
@@ -26,84 +28,160 @@ constexpr bool lacksEnergyName(Interaction kind)
 }
 static_assert(std::ranges::none_of(interactionKinds, lacksEnergyName));
 
-/// Gives each term to a chain that already has its atoms, or else to a new one. Longer terms must come first.
-class ChainBuilder {
+/// Numbers the distinct terms, and the distinct lists of them that chains come to have.
+class TermTable {
 public:
-    ChainBuilder(const Topology& topology, bool mayReverse)
-        : chainsFrom_(topology.atoms.size()), pairsMayJoin_(!topology.periodicMolecules),
-          mayReverse_(mayReverse)
+    static constexpr int noTerm = -1, emptyList = 0;
+
+    /// A term whose parameters are all zero is none, since it is zero even for atoms on top of each other.
+    int term(int form, std::span<const double> parameters, int slot)
     {
+        if (std::ranges::all_of(parameters, [](double p) { return p == 0; })) return noTerm;
+        terms_.push_back({form, {parameters.begin(), parameters.end()}, slot});
+        return static_cast<int>(terms_.size()) - 1;
     }
 
-    void add(std::span<const int> atoms, const KernelForm& form, int slot)
+    int withTerm(int list, int term)
     {
-        addTerm(atoms, false, form.form, form.parameters, slot);
-        addTerm(std::array{atoms.front(), atoms.back()}, true, form.endsForm, form.endsParameters, slot);
+        const auto [known, isNew] =
+            extended_.try_emplace(std::int64_t{list} << 32 | term, static_cast<int>(lists_.size()));
+        if (isNew) lists_.push_back(std::make_shared<const ChainTerms>(joined(*lists_[list], terms_[term])));
+        return known->second;
     }
 
-    std::vector<ListedChain> take() { return std::move(chains_); }
+    [[nodiscard]] const std::shared_ptr<const ChainTerms>& list(int number) const { return lists_[number]; }
 
 private:
-    void addTerm(std::span<const int> atoms, bool onEnds, int form, const std::vector<double>& parameters,
-                 int slot)
+    static ChainTerms joined(ChainTerms terms, const ChainTerm& term)
     {
-        // Such a term is zero wherever its atoms are, even on top of each other.
-        if (std::ranges::all_of(parameters, [](double p) { return p == 0; })) return;
-
-        ChainTerm term{form, {parameters.begin(), parameters.end()}, slot};
-        std::vector<ChainTerm>& terms = chainFor(atoms, onEnds).terms;
-        const auto series = std::ranges::find(terms, slot, &ChainTerm::energySlot);
-        if (form != fourierSeriesForm || series == terms.end()) {
-            terms.push_back(std::move(term));
-            return;
+        const auto series = std::ranges::find(terms, term.energySlot, &ChainTerm::energySlot);
+        if (term.form != fourierSeriesForm || series == terms.end()) {
+            terms.push_back(term);
+            return terms;
         }
         series->parameters.resize(std::max(series->parameters.size(), term.parameters.size()));
         for (size_t n = 0; n < term.parameters.size(); ++n)
             series->parameters[n] += term.parameters[n];
+        return terms;
     }
 
-    [[nodiscard]] bool fits(const std::vector<int>& chain, std::span<const int> atoms, bool onEnds) const
-    {
-        // In a periodic molecule, the way along a chain need not lead to the nearest image of its end.
-        if (onEnds) return chain.back() == atoms.back() && (pairsMayJoin_ || chain.size() == 2);
-        return chain.size() >= atoms.size() && std::equal(atoms.begin(), atoms.end(), chain.begin());
-    }
-
-    ListedChain& chainFor(std::span<const int> atoms, bool onEnds)
-    {
-        // Every term reads the same from either end.
-        const std::vector<int> reversed(atoms.rbegin(), atoms.rend());
-        const std::array<std::span<const int>, 2> ways{atoms, reversed};
-        for (const std::span<const int> way : std::span(ways).first(mayReverse_ ? 2 : 1))
-            for (const int chain : chainsFrom_[way.front()])
-                if (fits(chains_[chain].atoms, way, onEnds)) return chains_[chain];
-
-        chainsFrom_[atoms.front()].push_back(static_cast<int>(chains_.size()));
-        return chains_.emplace_back(ListedChain{{atoms.begin(), atoms.end()}});
-    }
-
-    std::vector<ListedChain> chains_;
-    std::vector<std::vector<int>> chainsFrom_; ///< for each atom, the chains that start at it
-    bool pairsMayJoin_, mayReverse_;
+    std::vector<ChainTerm> terms_;
+    std::vector<std::shared_ptr<const ChainTerms>> lists_{std::make_shared<const ChainTerms>()};
+    std::unordered_map<std::int64_t, int> extended_; ///< by a list and a term
 };
 
-void addPairs(ChainBuilder& builder, const InteractionList& list, int firstSlot, const Topology& topology,
-              const NonbondedSettings& settings)
-{
-    const double coulombScale = settings.epsilonR == 0 ? 0 : coulombConstant / settings.epsilonR;
-    const auto groupCount = static_cast<int>(topology.energyGroups.size());
-    for (int n = 0; n < list.size(); ++n) {
-        const std::span<const int> atoms = list.atomsOf(n);
-        const InteractionParameters& p = list.parametersOf(n);
-        const Atom &one = topology.atoms[atoms[0]], &other = topology.atoms[atoms[1]];
-        const double charges =
-            list.kind == Interaction::Pair14 ? topology.coulomb14Scale * one.charge * other.charge : p[2];
-        const int slot = firstSlot + 2 * groupPairIndex(one.energyGroup, other.energyGroup, groupCount);
-        builder.add(atoms, kernelFormOf(list.kind, p), slot);
-        builder.add(atoms, {.endsForm = coulombEndsForm, .endsParameters = {coulombScale * charges}},
-                    slot + 1);
+/// Gives each term to a chain that already has its atoms, or else to a new one. Longer terms must come first.
+class ChainBuilder {
+public:
+    ChainBuilder(const Topology& topology, const NonbondedSettings& settings, bool mayReverse)
+        : topology_(topology),
+          coulombScale_(settings.epsilonR == 0 ? 0 : coulombConstant / settings.epsilonR),
+          mayReverse_(mayReverse), firstFrom_(topology.atoms.size(), -1)
+    {
     }
-}
+
+    void add(const InteractionList& list, int firstSlot)
+    {
+        const auto groupCount = static_cast<int>(topology_.energyGroups.size());
+        std::vector<Terms> bySet(list.parameterSets.size());
+        for (int n = 0; n < list.size(); ++n) {
+            const std::span<const int> atoms = list.atomsOf(n);
+            const InteractionParameters& p = list.parametersOf(n);
+            const Atom &one = topology_.atoms[atoms.front()], &other = topology_.atoms[atoms.back()];
+            const int slot =
+                firstSlot + (isPair(list.kind) && groupCount > 0
+                                 ? 2 * groupPairIndex(one.energyGroup, other.energyGroup, groupCount)
+                                 : 0);
+            Terms& terms = bySet[list.parameterSet[n]];
+            if (terms.slot != slot) {
+                const KernelForm form = kernelFormOf(list.kind, p);
+                terms = {slot, table_.term(form.form, form.parameters, slot),
+                         table_.term(form.endsForm, form.endsParameters, slot)};
+            }
+            addTerm(atoms, false, terms.onAll);
+            const std::array ends{atoms.front(), atoms.back()};
+            addTerm(ends, true, terms.onEnds);
+            if (!isPair(list.kind)) continue;
+            const double charges = list.kind == Interaction::Pair14
+                                       ? topology_.coulomb14Scale * one.charge * other.charge
+                                       : p[2];
+            addTerm(ends, true, coulombTerm(coulombScale_ * charges, slot + 1));
+        }
+    }
+
+    [[nodiscard]] std::vector<ListedChain> chains() const
+    {
+        std::vector<ListedChain> chains(drafts_.size());
+        for (size_t n = 0; const Draft& draft : drafts_) {
+            chains[n].atoms.assign(draft.atoms.begin(), draft.atoms.begin() + draft.length);
+            chains[n++].terms = table_.list(draft.terms);
+        }
+        return chains;
+    }
+
+private:
+    /// Those of one set of parameters.
+    struct Terms {
+        int slot = -1, onAll = TermTable::noTerm, onEnds = TermTable::noTerm;
+    };
+
+    struct Draft {
+        std::array<int, longestChain> atoms{};
+        int length = 0, terms = TermTable::emptyList;
+        int next = -1; ///< that starts at the same atom
+    };
+
+    int coulombTerm(double strength, int slot)
+    {
+        const auto [known, isNew] = coulombTerms_[slot].try_emplace(strength);
+        if (isNew) known->second = table_.term(coulombEndsForm, {&strength, 1}, slot);
+        return known->second;
+    }
+
+    void addTerm(std::span<const int> atoms, bool onEnds, int term)
+    {
+        if (term == TermTable::noTerm) return;
+        Draft& chain = chainFor(atoms, onEnds);
+        chain.terms = table_.withTerm(chain.terms, term);
+    }
+
+    [[nodiscard]] bool fits(const Draft& chain, std::span<const int> atoms, bool onEnds) const
+    {
+        // In a periodic molecule, the way along a chain need not lead to the nearest image of its end.
+        if (onEnds)
+            return chain.atoms[chain.length - 1] == atoms.back() &&
+                   (!topology_.periodicMolecules || chain.length == 2);
+        return chain.length >= std::ssize(atoms) &&
+               std::ranges::mismatch(atoms, chain.atoms).in1 == atoms.end();
+    }
+
+    Draft& chainFor(std::span<const int> atoms, bool onEnds)
+    {
+        // Every term reads the same from either end.
+        std::array<int, longestChain> reversed{};
+        std::ranges::reverse_copy(atoms, reversed.begin());
+        const std::array<std::span<const int>, 2> ways{atoms, std::span(reversed).first(atoms.size())};
+        for (const std::span<const int> way : std::span(ways).first(mayReverse_ ? 2 : 1))
+            for (int chain = firstFrom_[way.front()]; chain >= 0; chain = drafts_[chain].next)
+                if (fits(drafts_[chain], way, onEnds)) return drafts_[chain];
+
+        int* last = &firstFrom_[atoms.front()];
+        while (*last >= 0)
+            last = &drafts_[*last].next;
+        *last = static_cast<int>(drafts_.size());
+        Draft& chain = drafts_.emplace_back(Draft{.length = static_cast<int>(atoms.size())});
+        std::ranges::copy(atoms, chain.atoms.begin());
+        return chain;
+    }
+
+    const Topology& topology_;
+    double coulombScale_;
+    bool mayReverse_;
+    TermTable table_;
+    std::map<int, std::unordered_map<double, int>> coulombTerms_; ///< by slot and strength
+    std::vector<Draft> drafts_;
+    std::vector<int> firstFrom_; ///< for each atom, the first chain that starts at it
+};
 
 using ListsAndSlots = std::vector<std::pair<const InteractionList*, int>>;
 
@@ -139,25 +217,20 @@ BondedChains chainBondedTerms(const Topology& topology, const NonbondedSettings&
 {
     BondedChains result;
     const ListsAndSlots lists = assignSlots(topology, result.slots);
-    ChainBuilder builder(topology, !reproducible);
+    ChainBuilder builder(topology, settings, !reproducible);
     for (int length = longestChain; length >= 2; --length)
-        for (const auto& [list, slot] : lists) {
-            if (atomsIn(list->kind) != length) continue;
-            if (isPair(list->kind))
-                addPairs(builder, *list, slot, topology, settings);
-            else
-                for (int n = 0; n < list->size(); ++n)
-                    builder.add(list->atomsOf(n), kernelFormOf(list->kind, list->parametersOf(n)), slot);
-        }
-    result.chains = builder.take();
+        for (const auto& [list, slot] : lists)
+            if (atomsIn(list->kind) == length) builder.add(*list, slot);
+    result.chains = builder.chains();
 
     for (const auto& [list, slot] : lists) {
         if (list->kind == Interaction::Cmap)
             result.mapPoints = chainCorrectionMaps(*list, topology.correctionMaps, slot, result.chains);
         for (int n = 0; isPositionRestraint(list->kind) && n < list->size(); ++n) {
             const KernelForm well = kernelFormOf(list->kind, list->parametersOf(n));
-            result.chains.push_back({{list->atomsOf(n)[0]},
-                                     {{well.form, {well.parameters.begin(), well.parameters.end()}, slot}}});
+            result.chains.push_back(
+                {{list->atomsOf(n)[0]},
+                 onlyTerm({well.form, {well.parameters.begin(), well.parameters.end()}, slot})});
         }
     }
     return result;

@@ -1,5 +1,7 @@
 #include "listed/chain_batches.h"
 
+#include <unordered_map>
+
 namespace quadrille {
 namespace {
 
@@ -9,7 +11,7 @@ using Members = std::vector<const ListedChain*>;
 std::vector<int> signatureOf(const ListedChain& chain)
 {
     std::vector<int> signature{static_cast<int>(chain.atoms.size())};
-    for (const ChainTerm& term : chain.terms)
+    for (const ChainTerm& term : *chain.terms)
         signature.insert(signature.end(),
                          {term.form, static_cast<int>(term.parameters.size()), term.energySlot});
     return signature;
@@ -20,8 +22,12 @@ std::vector<int> signatureOf(const ListedChain& chain)
 std::vector<Members> formBatches(std::span<const ListedChain> chains)
 {
     std::map<std::vector<int>, Members> alike;
-    for (const ListedChain& chain : chains)
-        alike[signatureOf(chain)].push_back(&chain);
+    std::array<std::unordered_map<const ChainTerms*, Members*>, longestChain + 1> known; // by length
+    for (const ListedChain& chain : chains) {
+        Members*& members = known.at(chain.atoms.size())[chain.terms.get()];
+        if (members == nullptr) members = &alike[signatureOf(chain)];
+        members->push_back(&chain);
+    }
 
     std::multimap<double, Members> byProgress;
     for (const auto& [signature, members] : alike)
@@ -42,8 +48,10 @@ std::vector<Members> formBatches(std::span<const ListedChain> chains)
 template <typename T, typename Function>
 void appendRow(std::vector<T>& rows, const Members& members, Function valueOf)
 {
+    std::array<T, batchSize> row;
     for (size_t lane = 0; lane < batchSize; ++lane)
-        rows.push_back(valueOf(*members[std::min(lane, members.size() - 1)]));
+        row[lane] = valueOf(*members[std::min(lane, members.size() - 1)]);
+    rows.insert(rows.end(), row.begin(), row.end());
 }
 
 } // namespace
@@ -53,8 +61,8 @@ struct ChainBatches::Layout {
     std::vector<BatchTerm> terms;
     std::vector<float> parameters;
     std::vector<int> atoms;
-    std::vector<int> owners;                            ///< as `atoms`, without sites and repeats
-    std::map<std::vector<UInt>, int> startOfParameters; ///< by their bits, as NaN has no order
+    std::vector<int> owners;                                ///< as `atoms`, without sites and repeats
+    std::unordered_map<std::string, int> startOfParameters; ///< by their bytes
 
     explicit Layout(std::span<const ListedChain> chains)
     {
@@ -62,9 +70,9 @@ struct ChainBatches::Layout {
             const ListedChain& first = *members.front();
             batches.push_back({static_cast<short>(members.size()), static_cast<short>(first.atoms.size()),
                                static_cast<int>(atoms.size()), static_cast<int>(terms.size()),
-                               static_cast<int>(terms.size() + first.terms.size())});
+                               static_cast<int>(terms.size() + first.terms->size())});
             addAtoms(members);
-            for (size_t term = 0; term < first.terms.size(); ++term)
+            for (size_t term = 0; term < first.terms->size(); ++term)
                 addTerm(members, term);
         }
     }
@@ -73,8 +81,8 @@ struct ChainBatches::Layout {
     {
         for (size_t row = 0; row < members.front()->atoms.size(); ++row) {
             appendRow(atoms, members, [row](const ListedChain& chain) { return chain.atoms[row]; });
-            for (const ListedChain* chain : members)
-                owners.push_back(chain->atoms[row]);
+            owners.insert(owners.end(), atoms.end() - batchSize,
+                          atoms.end() - batchSize + std::ssize(members));
             owners.resize(atoms.size(), ForceSlots::noAtom);
         }
         if (members.front()->site)
@@ -86,16 +94,18 @@ struct ChainBatches::Layout {
 
     void addTerm(const Members& members, size_t term)
     {
-        const ChainTerm& first = members.front()->terms[term];
-        std::vector<float> rows;
-        for (size_t row = 0; row < first.parameters.size(); ++row)
-            appendRow(rows, members,
-                      [=](const ListedChain& chain) { return chain.terms[term].parameters[row]; });
+        const ChainTerm& first = (*members.front()->terms)[term];
+        std::vector<float> rows(first.parameters.size() * batchSize);
+        for (size_t lane = 0; lane < batchSize; ++lane) {
+            const ChainTerm& own = (*members[std::min(lane, members.size() - 1)]->terms)[term];
+            for (size_t row = 0; row < own.parameters.size(); ++row)
+                rows[row * batchSize + lane] = own.parameters[row];
+        }
 
         // Repeated molecules have equal rows, which stay in the cache if they are kept once.
-        std::vector<UInt> bits(rows.size());
-        std::ranges::transform(rows, bits.begin(), [](float x) { return std::bit_cast<UInt>(x); });
-        const auto [known, isNew] = startOfParameters.try_emplace(bits, static_cast<int>(parameters.size()));
+        const auto [known, isNew] = startOfParameters.try_emplace(
+            std::string(reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(float)),
+            static_cast<int>(parameters.size()));
         if (isNew) parameters.insert(parameters.end(), rows.begin(), rows.end());
         terms.push_back(
             {first.form, static_cast<int>(first.parameters.size()), known->second, first.energySlot});

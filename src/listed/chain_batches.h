@@ -4,6 +4,8 @@
 #include "listed/force_slots.h"
 #include "listed/kernels/chain_layout.h"
 
+#include <boost/container/small_vector.hpp>
+
 #include <optional>
 
 namespace quadrille {
@@ -14,12 +16,22 @@ struct ChainTerm {
     int energySlot = 0;
 };
 
+using ChainTerms = std::vector<ChainTerm>;
+
+/// Ranks make these again at every migration, so a chain allocates no memory of its own.
 struct ListedChain {
-    std::vector<int> atoms; ///< at most longestChain
-    std::vector<ChainTerm> terms;
-    std::optional<int> site;      ///< the virtual site that is built on the atoms
-    std::optional<int> fifthAtom; ///< that a CMAP term looks at, but puts no force on
+    using Atoms = boost::container::small_vector<int, longestChain>;
+
+    Atoms atoms;                             ///< at most longestChain, unless they are those of a mean site
+    std::shared_ptr<const ChainTerms> terms; ///< which many have in common
+    std::optional<int> site;                 ///< the virtual site that is built on the atoms
+    std::optional<int> fifthAtom;            ///< that a CMAP term looks at, but puts no force on
 };
+
+inline std::shared_ptr<const ChainTerms> onlyTerm(ChainTerm term)
+{
+    return std::make_shared<const ChainTerms>(1, std::move(term));
+}
 
 /// Chains on a device, sorted into batches of like ones.
 class ChainBatches {

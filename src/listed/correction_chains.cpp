@@ -43,8 +43,9 @@ std::vector<Float4> chainCorrectionMaps(const InteractionList& list, std::span<c
         for (const size_t first : {known->second, known->second + map.points.size()}) {
             const ChainTerm term{
                 correctionMapForm, {static_cast<float>(first), static_cast<float>(map.width)}, energySlot};
-            chains.push_back(
-                {.atoms = {atoms.begin(), atoms.end() - 1}, .terms = {term}, .fifthAtom = atoms.back()});
+            chains.push_back({.atoms = {atoms.begin(), atoms.end() - 1},
+                              .terms = onlyTerm(term),
+                              .fifthAtom = atoms.back()});
             std::ranges::reverse(atoms);
         }
     }

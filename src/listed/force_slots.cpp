@@ -21,6 +21,7 @@ ForceSlots::ForceSlots(Device& device, std::span<const int> owners)
         atoms.push_back(atom);
         starts.push_back(starts.back() + counts[atom]);
     }
+    places.reserve(owners.size());
     for (const int atom : owners)
         places.push_back(atom == noAtom ? 0 : nextSlot[atom]++);
     places_.assign(places);

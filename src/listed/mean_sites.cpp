@@ -9,7 +9,7 @@ MeanSites::MeanSites(Device& device, std::span<const ListedChain> chains) : devi
     std::vector<int> sites, starts{0}, atoms;
     std::vector<float> weights;
     for (const ListedChain& chain : chains) {
-        const std::vector<float>& own = chain.terms.front().parameters;
+        const std::vector<float>& own = chain.terms->front().parameters;
         sites.push_back(*chain.site);
         atoms.insert(atoms.end(), chain.atoms.begin(), chain.atoms.end());
         weights.insert(weights.end(), own.begin(), own.end());

@@ -6,21 +6,42 @@
 namespace quadrille {
 namespace {
 
+/// Consecutive interactions with the same site each give one of its atoms, and that atom's weight.
+void addMeanSites(const InteractionList& list, std::vector<ListedChain>& sites)
+{
+    for (int n = 0; n < list.size();) {
+        ListedChain site{.site = list.atomsOf(n)[0]};
+        ChainTerm term{meanSiteForm};
+        for (; n < list.size() && list.atomsOf(n)[0] == site.site; ++n) {
+            site.atoms.push_back(list.atomsOf(n)[1]);
+            term.parameters.push_back(static_cast<float>(list.parametersOf(n)[0]));
+        }
+        site.terms = onlyTerm(std::move(term));
+        sites.push_back(std::move(site));
+    }
+}
+
+void addChainSites(const InteractionList& list, std::vector<ListedChain>& sites)
+{
+    std::vector<std::shared_ptr<const ChainTerms>> bySet(list.parameterSets.size());
+    sites.reserve(sites.size() + list.size());
+    for (int n = 0; n < list.size(); ++n) {
+        std::shared_ptr<const ChainTerms>& terms = bySet[list.parameterSet[n]];
+        if (!terms) {
+            const KernelForm form = kernelFormOf(list.kind, list.parametersOf(n));
+            terms = onlyTerm({form.form, {form.parameters.begin(), form.parameters.end()}});
+        }
+        const std::span<const int> atoms = list.atomsOf(n);
+        sites.push_back({{atoms.begin() + 1, atoms.end()}, terms, atoms.front()});
+    }
+}
+
 std::vector<ListedChain> listSites(const Topology& topology)
 {
     std::vector<ListedChain> sites;
     for (const InteractionList& list : topology.interactions)
-        for (int n = 0; isVirtualSite(list.kind) && n < list.size(); ++n) {
-            const std::span<const int> atoms = list.atomsOf(n);
-            if (list.kind == Interaction::VirtualSiteN && n > 0 && list.atomsOf(n - 1)[0] == atoms[0]) {
-                sites.back().atoms.push_back(atoms[1]);
-                sites.back().terms[0].parameters.push_back(static_cast<float>(list.parametersOf(n)[0]));
-                continue;
-            }
-            const KernelForm site = kernelFormOf(list.kind, list.parametersOf(n));
-            const ChainTerm term{site.form, {site.parameters.begin(), site.parameters.end()}};
-            sites.push_back({{atoms.begin() + 1, atoms.end()}, {term}, atoms.front()});
-        }
+        if (isVirtualSite(list.kind))
+            (list.kind == Interaction::VirtualSiteN ? addMeanSites : addChainSites)(list, sites);
     return sites;
 }
 
@@ -39,11 +60,12 @@ std::vector<std::vector<ListedChain>> sitesByLevel(const Topology& topology)
 
     std::vector<std::vector<ListedChain>> levels;
     while (!sites.empty()) {
-        std::vector<ListedChain> ready, waiting;
-        for (ListedChain& chain : sites) {
-            const bool mustWait = std::ranges::any_of(chain.atoms, [&](int atom) { return unplaced[atom]; });
-            (mustWait ? waiting : ready).push_back(std::move(chain));
-        }
+        const auto isReady = [&](const ListedChain& chain) {
+            return std::ranges::none_of(chain.atoms, [&](int atom) { return unplaced[atom]; });
+        };
+        std::vector<ListedChain> ready = std::move(sites), waiting;
+        std::ranges::remove_copy_if(ready, std::back_inserter(waiting), isReady);
+        std::erase_if(ready, std::not_fn(isReady));
         if (ready.empty())
             throw InputError(
                 "The virtual site at {} can't be constructed: it depends on a site that is built "

@@ -11,7 +11,7 @@ Vec3 velocityOfMean(const ListedChain& site, std::span<const Vec3> velocities)
     const Vec3 first = velocities[site.atoms[0]];
     Vec3 velocity = first;
     for (size_t n = 1; n < site.atoms.size(); ++n)
-        velocity += site.terms[0].parameters[n] * (velocities[site.atoms[n]] - first);
+        velocity += site.terms->front().parameters[n] * (velocities[site.atoms[n]] - first);
     return velocity;
 }
 
@@ -27,7 +27,7 @@ Vec3 velocityOnChain(const ListedChain& site, std::span<const Vec3> velocities,
                      std::span<const Vec3> positions, const Box& box)
 {
     constexpr size_t mostParameters = 3;
-    const ChainTerm& term = site.terms[0];
+    const ChainTerm& term = site.terms->front();
     std::array<float, mostParameters * batchSize> parameters{};
     for (size_t n = 0; n < term.parameters.size(); ++n)
         parameters[n * batchSize] = term.parameters[n];
@@ -56,7 +56,7 @@ void findSiteVelocities(std::span<const std::vector<ListedChain>> levels, std::s
 {
     for (const std::vector<ListedChain>& level : levels)
         for (const ListedChain& site : level) {
-            const Vec3 velocity = site.terms[0].form == meanSiteForm
+            const Vec3 velocity = site.terms->front().form == meanSiteForm
                                       ? velocityOfMean(site, velocities)
                                       : velocityOnChain(site, velocities, positions, box);
             velocities[*site.site] = toVec3(toFloat4(velocity));

@@ -13,9 +13,11 @@ struct Level {
 
     Level(Device& device, std::vector<ListedChain> sites)
     {
-        const auto firstMean = std::stable_partition(sites.begin(), sites.end(), [](const ListedChain& site) {
-            return site.terms[0].form != meanSiteForm;
-        });
+        const auto isOnChain = [](const ListedChain& site) {
+            return site.terms->front().form != meanSiteForm;
+        };
+        if (!std::ranges::is_partitioned(sites, isOnChain)) std::ranges::stable_partition(sites, isOnChain);
+        const auto firstMean = std::ranges::partition_point(sites, isOnChain);
         if (firstMean != sites.begin()) chains.emplace(device, std::span(sites.begin(), firstMean));
         if (firstMean != sites.end()) means.emplace(device, std::span(firstMean, sites.end()));
     }

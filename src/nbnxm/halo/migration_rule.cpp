@@ -1,49 +1,55 @@
 #include "nbnxm/halo/migration_rule.h"
 
+#include <limits>
+
 namespace quadrille {
 namespace {
 
-/// The steps in which a migration takes a fiftieth of the time. Both grow with a rank's atoms, so their
-/// number does not count.
-int leastIntervalFor(const RunInput& input, bool onGpu)
+double costOfMigration(const Domain& domain, bool onGpu)
 {
-    // In ns: the host's time for the tables of an atom and of a bonded term, and an atom's time in a step.
-    constexpr double perAtom = 60, perTerm = 150, share = 0.02;
-    const double perStep = onGpu ? 0.75 : 300;
-    double termCount = 0;
-    for (const InteractionList& list : input.topology.interactions)
-        termCount += list.kind == Interaction::Settle ? 0 : list.size();
-    return static_cast<int>((perAtom + perTerm * termCount / std::max(input.topology.atomCount(), 1)) /
-                            (share * perStep));
+    // In ns, on one Zen 5 core and an H200: the tables of an atom and of an interaction, the GPU's buffers
+    // and graphs, and a unit of work.
+    constexpr double perAtom = 100, perInteraction = 120, onDevice = 12e6;
+    const Communicator& ranks = domain.ranks();
+    const double perWork = onGpu ? 4e-4 * ranks.ranksOnCard() : 0.3;
+
+    const Topology& share = domain.topology();
+    double own = perAtom * share.atomCount();
+    for (const InteractionList& list : share.interactions)
+        own += list.kind == Interaction::Settle ? 0 : perInteraction * list.size();
+    return (ranks.maximumOf(own) + (onGpu ? onDevice : 0)) / perWork;
 }
 
 } // namespace
 
-MigrationRule::MigrationRule(const RunInput& input, GridShape shape, bool onGpu)
-    : leastInterval_(leastIntervalFor(input, onGpu)),
-      thinnestDomain_(std::numeric_limits<double>::infinity()), lastStep_(input.settings.firstStep)
+MigrationRule::MigrationRule(const RunInput& input, const Domain& domain, bool onGpu)
+    : cost_(costOfMigration(domain, onGpu)), thinnestDomain_(std::numeric_limits<double>::infinity()),
+      lastStep_(input.settings.firstStep)
 {
+    const GridShape shape = domain.grid().shape();
     for (int axis = 0; axis < 3; ++axis)
         if (shape[axis] > 1)
             thinnestDomain_ = std::min(thinnestDomain_, input.start.box.heights()[axis] / shape[axis]);
 }
 
-void MigrationRule::observe(double stray, double radius, bool isUneven)
+void MigrationRule::observe(const Sighting& sighting)
 {
-    if (!firstStray_) firstStray_ = stray;
-    spread_ = stray - *firstStray_;
-    radius_ = radius;
-    isUneven_ = isUneven;
+    latest_ = sighting;
+    if (!firstStray_) firstStray_ = sighting.stray;
 }
 
 bool MigrationRule::isDue(std::int64_t step) const
 {
     if (!firstStray_) return false;
+    const double spread = latest_.stray - *firstStray_;
     // In a flow or a gas, waiting would cost more than it saves.
-    if (spread_ > std::min(1.5 * radius_, thinnestDomain_ / 3)) return true;
+    if (spread > std::min(1.5 * latest_.radius, thinnestDomain_ / 3)) return true;
+
+    constexpr double mostShare = 0.02;      // of the run's time
     constexpr int balancingInterval = 1000; // steps
-    const std::int64_t age = step - lastStep_;
-    return age >= leastInterval_ && (spread_ > 0.4 * radius_ || (isUneven_ && age >= balancingInterval));
+    const auto age = static_cast<double>(step - lastStep_);
+    return cost_ <= mostShare * age * latest_.work &&
+           (spread > 0.4 * latest_.radius || (latest_.isUneven && age >= balancingInterval));
 }
 
 void MigrationRule::note(std::int64_t step)

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/run_input.h"
-#include "domdec/domain_grid.h"
+#include "domdec/domain.h"
+
+#include <optional>
 
 namespace quadrille {
 
@@ -9,11 +10,18 @@ namespace quadrille {
 /// thicker and the clusters at its edge looser. Only counts decide, so all ranks agree, and runs repeat.
 class MigrationRule {
 public:
-    MigrationRule(const RunInput& input, GridShape shape, bool onGpu);
+    /// What all ranks know at a search.
+    struct Sighting {
+        double stray = 0;      ///< nm, by which any atom is out of its domain
+        double radius = 0;     ///< nm, of the list
+        double work = 0;       ///< of the busiest rank's step, in pairs of that list
+        bool isUneven = false; ///< the work, in a way that new boundaries could mend
+    };
 
-    /// At each search: how far any atom is out of its domain, and the list's radius, in nm; and whether the
-    /// work is uneven in a way that new boundaries could mend.
-    void observe(double stray, double radius, bool isUneven);
+    /// All ranks make it together.
+    MigrationRule(const RunInput& input, const Domain& domain, bool onGpu);
+
+    void observe(const Sighting& sighting);
 
     /// Before a search at this step.
     [[nodiscard]] bool isDue(std::int64_t step) const;
@@ -21,14 +29,12 @@ public:
     [[nodiscard]] int count() const { return count_; }
 
 private:
-    int leastInterval_;     ///< steps
+    double cost_;           ///< of a migration, in units of work
     double thinnestDomain_; ///< nm, on average, along the axes that are cut
     std::int64_t lastStep_;
     int count_ = 0;
     std::optional<double> firstStray_; ///< nm, at the search after the last migration
-    double spread_ = 0;                ///< nm, by which strays have grown since
-    double radius_ = 0;
-    bool isUneven_ = false;
+    Sighting latest_;
 };
 
 } // namespace quadrille

@@ -12,8 +12,7 @@ PairHalo::PairHalo(Device& device, const Domain& domain, ClusterGrid& grid, Pair
       descriptions_(device, domain.ranks(), bytesOfDescription(device.traits().clusterSize)),
       positions_(device, domain.ranks(), sizeof(Float4)), forces_(device, domain.ranks(), sizeof(FixedForce)),
       leaving_(device), arriving_(device), globalNumbers_(device, 0), remotePartners_(device, 0),
-      arrivals_(device, 0),
-      migrations_(input, domain.grid().shape(), device.traits().backend != Backend::Host)
+      arrivals_(device, 0), migrations_(input, domain, device.traits().backend != Backend::Host)
 {
     // They must agree on the size of a cluster, and on the plan, which follows from the kind of device.
     const int kind = 2 * device.traits().clusterSize + (device.traits().backend == Backend::Host ? 1 : 0);
@@ -41,7 +40,8 @@ void PairHalo::plan(Particles& particles, double radius, bool sparesRoom)
     ranks.maximise(votes);
     greatestWorkSum_ += votes[1];
     constexpr double tolerableSpread = 1.05;
-    migrations_.observe(votes[0], radius, domain_.balances() && votes[1] > tolerableSpread * -votes[2]);
+    migrations_.observe(
+        {votes[0], radius, votes[1], domain_.balances() && votes[1] > tolerableSpread * -votes[2]});
 
     // In a liquid, the furthest atom gains less than this on the rest in some hundreds of steps.
     constexpr double growthPerRadius = 0.35;
