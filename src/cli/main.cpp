@@ -31,7 +31,7 @@ int alone(const CommandLine& line, std::optional<Job>& /*job*/)
 
 constexpr std::array commands = {
     Command{"mdrun", "Simulate a GROMACS run input (.tpr)", mdrun},
-    Command{"bench", "Time a built-in system", alone<bench>},
+    Command{"bench", "Time a built-in system", bench},
     Command{"devices", "List the devices that Quadrille can use", alone<devices>},
     Command{"verify", "Check every device's pair forces against a reference", verify},
     Command{"dump", "Save the pair kernel's inputs and outputs", alone<dump>},

@@ -13,7 +13,7 @@ std::vector<Card> cardsOf(const Communicator& ranks, const GpuDescription& gpu)
     return ranks.allGather(std::span<const Card>(&own, 1));
 }
 
-int shareCards(Device& device, const Communicator& ranks, const GpuDescription* gpu)
+int shareCards(Device& device, const Communicator& ranks, const GpuDescription* gpu, int atomCount)
 {
     if (gpu == nullptr) return 0;
     const Communicator node = ranks.onThisNode();
@@ -25,11 +25,13 @@ int shareCards(Device& device, const Communicator& ranks, const GpuDescription* 
     const double count = sharersBelow(node.size());
     ranks.transport().ranksOnCard = static_cast<int>(ranks.maximumOf(count));
 
-    // A core that runs the kernels of many processes at once is about half as fast. One that had a single
-    // process would idle whenever that waits.
-    constexpr double ranksOnCore = 2;
-    if (gpu->isUnderMps != true || count <= ranksOnCore) return 0;
-    return device.keepToCores(sharersBelow(node.rank()) / count, ranksOnCore / count);
+    // Kernels that don't fill their cores get mixed with those of other processes, and then run at about half
+    // speed. But a core that had a single process would idle whenever that waits.
+    constexpr double atomsOnCore = 1100, leastRanksOnCore = 2;
+    const double share = std::max(atomCount / atomsOnCore / ranks.size() / std::max(gpu->computeUnits, 1),
+                                  leastRanksOnCore / count);
+    if (gpu->isUnderMps != true || share >= 1) return 0;
+    return device.keepToCores(sharersBelow(node.rank()) / count, share);
 }
 
 } // namespace quadrille

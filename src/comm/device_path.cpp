@@ -62,7 +62,7 @@ DevicePath chooseDevicePath(Backend backend, const PathFacts& facts)
 DevicePath settleDevicePath(Device& device, const Communicator& ranks, const PathFacts& facts)
 {
     if (ranks.isAlone()) return chooseDevicePath(device.traits().backend, facts);
-    const int coreCount = shareCards(device, ranks, facts.gpu);
+    const int coreCount = shareCards(device, ranks, facts.gpu, facts.atomCount);
     auto [peers, obstacle] = findPeers(device, ranks, facts);
     DevicePath path{false, "by peer memory"};
     if (exchangesNeedHost(device, ranks)) {

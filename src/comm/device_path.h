@@ -18,6 +18,8 @@ struct PathFacts {
     bool disabled = false;                  ///< GMX_DISABLE_DIRECT_GPU_COMM
     int ranksPerNode = 0;                   ///< QUADRILLE_RANKS_PER_NODE; 0 for the real nodes
 
+    int atomCount = 0; ///< of the whole system
+
     /// Null if the back end has no peer memory.
     std::unique_ptr<MemorySharing> (*makeSharing)(Device&) = nullptr;
     const GpuDescription* gpu = nullptr; ///< of a device that has

@@ -89,9 +89,9 @@ TEST_F(Acceptance, PassesWhatItCanTryAndSkipsTheRestWithAReason)
     expect("SKIP", "exchange", "cpu", "mpirun");
     expect("SKIP", "speed", "cpu", "ns/day");
     EXPECT_THAT(result.out, HasSubstr("PASS  stress       cpu     2 passes"));
-    EXPECT_THAT(result.out, HasSubstr("\nPASS: 3 passed, 0 failed and 22 skipped"));
+    EXPECT_THAT(result.out, HasSubstr("\nPASS: 3 passed, 0 failed and 23 skipped"));
     EXPECT_THAT(readFile(folder / "report.xml"),
-                HasSubstr(R"(tests="25" failures="0" errors="0" skipped="22")"));
+                HasSubstr(R"(tests="26" failures="0" errors="0" skipped="23")"));
 }
 
 TEST_F(Acceptance, RefusesFlagsThatMakeNoSenseAndTouchesNoFile)

@@ -79,6 +79,33 @@ TEST(BenchUsage, TimesPolyCh2ByDefault)
         EXPECT_NE(result.out.find(words), std::string::npos) << result.out;
 }
 
+TEST(BenchOnRanks, TimesOneSystemOnMoreAndMoreOfThemUnlessAScriptAsksForJsonAlone)
+{
+    if (std::string_view(TEST_MPIRUN).empty()) GTEST_SKIP() << "built without MPI";
+    const ScratchFolder folder;
+    const auto run = [&](const Words& flags) {
+        const CommandResult result = runCommand(
+            folder, Words{TEST_LAUNCHER, TEST_MPIRUN, "3", programPath(), "bench", "water-pme", "-atoms",
+                          "3000", "-nsteps", "10", "-nb", "cpu", "-ntomp", "1", "-pin", "off"} +
+                        flags);
+        EXPECT_TRUE(succeeded(result));
+        return result.out;
+    };
+    EXPECT_TRUE(run({}).starts_with("Strong scaling of water-pme, 3000 atoms, over 10 steps"));
+
+    const nlohmann::json runs = nlohmann::json::parse(run({"-json", "-scaling"})).at("runs");
+    ASSERT_EQ(runs.size(), 3);
+    for (int count = 1; const nlohmann::json& row : runs) {
+        EXPECT_EQ(row.at("ranks"), count);
+        EXPECT_EQ(row.at("halo_atoms") > 0, count > 1);
+        EXPECT_DOUBLE_EQ(row.at("efficiency"), runs[0].at("us_per_step").get<double>() /
+                                                   row.at("us_per_step").get<double>() / count++);
+    }
+
+    const std::string separate = run({"-json"});
+    EXPECT_NE(separate.find("useful_share"), separate.rfind("useful_share"));
+}
+
 TEST(BenchUsage, RefusesBadArguments)
 {
     const ScratchFolder folder;

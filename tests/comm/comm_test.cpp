@@ -1,11 +1,14 @@
 #include "comm/device_exchange.h"
 #include "comm/device_path.h"
 #include "comm/peers.h"
+#include "comm/pulse.h"
 #include "support/host_sharing.h"
 #include "support/on_ranks.h"
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include <numeric>
 #include <thread>
 
@@ -206,6 +209,37 @@ TEST(Peers, NeverWaitInKernelsOnACardWithoutMps)
     EXPECT_EQ(obstacle(false), "ranks 0 and 1 share a GPU without MPS");
     EXPECT_THAT(obstacle(std::nullopt), testing::HasSubstr("can't say whether MPS is on"));
     EXPECT_THAT(obstacle(true, 61), testing::HasSubstr("older than"));
+}
+
+TEST(Peers, NoticeARankThatIsStoppedButNotOneThatIsBusyOrHasLeft)
+{
+    using namespace std::chrono_literals;
+    const Communicator node = testRanks().onThisNode();
+    if (node.size() < 3) GTEST_SKIP() << "it takes three ranks";
+    std::vector<std::string> heard;
+    {
+        std::optional<Pulse> pulse;
+        pulse.emplace(node, 0.5, [&](const std::string& sentence) { heard.push_back(sentence); });
+        if (node.rank() == 2) {
+            std::this_thread::sleep_for(1s);
+            pulse.reset();
+        } else if (const pid_t own = getpid(); node.rank() == 1) {
+            const pid_t waker = fork();
+            if (waker == 0) {
+                sleep(3);
+                kill(own, SIGCONT);
+                _exit(EXIT_SUCCESS);
+            }
+            raise(SIGSTOP);
+            waitpid(waker, nullptr, 0);
+        }
+        node.barrier();
+    }
+    if (node.rank() == 0) {
+        EXPECT_THAT(heard, testing::ElementsAre(testing::StartsWith("Rank 1 has stalled or died")));
+    } else if (node.rank() == 1) {
+        EXPECT_THAT(heard, testing::IsEmpty());
+    }
 }
 
 TEST(DevicePath, IsDirectOnlyIfTheLibraryOrTheUserVouchesForIt)

@@ -10,7 +10,7 @@ namespace quadrille::cli {
 /// These return the exit status. They start `job`, which the caller ends, or fails.
 int mdrun(const CommandLine& line, std::optional<Job>& job);
 int runAcceptance(const CommandLine& line, std::optional<Job>& job);
-void bench(const CommandLine& line);
+int bench(const CommandLine& line, std::optional<Job>& job);
 void devices(const CommandLine& line);
 void dump(const CommandLine& line);
 /// These return the exit status, and start no job.

@@ -3,10 +3,18 @@
 #include "cli/flags/mdrun_flags.h"
 #include "cli/flags/rank_agreement.h"
 #include "cli/terminal.h"
+#include "comm/pulse.h"
 #include "core/errors.h"
 
 namespace quadrille::cli {
 namespace {
+
+/// The other thread may be waiting for that rank, in MPI or for a kernel, and has no way out.
+[[noreturn]] void endForSilence(const std::string& error)
+{
+    std::fprintf(stderr, "Error: %s\n", error.c_str());
+    std::_Exit(EXIT_FAILURE);
+}
 
 RunDevice openDevice(const CommandLine& line, const MdrunFlags& flags, const Job& job,
                      const Environment& environment)
@@ -48,7 +56,14 @@ int mdrun(const CommandLine& line, std::optional<Job>& job)
         Terminal terminal;
         options.console = terminal.console(flags.verbose);
         options.backupLimit = flags.backups ? environment.mostBackups : -1;
-        options.openDevice = [&] { return openDevice(line, flags, *job, environment); };
+        std::optional<Pulse> pulse;
+        options.openDevice = [&] {
+            RunDevice device = openDevice(line, flags, *job, environment);
+            constexpr double patience = 8; // s, which is less than a kernel's
+            if (device.path.peers)
+                pulse.emplace(options.decomposition.ranks.onThisNode(), patience, endForSilence);
+            return device;
+        };
         options.pollSignals = catchSignals();
         // As with GROMACS, a script's next stage follows -maxh but not a signal.
         return runToEnd(options).bySignal ? EXIT_FAILURE : EXIT_SUCCESS;

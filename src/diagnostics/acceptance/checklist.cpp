@@ -18,7 +18,7 @@ Finding about(const Subject& subject, Finding finding)
 
 bool applies(std::string_view item, Backend backend)
 {
-    if (item == "mps") return backend == Backend::Cuda;
+    if (item == "mps" || item == "peers") return backend == Backend::Cuda;
     return backend != Backend::Host || (item != "detection" && item != "compilation" && item != "sharing");
 }
 
@@ -74,13 +74,16 @@ std::vector<Finding> Checklist::check(const Item& item)
         Finding::of(isDemanded ? Fail : Skip, "There is no working {} device.", nameOf(item.backend));
 
     const Communicator& ranks = job_.ranks();
-    if (item.name == "exchange" || item.name == "ranks") {
+    if (item.name == "exchange" || item.name == "peers" || item.name == "ranks") {
         const bool isReady = first != nullptr && !first->isBroken;
         const bool areAllReady = ranks.sumOf(isReady ? 1 : 0) == ranks.size();
         if (!isReady) return {absence};
         if (ranks.isAlone()) return {Finding::of(Skip, "It takes several ranks, as under mpirun -np 2.")};
-        const std::optional<Finding> finding = areAllReady ? checkTogether(item.name, *first) : std::nullopt;
-        return finding ? std::vector{about(*first, *finding)} : std::vector<Finding>();
+        std::vector<Finding> findings =
+            areAllReady ? checkTogether(item.name, *first) : std::vector<Finding>();
+        for (Finding& finding : findings)
+            finding = about(*first, std::move(finding));
+        return findings;
     }
 
     const bool measures = item.name == "timers" || item.name == "speed";
@@ -154,20 +157,22 @@ Finding Checklist::checkAlone(std::string_view item, const Subject& subject)
     return checkStress(device, workload, wishes_.stressSeconds / deviceCount);
 }
 
-std::optional<Finding> Checklist::checkTogether(std::string_view item, const Subject& subject) const
+std::vector<Finding> Checklist::checkTogether(std::string_view item, const Subject& subject) const
 {
-    const Communicator& ranks = job_.ranks();
-    const PathFacts facts =
-        pathFactsOf(job_.isCudaAware(), environment_, subject.gpu ? &subject.gpu->description : nullptr);
-    if (item == "exchange")
-        return checkExchange(*subject.device, ranks, settleDevicePath(*subject.device, ranks, facts));
-
-    const std::unique_ptr<Device> reproducible =
+    // The path may keep a device to some of its cores, so each item opens its own.
+    const bool isReproducible = item == "ranks";
+    const std::unique_ptr<Device> device =
         subject.gpu ? openGpu(subject.gpu->description,
-                              {.cacheFolder = environment_.kernelCacheFolder, .reproducible = true})
-                    : makeHostDevice(hostThreadCount(*subject.device), /*reproducible=*/true);
-    const DevicePath path = settleDevicePath(*reproducible, ranks, facts);
-    return checkRanks(*reproducible, workloadOf(subject), ranks);
+                              {.cacheFolder = environment_.kernelCacheFolder, .reproducible = isReproducible})
+                    : makeHostDevice(hostThreadCount(*subject.device), isReproducible);
+    const Communicator& ranks = job_.ranks();
+    const DevicePath path = settleDevicePath(
+        *device, ranks,
+        pathFactsOf(job_.isCudaAware(), environment_, subject.gpu ? &subject.gpu->description : nullptr));
+    if (item == "exchange") return {checkExchange(*device, ranks, path)};
+    if (item == "peers") return checkPeers(*device, ranks, path);
+    const std::optional<Finding> finding = checkRanks(*device, workloadOf(subject), ranks);
+    return finding ? std::vector{*finding} : std::vector<Finding>();
 }
 
 Communicator Checklist::ranksOnCard(const Subject* first) const

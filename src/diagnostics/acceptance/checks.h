@@ -41,6 +41,9 @@ Finding checkSharing(Device& device, Workload workload, const Communicator& card
 /// Round a ring of the ranks, by the path that has been set for them.
 Finding checkExchange(Device& device, const Communicator& ranks, const DevicePath& path);
 
+/// Each pair of a node's peers in turn, in graphs. Both ranks of a pair have a finding.
+std::vector<Finding> checkPeers(Device& device, const Communicator& ranks, const DevicePath& path);
+
 /// On a reproducible device. Only the first rank has a finding.
 std::optional<Finding> checkRanks(Device& device, Workload workload, const Communicator& ranks);
 

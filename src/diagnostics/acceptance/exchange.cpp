@@ -107,8 +107,10 @@ Finding checkExchange(Device& device, const Communicator& ranks, const DevicePat
                  bandwidth = 1e-9 * sizeof(Word) * wordCounts.back() / seconds.back();
     Finding finding =
         Finding::of(Outcome::Pass, "{:.1f} us, {:.3g} GB/s, {}.", latency, bandwidth, path.description);
-    finding.measured = {
-        {"latency_us", latency}, {"gigabytes_per_second", bandwidth}, {"direct", path.isDirect ? 1 : 0}};
+    finding.measured = {{"latency_us", latency},
+                        {"gigabytes_per_second", bandwidth},
+                        {"direct", path.isDirect ? 1 : 0},
+                        {"peer_memory", path.peers ? 1 : 0}};
     return finding;
 }
 

@@ -44,8 +44,8 @@ void PairHalo::plan(Particles& particles, double radius, bool sparesRoom)
         {votes[0], radius, votes[1], domain_.balances() && votes[1] > tolerableSpread * -votes[2]});
 
     // In a liquid, the furthest atom gains less than this on the rest in some hundreds of steps.
-    constexpr double growthPerRadius = 0.35;
-    stray_ = votes[0] + (sparesRoom ? growthPerRadius * radius : 0);
+    // It is fastest just after a migration.
+    stray_ = sparesRoom ? std::max(votes[0] + 0.35 * radius, 0.5 * radius) : votes[0];
     std::vector<Route> out = choice_.plan(particles, radius, stray_, sparesRoom), in;
     ByRank<size_t> counts;
     for (const auto [rank, count] : out)
