@@ -46,6 +46,15 @@ DevicePath pathOfAll(Device& device, const Communicator& ranks, const PathFacts&
 
 } // namespace
 
+std::optional<int> findCardSharer(const Communicator& node, const GpuDescription* gpu)
+{
+    const std::vector<Card> cards = cardsOf(node, gpu != nullptr ? *gpu : GpuDescription());
+    for (const Card& other : cards)
+        if (gpu != nullptr && other.rankInJob != node.rankInJob() && other.uuid == cards[node.rank()].uuid)
+            return other.rankInJob;
+    return {};
+}
+
 DevicePath chooseDevicePath(Backend backend, const PathFacts& facts)
 {
     if (backend == Backend::Host) return {false, "from the CPU's memory straight to MPI"};

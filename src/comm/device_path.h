@@ -18,7 +18,8 @@ struct PathFacts {
     bool disabled = false;                  ///< GMX_DISABLE_DIRECT_GPU_COMM
     int ranksPerNode = 0;                   ///< QUADRILLE_RANKS_PER_NODE; 0 for the real nodes
 
-    int atomCount = 0; ///< of the whole system
+    std::optional<int> cardSharer; ///< see `findCardSharer`; it may belong to another simulation
+    int atomCount = 0;             ///< of the whole system
 
     /// Null if the back end has no peer memory.
     std::unique_ptr<MemorySharing> (*makeSharing)(Device&) = nullptr;
@@ -34,6 +35,10 @@ struct DevicePath {
     std::string whyNoPeers;       ///< to follow "because", if some ranks would otherwise have them
     int coreCount = 0;            ///< of its GPU, if this rank keeps to some as it shares the card
 };
+
+/// Another rank of the node that uses this rank's GPU, by its number in the job. The node's ranks call it
+/// together, and those without a GPU give null.
+std::optional<int> findCardSharer(const Communicator& node, const GpuDescription* gpu);
 
 /// What the facts alone would allow of MPI.
 DevicePath chooseDevicePath(Backend backend, const PathFacts& facts);

@@ -181,19 +181,6 @@ public:
         return std::make_shared<MpiTransport>(part, freed_);
     }
 
-    std::span<std::int64_t> shareWords(int count) override
-    {
-        int unit = sizeof(std::int64_t);
-        MPI_Aint bytes = rank_ == 0 ? MPI_Aint{count} * unit : 0;
-        std::int64_t* words = nullptr;
-        MPI_Win window = MPI_WIN_NULL;
-        MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, group_, &words, &window);
-        MPI_Win_shared_query(window, 0, &bytes, &unit, &words);
-        if (rank_ == 0) std::fill_n(words, count, 0);
-        MPI_Barrier(group_);
-        return {words, static_cast<size_t>(count)};
-    }
-
     std::unique_ptr<MessagesInFlight> post(std::span<const Message> sends,
                                            std::span<const Message> receives) override
     {

@@ -11,19 +11,19 @@ namespace quadrille {
 namespace {
 
 /// Why this rank's kernels must not wait for those of one of the others; empty if they may.
-std::string obstacleAmong(std::span<const Card> cards, const Card& own, const GpuDescription& gpu)
+std::string obstacleAmong(std::span<const Card> cards, const Card& own, const GpuDescription& gpu,
+                          std::optional<int> sharer)
 {
     constexpr int firstWithMemoryModel = 70;
     if (gpu.computeCapability < firstWithMemoryModel)
         return fmt::format("the GPU of rank {} is older than compute capability 7.0", own.rankInJob);
+    // A kernel that waits would keep the card for the whole of its time slice.
+    if (sharer && gpu.isUnderMps != true)
+        return fmt::format("ranks {} and {} share a GPU{}", own.rankInJob, *sharer,
+                           gpu.isUnderMps ? " without MPS" : ", whose driver can't say whether MPS is on");
     for (const Card& other : cards) {
+        if (other.uuid == own.uuid) continue;
         const std::string both = fmt::format("ranks {} and {}", own.rankInJob, other.rankInJob);
-        if (other.name() == own.name()) {
-            // A kernel that waits would keep the card for the whole of its time slice.
-            if (other.rankInJob == own.rankInJob || gpu.isUnderMps == true) continue;
-            return both + (gpu.isUnderMps ? " share a GPU without MPS"
-                                          : " share a GPU, whose driver can't say whether MPS is on");
-        }
         // CUDA promises nothing of a flag in another GPU's memory unless the link has them.
         const std::optional<bool> hasAtomics = linkHasAtomics(own.name(), other.name());
         if (!hasAtomics)
@@ -65,7 +65,9 @@ FoundPeers connectPeers(Device& device, const Communicator& ranks, const Communi
     if (obstacle = ranks.firstText(obstacle); !obstacle.empty()) return {nullptr, obstacle};
     if (facts.gpu != nullptr) {
         const std::vector<Card> cards = cardsOf(node, *facts.gpu);
-        obstacle = ranks.firstText(obstacleAmong(cards, cards[node.rank()], *facts.gpu));
+        const std::optional<int> sharer = findCardSharer(ranks.onThisNode(), facts.gpu);
+        obstacle = ranks.firstText(
+            obstacleAmong(cards, cards[node.rank()], *facts.gpu, sharer ? sharer : facts.cardSharer));
         if (!obstacle.empty()) return {nullptr, obstacle};
     }
 

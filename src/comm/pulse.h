@@ -14,7 +14,7 @@ class Pulse {
 public:
     /// The node's ranks make it together. Its thread calls `onSilence` once, with a sentence that names the
     /// rank, if one has not counted for `patience` seconds. Time in which this rank was stopped too is left
-    /// out.
+    /// out. Ranks that can't share memory are not watched.
     Pulse(const Communicator& node, double patience, std::function<void(const std::string&)> onSilence);
 
 private:

@@ -36,8 +36,6 @@ public:
     virtual ByRank<std::byte> exchange(const std::map<int, std::span<const std::byte>>& outgoing) = 0;
     virtual std::shared_ptr<Transport> split(int group) = 0;
     virtual std::shared_ptr<Transport> onThisNode() = 0;
-    /// Zeros that all these ranks, which are on one node, can read and write until MPI ends.
-    virtual std::span<std::int64_t> shareWords(int count) = 0;
 
     /// Between two ranks, messages meet their receives in the order in which both were posted.
     virtual std::unique_ptr<MessagesInFlight> post(std::span<const Message> sends,

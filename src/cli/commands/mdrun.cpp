@@ -20,10 +20,12 @@ RunDevice openDevice(const CommandLine& line, const MdrunFlags& flags, const Job
                      const Environment& environment)
 {
     const Communicator& ranks = flags.run.decomposition.ranks;
-    Selection selection = flags.device.open(environment, ranks, job.ranks().onThisNode());
-    const DevicePath path = settleDevicePath(
-        *selection.device, ranks,
-        pathFactsOf(job.isCudaAware(), environment, selection.gpu ? &*selection.gpu : nullptr));
+    const Communicator node = job.ranks().onThisNode();
+    Selection selection = flags.device.open(environment, ranks, node);
+    const GpuDescription* gpu = selection.gpu ? &*selection.gpu : nullptr;
+    PathFacts facts = pathFactsOf(job.isCudaAware(), environment, gpu);
+    facts.cardSharer = findCardSharer(node, gpu);
+    const DevicePath path = settleDevicePath(*selection.device, ranks, facts);
     const size_t gpuCount = std::min<size_t>(flags.device.threadRankCount(), selection.offeredGpuIds.size());
     std::string warning;
     if (ranks.isAlone() && gpuCount > 1)
