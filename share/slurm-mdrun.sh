@@ -16,6 +16,6 @@ set -euo pipefail
 name=${1:?Name the run input}
 
 # Every rank must see all the cards of its node, and then takes its own. --gpus-per-task, or a site's default binding,
-# would hide the others, and halos would have to go through the host. The log's line "Halos travel" tells which it is.
+# would hide the others, and halos could not go by peer memory. The log's line "Halos travel" tells which it is.
 srun --mpi="${SLURM_MPI_TYPE:-pmix}" --gpu-bind=none --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit \
     quadrille mdrun -nb gpu -deffnm "${name%.tpr}" "${@:2}"
