@@ -1,11 +1,12 @@
 #include "context/context.h"
 
 #include "core/errors.h"
+#include "domdec/first_rank.h"
 
 namespace quadrille {
 namespace {
 
-const RunInput& checked(const RunInput& input, const Frame& frame)
+void checkAtoms(const RunInput& input, const Frame& frame)
 {
     // In nm. Out there, floats are further apart than atoms are.
     constexpr double farthest = 1e6;
@@ -15,6 +16,11 @@ const RunInput& checked(const RunInput& input, const Frame& frame)
             throw InputError("The starting position or velocity of {} is too large or not a number.",
                              input.topology.describe(atom));
     }
+}
+
+const RunInput& checked(const RunInput& input, const Frame& frame, const Communicator& ranks)
+{
+    onFirst(ranks, [&] { checkAtoms(input, frame); });
     frame.box.check(input.settings.nonbonded.cutoff());
     return input;
 }
@@ -22,7 +28,7 @@ const RunInput& checked(const RunInput& input, const Frame& frame)
 } // namespace
 
 Context::Context(Device& device, const RunInput& input, const Decomposition& decomposition, ForceKinds kinds)
-    : device(device), input(checked(input, input.start)), kinds(std::move(kinds)),
+    : device(device), input(checked(input, input.start, decomposition.ranks)), kinds(std::move(kinds)),
       domain(device, input, decomposition), particles(device, domain.select(input.start)),
       forces({device, input, domain}, this->kinds), pairs(forces.first<Nonbonded>())
 {
@@ -30,7 +36,7 @@ Context::Context(Device& device, const RunInput& input, const Decomposition& dec
 
 void Context::load(const Frame& frame)
 {
-    checked(input, frame);
+    checked(input, frame, domain.ranks());
     domain.load(frame);
     particles = Particles(device, domain.select(frame));
     if (pairs.halo() == nullptr) return;

@@ -17,7 +17,8 @@ struct Context {
             ForceKinds kinds = allForces());
     Context(const Context&) = delete;
 
-    /// Takes on the atoms of a frame that every rank has. The lists are told of its box apart.
+    /// Takes on the atoms of the first rank's frame, of which the others have an outline. The lists are told
+    /// of its box apart.
     void load(const Frame& frame);
 
     /// Whether atoms should migrate before a search at this step.
@@ -29,7 +30,7 @@ struct Context {
     void migrate(std::int64_t step, std::span<Buffer<Float4>* const> carried = {});
 
     Device& device;
-    const RunInput& input; ///< of the whole system
+    const RunInput& input; ///< of the whole system; on all ranks but the first it may be an outline
     ForceKinds kinds;
     Domain domain;
     Particles particles;

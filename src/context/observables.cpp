@@ -99,7 +99,7 @@ Energies observe(const PotentialEnergy& potential, const MotionReport& motion, c
     const Tensor& pressure = energies.pressure;
     energies.surfaceTension = box.c.z * (pressure[2].z - (pressure[0].x + pressure[1].y) / 2);
     if (input.topology.hasBondConstraints) {
-        const int count = input.topology.find(Interaction::Constraint)->size();
+        const int count = input.topology.countOf(Interaction::Constraint);
         energies.constraintTerms = {
             {"Constr. rmsd", std::sqrt(motion.kinetic.squaredDeviations / count), ""}};
     }

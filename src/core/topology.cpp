@@ -26,10 +26,16 @@ Exclusions Exclusions::fromPairs(int atomCount, std::span<const std::array<int, 
 
 double Topology::mass() const
 {
-    double sum = 0;
+    double sum = omitted.mass;
     for (const Atom& atom : atoms)
         sum += atom.mass;
     return sum;
+}
+
+int Topology::countOf(Interaction kind) const
+{
+    const InteractionList* list = find(kind);
+    return omitted.interactionCounts[static_cast<size_t>(kind)] + (list != nullptr ? list->size() : 0);
 }
 
 const InteractionList* Topology::find(Interaction kind) const

@@ -77,7 +77,15 @@ struct Topology {
     std::vector<int> globalNumbers; ///< of each atom in the whole system; empty if this is the whole
     int copyCount = 0;
 
-    [[nodiscard]] int atomCount() const { return static_cast<int>(atoms.size()); }
+    /// What an outline keeps of the atoms and the interactions that it leaves out: see outline.h.
+    struct Omitted {
+        int atomCount = 0;
+        double mass = 0;
+        std::array<int, interactionKinds.size()> interactionCounts{}; ///< by kind
+    };
+    Omitted omitted;
+
+    [[nodiscard]] int atomCount() const { return static_cast<int>(atoms.size()) + omitted.atomCount; }
     [[nodiscard]] int homeCount() const { return atomCount() - copyCount; }
     [[nodiscard]] int globalNumber(int atom) const
     {
@@ -86,6 +94,9 @@ struct Topology {
 
     /// In u.
     [[nodiscard]] double mass() const;
+
+    /// The number of interactions of this kind.
+    [[nodiscard]] int countOf(Interaction kind) const;
 
     /// The list of this kind, or null.
     [[nodiscard]] const InteractionList* find(Interaction kind) const;

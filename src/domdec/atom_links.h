@@ -4,8 +4,7 @@
 
 namespace quadrille {
 
-/// The whole topology's interactions by atom, so that a rank finds its own at a cost that follows their
-/// number.
+/// The whole topology's interactions by atom, from which the first rank makes the AtomPatterns.
 class AtomLinks {
 public:
     struct Link {

@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "domdec/atom_copies.h"
+#include "domdec/first_rank.h"
 #include "domdec/kernels/force_sums.h"
 
 #include <optional>
@@ -47,21 +48,53 @@ int valueAsNumber(Float4 value)
     return std::bit_cast<std::array<int, 4>>(value)[0];
 }
 
-/// Where to find an atom's values: `from[0]`, `from[stride]` and so on.
-struct Resident {
-    int atom;
-    const Float4* from;
-    size_t stride;
+/// Home atoms that follow each other and one leader, and so are dealt with at once.
+struct Run {
+    int begin, end;
+    Vec3 place;
 };
+
+/// Home atoms that stay and whose global numbers follow each other, or else one atom that arrives.
+struct Stretch {
+    int firstNumber; ///< global
+    int begin, count;
+    const Float4* row = nullptr; ///< of the one that arrives
+};
+
+/// Calls `visit(atom, owner, place)` for each atom of the whole system.
+template <typename Visit>
+void forEachPlace(const Frame& whole, const AtomPatterns& patterns, const DomainGrid& grid,
+                  const Visit& visit)
+{
+    Vec3 place;
+    for (int atom = 0, leader = -1, owner = 0; atom < std::ssize(whole.positions); ++atom) {
+        if (const int own = patterns.leaderOf(atom); std::exchange(leader, own) != own) {
+            place = fractionsOf(whole.positions[leader], whole.box);
+            owner = grid.ownerOf(place);
+        }
+        visit(atom, owner, place);
+    }
+}
 
 } // namespace
 
 struct Domain::Shared {
-    Shared(const RunInput& input, bool sitesReturnForces) : local(input, sitesReturnForces) {}
+    Shared(const RunInput& input, bool sitesReturnForces, const Communicator& ranks)
+        : local(input, sitesReturnForces, ranks)
+    {
+    }
 
     LocalTopology local;
     std::optional<AtomCopies> forForces, forConstraints; ///< unless no atom is ever copied
     bool leavesCopiesToBonds = false;
+
+    /// A migration's arrays are kept for the next, as fresh memory takes longer to get than to fill.
+    struct Scratch {
+        std::vector<std::vector<Float4>> values;
+        std::vector<Float4> column;
+        std::vector<Run> runs;
+        std::vector<int> homeAtoms;
+    } scratch;
 };
 
 struct Domain::Sums {
@@ -70,15 +103,15 @@ struct Domain::Sums {
 };
 
 Domain::Domain(Device& device, const RunInput& input, const Decomposition& decomposition)
-    : whole_(input.topology), ranks_(decomposition.ranks), balances_(decomposition.balances),
-      grid_(shapeFor(decomposition, input))
+    : whole_(input.topology), baths_(input.settings.thermostat.groupOfAtom), ranks_(decomposition.ranks),
+      balances_(decomposition.balances), grid_(shapeFor(decomposition, input))
 {
     if (device.traits().reproducible && hasListedForces(whole_))
         sums_ =
             std::make_unique<Sums>(Sums{Program(device, "domdec/kernels/force_sums.h"),
                                         Buffer<ForceSum>(device, ranks_.isAlone() ? whole_.atomCount() : 0)});
     if (ranks_.isAlone()) return;
-    shared_ = std::make_unique<Shared>(input, sums_ != nullptr);
+    shared_ = std::make_unique<Shared>(input, sums_ != nullptr, ranks_);
     if (shared_->local.links().anyMayBeCopied()) {
         using enum AtomCopies::Cargo;
         shared_->forForces.emplace(device, ranks_, sums_ ? PositionsAndSums : PositionsAndForces);
@@ -96,12 +129,27 @@ const Topology& Domain::topology() const
     return shared_ ? shared_->local.topology() : whole_;
 }
 
+const LocalTopology* Domain::local() const
+{
+    return shared_ ? &shared_->local : nullptr;
+}
+
+int Domain::bathOf(int atom) const
+{
+    if (shared_) return shared_->local.patternOf(atom).bath;
+    return baths_.empty() ? 0 : baths_[atom];
+}
+
 std::vector<Vec3> Domain::select(std::span<const Vec3> whole) const
 {
-    std::vector<Vec3> part(whole.empty() ? 0 : topology().atomCount());
-    for (int atom = 0; atom < std::ssize(part); ++atom)
-        part[atom] = whole[topology().globalNumber(atom)];
-    return part;
+    if (fromFirst(ranks_, [&] { return whole.empty(); })) return {};
+    if (!shared_) return {whole.begin(), whole.begin() + whole_.atomCount()};
+    ByRank<Vec3> parts;
+    for (const auto& [rank, atoms] : ranks_.gather(topology().globalNumbers)) {
+        parts[rank].resize(atoms.size());
+        std::ranges::transform(atoms, parts[rank].begin(), [&](int atom) { return whole[atom]; });
+    }
+    return std::move(ranks_.exchange(parts)[0]);
 }
 
 Frame Domain::select(const Frame& whole) const
@@ -112,35 +160,33 @@ Frame Domain::select(const Frame& whole) const
 
 void Domain::assign(std::span<const int> homeAtoms)
 {
-    auto& [local, forForces, forConstraints, leavesCopiesToBonds] = *shared_;
+    auto& [local, forForces, forConstraints, leavesCopiesToBonds, scratch] = *shared_;
     local.assign(homeAtoms, ranks_);
     if (sums_) sums_->byAtom.makeRoom(topology().atomCount());
     if (forForces) forForces->connect(local, local.copiesForForces());
     if (forConstraints) forConstraints->connect(local, local.copiesForConstraints());
 }
 
-void Domain::balance(const WorkProfile& own)
-{
-    if (balances_) grid_.balance(ranks_.allGather(std::span(&own, 1)));
-}
-
 void Domain::load(const Frame& whole)
 {
     if (!shared_) return;
+    const AtomPatterns& patterns = shared_->local.links();
     // No work has been counted yet, so atoms stand for it. Each round settles one more axis.
-    for (int roundsLeft = balances_ ? 3 : 0;; --roundsLeft) {
-        const Region own = region();
-        WorkProfile profile;
-        std::vector<int> homeAtoms;
-        for (int atom = 0; atom < whole_.atomCount(); ++atom) {
-            const Vec3 place = fractionsOf(whole.positions[shared_->local.links().leaderOf(atom)], whole.box);
-            if (grid_.ownerOf(place) != ranks_.rank()) continue;
-            homeAtoms.push_back(atom);
-            profile.add(own, place, 1);
-        }
-        if (roundsLeft == 0) return assign(homeAtoms);
-        balance(profile);
-    }
+    for (int round = 0; round < 3 && balances_; ++round)
+        grid_.balance(fromFirst(ranks_, [&] {
+            std::vector<Region> regions(ranks_.size());
+            for (int rank = 0; rank < ranks_.size(); ++rank)
+                regions[rank] = grid_.regionOf(rank);
+            std::vector<WorkProfile> profiles(regions.size());
+            forEachPlace(whole, patterns, grid_,
+                         [&](int, int owner, Vec3 place) { profiles[owner].add(regions[owner], place, 1); });
+            return profiles;
+        }));
+    ByRank<int> homeAtoms;
+    if (ranks_.isFirst())
+        forEachPlace(whole, patterns, grid_,
+                     [&](int atom, int owner, Vec3) { homeAtoms[owner].push_back(atom); });
+    assign(ranks_.exchange(homeAtoms)[0]);
 }
 
 void Domain::migrate(Particles& particles, std::span<Buffer<Float4>* const> carried, double work)
@@ -148,62 +194,68 @@ void Domain::migrate(Particles& particles, std::span<Buffer<Float4>* const> carr
     if (!shared_) return;
     const LocalTopology& local = shared_->local;
     const std::vector<int>& numbers = topology().globalNumbers;
-    const size_t homeCount = topology().homeCount();
+    const int homeCount = topology().homeCount();
     std::vector<Buffer<Float4>*> arrays{&particles.positions};
     arrays.insert(arrays.end(), carried.begin(), carried.end());
-    std::vector<Float4> values(arrays.size() * homeCount); // array after array
-    for (size_t n = 0; n < arrays.size(); ++n)
-        arrays[n]->readInto(std::span(values).subspan(n * homeCount, homeCount));
+    auto& [values, column, runs, homeAtoms] = shared_->scratch;
+    values.resize(arrays.size());
+    for (size_t n = 0; n < arrays.size(); ++n) {
+        values[n].resize(homeCount);
+        arrays[n]->readInto(values[n]);
+    }
 
-    // Followers mostly come right after their leader, so each run of them is dealt with at once.
-    struct Run {
-        size_t begin, end;
-        Vec3 place;
-    };
     const Box box = particles.readBox();
     const Region own = region();
-    std::vector<Run> runs;
+    const auto leaderOf = [&](int atom) { return numbers[atom] + local.patternOf(atom).toLeader; };
     WorkProfile profile;
-    for (size_t begin = 0, end = 0; begin < homeCount; begin = end) {
-        const int leader = local.links().leaderOf(numbers[begin]);
-        while (end < homeCount && local.links().leaderOf(numbers[end]) == leader)
+    runs.clear();
+    for (int begin = 0, end = 0; begin < homeCount; begin = end) {
+        const int leader = leaderOf(end++);
+        while (end < homeCount && leaderOf(end) == leader)
             ++end;
-        runs.push_back({begin, end, fractionsOf(toVec3(values[local.find(leader)]), box)});
-        const double share = static_cast<double>(end - begin) / static_cast<double>(homeCount);
-        profile.add(own, runs.back().place, static_cast<float>(share * work));
+        const Float4 position = values[0][local.findAtHome(begin, leader - numbers[begin])];
+        runs.push_back({begin, end, fractionsOf(toVec3(position), box)});
+        const double share = static_cast<double>(end - begin) / homeCount;
+        if (balances_) profile.add(own, runs.back().place, static_cast<float>(share * work));
     }
-    balance(profile);
+    if (balances_) grid_.balance(ranks_.allGather(std::span(&std::as_const(profile), 1)));
 
-    std::vector<Resident> residents;
-    residents.reserve(homeCount + homeCount / 4);
+    std::vector<Stretch> stretches;
     ByRank<Float4> leaving;
-    for (const Run& run : runs) {
-        const int owner = grid_.ownerOf(run.place);
-        for (size_t atom = run.begin; atom < run.end; ++atom) {
-            if (owner == ranks_.rank()) {
-                residents.push_back({numbers[atom], &values[atom], homeCount});
-                continue;
+    for (const auto& [begin, end, place] : runs) {
+        if (const int owner = grid_.ownerOf(place); owner != ranks_.rank()) {
+            std::vector<Float4>& rows = leaving[owner];
+            for (int atom = begin; atom < end; ++atom) {
+                rows.push_back(numberAsValue(numbers[atom]));
+                for (const std::vector<Float4>& array : values)
+                    rows.push_back(array[atom]);
             }
-            leaving[owner].push_back(numberAsValue(numbers[atom]));
-            for (size_t n = 0; n < arrays.size(); ++n)
-                leaving[owner].push_back(values[n * homeCount + atom]);
+            continue;
         }
+        for (int atom = begin; atom < end; ++atom)
+            if (!stretches.empty() && stretches.back().firstNumber + stretches.back().count == numbers[atom])
+                ++stretches.back().count;
+            else
+                stretches.push_back({numbers[atom], atom, 1});
     }
     const ByRank<Float4> arriving = ranks_.exchange(leaving);
-    const auto stayed = std::ssize(residents);
+    const auto stayed = std::ssize(stretches);
     for (const auto& [rank, rows] : arriving)
         for (size_t row = 0; row < rows.size(); row += 1 + arrays.size())
-            residents.push_back({valueAsNumber(rows[row]), &rows[row + 1], 1});
-    std::ranges::sort(residents.begin() + stayed, residents.end(), {}, &Resident::atom);
-    std::ranges::inplace_merge(residents, residents.begin() + stayed, {}, &Resident::atom);
+            stretches.push_back({valueAsNumber(rows[row]), 0, 1, &rows[row + 1]});
+    std::ranges::sort(stretches.begin() + stayed, stretches.end(), {}, &Stretch::firstNumber);
+    std::ranges::inplace_merge(stretches, stretches.begin() + stayed, {}, &Stretch::firstNumber);
 
-    std::vector<int> homeAtoms(residents.size());
-    std::ranges::transform(residents, homeAtoms.begin(), &Resident::atom);
+    homeAtoms.clear();
+    for (const Stretch& stretch : stretches)
+        for (int n = 0; n < stretch.count; ++n)
+            homeAtoms.push_back(stretch.firstNumber + n);
     assign(homeAtoms);
-    std::vector<Float4> column(residents.size());
+    column.resize(homeAtoms.size());
     for (size_t n = 0; n < arrays.size(); ++n) {
-        std::ranges::transform(residents, column.begin(),
-                               [n](const Resident& r) { return r.from[n * r.stride]; });
+        auto next = column.begin();
+        for (const auto& [firstNumber, begin, count, row] : stretches)
+            next = std::copy_n(row != nullptr ? row + n : &values[n][begin], count, next);
         arrays[n]->reset(topology().atomCount());
         arrays[n]->write(column);
     }

@@ -8,6 +8,7 @@
 namespace quadrille {
 
 class AtomCopies;
+class LocalTopology;
 struct ForceSum;
 
 /// How a system is to be shared out.
@@ -18,11 +19,11 @@ struct Decomposition {
 };
 
 /// Per-atom arrays hold the home atoms, which this rank moves and sums over, and then copies of the others
-/// that its topology needs. All ranks must make the calls from `load` on together.
+/// that its topology needs. All ranks must make the calls from `select` on together.
 class Domain {
 public:
-    /// Takes its atoms from `input.start`. The input must outlive it. Throws InputError if the shape does not
-    /// fit the number of ranks.
+    /// Takes its atoms from `input.start`. The input must outlive it, and on all ranks but the first an
+    /// outline will do. Throws InputError if the shape does not fit the number of ranks.
     Domain(Device& device, const RunInput& input, const Decomposition& decomposition = {});
     ~Domain();
 
@@ -34,11 +35,17 @@ public:
     /// See LocalTopology. Whatever is built from it must be built again after `load` and `migrate`.
     [[nodiscard]] const Topology& topology() const;
 
-    /// This rank's part of an array of the whole system, or of a frame.
+    /// Null on a rank that is alone.
+    [[nodiscard]] const LocalTopology* local() const;
+    /// The temperature group of an atom of `topology()`.
+    [[nodiscard]] int bathOf(int atom) const;
+
+    /// This rank's part of an array of the whole system, or of a frame. Only the first rank's arrays are
+    /// read.
     [[nodiscard]] std::vector<Vec3> select(std::span<const Vec3> whole) const;
     [[nodiscard]] Frame select(const Frame& whole) const;
 
-    /// Shares out the atoms afresh, by a frame that every rank has. The caller then selects its arrays.
+    /// Shares out the atoms afresh, by the first rank's frame. The caller then selects its arrays.
     void load(const Frame& whole);
 
     /// Moves the boundaries to balance `work`, which is this rank's, and hands each atom to the domain that
@@ -79,10 +86,10 @@ private:
 
     [[nodiscard]] bool hasCopiesForAll() const;
     void assign(std::span<const int> homeAtoms);
-    void balance(const WorkProfile& own);
     [[nodiscard]] std::vector<Vec3> gatherFirst(int count, const Buffer<Float4>& values) const;
 
     const Topology& whole_;
+    const std::vector<int>& baths_; ///< by atom of the whole
     Communicator ranks_;
     bool balances_;
     DomainGrid grid_;

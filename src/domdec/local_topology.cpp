@@ -1,149 +1,206 @@
 #include "domdec/local_topology.h"
 
 #include "core/errors.h"
+#include "core/outline.h"
+#include "domdec/first_rank.h"
 
 #include <unordered_set>
 
 namespace quadrille {
+namespace {
 
-LocalTopology::LocalTopology(const RunInput& input, bool sitesReturnForces)
-    : whole_(input.topology), sitesReturnForces_(sitesReturnForces), links_(input), local_(whole_),
-      localNumbers_(whole_.atomCount(), -1)
+/// `homeAtoms` are those of all ranks.
+[[noreturn]] void throwMiscount(const Topology& whole, std::span<const int> homeAtoms)
 {
-    // What is left is what the ranks have in common.
-    local_.atoms = std::vector<Atom>();
-    local_.labels = std::vector<AtomLabel>();
-    local_.exclusions = Exclusions();
-    for (InteractionList& list : local_.interactions) {
-        list.atoms = std::vector<int>();
-        list.parameterSet = std::vector<int>();
+    std::vector<int> homes(whole.atomCount());
+    for (const int atom : homeAtoms)
+        ++homes[atom];
+
+    const char* advice = "This is a fault in Quadrille: please report it.";
+    for (const InteractionList& list : whole.interactions)
+        for (int n = 0; n < list.size(); ++n) {
+            const int times = homes[list.atomsOf(n)[0]];
+            if (times == 1) continue;
+            std::string names;
+            for (const int atom : list.atomsOf(n))
+                names += (names.empty() ? "" : ", ") + whole.describe(atom);
+            throw SimulationError("The interaction of {} is on {} ranks, not one. {}", names, times, advice);
+        }
+    for (int atom = 0; atom < whole.atomCount(); ++atom)
+        if (homes[atom] != 1)
+            throw SimulationError("{} ranks, not one, are home to {}. {}", homes[atom], whole.describe(atom),
+                                  advice);
+    throw SimulationError("The ranks' interactions don't add up to those of the topology. {}", advice);
+}
+
+} // namespace
+
+LocalTopology::LocalTopology(const RunInput& input, bool sitesReturnForces, const Communicator& ranks)
+    : whole_(input.topology), sitesReturnForces_(sitesReturnForces),
+      patterns_(fromFirst(ranks, [&] { return AtomPatterns(input); })), local_(outlineOf(whole_))
+{
+    local_.omitted = {};
+}
+
+int LocalTopology::searchAtHome(int globalNumber, int begin, int end) const
+{
+    const int* numbers = local_.globalNumbers.data();
+    const int* found = std::lower_bound(numbers + begin, numbers + end, globalNumber);
+    return found != numbers + end && *found == globalNumber ? static_cast<int>(found - numbers) : -1;
+}
+
+int LocalTopology::find(int globalNumber) const
+{
+    const auto copy = copies_.find(globalNumber);
+    return copy != copies_.end() ? copy->second : searchAtHome(globalNumber, 0, homeCount_);
+}
+
+void LocalTopology::describeFrom(int first)
+{
+    const int count = static_cast<int>(local_.globalNumbers.size());
+    const bool hasLabels = patterns_.hasLabels();
+    patternNumbers_.resize(count);
+    local_.atoms.resize(count);
+    local_.labels.resize(hasLabels ? count : 0);
+    for (int atom = first, block = 0; atom < count; ++atom) {
+        const auto [number, residueNumber] = patterns_.repeats().at(local_.globalNumbers[atom], block);
+        const AtomPatterns::Pattern& pattern = patterns_[number];
+        patternNumbers_[atom] = number;
+        local_.atoms[atom] = pattern.atom;
+        if (hasLabels) local_.labels[atom] = {pattern.name, pattern.residueName, residueNumber};
     }
 }
 
-int LocalTopology::admit(int atom)
+int LocalTopology::admitCopy(int globalNumber)
 {
-    int& number = localNumbers_[atom];
-    if (number < 0) {
-        number = static_cast<int>(local_.globalNumbers.size());
-        local_.globalNumbers.push_back(atom);
-    }
-    return number;
+    const auto [copy, isNew] =
+        copies_.try_emplace(globalNumber, static_cast<int>(local_.globalNumbers.size()));
+    if (isNew) local_.globalNumbers.push_back(globalNumber);
+    return copy->second;
 }
 
-void LocalTopology::take(AtomLinks::Link link)
+int LocalTopology::admit(int globalNumber)
 {
-    InteractionList& list = local_.interactions[link.list];
-    for (const int atom : atomsOf(whole_, link))
-        list.atoms.push_back(admit(atom));
-    list.parameterSet.push_back(whole_.interactions[link.list].parameterSet[link.index]);
+    const int atHome = searchAtHome(globalNumber, 0, homeCount_);
+    return atHome >= 0 ? atHome : admitCopy(globalNumber);
 }
 
 void LocalTopology::assign(std::span<const int> homeAtoms, const Communicator& ranks)
 {
-    for (const int atom : local_.globalNumbers)
-        localNumbers_[atom] = -1;
-    local_.globalNumbers.clear();
+    homeCount_ = static_cast<int>(homeAtoms.size());
+    local_.globalNumbers.assign(homeAtoms.begin(), homeAtoms.end());
+    copies_.clear();
     for (InteractionList& list : local_.interactions) {
         list.atoms.clear();
         list.parameterSet.clear();
     }
-    for (const int atom : homeAtoms)
-        admit(atom);
-
-    std::int64_t owned = 0;
-    for (const int atom : homeAtoms)
-        for (const AtomLinks::Link link : links_.startingAt(atom)) {
-            take(link);
-            ++owned;
-        }
-    local_.copyCount = static_cast<int>(local_.globalNumbers.size() - homeAtoms.size());
+    describeFrom(0);
+    std::int64_t owned = takeTermsAtHome();
     constructCopiedSites();
-    owned += extendNetworks(homeAtoms);
+    owned += extendNetworks();
+    describeFrom(homeCount_);
+    local_.copyCount = local_.atomCount() - homeCount_;
 
-    local_.copyCount = static_cast<int>(local_.globalNumbers.size() - homeAtoms.size());
-    local_.atoms.clear();
-    local_.labels.clear();
-    for (const int atom : local_.globalNumbers) {
-        local_.atoms.push_back(whole_.atoms[atom]);
-        if (!whole_.labels.empty()) local_.labels.push_back(whole_.labels[atom]);
-    }
-
-    std::array<std::int64_t, 2> counts{std::ssize(homeAtoms), owned};
+    std::array<std::int64_t, 2> counts{homeCount_, owned};
     ranks.sum(counts);
     for (const InteractionList& list : whole_.interactions)
-        counts[1] -= list.size();
+        counts[1] -= whole_.countOf(list.kind);
     if (counts[0] != whole_.atomCount() || counts[1] != 0) reportMiscount(ranks);
+}
+
+std::int64_t LocalTopology::takeTermsAtHome()
+{
+    std::int64_t count = 0;
+    for (int atom = 0; atom < homeCount_; ++atom)
+        patterns_.forEachTerm(patternOf(atom), [&](const AtomPatterns::Term& term) {
+            InteractionList& list = local_.interactions[term.list];
+            list.atoms.push_back(atom);
+            for (const int offset : term.toOthers) {
+                const int other = findAtHome(atom, offset);
+                list.atoms.push_back(other >= 0 ? other : admitCopy(local_.globalNumbers[atom] + offset));
+            }
+            list.parameterSet.push_back(term.parameterSet);
+            ++count;
+        });
+    return count;
 }
 
 void LocalTopology::constructCopiedSites()
 {
     copiesForForces_.clear();
     // The list grows on the way, as a site may be built on atoms, or sites, that are not here yet.
-    for (size_t copy = local_.globalNumbers.size() - local_.copyCount; copy < local_.globalNumbers.size();
-         ++copy) {
+    for (int copy = homeCount_; copy < std::ssize(local_.globalNumbers); ++copy) {
         const int atom = local_.globalNumbers[copy];
         bool isSite = false;
-        for (const AtomLinks::Link link : links_.startingAt(atom)) {
-            if (!isVirtualSite(whole_.interactions[link.list].kind)) continue;
-            take(link);
+        patterns_.forEachTerm(patterns_.of(atom), [&](const AtomPatterns::Term& term) {
+            InteractionList& list = local_.interactions[term.list];
+            if (!isVirtualSite(list.kind)) return;
+            list.atoms.push_back(copy);
+            for (const int offset : term.toOthers)
+                list.atoms.push_back(admit(atom + offset));
+            list.parameterSet.push_back(term.parameterSet);
             isSite = true;
-        }
+        });
         if (!isSite || sitesReturnForces_) copiesForForces_.push_back(atom);
     }
 }
 
-std::int64_t LocalTopology::extendNetworks(std::span<const int> homeAtoms)
+std::int64_t LocalTopology::extendNetworks()
 {
-    const auto isAtHome = [&](int atom) { return find(atom) >= 0 && find(atom) < std::ssize(homeAtoms); };
     copiesForConstraints_.clear();
-    if (whole_.find(Interaction::Constraint) == nullptr) return 0;
+    if (!patterns_.hasNetworks()) return 0;
+    struct Found {
+        AtomPatterns::Tie tie;
+        std::array<int, 2> atHome; ///< the local numbers of its ends, or -1
+    };
+    std::vector<Found> constraints;
     std::unordered_set<int> reached;
-    std::vector<AtomLinks::Link> constraints;
-    std::vector<int> frontier(homeAtoms.begin(), homeAtoms.end());
-    for (int distance = 0; distance < links_.networkReach(); ++distance) {
-        std::vector<int> beyond;
-        for (const int atom : frontier)
-            for (const AtomLinks::Link link : links_.networkAt(atom)) {
-                constraints.push_back(link);
-                const int partner = partnerOf(whole_, link, atom);
-                if (!isAtHome(partner) && reached.insert(partner).second) beyond.push_back(partner);
-            }
-        copiesForConstraints_.insert(copiesForConstraints_.end(), beyond.begin(), beyond.end());
-        frontier = std::move(beyond);
+    const auto reach = [&](int atom) {
+        if (reached.insert(atom).second) copiesForConstraints_.push_back(atom);
+    };
+    for (int atom = 0; atom < homeCount_; ++atom) {
+        if (patternOf(atom).network == patternOf(atom).exclusions) continue;
+        const int number = local_.globalNumbers[atom];
+        patterns_.forEachTie(number, [&](const AtomPatterns::Tie& tie) {
+            const std::array ends{findAtHome(atom, tie.from - number), findAtHome(atom, tie.to - number)};
+            if (ends[0] < 0 || ends[1] < 0) reach(ends[0] < 0 ? tie.from : tie.to);
+            if (tie.from == number || ends[0] < 0) constraints.push_back({tie, ends});
+        });
     }
+    // Each round goes on from the copies that the one before has reached.
+    size_t next = 0;
+    for (int distance = 1; distance < patterns_.networkReach(); ++distance)
+        for (const size_t end = copiesForConstraints_.size(); next < end; ++next) {
+            const int number = copiesForConstraints_[next];
+            patterns_.forEachTie(number, [&](const AtomPatterns::Tie& tie) {
+                const int partner = tie.from == number ? tie.to : tie.from;
+                if (searchAtHome(partner, 0, homeCount_) >= 0) return;
+                constraints.push_back({tie, {-1, -1}});
+                reach(partner);
+            });
+        }
 
-    std::ranges::sort(constraints, {}, &AtomLinks::Link::index);
+    std::ranges::sort(constraints, {}, &Found::tie);
+    InteractionList& list =
+        *std::ranges::find(local_.interactions, Interaction::Constraint, &InteractionList::kind);
     std::int64_t owned = 0;
     for (size_t n = 0; n < constraints.size(); ++n) {
-        if (n > 0 && constraints[n].index == constraints[n - 1].index) continue;
-        take(constraints[n]);
-        owned += isAtHome(atomsOf(whole_, constraints[n])[0]) ? 1 : 0;
+        const auto& [tie, atHome] = constraints[n];
+        if (n > 0 && tie == constraints[n - 1].tie) continue;
+        list.atoms.push_back(atHome[0] >= 0 ? atHome[0] : admitCopy(tie.from));
+        list.atoms.push_back(atHome[1] >= 0 ? atHome[1] : admitCopy(tie.to));
+        list.parameterSet.push_back(tie.parameterSet);
+        owned += atHome[0] >= 0 ? 1 : 0;
     }
     return owned;
 }
 
 void LocalTopology::reportMiscount(const Communicator& ranks) const
 {
-    std::vector<std::int64_t> homes(whole_.atomCount());
-    for (int atom = 0; atom < local_.homeCount(); ++atom)
-        ++homes[local_.globalNumber(atom)];
-    ranks.sum(homes);
-
-    const char* advice = "This is a fault in Quadrille: please report it.";
-    for (const InteractionList& list : whole_.interactions)
-        for (int n = 0; n < list.size(); ++n) {
-            const std::int64_t times = homes[list.atomsOf(n)[0]];
-            if (times == 1) continue;
-            std::string names;
-            for (const int atom : list.atomsOf(n))
-                names += (names.empty() ? "" : ", ") + whole_.describe(atom);
-            throw SimulationError("The interaction of {} is on {} ranks, not one. {}", names, times, advice);
-        }
-    for (int atom = 0; atom < whole_.atomCount(); ++atom)
-        if (homes[atom] != 1)
-            throw SimulationError("{} ranks, not one, are home to {}. {}", homes[atom], whole_.describe(atom),
-                                  advice);
-    throw SimulationError("The ranks' interactions don't add up to those of the topology. {}", advice);
+    const std::vector<int>& numbers = local_.globalNumbers;
+    const std::vector<int> all =
+        joined(ranks.gather(std::vector(numbers.begin(), numbers.begin() + homeCount_)));
+    onFirst(ranks, [&] { throwMiscount(whole_, all); });
 }
 
 } // namespace quadrille

@@ -6,12 +6,16 @@
 namespace quadrille {
 namespace {
 
-std::vector<Float4> startingVelocities(const Frame& start, const Topology& share)
+std::vector<Float4> startingVelocities(const Frame& start, const Domain& domain)
 {
+    const Topology& share = domain.topology();
+    const std::vector<Vec3> part =
+        domain.ranks().isAlone() ? std::vector<Vec3>() : domain.select(start.velocities);
+    const std::vector<Vec3>& given = domain.ranks().isAlone() ? start.velocities : part;
     std::vector<Float4> velocities(share.atomCount());
     for (int atom = 0; atom < share.atomCount(); ++atom) {
         const Atom& own = share.atoms[atom];
-        const Float3 v = freePart(own.frozenAxes, xyz(toFloat4(start.velocities[share.globalNumber(atom)])));
+        const Float3 v = freePart(own.frozenAxes, xyz(toFloat4(given[atom])));
         if (own.mass > 0) velocities[atom] = withW(v, static_cast<float>(own.inverseMass()));
     }
     return velocities;
@@ -42,7 +46,7 @@ std::unique_ptr<Integrator> makeIntegrator(const IntegratorSetup& setup)
 
 Integrator::Integrator(const IntegratorSetup& setup)
     : settings_(setup.input.settings), domain_(setup.domain), particles_(setup.particles),
-      velocities_(setup.device, startingVelocities(setup.input.start, domain_.topology())),
+      velocities_(setup.device, startingVelocities(setup.input.start, domain_)),
       constraints_(setup.device, setup.input, domain_, particles_),
       coupling_(setup.input, domain_, particles_, velocities_, setup.virial)
 {
@@ -85,7 +89,7 @@ void Integrator::afterForces(const IntegratorWork& work)
 
 void Integrator::resume(const RunState& state)
 {
-    velocities_ = Buffer<Float4>(velocities_.device(), startingVelocities(state.frame, domain_.topology()));
+    velocities_ = Buffer<Float4>(velocities_.device(), startingVelocities(state.frame, domain_));
     adopt();
     turns().rewind(state.frame.step);
     coupling_.resume(state);

@@ -85,10 +85,8 @@ private:
     /// Of two atoms of the share, in kJ/mol nm.
     [[nodiscard]] float chargeProduct(int i, int j) const
     {
-        const auto chargeOf = [&](int atom) {
-            return input_.topology.atoms[domain_.topology().globalNumber(atom)].charge;
-        };
-        return static_cast<float>(coulombFactor_ * (chargeOf(i) * chargeOf(j)));
+        const std::vector<Atom>& atoms = domain_.topology().atoms;
+        return static_cast<float>(coulombFactor_ * (atoms[i].charge * atoms[j].charge));
     }
 
     const NonbondedSettings& settings_ = input_.settings.nonbonded;

@@ -1,5 +1,6 @@
 #include "ewald/mesh.h"
 
+#include "domdec/first_rank.h"
 #include "ewald/host_atoms.h"
 #include "ewald/kernels/atoms.h"
 #include "ewald/kernels/points.h"
@@ -65,7 +66,7 @@ public:
             spreading_.emplace(device_, "ewald/kernels/spreading.h", defines);
             gathering_.emplace(device_, "ewald/kernels/gathering.h", defines);
         }
-        if (settings_.split) keeper_.emplace(input_);
+        if (settings_.split) keeper_.emplace(input_, domain_.ranks());
         layOut(settings_.split ? settings_.split->meshSize : settings_.mesh.size);
     }
 
@@ -87,7 +88,7 @@ public:
         std::vector<float> sources(share.homeCount());
         for (TermOnDevice& t : terms_) {
             for (int atom = 0; atom < share.homeCount(); ++atom)
-                sources[atom] = t.term.sources[share.globalNumber(atom)];
+                sources[atom] = t.term.sourceOf(share.atoms[atom]);
             t.sources.store(sources);
         }
     }
@@ -235,8 +236,9 @@ private:
     /// The box gives only the scale of the sums. Any buffers are kept.
     void setTerms(const Box& box)
     {
-        std::vector<MeshTerm> now =
-            meshTermsOf(input_.topology, settings_, box.volume() / size_.x / size_.y / size_.z);
+        std::vector<MeshTerm> now = fromFirst(domain_.ranks(), [&] {
+            return meshTermsOf(input_.topology, settings_, box.volume() / size_.x / size_.y / size_.z);
+        });
         if (now.size() < terms_.size()) terms_.clear();
         while (terms_.size() < now.size())
             terms_.push_back({{}, {device_, 0}, {device_, 0}, {device_, 0}});

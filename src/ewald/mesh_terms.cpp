@@ -11,19 +11,22 @@ namespace quadrille {
 namespace {
 
 /// A point has room for the full source of eight atoms, and for a cell that is ten times as dense as water.
-float scaleFor(std::span<const float> sources, double cellVolume)
+/// Empty if all sources are zero.
+std::optional<float> scaleFor(const MeshTerm& term, std::span<const Atom> atoms, double cellVolume)
 {
     constexpr double atomsOnOnePoint = 8, greatestDensity = 1000; // 1/nm^3
     double largest = 0, sum = 0;
-    for (const float source : sources) {
+    for (const Atom& atom : atoms) {
+        const float source = term.sourceOf(atom);
         largest = std::max<double>(largest, std::abs(source));
         sum += std::abs(source);
     }
+    if (sum == 0) return {};
     const double room = std::min(sum, largest * (atomsOnOnePoint + greatestDensity * cellVolume));
     return static_cast<float>(std::exp2(std::min(std::floor(std::log2(int{largestMeshSum} / room)), 100.0)));
 }
 
-/// Calls `add(coupling, sourceOf)` for terms whose energies sum to -C6 times the smooth part.
+/// Calls `add(coupling, sourceOfType)` for terms whose energies sum to -C6 times the smooth part.
 template <typename Add>
 void addDispersionFields(const Topology& topology, DispersionMesh rule, const Add& add)
 {
@@ -31,8 +34,7 @@ void addDispersionFields(const Topology& topology, DispersionMesh rule, const Ad
     ofType.reserve(topology.lennardJones.typeCount);
     for (int type = 0; type < topology.lennardJones.typeCount; ++type)
         ofType.emplace_back(topology.lennardJones(type, type), rule);
-    if (rule == DispersionMesh::Geometric)
-        return add(-1, [&](const Atom& atom) { return ofType[atom.type].strength; });
+    if (rule == DispersionMesh::Geometric) return add(-1, [&](int type) { return ofType[type].strength; });
 
     // The binomial expansion pairs the kth power of one radius with the (6 - k)th of the other, and each such
     // product is a difference of two squares. In units of a typical radius, little is lost in that.
@@ -44,15 +46,15 @@ void addDispersionFields(const Topology& topology, DispersionMesh rule, const Ad
     }
     if (weights == 0) return;
     unit /= weights;
-    const auto moment = [&](const Atom& atom, int k) {
-        return ofType[atom.type].strength * std::pow(unit, 3) * std::pow(ofType[atom.type].radius / unit, k);
+    const auto moment = [&](int type, int k) {
+        return ofType[type].strength * std::pow(unit, 3) * std::pow(ofType[type].radius / unit, k);
     };
     constexpr std::array binomials{1.0, 6.0, 15.0, 20.0};
-    add(-binomials[3], [&](const Atom& atom) { return moment(atom, 3); });
+    add(-binomials[3], [&](int type) { return moment(type, 3); });
     for (int k = 0; k < 3; ++k)
         for (const int sign : {1, -1})
             add(-sign * binomials[k] / 2,
-                [&](const Atom& atom) { return moment(atom, k) + sign * moment(atom, 6 - k); });
+                [&](int type) { return moment(type, k) + sign * moment(type, 6 - k); });
 }
 
 SmoothTerm smoothTermOf(const EwaldSplit& gaussian, const std::optional<PolynomialSplit>& split,
@@ -72,21 +74,23 @@ std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSetti
                                   double cellVolume)
 {
     std::vector<MeshTerm> terms;
-    const auto adderFor = [&](const EwaldSplit& split) {
-        return [&, split](double coupling, const auto& sourceOf) {
-            std::vector<float> sources(topology.atoms.size());
-            std::ranges::transform(topology.atoms, sources.begin(),
-                                   [&](const Atom& atom) { return static_cast<float>(sourceOf(atom)); });
-            if (coupling == 0 || std::ranges::count(sources, 0) == std::ssize(sources)) return;
-            const float scale = scaleFor(sources, cellVolume);
-            terms.push_back({smoothTermOf(split, settings.split, coupling), std::move(sources), scale});
-        };
+    const auto add = [&](const EwaldSplit& split, double coupling, std::vector<float> sourceOfType) {
+        MeshTerm term{.sourceOfType = std::move(sourceOfType)};
+        const std::optional<float> scale = scaleFor(term, topology.atoms, cellVolume);
+        if (coupling == 0 || !scale) return;
+        term.smooth = smoothTermOf(split, settings.split, coupling);
+        term.scale = *scale;
+        terms.push_back(std::move(term));
     };
-    if (settings.hasCoulombMesh())
-        adderFor(EwaldSplit::ofCoulomb(settings))(coulombFactor(settings),
-                                                  [](const Atom& atom) { return atom.charge; });
-    if (settings.hasDispersionMesh())
-        addDispersionFields(topology, settings.mesh.dispersion, adderFor(EwaldSplit::ofDispersion(settings)));
+    if (settings.hasCoulombMesh()) add(EwaldSplit::ofCoulomb(settings), coulombFactor(settings), {});
+    if (!settings.hasDispersionMesh()) return terms;
+    const EwaldSplit split = EwaldSplit::ofDispersion(settings);
+    addDispersionFields(topology, settings.mesh.dispersion, [&](double coupling, const auto& sourceOf) {
+        std::vector<float> sourceOfType(topology.lennardJones.typeCount);
+        for (int type = 0; type < std::ssize(sourceOfType); ++type)
+            sourceOfType[type] = static_cast<float>(sourceOf(type));
+        add(split, coupling, std::move(sourceOfType));
+    });
     return terms;
 }
 

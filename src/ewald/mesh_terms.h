@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/parcel.h"
 #include "core/run_input.h"
 #include "ewald/kernels/influence.h"
 
@@ -9,8 +10,19 @@ namespace quadrille {
 /// source and f the smooth part of 1/r, or of 1/r^6.
 struct MeshTerm {
     SmoothTerm smooth{};
-    std::vector<float> sources; ///< by atom of the whole system
-    float scale = 1;            ///< from sources to the mesh's fixed-point sums; a power of two
+    std::vector<float> sourceOfType; ///< empty if the sources are the charges
+    float scale = 1;                 ///< from sources to the mesh's fixed-point sums; a power of two
+
+    [[nodiscard]] float sourceOf(const Atom& atom) const
+    {
+        return sourceOfType.empty() ? static_cast<float>(atom.charge) : sourceOfType[atom.type];
+    }
+
+    friend void carryFields(Parcel& parcel, MeshTerm& term)
+    {
+        auto& [smooth, sourceOfType, scale] = term;
+        parcel(smooth, sourceOfType, scale);
+    }
 };
 
 /// One for Coulomb, one for geometric LJ-PME and seven for Lorentz-Berthelot, less those without sources.

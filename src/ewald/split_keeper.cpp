@@ -1,5 +1,6 @@
 #include "ewald/split_keeper.h"
 
+#include "domdec/first_rank.h"
 #include "ewald/tuning.h"
 
 namespace quadrille {
@@ -33,8 +34,9 @@ std::vector<double> inputOfSplit(const NonbondedSettings& s)
 
 } // namespace
 
-SplitKeeper::SplitKeeper(const RunInput& input)
-    : settings_(input.settings.nonbonded), charges_(ChargeSums::of(input.topology.atoms)),
+SplitKeeper::SplitKeeper(const RunInput& input, const Communicator& ranks)
+    : settings_(input.settings.nonbonded),
+      charges_(fromFirst(ranks, [&] { return ChargeSums::of(input.topology.atoms); })),
       split_(settings_.split.value())
 {
 }

@@ -1,6 +1,7 @@
 // A split after its choice: under a barostat, and across restarts.
 #pragma once
 
+#include "comm/communicator.h"
 #include "core/run_state.h"
 #include "ewald/force_error.h"
 
@@ -9,8 +10,8 @@ namespace quadrille {
 /// Keeps a split as accurate as the input's settings while a barostat changes the box, by refining its mesh.
 class SplitKeeper {
 public:
-    /// The input must have a split, and outlive this.
-    explicit SplitKeeper(const RunInput& input);
+    /// The input must have a split, and outlive this. The ranks make it together.
+    explicit SplitKeeper(const RunInput& input, const Communicator& ranks = {});
 
     [[nodiscard]] const PolynomialSplit& split() const { return split_; }
 

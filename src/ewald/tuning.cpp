@@ -163,7 +163,9 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
 {
     const NonbondedSettings& settings = input.settings.nonbonded;
     const ChargeSums charges = ChargeSums::of(input.topology.atoms);
-    if (!isTunable(settings) || !(charges.fourthPowers > 0)) return {};
+    // Only the first rank need have the atoms.
+    if (!isTunable(settings) || ranks.sumOf(ranks.isFirst() && charges.fourthPowers > 0 ? 1 : 0) == 0)
+        return {};
     box.check(settings.cutoff());
 
     // The ranks may have different kinds of device.

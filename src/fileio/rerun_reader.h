@@ -17,8 +17,6 @@ public:
     /// With positions, but no velocities or forces.
     std::optional<Frame> next() { return next_(); }
 
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
 private:
     std::filesystem::path path_;
     std::function<std::optional<Frame>()> next_;

@@ -37,4 +37,16 @@ double PotentialEnergy::total() const
     return sum;
 }
 
+static void carryFields(Parcel& parcel, EnergyTerm& term)
+{
+    auto& [name, value, unit] = term;
+    parcel(name, value, unit);
+}
+
+void carryFields(Parcel& parcel, PotentialEnergy& energy)
+{
+    auto& [virial, pressureTerms, shortRange, pairs14, terms, places] = energy;
+    parcel(virial, pressureTerms, shortRange, pairs14, terms, places);
+}
+
 } // namespace quadrille

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/energies.h"
+#include "core/parcel.h"
 
 #include <span>
 
@@ -32,6 +33,8 @@ public:
     std::vector<EnergyTerm> pressureTerms;   ///< parts of the pressure that have a name, such as "Pres. DC"
     std::vector<GroupPairEnergy> shortRange; ///< by pair of energy groups
     std::vector<GroupPairEnergy> pairs14;    ///< likewise; empty without 1-4 pairs
+
+    friend void carryFields(Parcel& parcel, PotentialEnergy& energy);
 
 private:
     std::vector<EnergyTerm> terms_;

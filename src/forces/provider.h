@@ -69,7 +69,8 @@ struct Steps {
 /// They all outlive the providers.
 struct ForceSetup {
     Device& device;
-    const RunInput& input; ///< of the whole system
+    /// Of the whole system. On all ranks but the first it may be an outline: see domdec/first_rank.h.
+    const RunInput& input;
     Domain& domain;
 };
 
@@ -84,7 +85,7 @@ public:
 
     /// Builds the per-atom tables for the domain's atoms: at the start, and after each migration.
     virtual void adopt() {}
-    /// Takes on the charges that the input has now, in this box.
+    /// Takes on the charges that the input has now, in this box. Only on a rank that is alone.
     virtual void recharge(const Box& /*box*/) {}
     /// Under a barostat, before the search of every thousandth step: adapts to the present box.
     virtual void review(const Box& /*box*/) {}

@@ -4,6 +4,7 @@
 #include "context/observables.h"
 #include "context/post_mortem.h"
 #include "context/proof.h"
+#include "domdec/first_rank.h"
 #include "minimise/frozen_overlaps.h"
 
 namespace quadrille {
@@ -33,7 +34,8 @@ void adaptToMinimisation(RunInput& input)
     setAsideFrozenOverlaps(input);
 }
 
-Minimiser::Minimiser(Context& context) : context_(context), setAside_(energyOfFrozenOverlaps(input_))
+Minimiser::Minimiser(Context& context)
+    : context_(context), setAside_(fromFirst(domain_.ranks(), [&] { return energyOfFrozenOverlaps(input_); }))
 {
     context.forces.prepare({0, 1});
     context.pairs.setPlan(planForDescent(input_));
@@ -149,31 +151,34 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
     const Topology& whole = input_.topology;
     const Communicator& ranks = domain_.ranks();
     const std::vector<Vec3> positions = domain_.gather(particles_.positions);
-    ByRank<Overlap> found;
-    if (ranks.isFirst())
-        found[0] = findOverlaps(whole, input_.start.box, positions, input_.settings.nonbonded.vdwCutoff);
-    for (int rank = 1; ranks.isFirst() && rank < ranks.size(); ++rank)
-        found[rank] = found[0];
-    std::vector<Overlap> overlaps = joined(ranks.exchange(found));
-    std::erase_if(overlaps, [&](const Overlap& overlap) { return isHarmless(overlap, whole); });
+    const std::vector<Overlap> overlaps = fromFirst(ranks, [&] {
+        std::vector<Overlap> found =
+            findOverlaps(whole, input_.start.box, positions, input_.settings.nonbonded.vdwCutoff);
+        std::erase_if(found, [&](const Overlap& overlap) { return isHarmless(overlap, whole); });
+        for (const Overlap& overlap : found)
+            if (!std::isfinite(overlap.energy))
+                throw SimulationError(
+                    "There is no direction in which to part {} and {}: they are in the very same "
+                    "place. Move one of them, or remove it.",
+                    whole.describe(overlap.first), whole.describe(overlap.second));
+        return found;
+    });
     if (overlaps.empty()) throw;
 
     Trial trial{.energy = 0, .overlapCount = static_cast<int>(overlaps.size())};
     for (const Overlap& overlap : overlaps) {
-        if (!std::isfinite(overlap.energy))
-            throw SimulationError(
-                "There is no direction in which to part {} and {}: they are in the very same "
-                "place. Move one of them, or remove it.",
-                whole.describe(overlap.first), whole.describe(overlap.second));
         trial.energy += overlap.energy;
         trial.forceUnit = std::max(trial.forceUnit, norm(overlap.force));
     }
     trial.worstOverlap = std::ranges::max(overlaps, {}, &Overlap::energy);
-    std::vector<Vec3> forces(whole.atomCount());
-    for (const Overlap& overlap : overlaps) {
-        const Vec3 push = 1 / trial.forceUnit * partingForce(overlap, whole);
-        forces[overlap.first] -= push;
-        forces[overlap.second] += push;
+    std::vector<Vec3> forces;
+    if (ranks.isFirst()) {
+        forces.resize(whole.atomCount());
+        for (const Overlap& overlap : overlaps) {
+            const Vec3 push = 1 / trial.forceUnit * partingForce(overlap, whole);
+            forces[overlap.first] -= push;
+            forces[overlap.second] += push;
+        }
     }
     forces = domain_.select(forces);
     std::fill(forces.begin() + domain_.topology().homeCount(), forces.end(), Vec3{});

@@ -14,7 +14,7 @@ class GpuKernels final : public PairKernels {
 public:
     GpuKernels(Device& device, const PairModel& model, int deviceCount)
         : device_(device), variant_(model.variant), constants_(model.constants),
-          rowCount_(static_cast<int>(model.activeAtoms.size()) / device.traits().clusterSize / deviceCount),
+          rowCount_(model.activeCount / device.traits().clusterSize / deviceCount),
           narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
           largeForces_(device, 0), packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
           prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0)),

@@ -1,5 +1,7 @@
 #include "nbnxm/group_energies.h"
 
+#include "domdec/first_rank.h"
+#include "domdec/local_topology.h"
 #include "nbnxm/kernels/group_energies.h"
 
 namespace quadrille {
@@ -14,22 +16,47 @@ std::vector<int> groupsOf(const Topology& topology)
 
 } // namespace
 
-GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topology& whole)
+GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topology& whole,
+                             const Domain& domain)
     : model_(model), groupCount_(static_cast<int>(whole.energyGroups.size())),
       selfEnergies_(groupPairCount(groupCount_)), program_(device, "nbnxm/kernels/group_energies.h"),
-      ljTable_(device, model.ljTable), groupOfAtom_(device, 0), groupInWhole_(device, groupsOf(whole)),
+      ljTable_(device, model.ljTable), groupOfAtom_(device, 0), blocks_(device, 0), groupOfEntry_(device, 0),
       noHalo_(device, 0), totals_(device, grossSlot(groupCount_) + 2, "the energies of the energy groups")
+{
+    const auto carry = [&](Parcel parcel) {
+        parcel(selfEnergies_, bulkGroup_, bulkIsCharged_);
+        return parcel.take();
+    };
+    carry(Parcel(bytesFromFirst(domain.ranks(), [&] {
+        sumOverAtoms(whole);
+        return carry(Parcel());
+    })));
+    if (domain.local() == nullptr) return;
+
+    const AtomPatterns& patterns = domain.local()->links();
+    std::vector<Int4> blocks;
+    for (const Repeats::Block& block : patterns.repeats().blocks())
+        blocks.push_back({block.firstAtom, block.period, block.firstEntry, 0});
+    blocks_.store(blocks);
+    std::vector<int> groups;
+    for (const Repeats::Entry entry : patterns.repeats().entries())
+        groups.push_back(patterns[entry.pattern].atom.energyGroup);
+    groupOfEntry_.store(groups);
+    blockCount_ = static_cast<int>(blocks.size());
+}
+
+void GroupEnergies::sumOverAtoms(const Topology& whole)
 {
     std::vector<int> sizes(groupCount_);
     std::vector<double> squaredCharges(groupCount_);
-    for (const int atom : model.activeAtoms) {
+    for (const int atom : model_.activeAtoms) {
         const int group = whole.atoms[atom].energyGroup;
-        const double charge = model.charges[atom];
+        const double charge = model_.charges[atom];
         ++sizes[group];
         squaredCharges[group] += charge * charge;
         GroupPairEnergy& self = selfEnergies_[groupPairIndex(group, group, groupCount_)];
-        self.coulomb += charge * charge * model.selfEnergyOfUnitCharge;
-        self.lennardJones += model.ljSelfEnergies[model.types[atom]];
+        self.coulomb += charge * charge * model_.selfEnergyOfUnitCharge;
+        self.lennardJones += model_.ljSelfEnergies[model_.types[atom]];
     }
 
     bulkGroup_ = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
@@ -59,14 +86,16 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
                    groupCount_,
                    bulkGroup_,
                    slotCount,
-                   shareCount};
+                   shareCount,
+                   blockCount_};
     const auto pass = [&](bool sumsBulk) {
         task.sumsBulk = sumsBulk ? 1 : 0;
         totals_.zero();
         program_.launch(NAMED(sumGroupEnergies), shareCount * slotCount, task, list.rows, list.clusterPairs,
                         list.entries, clusters.positionsForForces(), clusters.shiftsForForces(),
                         clusters.types, clusters.ljParameters, ljTable_, clusters.atomInSlot,
-                        halo != nullptr ? *halo : noHalo_, groupOfAtom_, groupInWhole_, totals_.buffer());
+                        halo != nullptr ? *halo : noHalo_, groupOfAtom_, blocks_, groupOfEntry_,
+                        totals_.buffer());
         return totals_.read(pool);
     };
     const TotalValues sums = pass(false);

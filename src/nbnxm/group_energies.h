@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/energies.h"
+#include "domdec/domain.h"
 #include "gpu_utils/program.h"
 #include "nbnxm/kernels/halo_atom.h"
 #include "nbnxm/pair_kernels.h"
@@ -12,8 +13,8 @@ namespace quadrille {
 /// totals. Where the rounding of the other groups' energies would show in that, a second pass sums them.
 class GroupEnergies {
 public:
-    /// The model must outlive it.
-    GroupEnergies(Device& device, const PairModel& model, const Topology& whole);
+    /// The model must outlive it. All ranks make it together.
+    GroupEnergies(Device& device, const PairModel& model, const Topology& whole, const Domain& domain);
 
     void adopt(const Topology& share);
 
@@ -23,6 +24,8 @@ public:
                                                      const Totals::Pooling& pool);
 
 private:
+    void sumOverAtoms(const Topology& whole);
+
     const PairModel& model_;
     int groupCount_;
     int bulkGroup_ = 0; ///< the largest
@@ -30,7 +33,11 @@ private:
     std::vector<GroupPairEnergy> selfEnergies_; ///< by pair of groups
     Program program_;
     Buffer<Float2> ljTable_;
-    Buffer<int> groupOfAtom_, groupInWhole_;
+    Buffer<int> groupOfAtom_;
+    // For the halo: see `groupOfNumber`.
+    int blockCount_ = 0;
+    Buffer<Int4> blocks_;
+    Buffer<int> groupOfEntry_;
     Buffer<HaloAtom> noHalo_;
     Totals totals_;
 };

@@ -1,9 +1,11 @@
 #include "nbnxm/nonbonded.h"
 
 #include "core/errors.h"
+#include "domdec/first_rank.h"
 #include "gpu_utils/timeline.h"
 #include "nbnxm/kernels/move_guard.h"
 #include "nbnxm/list/list_export.h"
+#include "nbnxm/plan/density.h"
 #include "nbnxm/reference/sampling.h"
 
 namespace quadrille {
@@ -28,8 +30,13 @@ const ForceKind shortRangeForces{
     .addToSample = samplePairs};
 
 Nonbonded::Nonbonded(const ForceSetup& setup)
-    : ForceProvider(setup), model_(input_.topology, input_.settings.nonbonded),
-      grid_(device_, model_, input_.start, input_.settings.nonbonded.cutoff()),
+    : ForceProvider(setup),
+      model_(
+          fromFirst(domain_.ranks(), [&] { return PairModel(input_.topology, input_.settings.nonbonded); })),
+      grid_(
+          device_, model_, input_.start.box,
+          fromFirst(domain_.ranks(),
+                    [&] { return localDensity(model_, input_.start, input_.settings.nonbonded.cutoff()); })),
       search_(device_), list_{{device_, 0}, {device_, 0}, {device_, 0}},
       kernels_(device_.traits().backend == Backend::Host
                    ? makeSimdKernels(device_, model_)
@@ -38,7 +45,7 @@ Nonbonded::Nonbonded(const ForceSetup& setup)
       vote_(device_, domain_.ranks())
 {
     if (!domain_.ranks().isAlone()) halo_.emplace(device_, domain_, grid_, *kernels_, input_);
-    if (!input_.topology.energyGroups.empty()) groups_.emplace(device_, model_, input_.topology);
+    if (!input_.topology.energyGroups.empty()) groups_.emplace(device_, model_, input_.topology, domain_);
     setPlan(planForOneUse(input_.settings.nonbonded, input_.start.box));
     followBox(input_.start.box);
 }
@@ -46,7 +53,7 @@ Nonbonded::Nonbonded(const ForceSetup& setup)
 void Nonbonded::adopt()
 {
     const Topology& share = domain_.topology();
-    const PairAtoms atoms(model_, input_.topology, share);
+    const PairAtoms atoms(model_, domain_);
     grid_.adopt(atoms);
     search_.adopt(atoms);
     if (halo_) halo_->adopt(atoms);
@@ -56,12 +63,9 @@ void Nonbonded::adopt()
 
 void Nonbonded::recharge(const Box& /*box*/)
 {
-    const Topology& share = domain_.topology();
+    assert(domain_.ranks().isAlone());
     if (model_.setCharges(input_.topology)) return adopt(); // an atom that the lists lack has become active
-    std::vector<float> charges(share.homeCount());
-    for (int atom = 0; atom < share.homeCount(); ++atom)
-        charges[atom] = model_.charges[share.globalNumber(atom)];
-    grid_.recharge(charges);
+    grid_.recharge(model_.charges);
 }
 
 void Nonbonded::setPlan(const ListPlan& plan)

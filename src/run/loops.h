@@ -9,7 +9,8 @@ namespace quadrille {
 
 Interruption simulate(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch);
 
-Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch, RerunReader& frames);
+/// Only the first rank has `frames`.
+Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch, RerunReader* frames);
 
 /// It reports in the words that scripts written for GROMACS look for.
 Interruption minimise(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch);

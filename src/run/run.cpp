@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "context/post_mortem.h"
+#include "domdec/first_rank.h"
 #include "fileio/gro.h"
 #include "run/loops.h"
 #include "run/record.h"
@@ -36,13 +37,14 @@ Interruption runToEnd(const RunOptions& options)
     RunWatch watch(options);
     RunSetup setup(options);
     std::optional<RerunReader> frames;
-    if (options.isRerun()) frames.emplace(options.files[rerunRole], setup.input);
+    if (options.isRerun())
+        onFirst(setup.ranks, [&] { frames.emplace(options.files[rerunRole], setup.input); });
     Surroundings surroundings(setup);
 
     const auto loop = [&] {
         try {
             setup.tunePme(surroundings.device().traits());
-            if (frames) return rerun(setup, surroundings, watch, *frames);
+            if (options.isRerun()) return rerun(setup, surroundings, watch, frames ? &*frames : nullptr);
             return (minimises(setup.input.settings) ? minimise : simulate)(setup, surroundings, watch);
         } catch (const BlowUp& blowUp) {
             throw saveStructure(blowUp, setup.input.topology, options.files[logRole],

@@ -1,6 +1,8 @@
 #include "run/setup.h"
 
 #include "core/errors.h"
+#include "core/outline.h"
+#include "domdec/first_rank.h"
 #include "ewald/split_keeper.h"
 #include "ewald/tuning.h"
 #include "fileio/tpr.h"
@@ -14,28 +16,28 @@ namespace fs = std::filesystem;
 /// The checkpoint to continue from, unless that file is absent.
 std::optional<Checkpoint> loadCheckpoint(const RunSetup& setup)
 {
-    const Communicator& ranks = setup.ranks;
     const fs::path path = setup.options.files[continuationRole];
     std::error_code unknown; // then reading gives the reason
-    const bool isAbsent = fs::symlink_status(path, unknown).type() == fs::file_type::not_found;
-    if (ranks.sumOf(isAbsent ? 0 : 1) == 0) {
+    if (fs::symlink_status(path, unknown).type() == fs::file_type::not_found) {
         if (setup.options.append == true)
             throw InputError(
                 "-append needs the checkpoint {}, which is missing. Without -append, the run starts afresh.",
                 path.string());
-        if (ranks.isFirst())
-            setup.tell(fmt::format("Note: there is no {}, so the run starts afresh.", path.string()));
+        setup.tell(fmt::format("Note: there is no {}, so the run starts afresh.", path.string()));
         return {};
     }
     try {
-        Checkpoint checkpoint = readCheckpoint(path, setup.input);
-        const std::int64_t step = checkpoint.state.frame.step;
-        if (ranks.allGather(std::span(&step, 1)) != std::vector(ranks.size(), step))
-            throw InputError("{}: The ranks see different files under this name.", path.string());
-        return checkpoint;
+        return readCheckpoint(path, setup.input);
     } catch (const InputError& error) {
         throw InputError("{}{}", error.what(), pointerToPrevious(path));
     }
+}
+
+/// The histories of the outputs stay with the first rank, which writes those.
+std::optional<Checkpoint> outlineOfStart(const std::optional<Checkpoint>& start)
+{
+    if (!start) return {};
+    return Checkpoint{.state = outlineOf(start->state), .isByGromacs = start->isByGromacs};
 }
 
 /// A `stepCount` that is given counts from `firstStep`. Throws InputError if that is past the end.
@@ -61,18 +63,33 @@ void adaptToRerun(RunSettings& settings)
         group.annealing = {};
 }
 
-} // namespace
-
-RunSetup::RunSetup(const RunOptions& options)
-    : options(options), ranks(options.decomposition.ranks),
-      input(readTpr(options.files[runInputRole], {.parameters = &parameters}))
+RunInput loadInput(const RunOptions& options, std::string& parameters)
 {
+    RunInput input = readTpr(options.files[runInputRole], {.parameters = &parameters});
     if (options.isRerun())
         adaptToRerun(input.settings);
     else if (minimises(input.settings))
         adaptToMinimisation(input);
-    else if (options.files.isGiven(continuationRole))
-        start = loadCheckpoint(*this);
+    return input;
+}
+
+} // namespace
+
+/// Only what `outlineOfStart` keeps.
+static void carryFields(Parcel& parcel, Checkpoint& checkpoint)
+{
+    parcel(checkpoint.state, checkpoint.isByGromacs);
+}
+
+RunSetup::RunSetup(const RunOptions& options)
+    : options(options), ranks(options.decomposition.ranks),
+      input(fromFirst(
+          ranks, [&] { return loadInput(options, parameters); },
+          [](const RunInput& all) { return outlineOf(all); }))
+{
+    if (!options.isRerun() && !minimises(input.settings) && options.files.isGiven(continuationRole))
+        start = fromFirst(
+            ranks, [&] { return loadCheckpoint(*this); }, outlineOfStart);
     setLength(input.settings, start ? start->state.frame.step : input.settings.firstStep, options.stepCount);
     if (options.isRerun() || start) input.settings.continuation = true;
 }

@@ -6,7 +6,8 @@ namespace quadrille {
 
 /// What a run starts from: its options, which must outlive it, and what it has read.
 struct RunSetup {
-    /// Reads the run input and any checkpoint, and adapts the input to the options. All ranks do it together.
+    /// Reads the run input and any checkpoint, and adapts the input to the options. All ranks make it
+    /// together. The first reads, and the others get outlines: see core/outline.h.
     explicit RunSetup(const RunOptions& options);
 
     /// Gives the input the split of the Ewald sum that this device is to use.

@@ -233,11 +233,14 @@ void Simulation::readFrame()
     const bool isFinal = due.last && hasFinalFrame_;
     if (due.positions || isFinal) frame.positions = domain.gather(particles.positions);
     if (due.velocities || isFinal) {
-        if (!siteLevels_) siteLevels_ = sitesByLevel(input.topology);
         frame.velocities = domain.gather(integrator_->velocities());
-        const auto positions =
-            siteLevels_->empty() ? std::vector<Vec3>() : domain.gather(particles.positions);
-        if (!positions.empty()) findSiteVelocities(*siteLevels_, frame.velocities, positions, frame.box);
+        const bool hasSites =
+            std::ranges::any_of(input.topology.interactions, isVirtualSite, &InteractionList::kind);
+        const auto positions = hasSites ? domain.gather(particles.positions) : std::vector<Vec3>();
+        if (!positions.empty()) {
+            if (!siteLevels_) siteLevels_ = sitesByLevel(input.topology);
+            findSiteVelocities(*siteLevels_, frame.velocities, positions, frame.box);
+        }
     }
     if (due.forces) frame.forces = domain.gather(particles.forces);
     if (due.compressed) report_.compressed = domain.gatherLazily(particles.positions);

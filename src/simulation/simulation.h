@@ -19,7 +19,7 @@ struct Methods {
 /// advance it, together. Where the caller stops changes no bit of the trajectory.
 class Simulation {
 public:
-    /// The device and the input must outlive it. Every rank has the whole input.
+    /// The device and the input must outlive it. All ranks but the first need only an outline of the input.
     Simulation(Device& device, const RunInput& input, const Decomposition& decomposition = {},
                const Methods& methods = {});
 
@@ -42,7 +42,8 @@ public:
 
     /// The run before `nextStep()`, with the atoms on the first rank only.
     [[nodiscard]] RunState state();
-    /// Goes on from a state that every rank has, instead of the input's start. It must precede every step.
+    /// Goes on from a state instead of the input's start, with the atoms of the first rank's. It must precede
+    /// every step.
     void resume(const RunState& state);
 
     /// After a BlowUp, on all ranks together: those that no Report has had.
@@ -93,7 +94,7 @@ private:
     std::unique_ptr<Integrator> integrator_;
     ListPlanner planner_{context_.input, context_.domain, integrator_->velocities()};
     Schedule schedule_{settings_, planner_.plan(), integrator_->coupling()};
-    std::optional<std::vector<std::vector<ListedChain>>> siteLevels_; ///< once a frame has needed them
+    std::optional<std::vector<std::vector<ListedChain>>> siteLevels_; ///< on the first rank, once needed
     bool hasOwnBox_ = settings_.barostat.kind != BarostatKind::None;  ///< which may differ from the input's
     bool hasFinalFrame_ = true;
     std::optional<Ledger> ledger_; ///< on a GPU that is alone, or among peers

@@ -47,6 +47,18 @@ SharedTerm contentsOf(const std::string& name, const std::string& path,
     }
 }
 
+/// Copies of one file, as on the nodes' own disks. Unlike parsing them, this takes next to no memory.
+bool haveSameBytes(const std::string& path, const Communicator& ranks)
+{
+    std::string digest;
+    try {
+        digest = digestOfFile(path);
+    } catch (const InputError&) {
+        digest.clear(); // `contentsOf` will say what is wrong with it
+    }
+    return ranks.sumOf(ranks.broadcast(digest) == digest && !digest.empty() ? 0 : 1) == 0;
+}
+
 std::string yesOrNo(bool answer)
 {
     return answer ? "yes" : "no";
@@ -88,7 +100,8 @@ void agreeOnRun(MdrunFlags& flags)
         {"-resethway", yesOrNo(run.resetHalfway)},
         {"-trace", yesOrNo(files.isGiven(traceRole))}};
     // These may be far too long to read twice without need.
-    if (const std::string input = files[runInputRole]; !isOneFile(input, ranks))
+    if (const std::string input = files[runInputRole];
+        !isOneFile(input, ranks) && !haveSameBytes(input, ranks))
         terms.insert(terms.begin(), contentsOf("The run input", input, digestOfRunInput));
     if (const std::string frames = pathIfGiven(rerunRole); !isOneFile(frames, ranks))
         terms.push_back(contentsOf("The trajectory of -rerun", frames));

@@ -1,5 +1,6 @@
 #include "dynamics/constraints/constraints.h"
 
+#include "domdec/first_rank.h"
 #include "dynamics/constraints/water_lanes.h"
 #include "dynamics/kernels/pinned_waters.h"
 
@@ -81,6 +82,13 @@ Constraints::Constraints(Device& device, const RunInput& input, Domain& domain, 
       particles_(particles), weights_(weights)
 {
     adopt();
+}
+
+bool Constraints::holdsAtoms()
+{
+    if (!holdsAtoms_)
+        holdsAtoms_ = fromFirst(domain_.ranks(), [&] { return std::ranges::any_of(whole_.atoms, isHeld); });
+    return *holdsAtoms_;
 }
 
 void Constraints::adopt()
@@ -221,7 +229,7 @@ void Constraints::displace(Buffer<Float4>& velocities, Totals& totals, TimeStep 
         step.wantsVirial = 1;
     }
     particles_.forces.zero();
-    if (exist() && std::ranges::any_of(whole_.atoms, isHeld)) {
+    if (exist() && holdsAtoms()) {
         // Holding an axis undoes part of the constraints' work. Dynamics makes up for that in the next step,
         // but a minimiser would stretch them to lower the energy. So the move is corrected until both hold.
         constexpr int corrections = 30;

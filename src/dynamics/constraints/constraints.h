@@ -71,6 +71,8 @@ private:
 
     /// Those that one launch moves: the stars, the waters and the loose atoms.
     void storeGroups(const ConstraintGroups& groups, const Topology& share);
+    /// Whether any atom of the whole system is frozen along some axes only. All ranks ask together.
+    [[nodiscard]] bool holdsAtoms();
 
     Device& device_;
     const Topology& whole_;
@@ -78,6 +80,7 @@ private:
     Domain& domain_;
     Particles& particles_;
     Weights weights_;
+    std::optional<bool> holdsAtoms_;
     TurnLog turns_{device_, whole_, domain_};
     Program program_{device_, "dynamics/kernels/leap_frog.h"};
     GroupRanges ranges_{};

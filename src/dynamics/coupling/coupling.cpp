@@ -1,5 +1,6 @@
 #include "dynamics/coupling/coupling.h"
 
+#include "domdec/first_rank.h"
 #include "dynamics/coupling/frozen_molecules.h"
 
 namespace quadrille {
@@ -21,9 +22,13 @@ Coupling::Coupling(const RunInput& input, const Domain& domain, Particles& parti
 
 void Coupling::placeFrozenMolecules(const Frame& frame, bool intoBox)
 {
-    if (std::ranges::any_of(input_.topology.atoms, [](const Atom& atom) { return atom.frozenAxes != 0; }))
-        particles_.positions.write(
-            toFloat4s(domain_.select(joinFrozenMolecules(input_.topology, frame, intoBox))));
+    std::vector<Vec3> positions;
+    const bool hasFrozenAtoms = fromFirst(domain_.ranks(), [&] {
+        if (std::ranges::any_of(input_.topology.atoms, [](const Atom& atom) { return atom.frozenAxes != 0; }))
+            positions = joinFrozenMolecules(input_.topology, frame, intoBox);
+        return !positions.empty();
+    });
+    if (hasFrozenAtoms) particles_.positions.write(toFloat4s(domain_.select(positions)));
 }
 
 CouplingWork Coupling::workAt(std::int64_t step, bool wantsEnergies, bool wantsEnergiesNext) const

@@ -1,5 +1,6 @@
 #include "dynamics/coupling/kinetics.h"
 
+#include "domdec/first_rank.h"
 #include "dynamics/kernels/kinetics.h"
 
 namespace quadrille {
@@ -35,7 +36,8 @@ KineticEnergies constraintSumsOf(const TotalValues& totals)
 Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
     : input_(input), domain_(domain), program_(device, "dynamics/kernels/kinetics.h"),
       bathCount_(static_cast<int>(input.settings.thermostat.groups.size())),
-      inverseGroupMasses_(device, inverseGroupMasses(input)), traits_(device, 0), runs_(device, 0),
+      inverseGroupMasses_(device, fromFirst(domain.ranks(), [&] { return inverseGroupMasses(input); })),
+      traits_(device, 0), runs_(device, 0),
       tallies_(device, momentumSlot(bathCount_, input.settings.comGroupCount + 1)),
       totals_(device, static_cast<int>(tallies_.size()), "the kinetic energy")
 {
@@ -54,11 +56,10 @@ void Kinetics::adopt()
     const Topology& share = domain_.topology();
     const int longestRun =
         runs_.device().traits().backend == Backend::Host ? 24 : std::clamp(share.homeCount() / 2048, 2, 24);
-    const std::vector<int>& bathOfAtom = input_.settings.thermostat.groupOfAtom;
     std::vector<int> traits(share.atomCount());
     std::vector<AtomRun> runs;
     for (int atom = 0; atom < share.atomCount(); ++atom) {
-        const int bath = bathOfAtom.empty() ? 0 : bathOfAtom[share.globalNumber(atom)];
+        const int bath = domain_.bathOf(atom);
         const int comGroup = share.atoms[atom].comGroup;
         traits[atom] = makeTraits(bath, comGroup, share.atoms[atom].frozenAxes);
         if (atom >= share.homeCount()) continue;

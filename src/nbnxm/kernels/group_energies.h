@@ -18,6 +18,7 @@ STRUCT(GroupTask)
     int groupCount;
     int bulkGroup;
     int slotCount, shareCount;
+    int blockCount;
     int sumsBulk; ///< whether to sum the bulk group's pairs with itself, or else all the others
 };
 
@@ -31,6 +32,23 @@ FUNCTION int groupSlot(int iGroup, int jGroup, int groupCount)
 FUNCTION int grossSlot(int groupCount)
 {
     return groupSlot(groupCount, 0, groupCount);
+}
+
+/// The group of an atom by its global number. The blocks and the entries are those of Repeats, and a block is
+/// its first atom, its period and its first entry.
+FUNCTION int groupOfNumber(int number, int blockCount, GLOBAL const Int4* blocks,
+                           GLOBAL const int* groupOfEntry)
+{
+    int low = 0, high = blockCount;
+    while (high - low > 1) {
+        const int middle = (low + high) / 2;
+        if (blocks[middle].x <= number)
+            low = middle;
+        else
+            high = middle;
+    }
+    const Int4 block = blocks[low];
+    return groupOfEntry[block.z + (number - block.x) % block.y];
 }
 
 /// In nm^2.
@@ -58,7 +76,7 @@ FUNCTION void addGroupEnergies(GLOBAL Int64* totals, int slot, GroupSums sums)
 }
 
 /// Each i-atom's slot has `shareCount` items, which take the cluster pairs of its row in turn.
-/// `groupOfAtom` goes by local numbers, and `groupInWhole` by global ones.
+/// `groupOfAtom` goes by local numbers.
 KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* RESTRICT rows,
                              GLOBAL const ClusterPair* RESTRICT clusterPairs,
                              GLOBAL const UInt* RESTRICT entries,
@@ -67,7 +85,8 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
                              GLOBAL const Float2* RESTRICT ljParameters,
                              GLOBAL const Float2* RESTRICT ljTable, GLOBAL const int* RESTRICT atomInSlot,
                              GLOBAL const HaloAtom* RESTRICT halo, GLOBAL const int* RESTRICT groupOfAtom,
-                             GLOBAL const int* RESTRICT groupInWhole, GLOBAL Int64* RESTRICT totals)
+                             GLOBAL const Int4* RESTRICT blocks, GLOBAL const int* RESTRICT groupOfEntry,
+                             GLOBAL Int64* RESTRICT totals)
 {
     const float reach2 = max(task.constants.coulombCutoff2, task.constants.ljCutoff2);
     FOR_EACH_ITEM (item) {
@@ -77,7 +96,8 @@ KERNEL void sumGroupEnergies(Items items, GroupTask task, GLOBAL const Row* REST
         const int i = iSlot % task.clusterSize, tableRow = types[iSlot] * task.typeCount;
         const int iGroup = iSlot < task.firstHaloSlot
                                ? groupOfAtom[atomInSlot[iSlot]]
-                               : groupInWhole[halo[iSlot - task.firstHaloSlot].globalNumber];
+                               : groupOfNumber(halo[iSlot - task.firstHaloSlot].globalNumber, task.blockCount,
+                                               blocks, groupOfEntry);
         const Float4 iAtom = positionsAndCharges[iSlot];
 
         // Neighbours are mostly of one group, so sums are kept here until the group changes.

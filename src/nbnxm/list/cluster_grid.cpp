@@ -2,15 +2,9 @@
 
 #include "core/errors.h"
 #include "nbnxm/kernels/clustering.h"
-#include "nbnxm/plan/density.h"
 
 namespace quadrille {
 namespace {
-
-double clusterSideOf(const PairModel& model, const Frame& start, double cutoff, int clusterSize)
-{
-    return std::cbrt(clusterSize / localDensity(model, start, cutoff));
-}
 
 /// A multiple of 32, so that GPUs launch whole groups of rows.
 int roomFor(int clusterCount, int spare)
@@ -20,24 +14,24 @@ int roomFor(int clusterCount, int spare)
 
 } // namespace
 
-ClusterGrid::ClusterGrid(Device& device, const PairModel& model, const Frame& start, double cutoff)
-    : program_(device, "nbnxm/kernels/clustering.h"), heights_(start.box.heights()),
-      clusterSide_(clusterSideOf(model, start, cutoff, device.traits().clusterSize)),
-      sideOverBox_(clusterSide_ / std::cbrt(start.box.volume())), activeAtoms_(device, 0),
-      typeOfAtom_(device, 0), chargeOfAtom_(device, 0), ljOfType_(device, model.ljOfType),
-      cellStarts_(device, 0), columnStarts_(device, 0), clustersAtX_(device, 0), byHeight_(device, 0),
-      unsorted_(device, 0), byCell_(device, 0), clusters_{.clusterSize = device.traits().clusterSize,
-                                                          .capacity = 0,
-                                                          .firstHaloCluster = 0,
-                                                          .positionsAndCharges{device, 0},
-                                                          .ljParameters{device, 0},
-                                                          .types{device, 0},
-                                                          .atomInSlot{device, 0},
-                                                          .slotOfAtom{device, 0},
-                                                          .shifts{device, shiftCount},
-                                                          .isFixed = device.traits().reproducible,
-                                                          .fixedPositions{device, 0},
-                                                          .fixedShifts{device, shiftCount}},
+ClusterGrid::ClusterGrid(Device& device, const PairModel& model, const Box& box, double density)
+    : program_(device, "nbnxm/kernels/clustering.h"), heights_(box.heights()),
+      clusterSide_(std::cbrt(device.traits().clusterSize / density)),
+      sideOverBox_(clusterSide_ / std::cbrt(box.volume())), activeAtoms_(device, 0), typeOfAtom_(device, 0),
+      chargeOfAtom_(device, 0), ljOfType_(device, model.ljOfType), cellStarts_(device, 0),
+      columnStarts_(device, 0), clustersAtX_(device, 0), byHeight_(device, 0), unsorted_(device, 0),
+      byCell_(device, 0), clusters_{.clusterSize = device.traits().clusterSize,
+                                    .capacity = 0,
+                                    .firstHaloCluster = 0,
+                                    .positionsAndCharges{device, 0},
+                                    .ljParameters{device, 0},
+                                    .types{device, 0},
+                                    .atomInSlot{device, 0},
+                                    .slotOfAtom{device, 0},
+                                    .shifts{device, shiftCount},
+                                    .isFixed = device.traits().reproducible,
+                                    .fixedPositions{device, 0},
+                                    .fixedShifts{device, shiftCount}},
       imagesAndCharges_(device, 0), bounds_(device, 0), haloShifts_(device, 0), atSearch_(device, 0),
       atPruning_(device, 0)
 {

@@ -13,7 +13,8 @@ struct SortedAtom;
 /// Sorts the active atoms into compact clusters, and keeps the clusters' positions up to date.
 class ClusterGrid {
 public:
-    ClusterGrid(Device& device, const PairModel& model, const Frame& start, double cutoff);
+    /// `density` is the `localDensity` in this box.
+    ClusterGrid(Device& device, const PairModel& model, const Box& box, double density);
     ~ClusterGrid();
 
     void adopt(const PairAtoms& atoms);

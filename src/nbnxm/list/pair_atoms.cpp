@@ -1,44 +1,58 @@
 #include "nbnxm/list/pair_atoms.h"
 
-namespace quadrille {
-namespace {
+#include "domdec/local_topology.h"
 
-/// The local number of a home atom, or -1. Home atoms are in the order of their global numbers, so the
-/// distance from `near`, which is one of them, is mostly the same in both.
-int findAtHome(const Topology& share, int globalNumber, int near)
+namespace quadrille {
+
+PairAtoms::PairAtoms(const PairModel& model, const Domain& domain)
+    : charges(domain.topology().atomCount()), types(charges.size())
 {
-    const int guess = near + (globalNumber - share.globalNumber(near));
-    if (guess >= 0 && guess < share.homeCount() && share.globalNumber(guess) == globalNumber) return guess;
-    const std::span home = std::span(share.globalNumbers).first(share.homeCount());
-    const auto found = std::ranges::lower_bound(home, globalNumber);
-    return found != home.end() && *found == globalNumber ? static_cast<int>(found - home.begin()) : -1;
+    activeAtoms.reserve(domain.topology().homeCount());
+    exclusions.starts.reserve(charges.size() + 2);
+    if (const LocalTopology* local = domain.local())
+        takeShare(model, *local);
+    else
+        takeWhole(model, domain.topology());
+    endList();
 }
 
-} // namespace
-
-PairAtoms::PairAtoms(const PairModel& model, const Topology& whole, const Topology& share)
-    : charges(share.atomCount()), types(share.atomCount())
+void PairAtoms::takeWhole(const PairModel& model, const Topology& whole)
 {
+    for (int atom = 0; atom < whole.atomCount(); ++atom, endList()) {
+        if (!model.isActive[atom]) continue;
+        activeAtoms.push_back(atom);
+        charges[atom] = model.charges[atom];
+        types[atom] = model.types[atom];
+        for (const int partner : whole.exclusions.of(atom))
+            if (model.isActive[partner]) exclusions.partners.push_back(partner);
+    }
+}
+
+void PairAtoms::takeShare(const PairModel& model, const LocalTopology& local)
+{
+    const Topology& share = local.topology();
+    const int atomCount = share.atomCount(), homeCount = share.homeCount();
+    for (int atom = 0; atom < homeCount; ++atom) {
+        const Atom& own = local.patternOf(atom).atom;
+        charges[atom] = model.chargeOf(own);
+        types[atom] = model.typeOf(own);
+    }
+    const auto isActive = [&](int atom) { return types[atom] != 0 || charges[atom] != 0; };
+
     struct Crossing {
         int partner, atom;
         size_t place; ///< in the atom's list
     };
     std::vector<Crossing> crossings;
     std::vector<int>& partners = exclusions.partners;
-    const auto endList = [&] { exclusions.starts.push_back(static_cast<int>(partners.size())); };
-
-    activeAtoms.reserve(share.homeCount());
-    exclusions.starts.reserve(share.atomCount() + 2);
-    for (int atom = 0; atom < share.atomCount(); ++atom, endList()) {
-        const int number = share.globalNumber(atom);
-        if (atom >= share.homeCount() || !model.isActive[number]) continue;
+    for (int atom = 0; atom < atomCount; ++atom, endList()) {
+        if (!isActive(atom)) continue;
         activeAtoms.push_back(atom);
-        charges[atom] = model.charges[number];
-        types[atom] = model.types[number];
-        for (const int partner : whole.exclusions.of(number)) {
-            if (!model.isActive[partner]) continue;
-            partners.push_back(findAtHome(share, partner, atom));
-            if (partners.back() < 0) crossings.push_back({partner, atom, partners.size() - 1});
+        for (const int offset : local.links().toExcluded(local.patternOf(atom))) {
+            const int atHome = local.findAtHome(atom, offset), number = share.globalNumbers[atom] + offset;
+            if (atHome >= 0 ? !isActive(atHome) : !model.interacts(local.links().of(number).atom)) continue;
+            if (atHome < 0) crossings.push_back({number, atom, partners.size()});
+            partners.push_back(atHome);
         }
     }
 
@@ -50,7 +64,6 @@ PairAtoms::PairAtoms(const PairModel& model, const Topology& whole, const Topolo
         remotePartners.push_back(crossings[n].partner);
         endList();
     }
-    endList();
 }
 
 } // namespace quadrille

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "domdec/domain.h"
 #include "nbnxm/potential/pair_model.h"
 
 namespace quadrille {
@@ -11,7 +12,7 @@ namespace quadrille {
 /// `firstRemotePartner()` on stand for the remote partners in the halo, and one more for every other halo
 /// atom.
 struct PairAtoms {
-    PairAtoms(const PairModel& model, const Topology& whole, const Topology& share);
+    PairAtoms(const PairModel& model, const Domain& domain);
 
     [[nodiscard]] int firstRemotePartner() const { return static_cast<int>(types.size()); }
     [[nodiscard]] int numberCount() const
@@ -24,6 +25,11 @@ struct PairAtoms {
     std::vector<int> types;
     std::vector<int> remotePartners; ///< global numbers, ascending
     Exclusions exclusions;           ///< among the active atoms, and between those and the remote partners
+
+private:
+    void takeWhole(const PairModel& model, const Topology& whole);
+    void takeShare(const PairModel& model, const LocalTopology& local);
+    void endList() { exclusions.starts.push_back(static_cast<int>(exclusions.partners.size())); }
 };
 
 } // namespace quadrille

@@ -1,6 +1,7 @@
 #include "nbnxm/plan/list_planner.h"
 
 #include "core/errors.h"
+#include "domdec/first_rank.h"
 
 #include <fmt/format.h>
 
@@ -48,9 +49,10 @@ void checkBoxHolds(const Box& box, double cutoff, std::int64_t step)
 }
 
 ListPlanner::ListPlanner(const RunInput& input, const Domain& domain, const Buffer<Float4>& velocities)
-    : input_(input),
+    : input_(input), ranks_(domain.ranks()),
       device_(velocities.device().traits()), workers_{domain.ranks().size(), domain.ranks().deviceCount()},
-      thermometer_(domain, velocities), plan_(planPairList(input, device_, workers_)),
+      thermometer_(domain, velocities),
+      plan_(fromFirst(ranks_, [&] { return planPairList(input, device_, workers_); })),
       inputTemperature_(plan_.temperature)
 {
     if (plan_.isCoarse) firstCoarseStep_ = input.settings.firstStep + 1;
@@ -63,7 +65,7 @@ void ListPlanner::followBox(const Box& box, std::int64_t step)
     if (plannedBox_.volume() > mostCompression * box.volume() ||
         unwidened_.outerRadius > box.smallestHeight()) {
         plannedBox_ = box;
-        unwidened_ = planPairList(stretchedTo(box, input_), device_, workers_, seen_);
+        unwidened_ = planAnew();
     }
 
     // A box that is collapsing brings pairs into range by itself. Its pace is judged over at least half as
@@ -157,9 +159,15 @@ void ListPlanner::replanFor(Thermometer::Reading reading, std::int64_t step)
     replan(step);
 }
 
+ListPlan ListPlanner::planAnew() const
+{
+    return fromFirst(
+        ranks_, [&] { return planPairList(stretchedTo(plannedBox_, input_), device_, workers_, seen_); });
+}
+
 void ListPlanner::replan(std::int64_t step)
 {
-    plan_ = unwidened_ = planPairList(stretchedTo(plannedBox_, input_), device_, workers_, seen_);
+    plan_ = unwidened_ = planAnew();
     if (plan_.isCoarse && !firstCoarseStep_) firstCoarseStep_ = step + 1;
 }
 

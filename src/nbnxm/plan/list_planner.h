@@ -54,7 +54,11 @@ private:
     /// Whether lists that miss no pair have lately gone stale too often.
     bool countStaleList(std::int64_t step);
 
+    /// The plan for `plannedBox_` and `seen_`.
+    [[nodiscard]] ListPlan planAnew() const;
+
     const RunInput& input_;
+    Communicator ranks_;
     DeviceTraits device_;
     Workers workers_;
     Thermometer thermometer_;

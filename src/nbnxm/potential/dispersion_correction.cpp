@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "core/units.h"
+#include "domdec/first_rank.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
 #include "nbnxm/potential/radial_terms.h"
@@ -62,7 +63,10 @@ public:
     }
 
 private:
-    DispersionTail tail_{input_.topology, input_.settings.nonbonded, input_.settings.dispersionCorrection};
+    DispersionTail tail_ = fromFirst(domain_.ranks(), [&] {
+        return DispersionTail(input_.topology, input_.settings.nonbonded,
+                              input_.settings.dispersionCorrection);
+    });
 };
 
 } // namespace

@@ -9,6 +9,7 @@ extern const ForceKind dispersionCorrection;
 
 class DispersionTail {
 public:
+    DispersionTail() = default;
     /// Everything is zero for DispersionCorrection::None, and all but the energy for ::Energy.
     DispersionTail(const Topology& topology, const NonbondedSettings& settings, DispersionCorrection kind);
 

@@ -154,27 +154,27 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
     : constants(pairConstants(settings)), narrowing(static_cast<float>(settings.narrowing()))
 {
     const std::vector<int> withLj = typesWithLj(topology);
-    std::vector<int> ownType(topology.lennardJones.typeCount, 0);
+    ownTypes.resize(topology.lennardJones.typeCount);
     // Force fields have many types that differ in their bonded terms alone.
     std::map<std::vector<double>, int> typeOfRow;
     for (const int a : withLj) {
         std::vector<double> row;
         for (const int b : withLj)
             row.insert(row.end(), {topology.lennardJones(a, b).c6, topology.lennardJones(a, b).c12});
-        ownType[a] = typeOfRow.try_emplace(std::move(row), typeOfRow.size() + 1).first->second;
+        ownTypes[a] = typeOfRow.try_emplace(std::move(row), typeOfRow.size() + 1).first->second;
     }
     const int typeCount = variant.typeCount = static_cast<int>(typeOfRow.size()) + 1;
     ljTable.resize(static_cast<size_t>(typeCount) * typeCount);
     for (const int a : withLj) {
         for (const int b : withLj) {
             const LennardJones lj = topology.lennardJones(a, b);
-            ljTable[static_cast<size_t>(ownType[a]) * typeCount + ownType[b]] =
+            ljTable[static_cast<size_t>(ownTypes[a]) * typeCount + ownTypes[b]] =
                 toFloat2(6 * lj.c6, 12 * lj.c12);
         }
     }
 
     for (const Atom& atom : topology.atoms)
-        types.push_back(ownType[atom.type]);
+        types.push_back(typeOf(atom));
     chargeScale = std::sqrt(coulombFactor(settings));
     selfEnergyOfUnitCharge =
         -0.5 * (settings.hasCoulombMesh() ? EwaldSplit::ofCoulomb(settings).smoothEnergy(0) : constants.cRf);
@@ -199,7 +199,6 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
 
 bool PairModel::setCharges(const Topology& topology)
 {
-    const size_t earlierCount = activeAtoms.size();
     activeAtoms.clear();
     isActive.resize(types.size());
     charges.resize(types.size());
@@ -213,7 +212,16 @@ bool PairModel::setCharges(const Topology& topology)
     }
     selfEnergy = squaredCharges * selfEnergyOfUnitCharge;
     selfEnergyExcess = squaredCharges * selfExcessOfUnitCharge;
-    return activeAtoms.size() > earlierCount;
+    return std::exchange(activeCount, static_cast<int>(activeAtoms.size())) < std::ssize(activeAtoms);
+}
+
+void carryFields(Parcel& parcel, PairModel& model)
+{
+    auto& [variant, constants, narrowing, selfEnergy, ljSelfEnergy, selfEnergyExcess, selfEnergyOfUnitCharge,
+           selfExcessOfUnitCharge, chargeScale, activeAtoms, activeCount, isActive, charges, types, ownTypes,
+           ljSelfEnergies, ljOfType, ljTable] = model;
+    parcel(variant, constants, narrowing, selfEnergy, ljSelfEnergy, selfEnergyExcess, selfEnergyOfUnitCharge,
+           selfExcessOfUnitCharge, chargeScale, activeCount, ownTypes, ljSelfEnergies, ljOfType, ljTable);
 }
 
 } // namespace quadrille

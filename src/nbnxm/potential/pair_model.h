@@ -1,6 +1,7 @@
 // A topology's nonbonded parameters, in the form that kernels use.
 #pragma once
 
+#include "core/parcel.h"
 #include "core/settings.h"
 #include "core/topology.h"
 #include "nbnxm/kernels/pair_constants.h"
@@ -26,14 +27,23 @@ PairConstants pairConstants(const NonbondedSettings& settings);
 double coulombFactor(const NonbondedSettings& settings);
 
 struct PairModel {
+    PairModel() = default;
     PairModel(const Topology& topology, const NonbondedSettings& settings);
 
     /// Takes on the topology's charges, and says whether that has made more atoms active. `variant` stays.
     bool setCharges(const Topology& topology);
 
+    // What the arrays by atom hold, for the ranks that lack them. Their charges never change.
+    [[nodiscard]] float chargeOf(const Atom& atom) const
+    {
+        return static_cast<float>(chargeScale * atom.charge);
+    }
+    [[nodiscard]] int typeOf(const Atom& atom) const { return ownTypes[atom.type]; }
+    [[nodiscard]] bool interacts(const Atom& atom) const { return typeOf(atom) != 0 || chargeOf(atom) != 0; }
+
     PairVariant variant;
-    PairConstants constants;
-    float narrowing;             ///< see NonbondedSettings
+    PairConstants constants{};
+    float narrowing = 0;         ///< see NonbondedSettings
     double selfEnergy = 0;       ///< of each charge as an excluded pair with itself, kJ/mol
     double ljSelfEnergy = 0;     ///< likewise, under LJ-PME
     double selfEnergyExcess = 0; ///< what a polynomial split adds to the first of those
@@ -42,11 +52,14 @@ struct PairModel {
 
     /// The atoms that have LJ, or have ever had a charge. No others are put in clusters.
     std::vector<int> activeAtoms;
+    int activeCount = 0;
 
     // By atom.
     std::vector<bool> isActive;
     std::vector<float> charges; ///< times `chargeScale`
     std::vector<int> types;     ///< among those in use; type 0 is all that have no LJ
+
+    std::vector<int> ownTypes; ///< for each type of the topology, the one in use here
 
     // By type.
     std::vector<double> ljSelfEnergies;
@@ -54,5 +67,8 @@ struct PairModel {
     std::vector<Float2> ljOfType;
     std::vector<Float2> ljTable; ///< 6 C6 and 12 C12, for each two types
 };
+
+/// It leaves behind `activeAtoms` and the arrays by atom, which are of the whole system.
+void carryFields(Parcel& parcel, PairModel& model);
 
 } // namespace quadrille

@@ -1,0 +1,143 @@
+#include "core/outline.h"
+
+namespace quadrille {
+
+Topology outlineOf(const Topology& topology)
+{
+    Topology outline{.title = topology.title,
+                     .lennardJones = topology.lennardJones,
+                     .coulomb14Scale = topology.coulomb14Scale,
+                     .periodicMolecules = topology.periodicMolecules,
+                     .hasBondConstraints = topology.hasBondConstraints,
+                     .correctionMaps = topology.correctionMaps,
+                     .energyGroups = topology.energyGroups,
+                     .names = topology.names,
+                     .omitted = {topology.atomCount(), topology.mass()}};
+    for (const InteractionList& list : topology.interactions) {
+        outline.interactions.push_back({.kind = list.kind, .parameterSets = list.parameterSets});
+        outline.omitted.interactionCounts[static_cast<size_t>(list.kind)] = topology.countOf(list.kind);
+    }
+    return outline;
+}
+
+Frame outlineOf(const Frame& frame)
+{
+    return {frame.step, frame.time, frame.box};
+}
+
+RunInput outlineOf(const RunInput& input)
+{
+    RunInput outline{outlineOf(input.topology), input.settings, outlineOf(input.start)};
+    outline.settings.thermostat.groupOfAtom = std::vector<int>();
+    outline.settings.output.compressedAtoms = std::vector<int>();
+    return outline;
+}
+
+RunState outlineOf(const RunState& state)
+{
+    return {outlineOf(state.frame), state.coupling, state.motion, state.forces};
+}
+
+// The fields are bound by their places, so that a new one does not compile until it is carried too.
+
+static void carryFields(Parcel& parcel, LennardJonesTable& table)
+{
+    auto& [typeCount, pairs] = table;
+    parcel(typeCount, pairs);
+}
+
+static void carryFields(Parcel& parcel, Exclusions& exclusions)
+{
+    auto& [starts, partners] = exclusions;
+    parcel(starts, partners);
+}
+
+static void carryFields(Parcel& parcel, InteractionList& list)
+{
+    auto& [kind, atoms, parameterSet, parameterSets] = list;
+    parcel(kind, atoms, parameterSet, parameterSets);
+}
+
+static void carryFields(Parcel& parcel, CorrectionMap& map)
+{
+    auto& [width, points] = map;
+    parcel(width, points);
+}
+
+static void carryFields(Parcel& parcel, Topology& topology)
+{
+    auto& [title, atoms, lennardJones, exclusions, interactions, coulomb14Scale, periodicMolecules,
+           hasBondConstraints, correctionMaps, energyGroups, labels, names, globalNumbers, copyCount,
+           omitted] = topology;
+    parcel(title, atoms, lennardJones, exclusions, interactions, coulomb14Scale, periodicMolecules,
+           hasBondConstraints, correctionMaps, energyGroups, labels, names, globalNumbers, copyCount,
+           omitted);
+}
+
+static void carryFields(Parcel& parcel, Annealing& annealing)
+{
+    auto& [points, periodic] = annealing;
+    parcel(points, periodic);
+}
+
+static void carryFields(Parcel& parcel, TemperatureGroup& group)
+{
+    auto& [name, degreesOfFreedom, temperature, couplingTime, annealing] = group;
+    parcel(name, degreesOfFreedom, temperature, couplingTime, annealing);
+}
+
+static void carryFields(Parcel& parcel, ThermostatSettings& settings)
+{
+    auto& [kind, interval, seed, groups, groupOfAtom, reportsFriction] = settings;
+    parcel(kind, interval, seed, groups, groupOfAtom, reportsFriction);
+}
+
+static void carryFields(Parcel& parcel, MinimiserSettings& settings)
+{
+    auto& [firstMove, forceTolerance, frozenOverlaps] = settings;
+    parcel(firstMove, forceTolerance, frozenOverlaps);
+}
+
+static void carryFields(Parcel& parcel, OutputSettings& settings)
+{
+    auto& [positions, velocities, forces, compressed, energies, log, compressedPrecision, compressedAtoms] =
+        settings;
+    parcel(positions, velocities, forces, compressed, energies, log, compressedPrecision, compressedAtoms);
+}
+
+static void carryFields(Parcel& parcel, RunSettings& settings)
+{
+    auto& [timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
+           lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
+           integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField] = settings;
+    parcel(timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
+           lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
+           integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField);
+}
+
+static void carryFields(Parcel& parcel, CouplingState& state)
+{
+    auto& [halfStepKinetic, heat, friction, frictionIntegral, barostatWork, boxVelocity, previousPressure] =
+        state;
+    parcel(halfStepKinetic, heat, friction, frictionIntegral, barostatWork, boxVelocity, previousPressure);
+}
+
+void carryFields(Parcel& parcel, Frame& frame)
+{
+    auto& [step, time, box, positions, velocities, forces] = frame;
+    parcel(step, time, box, positions, velocities, forces);
+}
+
+void carryFields(Parcel& parcel, RunInput& input)
+{
+    auto& [topology, settings, start] = input;
+    parcel(topology, settings, start);
+}
+
+void carryFields(Parcel& parcel, RunState& state)
+{
+    auto& [frame, coupling, motion, forces] = state;
+    parcel(frame, coupling, motion, forces);
+}
+
+} // namespace quadrille
