@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 namespace quadrille::test {
 namespace {
 
@@ -41,6 +43,45 @@ TEST_F(MdrunOnRanks, WritesOneSetOfFilesWithTheResultsOfOneRank)
          {"3 ranks in a grid of 1 x 3 x 1", "Halos travel from the CPU's", "Rank 2 on ",
           "Imbalance of counted work", "Time spent waiting", " 0 copied through the host"})
         EXPECT_NE(log.find(words), std::string::npos) << words;
+}
+
+// All the atoms are in the first rank's domain, so the second rank's peak should not know how many they are.
+TEST_F(MdrunOnRanks, ReadTheWholeSystemOnTheFirstRankAlone)
+{
+    const std::string printPeak =
+        "import resource, subprocess, sys\n"
+        "status = subprocess.call(sys.argv[1:])\n"
+        "sys.stdout.write(f'{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}\\n')\n"
+        "sys.exit(status)";
+    const auto lesserPeak = [&](const Words& flags) {
+        const CommandResult result =
+            runCommand(folder, Words{TEST_LAUNCHER, TEST_MPIRUN, "2",       "python3", "-c",   printPeak,
+                                     programPath(), "mdrun",     "-nb",     "cpu",     "-pin", "off",
+                                     "-ntomp",      "1",         "-dd",     "2",       "1",    "1",
+                                     "-dlb",        "no",        "-nsteps", "1"} +
+                                   flags);
+        EXPECT_TRUE(succeeded(result));
+        double one = 0, other = 0; // KiB
+        EXPECT_TRUE(std::istringstream(result.out) >> one >> other) << result.out;
+        return 1024 * std::min(one, other);
+    };
+    const auto peaksFor = [&](int copies) {
+        const std::string count = std::to_string(copies), topology = readFile(dataFile("water.top"));
+        writeFile(folder / "water.itp", readFile(dataFile("water.itp")));
+        writeFile(folder / "topol.top", topology.substr(0, topology.rfind("216")) +
+                                            std::to_string(216 * copies * copies * copies) + "\n");
+        gmx(folder, {"genconf", "-f", dataFile("water.gro"), "-nbox", count, count, count});
+        gmx(folder, {"editconf", "-f", "out.gro", "-box", "50", "20", "20", "-center", "12", "10", "10", "-o",
+                     "conf.gro"});
+        gmx(folder, {"grompp", "-f", dataFile("base.mdp"), "-maxwarn", "1"});
+        return std::array{lesserPeak({}), lesserPeak({"-cpi", "state.cpt"}),
+                          lesserPeak({"-rerun", "confout.gro"})};
+    };
+    const std::array small = peaksFor(1), large = peaksFor(8);
+    // One array of positions would take 24 bytes for each atom.
+    constexpr double atomCount = 648 * 8 * 8 * 8;
+    for (size_t run = 0; run < small.size(); ++run)
+        EXPECT_LT(large[run] - small[run], 12 * atomCount) << "run " << run;
 }
 
 TEST_F(MdrunOnRanks, DrawTheSameNoiseAndMinimiseAsOneRank)

@@ -1,8 +1,9 @@
 quadrille_rank_program(domdec
-    SOURCES grid_test.cpp ranks_test.cpp
+    SOURCES grid_test.cpp patterns_test.cpp ranks_test.cpp
     LINKS quadrille_test_systems quadrille_simulation quadrille_systems quadrille_fileio)
-quadrille_rank_test(domdec 1 Grid.*:Placement.*)
+quadrille_rank_test(domdec 1 Grid.*:Patterns.*:Placement.*)
 quadrille_rank_test(domdec 2 Ranks.*)
+quadrille_rank_test(domdec 3 RankMemory.*)
 quadrille_rank_test(domdec 8 Ranks.MeetEachPair*/OpenCL)
 quadrille_rank_test(domdec 8 Ranks.MeetEachPair*/Cuda)
 quadrille_rank_test(domdec 7 Ranks.*/Cpu)

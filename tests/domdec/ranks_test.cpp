@@ -1,5 +1,7 @@
 // Runs on all the ranks, against the all-pairs reference and against one rank.
 #include "core/errors.h"
+#include "core/outline.h"
+#include "domdec/first_rank.h"
 #include "domdec/local_topology.h"
 #include "fileio/tpr.h"
 #include "gpu_utils/host_device.h"
@@ -13,6 +15,8 @@
 #include "support/on_ranks.h"
 #include "support/some_forces.h"
 #include "systems/systems.h"
+
+#include <malloc.h>
 
 #include <numeric>
 
@@ -32,8 +36,10 @@ struct Outcome {
     }
 };
 
-Outcome run(Device& device, const RunInput& input, const Decomposition& decomposition, bool runsAhead = false)
+/// As in mdrun, the ranks but the first get only an outline.
+Outcome run(Device& device, const RunInput& whole, const Decomposition& decomposition, bool runsAhead = false)
 {
+    const RunInput input = decomposition.ranks.isFirst() ? whole : outlineOf(whole);
     Simulation simulation(device, input, decomposition);
     if (runsAhead) simulation.runAhead();
     Outcome outcome;
@@ -276,6 +282,51 @@ TEST_P(Ranks, AllReportTheFirstFault)
         EXPECT_NE(message.find("at step 0. The motion of " + input.topology.describe(700)), std::string::npos)
             << message;
     }
+}
+
+TEST_P(Ranks, AllThrowWhatTheFirstThrows)
+{
+    EXPECT_EQ(fromFirst(testRanks(), [] { return std::vector{testRanks().rank() + 7}; }), std::vector{7});
+    try {
+        onFirst(testRanks(), [] { throw UnsupportedError("{{}} on rank {}", testRanks().rank()); });
+        ADD_FAILURE() << "nothing was thrown";
+    } catch (const UnsupportedError& error) {
+        EXPECT_STREQ(error.what(), "{} on rank 0");
+    }
+}
+
+/// What a simulation holds of the heap after a step, when all its atoms are in the first rank's domain.
+double heapOfSimulation(int atomCount)
+{
+    RunInput input = makeWater(atomCount);
+    std::vector<Vec3>& x = input.start.positions;
+    for (int atom = 0; atom < atomCount; ++atom) {
+        const Vec3 oxygen = x[atom - atom % 3];
+        x[atom] = oxygen + input.start.box.minimumImage(x[atom] - oxygen);
+    }
+    input.start.box = {{20.0 * testRanks().size(), 0, 0}, {0, 12, 0}, {0, 0, 12}};
+    for (Vec3& position : x)
+        position.x += 4;
+    input.settings.nonbonded.coulomb = CoulombForm::ShiftedEwald;
+    input.settings.nonbonded.mesh.size = {8 * testRanks().size(), 8, 8};
+    input.topology.energyGroups = {"oxygens", "hydrogens"};
+    for (Atom& atom : input.topology.atoms)
+        atom.energyGroup = atom.mass < 2 ? 1 : 0;
+    const std::unique_ptr<Device> host = makeHostDevice(1);
+    const auto held = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
+    const double before = held();
+    Simulation simulation(*host, input, {testRanks(), {testRanks().size(), 1, 1}, false});
+    std::ignore = simulation.advance(1);
+    return held() - before;
+}
+
+TEST(RankMemory, HoldsNoArrayOfTheWholeSystem)
+{
+    // The first run pays for what MPI and FFTW keep. The limit is below one byte for each further atom.
+    heapOfSimulation(3000);
+    const double small = heapOfSimulation(3000), large = heapOfSimulation(120'000);
+    if (testRanks().isFirst()) return;
+    EXPECT_LT(large - small, 100'000);
 }
 
 TEST_P(Ranks, NameTheAtomsOfAMissingInteraction)
