@@ -83,7 +83,11 @@ void Calculator::compute(const Call& call)
     if (!ranks_.isAlone())
         requireSame(ranks_, api::fingerprintOf<double>({call.box, 9}, chargesFingerprint_),
                     "box and charges");
-    const bool wantsEnergies = ranks_.maximumOf(call.wantsEnergies ? 1 : 0) != 0;
+    // The ranks take on charges together, even if only some were given the same ones again.
+    std::array votes{call.wantsEnergies ? 1.0 : 0.0, hasNewCharges_ ? 1.0 : 0.0};
+    ranks_.maximise(votes);
+    const bool wantsEnergies = votes[0] != 0;
+    hasNewCharges_ = votes[1] != 0;
     transfer_->accept();
 
     try {

@@ -85,6 +85,7 @@ struct Topology {
     };
     Omitted omitted;
 
+    [[nodiscard]] bool isOutline() const { return omitted.atomCount > 0; }
     [[nodiscard]] int atomCount() const { return static_cast<int>(atoms.size()) + omitted.atomCount; }
     [[nodiscard]] int homeCount() const { return atomCount() - copyCount; }
     [[nodiscard]] int globalNumber(int atom) const

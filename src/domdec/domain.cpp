@@ -129,6 +129,11 @@ const Topology& Domain::topology() const
     return shared_ ? shared_->local.topology() : whole_;
 }
 
+void Domain::recharge()
+{
+    if (shared_) shared_->local.recharge();
+}
+
 const LocalTopology* Domain::local() const
 {
     return shared_ ? &shared_->local : nullptr;

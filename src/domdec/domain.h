@@ -35,6 +35,9 @@ public:
     /// See LocalTopology. Whatever is built from it must be built again after `load` and `migrate`.
     [[nodiscard]] const Topology& topology() const;
 
+    /// Gives `topology()` the charges that the input has now. That must not be an outline.
+    void recharge();
+
     /// Null on a rank that is alone.
     [[nodiscard]] const LocalTopology* local() const;
     /// The temperature group of an atom of `topology()`.

@@ -66,9 +66,17 @@ void LocalTopology::describeFrom(int first)
         const auto [number, residueNumber] = patterns_.repeats().at(local_.globalNumbers[atom], block);
         const AtomPatterns::Pattern& pattern = patterns_[number];
         patternNumbers_[atom] = number;
-        local_.atoms[atom] = pattern.atom;
+        local_.atoms[atom] = isRecharged_ ? whole_.atoms[local_.globalNumbers[atom]] : pattern.atom;
         if (hasLabels) local_.labels[atom] = {pattern.name, pattern.residueName, residueNumber};
     }
+}
+
+void LocalTopology::recharge()
+{
+    assert(!whole_.isOutline());
+    isRecharged_ = true;
+    for (int atom = 0; atom < local_.atomCount(); ++atom)
+        local_.atoms[atom].charge = whole_.atoms[local_.globalNumbers[atom]].charge;
 }
 
 int LocalTopology::admitCopy(int globalNumber)

@@ -23,8 +23,17 @@ public:
     /// unless they hold each interaction once between them.
     void assign(std::span<const int> homeAtoms, const Communicator& ranks);
 
+    /// From now on the charges are those that the input has, which must not be an outline.
+    void recharge();
+
     [[nodiscard]] const Topology& topology() const { return local_; }
     [[nodiscard]] const AtomPatterns& links() const { return patterns_; }
+
+    /// Any atom, by its global number.
+    [[nodiscard]] const Atom& atomOf(int globalNumber) const
+    {
+        return isRecharged_ ? whole_.atoms[globalNumber] : patterns_.of(globalNumber).atom;
+    }
 
     /// By local number.
     [[nodiscard]] const AtomPatterns::Pattern& patternOf(int atom) const
@@ -68,6 +77,7 @@ private:
 
     const Topology& whole_;
     bool sitesReturnForces_;
+    bool isRecharged_ = false; ///< so that the patterns' charges are out of date
     AtomPatterns patterns_;
     Topology local_;
     int homeCount_ = 0;

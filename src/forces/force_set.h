@@ -16,7 +16,11 @@ public:
     ForceSet(const ForceSetup& setup, const ForceKinds& kinds);
 
     void adopt() { forEach(&ForceProvider::adopt); }
-    void recharge(const Box& box) { forEach(&ForceProvider::recharge, box); }
+    void recharge(const Box& box)
+    {
+        domain_.recharge();
+        forEach(&ForceProvider::recharge, box);
+    }
     void review(const Box& box) { forEach(&ForceProvider::review, box); }
     void prepare(const Steps& steps) { forEach(&ForceProvider::prepare, steps); }
     [[nodiscard]] ForceHistory save() const;

@@ -85,7 +85,7 @@ public:
 
     /// Builds the per-atom tables for the domain's atoms: at the start, and after each migration.
     virtual void adopt() {}
-    /// Takes on the charges that the input has now, in this box. Only on a rank that is alone.
+    /// Takes on the charges that the input has now, in this box. No rank's input is then an outline.
     virtual void recharge(const Box& /*box*/) {}
     /// Under a barostat, before the search of every thousandth step: adapts to the present box.
     virtual void review(const Box& /*box*/) {}

@@ -21,6 +21,15 @@ void samplePairs(const RunInput& input, ForceSample& sample)
     }
 }
 
+/// A rank that has the whole topology keeps the model's arrays by atom, so that it can take on new charges.
+PairModel modelOf(const RunInput& input, const Communicator& ranks)
+{
+    const auto make = [&] { return PairModel(input.topology, input.settings.nonbonded); };
+    PairModel model = fromFirst(ranks, make);
+    if (!ranks.isFirst() && !input.topology.isOutline()) model = make();
+    return model;
+}
+
 } // namespace
 
 const ForceKind shortRangeForces{
@@ -30,9 +39,7 @@ const ForceKind shortRangeForces{
     .addToSample = samplePairs};
 
 Nonbonded::Nonbonded(const ForceSetup& setup)
-    : ForceProvider(setup),
-      model_(
-          fromFirst(domain_.ranks(), [&] { return PairModel(input_.topology, input_.settings.nonbonded); })),
+    : ForceProvider(setup), model_(modelOf(input_, domain_.ranks())),
       grid_(
           device_, model_, input_.start.box,
           fromFirst(domain_.ranks(),
@@ -63,9 +70,12 @@ void Nonbonded::adopt()
 
 void Nonbonded::recharge(const Box& /*box*/)
 {
-    assert(domain_.ranks().isAlone());
+    const Topology& share = domain_.topology();
     if (model_.setCharges(input_.topology)) return adopt(); // an atom that the lists lack has become active
-    grid_.recharge(model_.charges);
+    std::vector<float> charges(share.homeCount());
+    for (int atom = 0; atom < share.homeCount(); ++atom)
+        charges[atom] = model_.charges[share.globalNumber(atom)];
+    grid_.recharge(charges);
 }
 
 void Nonbonded::setPlan(const ListPlan& plan)

@@ -84,6 +84,7 @@ TEST(Ranks, GetWhatOneAloneDoes)
                 shared.setCharges(Arrays(input.topology).charges);
                 alone.setCharges(Arrays(input.topology).charges);
             }
+            if (call == 6 && !testRanks().isFirst()) shared.setCharges(Arrays(input.topology).charges);
             Part part(input.start, ranks);
             const qdr::Energies found = part.computeWith(shared);
             const Result whole = compute(alone, input.start);

@@ -312,6 +312,7 @@ double heapOfSimulation(int atomCount)
     input.topology.energyGroups = {"oxygens", "hydrogens"};
     for (Atom& atom : input.topology.atoms)
         atom.energyGroup = atom.mass < 2 ? 1 : 0;
+    if (!testRanks().isFirst()) input = outlineOf(input);
     const std::unique_ptr<Device> host = makeHostDevice(1);
     const auto held = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
     const double before = held();

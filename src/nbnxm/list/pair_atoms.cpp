@@ -32,12 +32,13 @@ void PairAtoms::takeShare(const PairModel& model, const LocalTopology& local)
 {
     const Topology& share = local.topology();
     const int atomCount = share.atomCount(), homeCount = share.homeCount();
+    std::vector<char> isActive(atomCount);
     for (int atom = 0; atom < homeCount; ++atom) {
-        const Atom& own = local.patternOf(atom).atom;
+        const Atom& own = share.atoms[atom];
         charges[atom] = model.chargeOf(own);
         types[atom] = model.typeOf(own);
+        isActive[atom] = model.hasBeenActive(share.globalNumbers[atom], own) ? 1 : 0;
     }
-    const auto isActive = [&](int atom) { return types[atom] != 0 || charges[atom] != 0; };
 
     struct Crossing {
         int partner, atom;
@@ -46,11 +47,12 @@ void PairAtoms::takeShare(const PairModel& model, const LocalTopology& local)
     std::vector<Crossing> crossings;
     std::vector<int>& partners = exclusions.partners;
     for (int atom = 0; atom < atomCount; ++atom, endList()) {
-        if (!isActive(atom)) continue;
+        if (isActive[atom] == 0) continue;
         activeAtoms.push_back(atom);
         for (const int offset : local.links().toExcluded(local.patternOf(atom))) {
             const int atHome = local.findAtHome(atom, offset), number = share.globalNumbers[atom] + offset;
-            if (atHome >= 0 ? !isActive(atHome) : !model.interacts(local.links().of(number).atom)) continue;
+            if (atHome >= 0 ? isActive[atHome] == 0 : !model.hasBeenActive(number, local.atomOf(number)))
+                continue;
             if (atHome < 0) crossings.push_back({number, atom, partners.size()});
             partners.push_back(atHome);
         }

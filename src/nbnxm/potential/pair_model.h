@@ -33,13 +33,16 @@ struct PairModel {
     /// Takes on the topology's charges, and says whether that has made more atoms active. `variant` stays.
     bool setCharges(const Topology& topology);
 
-    // What the arrays by atom hold, for the ranks that lack them. Their charges never change.
+    // What the arrays by atom hold, for any rank, even one that lacks them.
     [[nodiscard]] float chargeOf(const Atom& atom) const
     {
         return static_cast<float>(chargeScale * atom.charge);
     }
     [[nodiscard]] int typeOf(const Atom& atom) const { return ownTypes[atom.type]; }
-    [[nodiscard]] bool interacts(const Atom& atom) const { return typeOf(atom) != 0 || chargeOf(atom) != 0; }
+    [[nodiscard]] bool hasBeenActive(int number, const Atom& atom) const
+    {
+        return isActive.empty() ? typeOf(atom) != 0 || chargeOf(atom) != 0 : isActive[number];
+    }
 
     PairVariant variant;
     PairConstants constants{};
