@@ -63,6 +63,10 @@ GridShape chooseShape(int rankCount, const Box& box, double range)
 
 Vec3 fractionsOf(Vec3 position, const Box& box)
 {
+    // Most positions are in the brick already, and then no division need wait for another.
+    const Vec3 plain{position.x / box.a.x, position.y / box.b.y, position.z / box.c.z};
+    if (plain.x >= 0 && plain.x < 1 && plain.y >= 0 && plain.y < 1 && plain.z >= 0 && plain.z < 1)
+        return plain;
     position -= std::floor(position.z / box.c.z) * box.c;
     position -= std::floor(position.y / box.b.y) * box.b;
     const double x = position.x / box.a.x;
