@@ -32,7 +32,9 @@ bool hasListedForces(const Topology& topology)
 bool hasForcesBesidesBonds(const Topology& topology)
 {
     return std::ranges::any_of(topology.interactions, [](const InteractionList& list) {
-        return isVirtualSite(list.kind) || list.kind == Interaction::LooseExclusion;
+        using enum InteractionRole;
+        constexpr std::array harmless{Potential, Pair, Restraint, PositionRestraint, Constraint};
+        return std::ranges::count(harmless, traitsOf(list.kind).role) == 0;
     });
 }
 

@@ -40,7 +40,7 @@ public:
             clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_, status);
         if (keepsRoom) return;
         const Int64 needed = packedSize_.read().front() + spare;
-        if (std::cmp_less(packedEntries_.size(), needed)) packedEntries_.reset(withHeadroom(needed));
+        if (!isRoomy(packedEntries_.size(), needed)) packedEntries_.reset(withHeadroom(needed));
     }
 
     void prune(const Clusters& clusters, PairList& list, Rows rows, PruningRadii radii,

@@ -75,6 +75,12 @@ inline Int64 withHeadroom(Int64 size)
     return size + size / 16 + 4096;
 }
 
+/// Whether a buffer will still do for the searches that can't grow it, which may need a little more.
+inline bool isRoomy(size_t room, Int64 needed)
+{
+    return std::cmp_greater_equal(room, needed + needed / 40);
+}
+
 /// A search may change `Clusters::capacity`, and move any buffer.
 class PairKernels {
 public:

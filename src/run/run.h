@@ -32,7 +32,7 @@ struct RunOptions {
     std::vector<OutputKind> moreOutputs; ///< than the standard ones
     Decomposition decomposition;
     /// It is called once the inputs have been read and the outputs checked, as a device is slow to open.
-    std::function<RunDevice()> openDevice;
+    std::function<RunDevice(int atomCount)> openDevice;
     std::function<Signals()> pollSignals = [] { return Signals{}; }; ///< see `catchSignals`
     Console console;
     std::string commandLine, notes; ///< for the head of the log; the console gets the notes too

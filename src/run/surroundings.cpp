@@ -11,7 +11,7 @@ Surroundings::Surroundings(const RunSetup& setup)
       startUp_(std::in_place, trace_ ? &trace_->timeline() : nullptr, "start-up")
 {
     if (setup.ranks.isFirst()) plan_.emplace(setup);
-    device_ = setup.options.openDevice();
+    device_ = setup.options.openDevice(setup.input.topology.atomCount());
     if (trace_) device().traceTo(trace_->timeline());
 }
 

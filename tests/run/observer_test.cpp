@@ -31,7 +31,9 @@ protected:
     WholeRun()
     {
         options.files.folder = folder.path();
-        options.openDevice = [] { return RunDevice{{.device = makeHostDevice(1, /*reproducible=*/true)}}; };
+        options.openDevice = [](int) {
+            return RunDevice{{.device = makeHostDevice(1, /*reproducible=*/true)}};
+        };
     }
 
     ScratchFolder folder;

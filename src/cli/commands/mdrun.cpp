@@ -17,13 +17,14 @@ namespace {
 }
 
 RunDevice openDevice(const CommandLine& line, const MdrunFlags& flags, const Job& job,
-                     const Environment& environment)
+                     const Environment& environment, int atomCount)
 {
     const Communicator& ranks = flags.run.decomposition.ranks;
     const Communicator node = job.ranks().onThisNode();
     Selection selection = flags.device.open(environment, ranks, node);
     const GpuDescription* gpu = selection.gpu ? &*selection.gpu : nullptr;
     PathFacts facts = pathFactsOf(job.isCudaAware(), environment, gpu);
+    facts.atomCount = atomCount;
     facts.cardSharer = findCardSharer(node, gpu);
     const DevicePath path = settleDevicePath(*selection.device, ranks, facts);
     const size_t gpuCount = std::min<size_t>(flags.device.threadRankCount(), selection.offeredGpuIds.size());
@@ -59,8 +60,8 @@ int mdrun(const CommandLine& line, std::optional<Job>& job)
         options.console = terminal.console(flags.verbose);
         options.backupLimit = flags.backups ? environment.mostBackups : -1;
         std::optional<Pulse> pulse;
-        options.openDevice = [&] {
-            RunDevice device = openDevice(line, flags, *job, environment);
+        options.openDevice = [&](int atomCount) {
+            RunDevice device = openDevice(line, flags, *job, environment, atomCount);
             constexpr double patience = 8; // s, which is less than a kernel's
             if (device.path.peers)
                 pulse.emplace(options.decomposition.ranks.onThisNode(), patience, endForSilence);

@@ -112,8 +112,11 @@ void ClusterGrid::sort(Particles& particles, const Region& region, float radius,
                     particles.positions, cellStarts_, unsorted_, particles.status);
     program_.launch(NAMED(sumColumns), grid_.nx * grid_.ny, grid_, cellStarts_, clustersAtX_);
     if (!keepsRoom) homeClusterCount_ = clustersAtX_.read()[grid_.nx];
-    if (homeClusterCount_ >= clusters_.firstHaloCluster)
-        resize(roomFor(homeClusterCount_, homeClusterCount_ / 100),
+    // The count varies more in a domain, whose atoms stray beyond its columns.
+    const bool isWhole = dot(region.high - region.low, {1, 1, 1}) >= 3;
+    const int margin = isWhole ? 0 : homeClusterCount_ / 100 + 8;
+    if (homeClusterCount_ + margin >= clusters_.firstHaloCluster)
+        resize(roomFor(homeClusterCount_, margin + homeClusterCount_ / 100),
                clusters_.capacity - clusters_.firstHaloCluster);
     fillClusters(particles);
 }

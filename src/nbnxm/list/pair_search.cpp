@@ -42,9 +42,9 @@ Int64 PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, f
             teams_ ? searchOnGpu(grid, box, scope, list)
                    : simd::searchRows(
                          {grid, scope, *box.handle(), exclusionStarts_.handle(), excluded_.handle()}, list);
-        if (std::cmp_greater(needed.clusterPairs, list.clusterPairs.size()))
+        if (!isRoomy(list.clusterPairs.size(), needed.clusterPairs))
             list.clusterPairs.reset(withHeadroom(needed.clusterPairs));
-        else if (std::cmp_greater(needed.entries, list.entries.size()))
+        else if (!isRoomy(list.entries.size(), needed.entries))
             list.entries.reset(withHeadroom(needed.entries));
         else
             return needed.clusterPairs * clusters.clusterSize;
