@@ -102,9 +102,12 @@ void PairRun::remakeLists(ListNeed need, double outerRadius, double innerBuffer)
         {.outerRadius = outerRadius, .innerRadius = system_.settings.nonbonded.cutoff() + innerBuffer});
     // The forces come with the lists. Their faults are for `computeForces` to find.
     ForceCall call{particles_, {.lists = need, .isNeedKnown = true}};
-    static_cast<ForceProvider&>(nonbonded_).arrange(call);
+    ForceProvider& provider = nonbonded_;
+    provider.arrange(call);
     const std::vector<Status> searched = particles_.status.read();
-    static_cast<ForceProvider&>(nonbonded_).add(call);
+    provider.start(call);
+    provider.proceed(call);
+    provider.add(call);
     particles_.status.write(searched);
 }
 
