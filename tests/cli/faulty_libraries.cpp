@@ -127,7 +127,8 @@ int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int t
         pause();
     auto* bytes = static_cast<char*>(const_cast<void*>(buf));
     if (has("damaged-tail") && count > 1 << 20) bytes[count - 1] ^= 1;
-    if (has("damaged-bits") && count > 0 && calls > 50 && calls < 60) bytes[0] ^= 16;
+    // A low bit of a value. The first word may be a mark, whose damage makes the system blow up instead.
+    if (has("damaged-bits") && count > 8 && calls > 50 && calls < 60) bytes[8] ^= 16;
     if (has("cuda-refused") && bytesAt(buf) != buf) count = -1;
     if (has("cuda-lost") && bytesAt(buf) != buf) dest = MPI_PROC_NULL;
     return REAL(MPI_Isend)(reach(buf), count, datatype, dest, tag, comm, request);

@@ -67,7 +67,7 @@ def test_bash_completes_from_the_help(installed):
         "mdrun -def": ["-deffnm"],
         "mdrun -v -noco": ["-noconfout"],
         "mdrun -nb ": ["auto", "cpu", "gpu"],
-        "bench w": ["water"],
+        "bench w": ["water", "water-pme"],
         "mdrun -s ": [],
         "mdrun -v ": [],
         "nonsense -": [],
