@@ -33,7 +33,7 @@ public:
         int place;       ///< among those that have the same `highestFrom`
         int from, to, parameterSet;
 
-        auto operator<=>(const Tie&) const = default;
+        auto operator<=>(const Tie&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
     };
 
     AtomPatterns() = default;

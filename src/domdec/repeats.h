@@ -13,7 +13,7 @@ public:
     struct Entry {
         int pattern = 0, residueNumber = 0;
 
-        auto operator<=>(const Entry&) const = default;
+        auto operator<=>(const Entry&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
     };
 
     /// Atoms, up to the next block's, that take the same entries again and again.

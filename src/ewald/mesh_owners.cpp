@@ -26,7 +26,7 @@ MeshTask::MeshTask(const std::array<int, 3>& mesh, int order, double volume, Dev
 
 double costOf(const MeshOwners& owners, const MeshTask& task)
 {
-    const auto [perExchange, perMessage, perByte, ranksOnCard] = task.path;
+    const PathCosts& path = task.path;
     const double perPoint = task.device.backend == Backend::Host ? 5e-3 : 3.5e-5; // of the transforms
     const double points = 1.0 * task.mesh[0] * task.mesh[1] * task.mesh[2], ranks = task.rankCount,
                  slabs = owners.slabCount;
@@ -36,9 +36,9 @@ double costOf(const MeshOwners& owners, const MeshTask& task)
     const double pieceBytes = sizeof(float) * ranks * std::pow(width, 3) / slabs;
 
     // Owners that share a card take turns.
-    const double sharers = std::min<double>(ranksOnCard, owners.isReplicated ? ranks : slabs);
+    const double sharers = std::min<double>(path.ranksOnCard, owners.isReplicated ? ranks : slabs);
     const auto exchange = [&](double messages, double bytes) {
-        return perExchange + messages * perMessage + sharers * bytes * perByte;
+        return path.perExchange + messages * path.perMessage + sharers * bytes * path.perByte;
     };
     return sharers * perPoint * points / slabs +
            (owners.isReplicated ? 1 : 2) * exchange(senders, pieceBytes) +

@@ -19,7 +19,7 @@ struct ChainTerm {
 using ChainTerms = std::vector<ChainTerm>;
 
 /// Ranks make these again at every migration, so a chain allocates no memory of its own.
-struct ListedChain {
+struct ListedChain { // NOLINT(bugprone-exception-escape): moving the atoms allocates nothing
     using Atoms = boost::container::small_vector<int, longestChain>;
 
     Atoms atoms;                             ///< at most longestChain, unless they are those of a mean site
@@ -28,9 +28,9 @@ struct ListedChain {
     std::optional<int> fifthAtom;            ///< that a CMAP term looks at, but puts no force on
 };
 
-inline std::shared_ptr<const ChainTerms> onlyTerm(ChainTerm term)
+inline std::shared_ptr<const ChainTerms> onlyTerm(const ChainTerm& term)
 {
-    return std::make_shared<const ChainTerms>(1, std::move(term));
+    return std::make_shared<const ChainTerms>(1, term);
 }
 
 /// Chains on a device, sorted into batches of like ones.

@@ -16,7 +16,7 @@ void addMeanSites(const InteractionList& list, std::vector<ListedChain>& sites)
             site.atoms.push_back(list.atomsOf(n)[1]);
             term.parameters.push_back(static_cast<float>(list.parametersOf(n)[0]));
         }
-        site.terms = onlyTerm(std::move(term));
+        site.terms = onlyTerm(term);
         sites.push_back(std::move(site));
     }
 }

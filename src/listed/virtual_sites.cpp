@@ -16,7 +16,8 @@ struct Level {
         const auto isOnChain = [](const ListedChain& site) {
             return site.terms->front().form != meanSiteForm;
         };
-        if (!std::ranges::is_partitioned(sites, isOnChain)) std::ranges::stable_partition(sites, isOnChain);
+        if (!std::ranges::is_partitioned(sites, isOnChain))
+            std::stable_partition(sites.begin(), sites.end(), isOnChain);
         const auto firstMean = std::ranges::partition_point(sites, isOnChain);
         if (firstMean != sites.begin()) chains.emplace(device, std::span(sites.begin(), firstMean));
         if (firstMean != sites.end()) means.emplace(device, std::span(firstMean, sites.end()));
