@@ -29,12 +29,13 @@ std::vector<Route> withoutEmpty(std::span<const Route> routes)
     return kept;
 }
 
-/// Returns whether it had to.
-bool grow(size_t& room, size_t needed)
+/// Returns whether it had to. That is dear on a GPU, whose graphs are then recorded anew.
+bool grow(size_t& room, size_t needed, const Device& device)
 {
     constexpr size_t alignment = 256;
     if (needed <= room) return false;
-    room = ((needed + needed / 4) / alignment + 1) * alignment;
+    const size_t spare = needed / (device.traits().backend == Backend::Host ? 32 : 4);
+    room = ((needed + spare) / alignment + 1) * alignment;
     return true;
 }
 
@@ -74,8 +75,9 @@ void DeviceExchange::makeRoom(std::span<const Route> sends, std::span<const Rout
     if (std::max(sendCount, receiveCount) * elementBytes_ / sizeof(UInt) > 1 << 30)
         throw UnsupportedError("A rank has to exchange more than 4 GB at once. Use more ranks.");
 
-    const bool sendsMore = grow(sendRoom_, sendCount), receivesMore = grow(receiveRoom_, receiveCount),
-               postsMore = grow(outboxBytes_, postedCount * elementBytes_);
+    const bool sendsMore = grow(sendRoom_, sendCount, device_),
+               receivesMore = grow(receiveRoom_, receiveCount, device_),
+               postsMore = grow(outboxBytes_, postedCount * elementBytes_, device_);
     const size_t headCount = 1 + (sends.size() * sizeof(Leg) + sizeof(Routing) - 1) / sizeof(Routing);
     if (sendsMore || receivesMore || postsMore || headCount > routing_.size()) routing_.reset(2 * headCount);
     if (!receivesMore && !postsMore) return;

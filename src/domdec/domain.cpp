@@ -90,7 +90,8 @@ struct Domain::Shared {
     std::optional<AtomCopies> forForces, forConstraints; ///< unless no atom is ever copied
     bool leavesCopiesToBonds = false;
 
-    /// A migration's arrays are kept for the next, as fresh memory takes longer to get than to fill.
+    /// For a GPU, a migration's arrays are kept for the next, as fresh memory takes longer to get than to
+    /// fill.
     struct Scratch {
         std::vector<std::vector<Float4>> values;
         std::vector<Float4> column;
@@ -267,6 +268,7 @@ void Domain::migrate(Particles& particles, std::span<Buffer<Float4>* const> carr
         arrays[n]->write(column);
     }
     particles.forces.reset(topology().atomCount());
+    if (particles.forces.device().traits().backend == Backend::Host) shared_->scratch = {};
 }
 
 void Domain::updateCopies(Particles& particles)

@@ -6,6 +6,8 @@
 #include "comm/pulse.h"
 #include "core/errors.h"
 
+#include <malloc.h>
+
 namespace quadrille::cli {
 namespace {
 
@@ -22,6 +24,9 @@ RunDevice openDevice(const CommandLine& line, const MdrunFlags& flags, const Job
     const Communicator& ranks = flags.run.decomposition.ranks;
     const Communicator node = job.ranks().onThisNode();
     Selection selection = flags.device.open(environment, ranks, node);
+    // A node may hold a hundred such ranks, whose arrays grow as their atoms stray. Left to itself, glibc
+    // would keep the memory that those arrays leave behind.
+    if (!ranks.isAlone() && !selection.gpu) mallopt(M_MMAP_THRESHOLD, 128 << 10);
     const GpuDescription* gpu = selection.gpu ? &*selection.gpu : nullptr;
     PathFacts facts = pathFactsOf(job.isCudaAware(), environment, gpu);
     facts.atomCount = atomCount;
