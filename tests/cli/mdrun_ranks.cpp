@@ -48,8 +48,10 @@ TEST_F(MdrunOnRanks, WritesOneSetOfFilesWithTheResultsOfOneRank)
 // All the atoms are in the first rank's domain, so the second rank's peak should not know how many they are.
 TEST_F(MdrunOnRanks, ReadTheWholeSystemOnTheFirstRankAlone)
 {
+    // AddressSanitizer would hold on to memory that has been freed.
     const std::string printPeak =
-        "import resource, subprocess, sys\n"
+        "import os, resource, subprocess, sys\n"
+        "os.environ['ASAN_OPTIONS'] = os.environ.get('ASAN_OPTIONS', '') + ':quarantine_size_mb=0'\n"
         "status = subprocess.call(sys.argv[1:])\n"
         "sys.stdout.write(f'{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}\\n')\n"
         "sys.exit(status)";
