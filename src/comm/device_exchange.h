@@ -19,11 +19,11 @@ struct Route {
 };
 
 template <typename T>
-std::vector<Route> routesOf(const ByRank<T>& messages, size_t elementsPerValue = 1)
+std::vector<Route> routesOf(const ByRank<T>& messages)
 {
     std::vector<Route> routes;
     for (const auto& [rank, values] : messages)
-        routes.push_back({rank, values.size() * elementsPerValue});
+        routes.push_back({rank, values.size()});
     return routes;
 }
 

@@ -9,9 +9,7 @@ namespace {
 std::vector<Float4> startingVelocities(const Frame& start, const Domain& domain)
 {
     const Topology& share = domain.topology();
-    const std::vector<Vec3> part =
-        domain.ranks().isAlone() ? std::vector<Vec3>() : domain.select(start.velocities);
-    const std::vector<Vec3>& given = domain.ranks().isAlone() ? start.velocities : part;
+    const std::vector<Vec3> given = domain.select(start.velocities);
     std::vector<Float4> velocities(share.atomCount());
     for (int atom = 0; atom < share.atomCount(); ++atom) {
         const Atom& own = share.atoms[atom];

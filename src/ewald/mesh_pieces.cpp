@@ -68,7 +68,7 @@ void MeshPieces::plan(std::span<const MeshWindow> windows)
         pieces.insert(pieces.end(), ofPlane.begin(), ofPlane.end());
         firstPieces.push_back(static_cast<int>(pieces.size()));
     }
-    if (pieces.size() > pieces_.size()) pieces_.reset(2 * pieces.size());
+    pieces_.makeAmpleRoom(pieces.size());
     pieces_.write(pieces);
     firstPieces_.store(firstPieces);
 

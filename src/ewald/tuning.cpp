@@ -1,5 +1,6 @@
 #include "ewald/tuning.h"
 
+#include "domdec/first_rank.h"
 #include "ewald/mesh_owners.h"
 #include "nbnxm/plan/density.h"
 #include "nbnxm/potential/ewald_split.h"
@@ -163,9 +164,7 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
 {
     const NonbondedSettings& settings = input.settings.nonbonded;
     const ChargeSums charges = ChargeSums::of(input.topology.atoms);
-    // Only the first rank need have the atoms.
-    if (!isTunable(settings) || ranks.sumOf(ranks.isFirst() && charges.fourthPowers > 0 ? 1 : 0) == 0)
-        return {};
+    if (!isTunable(settings) || !fromFirst(ranks, [&] { return charges.fourthPowers > 0; })) return {};
     box.check(settings.cutoff());
 
     // The ranks may have different kinds of device.

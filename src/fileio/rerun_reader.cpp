@@ -9,19 +9,19 @@
 
 namespace quadrille {
 
-RerunReader::RerunReader(std::filesystem::path path, const RunInput& input) : path_(std::move(path))
+RerunReader::RerunReader(const std::filesystem::path& path, const RunInput& input)
 {
     const int atomCount = input.topology.atomCount();
     const auto framesOf = [](auto reader) { return [reader] { return reader->next(); }; };
-    if (const std::optional<StructureFormat> format = structureFormatOf(path_))
+    if (const std::optional<StructureFormat> format = structureFormatOf(path))
         next_ =
-            framesOf(std::make_shared<StructureReader>(path_, *format, atomCount, input.settings.firstStep));
-    else if (extensionOf(path_) == ".cpt")
-        next_ = [frame = std::optional(readCheckpointFrame(path_, input))]() mutable {
+            framesOf(std::make_shared<StructureReader>(path, *format, atomCount, input.settings.firstStep));
+    else if (extensionOf(path) == ".cpt")
+        next_ = [frame = std::optional(readCheckpointFrame(path, input))]() mutable {
             return std::exchange(frame, std::nullopt);
         };
     else
-        next_ = framesOf(std::make_shared<TrajectoryReader>(path_, atomCount));
+        next_ = framesOf(std::make_shared<TrajectoryReader>(path, atomCount));
 }
 
 } // namespace quadrille

@@ -12,13 +12,12 @@ namespace quadrille {
 /// an InputError that names the file, and if it can does so before the first frame.
 class RerunReader {
 public:
-    RerunReader(std::filesystem::path path, const RunInput& input);
+    RerunReader(const std::filesystem::path& path, const RunInput& input);
 
     /// With positions, but no velocities or forces.
     std::optional<Frame> next() { return next_(); }
 
 private:
-    std::filesystem::path path_;
     std::function<std::optional<Frame>()> next_;
 };
 

@@ -66,6 +66,12 @@ public:
         if (size > size_) reset(size + size / 16);
     }
 
+    /// The same with much to spare, for a small buffer whose growth would have the steps recorded anew.
+    void makeAmpleRoom(size_t size)
+    {
+        if (size > size_) reset(2 * size);
+    }
+
     /// Becomes just these values.
     void assign(std::span<const T> values)
     {

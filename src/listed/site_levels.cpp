@@ -11,10 +11,12 @@ void addMeanSites(const InteractionList& list, std::vector<ListedChain>& sites)
 {
     for (int n = 0; n < list.size();) {
         ListedChain site{.site = list.atomsOf(n)[0]};
-        ChainTerm term{meanSiteForm};
+        ChainTerm term;
         for (; n < list.size() && list.atomsOf(n)[0] == site.site; ++n) {
             site.atoms.push_back(list.atomsOf(n)[1]);
-            term.parameters.push_back(static_cast<float>(list.parametersOf(n)[0]));
+            const KernelForm part = kernelFormOf(list.kind, list.parametersOf(n));
+            term.form = part.form;
+            term.parameters.insert(term.parameters.end(), part.parameters.begin(), part.parameters.end());
         }
         site.terms = onlyTerm(term);
         sites.push_back(std::move(site));

@@ -19,18 +19,11 @@ std::vector<int> groupsOf(const Topology& topology)
 GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topology& whole,
                              const Domain& domain)
     : model_(model), groupCount_(static_cast<int>(whole.energyGroups.size())),
-      selfEnergies_(groupPairCount(groupCount_)), program_(device, "nbnxm/kernels/group_energies.h"),
-      ljTable_(device, model.ljTable), groupOfAtom_(device, 0), blocks_(device, 0), groupOfEntry_(device, 0),
-      noHalo_(device, 0), totals_(device, grossSlot(groupCount_) + 2, "the energies of the energy groups")
+      census_(fromFirst(domain.ranks(), [&] { return censusOf(whole); })),
+      program_(device, "nbnxm/kernels/group_energies.h"), ljTable_(device, model.ljTable),
+      groupOfAtom_(device, 0), blocks_(device, 0), groupOfEntry_(device, 0), noHalo_(device, 0),
+      totals_(device, grossSlot(groupCount_) + 2, "the energies of the energy groups")
 {
-    const auto carry = [&](Parcel parcel) {
-        parcel(selfEnergies_, bulkGroup_, bulkIsCharged_);
-        return parcel.take();
-    };
-    carry(Parcel(bytesFromFirst(domain.ranks(), [&] {
-        sumOverAtoms(whole);
-        return carry(Parcel());
-    })));
     if (domain.local() == nullptr) return;
 
     const AtomPatterns& patterns = domain.local()->links();
@@ -45,8 +38,9 @@ GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topol
     blockCount_ = static_cast<int>(blocks.size());
 }
 
-void GroupEnergies::sumOverAtoms(const Topology& whole)
+GroupEnergies::Census GroupEnergies::censusOf(const Topology& whole) const
 {
+    std::vector<GroupPairEnergy> selfEnergies(groupPairCount(groupCount_));
     std::vector<int> sizes(groupCount_);
     std::vector<double> squaredCharges(groupCount_);
     for (const int atom : model_.activeAtoms) {
@@ -54,13 +48,13 @@ void GroupEnergies::sumOverAtoms(const Topology& whole)
         const double charge = model_.charges[atom];
         ++sizes[group];
         squaredCharges[group] += charge * charge;
-        GroupPairEnergy& self = selfEnergies_[groupPairIndex(group, group, groupCount_)];
+        GroupPairEnergy& self = selfEnergies[groupPairIndex(group, group, groupCount_)];
         self.coulomb += charge * charge * model_.selfEnergyOfUnitCharge;
         self.lennardJones += model_.ljSelfEnergies[model_.types[atom]];
     }
 
-    bulkGroup_ = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
-    bulkIsCharged_ = squaredCharges[bulkGroup_] > 0;
+    const auto largest = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
+    return {largest, squaredCharges[largest] > 0, std::move(selfEnergies)};
 }
 
 void GroupEnergies::adopt(const Topology& share)
@@ -84,7 +78,7 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
                    clusters.clusterSize,
                    clusters.firstHaloSlot(),
                    groupCount_,
-                   bulkGroup_,
+                   census_.bulkGroup,
                    slotCount,
                    shareCount,
                    blockCount_};
@@ -100,7 +94,7 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
     };
     const TotalValues sums = pass(false);
 
-    std::vector<GroupPairEnergy> energies = selfEnergies_;
+    std::vector<GroupPairEnergy> energies = census_.selfEnergies;
     for (int one = 0; one < groupCount_; ++one)
         for (int other = 0; other < groupCount_; ++other) {
             GroupPairEnergy& pair = energies[groupPairIndex(one, other, groupCount_)];
@@ -109,20 +103,21 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
         }
 
     GroupPairEnergy left{total.coulomb, total.lennardJones};
-    const int bulkPair = groupPairIndex(bulkGroup_, bulkGroup_, groupCount_);
+    const int bulkPair = groupPairIndex(census_.bulkGroup, census_.bulkGroup, groupCount_);
     GroupPairEnergy& bulk = energies[bulkPair] = {};
     for (const GroupPairEnergy& pair : energies)
         left = {left.coulomb - pair.coulomb, left.lennardJones - pair.lennardJones};
-    bulk = {bulkIsCharged_ ? left.coulomb : 0, left.lennardJones};
+    bulk = {census_.bulkIsCharged ? left.coulomb : 0, left.lennardJones};
 
     // The totals are sums of floats, so what is left is off by about 1e-7 of the other pairs' magnitudes.
     constexpr double greatestRatio = 16;
-    const int gross = grossSlot(groupCount_), slot = groupSlot(bulkGroup_, bulkGroup_, groupCount_);
-    if ((bulkIsCharged_ && sums[gross] > greatestRatio * std::abs(bulk.coulomb)) ||
+    const int gross = grossSlot(groupCount_),
+              slot = groupSlot(census_.bulkGroup, census_.bulkGroup, groupCount_);
+    if ((census_.bulkIsCharged && sums[gross] > greatestRatio * std::abs(bulk.coulomb)) ||
         sums[gross + 1] > greatestRatio * std::abs(bulk.lennardJones)) {
         const TotalValues own = pass(true);
-        bulk = {selfEnergies_[bulkPair].coulomb + own[slot],
-                selfEnergies_[bulkPair].lennardJones + own[slot + 1]};
+        bulk = {census_.selfEnergies[bulkPair].coulomb + own[slot],
+                census_.selfEnergies[bulkPair].lennardJones + own[slot + 1]};
     }
     return energies;
 }

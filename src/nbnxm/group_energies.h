@@ -24,13 +24,24 @@ public:
                                                      const Totals::Pooling& pool);
 
 private:
-    void sumOverAtoms(const Topology& whole);
+    /// What takes all the atoms to find, and so comes from the first rank.
+    struct Census {
+        int bulkGroup = 0; ///< the largest
+        bool bulkIsCharged = false;
+        std::vector<GroupPairEnergy> selfEnergies; ///< by pair of groups
+
+        friend void carryFields(Parcel& parcel, Census& census)
+        {
+            auto& [bulkGroup, bulkIsCharged, selfEnergies] = census;
+            parcel(bulkGroup, bulkIsCharged, selfEnergies);
+        }
+    };
+
+    [[nodiscard]] Census censusOf(const Topology& whole) const;
 
     const PairModel& model_;
     int groupCount_;
-    int bulkGroup_ = 0; ///< the largest
-    bool bulkIsCharged_ = false;
-    std::vector<GroupPairEnergy> selfEnergies_; ///< by pair of groups
+    Census census_;
     Program program_;
     Buffer<Float2> ljTable_;
     Buffer<int> groupOfAtom_;

@@ -10,6 +10,12 @@
 namespace quadrille::cli {
 namespace {
 
+/// Whether every rank has this text, and it is not empty.
+bool isOnEveryRank(const std::string& text, const Communicator& ranks)
+{
+    return ranks.sumOf(ranks.broadcast(text) == text && !text.empty() ? 0 : 1) == 0;
+}
+
 /// Whether the ranks all see the very same file, as on a shared file system.
 bool isOneFile(const std::string& path, const Communicator& ranks)
 {
@@ -18,7 +24,7 @@ bool isOneFile(const std::string& path, const Communicator& ranks)
     const std::string identity =
         fmt::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-    return ranks.sumOf(ranks.broadcast(identity) == identity && exists ? 0 : 1) == 0;
+    return isOnEveryRank(exists ? identity : "", ranks);
 }
 
 std::string digestOfRunInput(const std::filesystem::path& path)
@@ -56,7 +62,7 @@ bool haveSameBytes(const std::string& path, const Communicator& ranks)
     } catch (const InputError&) {
         digest.clear(); // `contentsOf` will say what is wrong with it
     }
-    return ranks.sumOf(ranks.broadcast(digest) == digest && !digest.empty() ? 0 : 1) == 0;
+    return isOnEveryRank(digest, ranks);
 }
 
 std::string yesOrNo(bool answer)

@@ -42,13 +42,6 @@ ByRank<DomainImage> findNeighbours(const DomainGrid& grid, int rank, const Box& 
     return neighbours;
 }
 
-/// With much to spare, since a buffer that grows has the steps recorded anew.
-template <typename T>
-void makeAmpleRoom(Buffer<T>& buffer, size_t size)
-{
-    if (size > buffer.size()) buffer.reset(2 * size);
-}
-
 } // namespace
 
 HaloChoice::HaloChoice(Device& device, const Domain& domain, const ClusterGrid& grid)
@@ -88,9 +81,9 @@ std::vector<Route> HaloChoice::plan(Particles& particles, double radius, double 
     scope_.write(std::array{HaloScope{toFloat4(own.low), toFloat4(own.high),
                                       toFloat4(leastShare * box_.heights()), static_cast<float>(reach),
                                       static_cast<float>(stray_), static_cast<int>(neighbours.size())}});
-    makeAmpleRoom(images_, images.size());
-    makeAmpleRoom(neighbours_, neighbours.size());
-    makeAmpleRoom(counts_, neighbours.size());
+    images_.makeAmpleRoom(images.size());
+    neighbours_.makeAmpleRoom(neighbours.size());
+    counts_.makeAmpleRoom(neighbours.size());
     images_.write(images);
     neighbours_.write(neighbours);
 
@@ -104,7 +97,7 @@ std::vector<Route> HaloChoice::plan(Particles& particles, double radius, double 
         neighbours[n].endPlace = placeCount += room;
     }
     neighbours_.write(neighbours);
-    makeAmpleRoom(shiftSets_, placeCount);
+    shiftSets_.makeAmpleRoom(placeCount);
     return routes;
 }
 
