@@ -21,13 +21,12 @@ void samplePairs(const RunInput& input, ForceSample& sample)
     }
 }
 
-/// A rank that has the whole topology keeps the model's arrays by atom, so that it can take on new charges.
+/// Ranks that all have the whole topology each make their own, whose arrays by atom let it take on new
+/// charges.
 PairModel modelOf(const RunInput& input, const Communicator& ranks)
 {
     const auto make = [&] { return PairModel(input.topology, input.settings.nonbonded); };
-    PairModel model = fromFirst(ranks, make);
-    if (!ranks.isFirst() && !input.topology.isOutline()) model = make();
-    return model;
+    return ranks.sumOf(input.topology.isOutline() ? 1 : 0) == 0 ? make() : fromFirst(ranks, make);
 }
 
 } // namespace
