@@ -1,8 +1,10 @@
 #pragma once
 
+#include "core/alchemy.h"
 #include "core/vectors.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,6 +56,7 @@ struct Energies {
     std::vector<EnergyTerm> groupEnergies;     ///< "Coul-SR:Protein-SOL" and so on, by pair of groups
     std::vector<EnergyTerm> groupTemperatures; ///< "T-System" and so on
     std::vector<EnergyTerm> thermostatTerms;   ///< "Lamb-System", or "Xi-System" and "vXi-System"
+    std::optional<LambdaEnergies> alchemy;
 };
 
 } // namespace quadrille

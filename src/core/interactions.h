@@ -151,11 +151,16 @@ struct InteractionList {
     std::vector<int> atoms;        ///< atomsIn(kind) for each interaction
     std::vector<int> parameterSet; ///< for each interaction, an index into `parameterSets`
     std::vector<InteractionParameters> parameterSets;
+    std::vector<InteractionParameters> parameterSetsB; ///< the same in state B; empty if none differs
 
     [[nodiscard]] int size() const { return static_cast<int>(parameterSet.size()); }
     [[nodiscard]] const InteractionParameters& parametersOf(int n) const
     {
         return parameterSets[parameterSet[n]];
+    }
+    [[nodiscard]] const InteractionParameters& parametersInB(int n) const
+    {
+        return (parameterSetsB.empty() ? parameterSets : parameterSetsB)[parameterSet[n]];
     }
     [[nodiscard]] std::span<const int> atomsOf(int n) const
     {

@@ -11,10 +11,12 @@ Topology outlineOf(const Topology& topology)
                      .hasBondConstraints = topology.hasBondConstraints,
                      .correctionMaps = topology.correctionMaps,
                      .energyGroups = topology.energyGroups,
+                     .perturbations = topology.perturbations,
                      .names = topology.names,
                      .omitted = {topology.atomCount(), topology.mass()}};
     for (const InteractionList& list : topology.interactions) {
-        outline.interactions.push_back({.kind = list.kind, .parameterSets = list.parameterSets});
+        outline.interactions.push_back(
+            {.kind = list.kind, .parameterSets = list.parameterSets, .parameterSetsB = list.parameterSetsB});
         outline.omitted.interactionCounts[static_cast<size_t>(list.kind)] = topology.countOf(list.kind);
     }
     return outline;
@@ -54,8 +56,8 @@ static void carryFields(Parcel& parcel, Exclusions& exclusions)
 
 static void carryFields(Parcel& parcel, InteractionList& list)
 {
-    auto& [kind, atoms, parameterSet, parameterSets] = list;
-    parcel(kind, atoms, parameterSet, parameterSets);
+    auto& [kind, atoms, parameterSet, parameterSets, parameterSetsB] = list;
+    parcel(kind, atoms, parameterSet, parameterSets, parameterSetsB);
 }
 
 static void carryFields(Parcel& parcel, CorrectionMap& map)
@@ -67,11 +69,11 @@ static void carryFields(Parcel& parcel, CorrectionMap& map)
 static void carryFields(Parcel& parcel, Topology& topology)
 {
     auto& [title, atoms, lennardJones, exclusions, interactions, coulomb14Scale, periodicMolecules,
-           hasBondConstraints, correctionMaps, energyGroups, labels, names, globalNumbers, copyCount,
-           omitted] = topology;
+           hasBondConstraints, correctionMaps, energyGroups, perturbations, labels, names, globalNumbers,
+           copyCount, omitted] = topology;
     parcel(title, atoms, lennardJones, exclusions, interactions, coulomb14Scale, periodicMolecules,
-           hasBondConstraints, correctionMaps, energyGroups, labels, names, globalNumbers, copyCount,
-           omitted);
+           hasBondConstraints, correctionMaps, energyGroups, perturbations, labels, names, globalNumbers,
+           copyCount, omitted);
 }
 
 static void carryFields(Parcel& parcel, Annealing& annealing)
@@ -105,14 +107,22 @@ static void carryFields(Parcel& parcel, OutputSettings& settings)
     parcel(positions, velocities, forces, compressed, energies, log, compressedPrecision, compressedAtoms);
 }
 
+static void carryFields(Parcel& parcel, AlchemySettings& settings)
+{
+    auto& [states, isSeparate, state, start, perStep, softCore, dhdl] = settings;
+    parcel(states, isSeparate, state, start, perStep, softCore, dhdl);
+}
+
 static void carryFields(Parcel& parcel, RunSettings& settings)
 {
     auto& [timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
            lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
-           integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField] = settings;
+           integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField, alchemy,
+           exchangeInterval] = settings;
     parcel(timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
            lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
-           integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField);
+           integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField, alchemy,
+           exchangeInterval);
 }
 
 static void carryFields(Parcel& parcel, CouplingState& state)

@@ -1,6 +1,7 @@
 // How a system is to be run. Comments give the .mdp option where the name does not.
 #pragma once
 
+#include "core/alchemy.h"
 #include "core/annealing.h"
 #include "core/box.h"
 #include "core/electric_field.h"
@@ -153,6 +154,8 @@ struct RunSettings {
     int comGroupCount = 1;      ///< comm-grps; an atom whose Atom::comGroup is this high is in none
     double lincsWarnAngle = 30; ///< degrees
     std::array<FieldComponent, 3> electricField{};
+    std::optional<AlchemySettings> alchemy; ///< if free-energy is on
+    int exchangeInterval = 0;               ///< steps between attempts to exchange replicas; 0 means never
 
     [[nodiscard]] std::int64_t lastStep() const { return stepCount < 0 ? never : firstStep + stepCount; }
     [[nodiscard]] double timeAt(std::int64_t step) const

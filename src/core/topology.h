@@ -1,6 +1,7 @@
 // What a system is made of. Atoms are numbered from 0 through the whole system.
 #pragma once
 
+#include "core/alchemy.h"
 #include "core/interactions.h"
 
 #include <string>
@@ -17,6 +18,13 @@ struct Atom {
     int energyGroup = 0; ///< its index in Topology::energyGroups, if there are any
     int comGroup = 0;    ///< the one of comm-grps that it is in
     int frozenAxes = 0;  ///< those that it may not move along
+    /// Its index in Topology::perturbations, if its states A and B differ. It then has no charge here and a
+    /// type without LJ, so that only the alchemy gives it pair forces, and its mass is that of the first
+    /// step.
+    int perturbation = -1;
+    int unused = 0; ///< fills the padding, as atoms are compared by their bytes
+
+    [[nodiscard]] bool isPerturbed() const { return perturbation >= 0; }
 
     /// In 1/u; zero for a particle that no force moves.
     [[nodiscard]] double inverseMass() const { return mass > 0 && frozenAxes != allAxes ? 1 / mass : 0; }
@@ -69,7 +77,8 @@ struct Topology {
     bool periodicMolecules = false;            ///< whether a molecule may be bonded to its own image
     bool hasBondConstraints = false;           ///< whether any of [ constraints ] has function 1
     std::vector<CorrectionMap> correctionMaps;
-    std::vector<std::string> energyGroups; ///< their names: none, or at least two
+    std::vector<std::string> energyGroups;   ///< their names: none, or at least two
+    std::vector<Perturbation> perturbations; ///< all different
     std::vector<AtomLabel> labels;
     std::vector<std::string> names;
 

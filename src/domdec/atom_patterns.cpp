@@ -84,7 +84,7 @@ private:
 /// Two patterns are the same if these bytes are.
 void makeKey(const AtomPatterns::Pattern& pattern, std::span<const int> words, std::string& key)
 {
-    static_assert(sizeof(Atom) == 2 * sizeof(double) + 4 * sizeof(int),
+    static_assert(sizeof(Atom) == 2 * sizeof(double) + 6 * sizeof(int),
                   "Padding would tell equal atoms apart.");
     key.assign(reinterpret_cast<const char*>(&pattern), offsetof(AtomPatterns::Pattern, end));
     for (const int& word : words)

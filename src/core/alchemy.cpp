@@ -1,0 +1,26 @@
+#include "core/alchemy.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace quadrille {
+
+/// If there are states, delta-lambda counts in fractions of the way through them all.
+Lambdas AlchemySettings::lambdasAt(std::int64_t step) const
+{
+    const double way = static_cast<double>(step) * perStep;
+    Lambdas lambdas;
+    if (states.empty() || (state < 0 && perStep == 0)) {
+        lambdas.values.fill(start + way);
+        return lambdas;
+    }
+    const double last = static_cast<double>(states.size()) - 1;
+    const double place = std::clamp(state >= 0 ? state + way * last : (start + way) * last, 0.0, last);
+    const Lambdas &below = states[static_cast<size_t>(place)],
+                  &above = states[static_cast<size_t>(std::ceil(place))];
+    for (const LambdaKind kind : lambdaKinds)
+        lambdas[kind] = between({below[kind], above[kind]}, place - std::floor(place));
+    return lambdas;
+}
+
+} // namespace quadrille

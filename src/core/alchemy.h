@@ -1,0 +1,86 @@
+// A system that lies between two states, A and B, and how far it has come from one to the other.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace quadrille {
+
+/// The parts of the Hamiltonian that have a lambda each, in GROMACS's order. `Rest` is fep-lambdas, which
+/// stands in for those that the input gives no vector. No energy follows `Temperature`.
+enum class LambdaKind { Rest, Mass, Coulomb, Vdw, Bonded, Restraint, Temperature };
+inline constexpr std::array lambdaKinds{LambdaKind::Rest,       LambdaKind::Mass,   LambdaKind::Coulomb,
+                                        LambdaKind::Vdw,        LambdaKind::Bonded, LambdaKind::Restraint,
+                                        LambdaKind::Temperature};
+
+template <typename T>
+struct ByLambda {
+    std::array<T, lambdaKinds.size()> values{};
+
+    T& operator[](LambdaKind kind) { return values[static_cast<size_t>(kind)]; }
+    const T& operator[](LambdaKind kind) const { return values[static_cast<size_t>(kind)]; }
+    bool operator==(const ByLambda&) const = default;
+};
+
+/// Each is 0 in state A and 1 in state B.
+using Lambdas = ByLambda<double>;
+
+/// An atom in the states A and B.
+struct Perturbation {
+    std::array<double, 2> mass{}, charge{}; ///< u and e
+    std::array<int, 2> type{};              ///< rows of the LennardJonesTable
+
+    bool operator==(const Perturbation&) const = default;
+};
+
+/// A value that goes linearly from A to B.
+inline double between(const std::array<double, 2>& ends, double lambda)
+{
+    return ends[0] == ends[1] ? ends[0] : (1 - lambda) * ends[0] + lambda * ends[1];
+}
+
+enum class SoftCoreKind { Beutler, Gapsys };
+
+/// What keeps the energy finite where an atom that appears or vanishes meets another.
+struct SoftCore {
+    SoftCoreKind kind = SoftCoreKind::Beutler;
+
+    double alpha = 0;            ///< sc-alpha
+    int power = 1;               ///< sc-power
+    double sigma = 0.3;          ///< sc-sigma, nm: for a pair that lacks C6 or C12
+    double leastSigma = 0;       ///< nm, of any other pair, if `softensCoulomb`
+    bool softensCoulomb = false; ///< sc-coul
+
+    double vdwScale = 0.85;    ///< sc-gapsys-scale-linpoint-lj
+    double coulombScale = 0.3; ///< sc-gapsys-scale-linpoint-q, nm/e^2
+    double gapsysSigma = 0.3;  ///< sc-gapsys-sigma-lj, nm
+};
+
+/// What dhdl.xvg, or the energy file in its place, is to hold.
+struct DhdlSettings {
+    int interval = 50; ///< nstdhdl; 0 means never
+};
+
+struct AlchemySettings {
+    std::vector<Lambdas> states; ///< from the lambda vectors; there may be none
+    ByLambda<bool> isSeparate;   ///< whether the derivative is reported apart from that of `Rest`
+    int state = -1;              ///< init-lambda-state, or -1 if `start` is given instead
+    double start = -1;           ///< init-lambda
+    double perStep = 0;          ///< delta-lambda
+    SoftCore softCore;
+    DhdlSettings dhdl;
+
+    [[nodiscard]] Lambdas lambdasAt(std::int64_t step) const;
+};
+
+/// How the Hamiltonian of one step depends on lambda, in kJ/mol.
+struct LambdaEnergies {
+    Lambdas lambdas;
+    ByLambda<double> derivatives; ///< dH/dl; that of a kind which is not separate has been moved to `Rest`
+    /// H in each of AlchemySettings::states, less H as it is. Only steps of nstdhdl and of exchanges, and the
+    /// frames of a rerun, are sure to have them.
+    std::vector<double> differences;
+};
+
+} // namespace quadrille
