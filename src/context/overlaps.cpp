@@ -64,7 +64,8 @@ std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std:
                      if (std::ranges::count(topology.exclusions.of(a), b) == 0)
                          consider(a, b, table(topology.atoms[a].type, topology.atoms[b].type).c12);
                  });
-    for (const Interaction kind : {Interaction::Pair14, Interaction::ChargedPair14}) {
+    for (const Interaction kind :
+         {Interaction::Pair14, Interaction::ChargedPair14, Interaction::NonbondedPair}) {
         const InteractionList* list = topology.find(kind);
         for (int n = 0; list != nullptr && n < list->size(); ++n)
             consider(list->atomsOf(n)[0], list->atomsOf(n)[1], list->parametersOf(n)[1]);

@@ -5,16 +5,18 @@
 
 namespace quadrille {
 
-/// If there are states, delta-lambda counts in fractions of the way through them all.
+/// If there are states, a moving lambda counts in fractions of the way through them all, and stops at the
+/// last. Without states it may pass 1, as in GROMACS. It never falls below 0.
 Lambdas AlchemySettings::lambdasAt(std::int64_t step) const
 {
     const double way = static_cast<double>(step) * perStep;
     Lambdas lambdas;
     if (states.empty() || (state < 0 && perStep == 0)) {
-        lambdas.values.fill(start + way);
+        lambdas.values.fill(std::max(start + way, 0.0));
         return lambdas;
     }
     const double last = static_cast<double>(states.size()) - 1;
+    if (last == 0) return states[0];
     const double place = std::clamp(state >= 0 ? state + way * last : (start + way) * last, 0.0, last);
     const Lambdas &below = states[static_cast<size_t>(place)],
                   &above = states[static_cast<size_t>(std::ceil(place))];

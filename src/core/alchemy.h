@@ -14,6 +14,13 @@ inline constexpr std::array lambdaKinds{LambdaKind::Rest,       LambdaKind::Mass
                                         LambdaKind::Vdw,        LambdaKind::Bonded, LambdaKind::Restraint,
                                         LambdaKind::Temperature};
 
+/// As in the name of its vector in an .mdp file, such as "coul" for coul-lambdas.
+constexpr const char* nameOf(LambdaKind kind)
+{
+    constexpr std::array names{"fep", "mass", "coul", "vdw", "bonded", "restraint", "temperature"};
+    return names[static_cast<size_t>(kind)];
+}
+
 template <typename T>
 struct ByLambda {
     std::array<T, lambdaKinds.size()> values{};
@@ -57,9 +64,17 @@ struct SoftCore {
     double gapsysSigma = 0.3;  ///< sc-gapsys-sigma-lj, nm
 };
 
+enum class DhdlEnergy { None, Total, Potential };
+
 /// What dhdl.xvg, or the energy file in its place, is to hold.
 struct DhdlSettings {
-    int interval = 50; ///< nstdhdl; 0 means never
+    int interval = 50;                    ///< nstdhdl; 0 means never
+    int neighbours = 1;                   ///< calc-lambda-neighbors; -1 means all states
+    bool hasOwnFile = true;               ///< separate-dhdl-file
+    bool hasDerivatives = true;           ///< dhdl-derivatives
+    DhdlEnergy energy = DhdlEnergy::None; ///< dhdl-print-energy
+    int histogramSize = 0;                ///< dh-hist-size; 0 means that the energy file gets every sample
+    double histogramSpacing = 0.1;        ///< dh-hist-spacing, kJ/mol
 };
 
 struct AlchemySettings {

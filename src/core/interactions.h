@@ -15,6 +15,7 @@ enum class Interaction {
     G96Bond,           ///< b0^2, k: k/4 (r^2 - b0^2)^2
     Connection,        ///< none: a chemical bond without a potential
     HarmonicPotential, ///< as Bond, but no chemical bond
+    RestraintBond,     ///< low, up1, up2, k: harmonic below low and from up1 to up2, and linear beyond up2
     Angle,             ///< theta0, k: k/2 (theta - theta0)^2
     G96Angle,          ///< cos theta0, k: k/2 (cos theta - cos theta0)^2
     RestrictedBending, ///< cos theta0, k: a G96Angle, divided by sin^2 theta
@@ -27,6 +28,7 @@ enum class Interaction {
     Cmap,              ///< its index in Topology::correctionMaps; five atoms make two dihedrals
     Pair14,            ///< C6, C12; its Coulomb term is scaled by Topology::coulomb14Scale
     ChargedPair14,     ///< C6, C12, and the scaled product of charges (e^2) that replaces the atoms' own
+    NonbondedPair,     ///< as ChargedPair14, but its energies count as LJ (SR) and Coulomb (SR)
     DihedralRestraint, ///< phi0, k, width: k/2 (|phi - phi0| - width)^2, where that is beyond the width
     LooseExclusion,    ///< none: under PME, an excluded pair that may part beyond the cut-off
     Constraint,        ///< length
@@ -80,6 +82,7 @@ constexpr InteractionTraits traitsOf(Interaction kind)
     case G96Bond: return {2, Role::Potential, true, "G96Bond", quartic};
     case Connection: return {2, Role::Potential, true, "Connect Bonds"};
     case HarmonicPotential: return {2, Role::Potential, false, "Harmonic Pot.", harmonic};
+    case RestraintBond: return {2, Role::Potential, false, "Restraint Pot."};
     case Angle: return {3, Role::Potential, false, "Angle"};
     case G96Angle: return {3, Role::Potential, false, "G96Angle"};
     case RestrictedBending: return {3, Role::Potential, false, "Restr. Angles"};
@@ -91,7 +94,8 @@ constexpr InteractionTraits traitsOf(Interaction kind)
     case PeriodicImproper: return {4, Role::Potential, false, "Per. Imp. Dih."};
     case Cmap: return {5, Role::Potential, false, "CMAP Dih."};
     case Pair14:
-    case ChargedPair14: return {2, Role::Pair};
+    case ChargedPair14:
+    case NonbondedPair: return {2, Role::Pair};
     case DihedralRestraint: return {4, Role::Restraint, false, "Dih. Rest."};
     case LooseExclusion: return {2, Role::Exclusion};
     case Constraint: return {2, Role::Constraint, true, nullptr, rigid};

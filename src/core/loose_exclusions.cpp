@@ -32,9 +32,10 @@ std::vector<std::vector<Tether>> tethersOf(const Topology& topology, const Frame
                 tethers[other].push_back({atoms[0], reach});
             };
             if (const auto springOf = traitsOf(list.kind).spring) {
-                const Spring spring = springOf(list.parametersOf(n));
+                const Spring a = springOf(list.parametersOf(n)), b = springOf(list.parametersInB(n));
                 for (const int other : atoms.subspan(1))
-                    tie(other, spring.restLength, stretchOf(spring.stiffness));
+                    tie(other, std::max(a.restLength, b.restLength),
+                        stretchOf(std::min(a.stiffness, b.stiffness)));
             }
             // A site moves about its atoms no more than they do about each other, if it is among them.
             constexpr double siteSlack = 0.05;

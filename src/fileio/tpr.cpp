@@ -87,6 +87,7 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals, TprExtras extras)
     tpr::ParameterCursor options(in);
     RunSettings settings = readSettings(options, system, refusals);
     options.require(options.remaining() == 0, "it goes on after the run options");
+    settleStates(in, settings, system.topology, refusals);
     if (extras.parameters != nullptr) *extras.parameters = options.listing();
     if (extras.digest != nullptr) {
         body.erase(options.unsetPlace() - bodyStart, in.realSize);

@@ -20,6 +20,15 @@ void addBondedTerms(const BondedSlots& slots, const TotalValues& sums, Potential
     }
     for (const std::string& name : slots.restraints)
         energy.add(TermPlace::Restraint, name, sums[slot++]);
+    if (slots.shortRangePairCount == 0) return;
+    GroupPairEnergy whole;
+    std::vector<GroupPairEnergy> byGroup(slots.shortRangePairCount);
+    for (GroupPairEnergy& pair : byGroup) {
+        pair.lennardJones = sums[slot++];
+        pair.coulomb = sums[slot++];
+        whole += pair;
+    }
+    energy.addShortRange(whole, byGroup);
 }
 
 void nameBondedTerms(const RunInput& input, PotentialEnergy& energy)

@@ -193,7 +193,8 @@ ListsAndSlots assignSlots(const Topology& topology, BondedSlots& slots)
     for (const InteractionRole role : {Potential, Pair, PositionRestraint, Restraint})
         for (const Interaction kind : interactionKinds) {
             const InteractionList* list = topology.find(kind);
-            if (list == nullptr || traitsOf(kind).role != role) continue;
+            if (list == nullptr || traitsOf(kind).role != role || kind == Interaction::NonbondedPair)
+                continue;
             std::vector<std::string>& names = role == Potential ? slots.potentials : slots.restraints;
             lists.emplace_back(list, role == Pair ? std::ssize(slots.potentials) : slots.count());
             if (role == Pair)
@@ -201,6 +202,10 @@ ListsAndSlots assignSlots(const Topology& topology, BondedSlots& slots)
             else
                 names.emplace_back(traitsOf(kind).energyName);
         }
+    if (const InteractionList* list = topology.find(Interaction::NonbondedPair)) {
+        lists.emplace_back(list, slots.count());
+        slots.shortRangePairCount = std::max(1, groupPairCount(groupCount));
+    }
     return lists;
 }
 

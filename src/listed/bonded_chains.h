@@ -7,15 +7,18 @@
 namespace quadrille {
 
 /// The energy slots: one for each potential, then two for each pair of energy groups, which hold its LJ-14
-/// and Coulomb-14, then one for each kind of restraint. Names are in the order of an .edr file.
+/// and Coulomb-14, then one for each kind of restraint, then two more for each pair of groups, for the LJ
+/// (SR) and Coulomb (SR) of nonbonded pairs. Names are in the order of an .edr file.
 struct BondedSlots {
     std::vector<std::string> potentials;
     int groupPairCount = 0; ///< 1 if there are 1-4 pairs but no groups
     std::vector<std::string> restraints;
+    int shortRangePairCount = 0; ///< as `groupPairCount`, for Interaction::NonbondedPair
 
     [[nodiscard]] int count() const
     {
-        return static_cast<int>(potentials.size() + restraints.size()) + 2 * groupPairCount;
+        return static_cast<int>(potentials.size() + restraints.size()) +
+               2 * (groupPairCount + shortRangePairCount);
     }
 };
 

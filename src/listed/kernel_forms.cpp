@@ -40,6 +40,7 @@ KernelForm kernelFormOf(Interaction kind, const InteractionParameters& p)
     case Bond:
     case HarmonicPotential: return {harmonicBondForm, first(2)};
     case G96Bond: return {quarticBondForm, first(2)};
+    case RestraintBond: return {restraintBondForm, first(4)};
     case Angle: return {harmonicAngleForm, {pi - p[0], p[1]}};
     case G96Angle: return {cosineAngleForm, first(2)};
     case RestrictedBending: return {restrictedAngleForm, first(2)};
@@ -52,7 +53,8 @@ KernelForm kernelFormOf(Interaction kind, const InteractionParameters& p)
     case Improper: return {harmonicDihedralForm, {p[0], p[1], 0}};
     case DihedralRestraint: return {harmonicDihedralForm, first(3)};
     case Pair14: // The Coulomb term needs the atoms' charges, so chainBondedTerms adds it.
-    case ChargedPair14: return {.endsForm = lennardJonesEndsForm, .endsParameters = first(2)};
+    case ChargedPair14:
+    case NonbondedPair: return {.endsForm = lennardJonesEndsForm, .endsParameters = first(2)};
     case PositionRestraint: return {harmonicWellForm, first(9)};
     case FlatBottomedRestraint:
         return {flatBottomedWellForm,

@@ -47,14 +47,18 @@ TEST(InputParameters, AreGromacssLineForLine)
 {
     const std::string baths = "tc-grps = Water non-Water\ntau-t = 0.5 1\nref-t = 300 280\n";
     const std::string inputs[] = {
-        "", "integrator = steep\nemtol = 123\nemstep = 0.02\nepsilon-r = 2\nuserint3 = 7\nuserreal2 = 0.25\n",
+        "",
+        "integrator = steep\nemtol = 123\nemstep = 0.02\nepsilon-r = 2\nuserint3 = 7\nuserreal2 = 0.25\n",
         baths + "integrator = sd\nld-seed = 123456789012\ninit-step = 70\ntinit = 2.5\nlincs-warnangle = 45\n"
                 "coulombtype = PME\nvdwtype = PME\nfourier-nx = 20\nfourier-ny = 24\nfourier-nz = 28\n",
         baths +
             "tcoupl = nose-hoover\npcoupl = parrinello-rahman\npcoupltype = semiisotropic\nref-p = 1 2\n"
             "compressibility = 4e-5 3e-5\nDispCorr = EnerPres\nenergygrps = Water CAT\nfreezegrps = CAT\n"
             "freezedim = Y N Y\nannealing = no periodic\nannealing-npoints = 0 3\nannealing-time = 0 1 2\n"
-            "annealing-temp = 280 290.5 280\nrefcoord-scaling = all\n"};
+            "annealing-temp = 280 290.5 280\nrefcoord-scaling = all\n",
+        "free-energy = yes\ninit-lambda = 0.25\ndelta-lambda = 1e-4\nsc-function = gapsys\n",
+        "free-energy = yes\ninit-lambda-state = 1\ncoul-lambdas = 0 0.125 1\nvdw-lambdas = 0 0 1\n"
+        "sc-alpha = 0.5\nseparate-dhdl-file = no\ndhdl-print-energy = total\n"};
     for (const std::string& mdp : inputs) {
         SCOPED_TRACE(mdp);
         const ScratchFolder folder;

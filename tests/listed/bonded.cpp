@@ -12,20 +12,10 @@ namespace {
 using enum Interaction;
 
 /// In the order of their energies.
-constexpr std::array allKinds{Bond,
-                              G96Bond,
-                              Connection,
-                              HarmonicPotential,
-                              Angle,
-                              G96Angle,
-                              RestrictedBending,
-                              UreyBradley,
-                              ProperDihedral,
-                              RyckaertBellemans,
-                              FourierDihedral,
-                              Improper,
-                              PeriodicImproper,
-                              Pair14};
+constexpr std::array allKinds{
+    Bond,     G96Bond,           Connection,  HarmonicPotential, RestraintBond,     Angle,
+    G96Angle, RestrictedBending, UreyBradley, ProperDihedral,    RyckaertBellemans, FourierDihedral,
+    Improper, PeriodicImproper,  Pair14};
 
 struct System {
     Topology topology;
@@ -110,6 +100,9 @@ double potential(Interaction kind, const InteractionParameters& p, std::span<con
     case Bond:
     case HarmonicPotential: return harmonic(p[1], length - p[0]);
     case G96Bond: return harmonic(p[1] / 2, length * length - p[0]);
+    case RestraintBond:
+        if (length > p[2]) return harmonic(p[3], p[2] - p[1]) + p[3] * (p[2] - p[1]) * (length - p[2]);
+        return harmonic(p[3], length - std::clamp(length, p[0], p[1]));
     case Angle: return harmonic(p[1], theta - p[0]);
     case G96Angle: return harmonic(p[1], std::cos(theta) - p[0]);
     case RestrictedBending: return harmonic(p[1], (std::cos(theta) - p[0]) / std::sin(theta));
@@ -186,6 +179,10 @@ InteractionParameters randomParameters(Interaction kind, Dice& dice)
     case Bond:
     case HarmonicPotential: return {dice.between(0.1, 0.2), 500 * k};
     case G96Bond: return {dice.between(0.01, 0.04), 1e4 * k};
+    case RestraintBond: {
+        const double low = dice.between(0, 0.2), up1 = low + dice.between(0, 0.03);
+        return {low, up1, up1 + dice.between(0.01, 0.08), 500 * k};
+    }
     case Angle:
     case UreyBradley: return {dice.between(1, pi), 3 * k, dice.between(0.2, 0.3), 300 * k};
     case RestrictedBending: return {dice.between(-1, 0.5), k};
@@ -292,6 +289,18 @@ TEST_P(BondedTerms, DihedralRestraintsMatchTheirFormula)
     expectNear(virial.rows, strained.rows, 1e-4 * rootMeanSquare(strained.rows));
 }
 
+TEST_P(BondedTerms, NonbondedPairsCountAsShortRangeEnergy)
+{
+    System system = single(NonbondedPair, {0.01, 1e-5, -0.2}, {{1, 1, 1}, {1.3, 1.4, 1}});
+    system.settings.epsilonR = 2;
+    addInteraction(system.topology, Bond, {0, 1}, {0.4, 100});
+    const PotentialEnergy energy = compute(device(), system).energies;
+    EXPECT_EQ(energy.terms().size(), 3U);
+    EXPECT_NEAR(energy["Bond"], 0.5, 1e-5);
+    EXPECT_NEAR(energy["LJ (SR)"], 1e-5 / std::pow(0.5, 12) - 0.01 / std::pow(0.5, 6), 1e-5);
+    EXPECT_NEAR(energy["Coulomb (SR)"], coulombConstant / 2 * -0.2 / 0.5, 1e-4);
+}
+
 /// The references are anywhere, so that many atoms are over half the height of the box from theirs.
 void expectWells(Device& device, Interaction kind, const std::string& name)
 {
@@ -347,8 +356,9 @@ TEST_P(BondedTerms, EnergiesAreNamedAndOrderedAsInGromacs)
     std::string names;
     for (const Result result = compute(device(), system); const EnergyTerm& term : result.energies.terms())
         names += term.name + "|";
-    EXPECT_EQ(names, "Bond|G96Bond|Connect Bonds|Harmonic Pot.|Angle|G96Angle|Restr. Angles|U-B|Proper Dih.|"
-                     "Ryckaert-Bell.|Fourier Dih.|Improper Dih.|Per. Imp. Dih.|LJ-14|Coulomb-14|");
+    EXPECT_EQ(names,
+              "Bond|G96Bond|Connect Bonds|Harmonic Pot.|Restraint Pot.|Angle|G96Angle|Restr. Angles|U-B|"
+              "Proper Dih.|Ryckaert-Bell.|Fourier Dih.|Improper Dih.|Per. Imp. Dih.|LJ-14|Coulomb-14|");
 }
 
 TEST_P(BondedTerms, PairsIgnoreTheCutoffAndItsModifiers)

@@ -28,8 +28,8 @@ double axesOfShape(double shape)
     return shape >= 1 && shape <= axes.size() ? axes[static_cast<int>(shape) - 1] : 0;
 }
 
-/// Gives `add` each function, in the order in which the file's version numbers them. Most layouts hold a
-/// second copy of the parameters, for the end state of a free-energy run.
+/// Gives `add` each function, in the order in which the file's version numbers them. If a layout has a
+/// second word, that holds the parameters of its first word again, for state B.
 ///
 /// grompp has already squared the G96 length, taken the G96 cosine, turned Fourier coefficients into
 /// Ryckaert-Bellemans ones and resolved the 3fad site's distance. Angles are still in degrees. Reference
@@ -61,7 +61,7 @@ constexpr void listFunctions(int version, const auto& add)
     lack("rr", "[ bonds ] function 7 (FENE)");
     lack("rir", "[ bonds ] function 8 (tabulated)");
     lack("rir", "[ bonds ] function 9 (tabulated)");
-    lack("rrrr rrrr", "[ bonds ] function 10 (restraint potential)");
+    have(RestraintBond, "rrrr rrrr", firstFields<4>);
     have(Angle, "rr rr", harmonicAngle);
     have(G96Angle, "rr rr", firstFields<2>);
     have(RestrictedBending, martiniB ? "rr rr" : "rr", [](Fields p) {
@@ -81,12 +81,12 @@ constexpr void listFunctions(int version, const auto& add)
     have(Improper, "rr rr", harmonicAngle);
     have(PeriodicImproper, "rr rr i", periodic);
     lack("rir", "[ dihedrals ] function 8 (tabulated)");
-    have(Cmap, "i i", firstFields<1>);
+    have(Cmap, "ii", firstFields<1>); // GROMACS uses the first map in both states.
     energyTerms(5);
     have(Pair14, "rr rr", firstFields<2>);
     energyTerms(1);
     have(ChargedPair14, "rrrrr", [](Fields p) { return P{p[3], p[4], p[0] * p[1] * p[2]}; });
-    lack("rrrr", "[ pairs_nb ]");
+    have(NonbondedPair, "rrrr", [](Fields p) { return P{p[2], p[3], p[0] * p[1]}; });
     add({std::nullopt, "rr"});  // lennardJonesFunction
     add({std::nullopt, "rrr"}); // buckinghamFunction
     energyTerms(9);
@@ -131,7 +131,7 @@ constexpr bool isReadFromFiles(Interaction kind)
 }
 static_assert(std::ranges::all_of(interactionKinds, isReadFromFiles), "listFunctions lacks a kind.");
 
-InteractionParameters readParameters(Cursor& in, const Function& function)
+void readParameters(Cursor& in, const Function& function, ForceField::Type& type)
 {
     Function::Fields p{};
     int count = 0;
@@ -139,7 +139,10 @@ InteractionParameters readParameters(Cursor& in, const Function& function)
         if (field != ' ') p[count++] = field == 'i' ? in.integer() : in.real();
     if (function.kind == Interaction::FlatBottomedRestraint)
         in.require(axesOfShape(p[0]) != 0, "a flat-bottomed restraint has an unknown shape");
-    return function.convert(p);
+    type.parameters = function.convert(p);
+    if (const size_t width = function.layout.find(' '); width != std::string_view::npos)
+        std::copy_n(p.begin() + static_cast<int>(width), width, p.begin());
+    type.parametersB = function.convert(p);
 }
 
 /// The first types are those of the nonbonded pairs, row by row.
@@ -150,7 +153,7 @@ LennardJonesTable lennardJonesOf(const Cursor& in, std::span<const ForceField::T
     in.require(atomTypeCount > 0 && width * width <= types.size(), "nonbonded parameters are missing");
     LennardJonesTable table{.typeCount = atomTypeCount};
     for (size_t pair = 0; pair < width * width; ++pair) {
-        const auto& [function, parameters] = types[pair];
+        const auto& [function, parameters, parametersB] = types[pair];
         in.require(function == lennardJonesFunction || function == buckinghamFunction,
                    "nonbonded parameters are missing");
         in.require(parameters == types[pair % width * width + pair / width].parameters,
@@ -195,7 +198,7 @@ ForceField readForceField(Cursor& in, Refusals& refusals)
     refusals.addIf(in.floating(8) != 12, "[ defaults ] with a repulsion power other than 12");
     forceField.coulomb14Scale = in.real();
     for (ForceField::Type& type : forceField.types)
-        type.parameters = readParameters(in, forceField.functions[type.function]);
+        readParameters(in, forceField.functions[type.function], type);
     forceField.lennardJones = lennardJonesOf(in, forceField.types, atomTypeCount, refusals);
     return forceField;
 }

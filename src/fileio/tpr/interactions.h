@@ -23,7 +23,7 @@ struct Function {
 struct ForceField {
     struct Type {
         int function = 0;
-        InteractionParameters parameters{};
+        InteractionParameters parameters{}, parametersB{};
     };
 
     std::vector<Function> functions; ///< as this file's version numbers them

@@ -3,21 +3,8 @@
 
 namespace quadrille::tpr {
 
-void readFreeEnergy(ParameterCursor& in, Refusals& refusals)
+void readExtendedEnsembles(ParameterCursor& in, std::int64_t lambdaCount, Refusals& refusals)
 {
-    refusals.addIf(in.choice({"no", "yes", "static", "slow-growth", "expanded"}, "free-energy") != "no",
-                   "free-energy (free energy perturbation)");
-    in.skip("idd"); // init-lambda-state, init-lambda, delta-lambda
-    const int lambdaCount = in.count("d");
-    constexpr int componentCount = 7;
-    for (int component = 0; component < componentCount && lambdaCount > 0; ++component) {
-        in.skip("d", lambdaCount);
-        in.skip("b", componentCount);
-    }
-    in.skip("rirrb iiiidi"); // the soft core, and the output of dH/dlambda
-    if (in.version >= since::gapsysSoftCore) in.skip("irrr");
-    in.skip("i"); // calc-lambda-neighbors
-
     if (in.boolean("simulated-tempering")) {
         refusals.add("simulated-tempering");
         in.skip("irr");

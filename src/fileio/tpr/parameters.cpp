@@ -24,7 +24,11 @@ constexpr std::string_view orderOfListing =
     "nwall wall-type wall-r-linpot wall-atomtype[0] wall-atomtype[1] wall-density[0] wall-density[1] "
     "wall-ewald-zfac pull awh rotation interactiveMD "
     "disre disre-weighting disre-mixed dr-fc dr-tau nstdisreout orire-fc orire-tau nstorireout "
-    "free-energy cos-acceleration deform simulated-tempering swapcoords "
+    "free-energy init-lambda init-lambda-state delta-lambda nstdhdl n-lambdas lambdas calc-lambda-neighbors "
+    "dhdl-print-energy sc-alpha sc-power sc-r-power sc-sigma sc-sigma-min sc-coul "
+    "dh-hist-size dh-hist-spacing separate-dhdl-file dhdl-derivatives "
+    "sc-function sc-gapsys-scale-linpoint-lj sc-gapsys-scale-linpoint-q sc-gapsys-sigma-lj "
+    "cos-acceleration deform simulated-tempering swapcoords "
     "userint1 userint2 userint3 userint4 userreal1 userreal2 userreal3 userreal4 "
     "modules grpopts: tc-grps annealing acc nfreeze energygrp-flags";
 

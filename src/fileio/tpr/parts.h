@@ -37,10 +37,14 @@ struct System {
     Groupings groupings;
 };
 
+/// Every list has its state B, and perturbed atoms are still as in state A, until `settleStates`.
 System readSystem(Cursor& in, int atomCount, Refusals& refusals);
 
 /// Also sets the topology's `periodicMolecules`, which the file keeps among the run options.
 RunSettings readSettings(ParameterCursor& in, System& system, Refusals& refusals);
+
+/// Forgets state B unless the run uses it, and otherwise leaves the topology as core/topology.h describes it.
+void settleStates(const Cursor& in, const RunSettings& settings, Topology& topology, Refusals& refusals);
 
 /// Throws InputError for values that no run can use. Only for an input without refusals.
 void checkSettings(const RunSettings& settings);
@@ -54,9 +58,10 @@ void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals
 void readFreezeGroups(ParameterCursor& in, size_t groupCount, const Grouping& grouping, Topology& topology);
 void readAnnealing(ParameterCursor& in, std::span<TemperatureGroup> groups);
 void assignComGroups(const Grouping& grouping, RunSettings& settings, Topology& topology);
+void readFreeEnergy(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
 
 // Methods that Quadrille lacks. Their sections are present, if only as a flag, in every file.
-void readFreeEnergy(ParameterCursor& in, Refusals& refusals);
+void readExtendedEnsembles(ParameterCursor& in, std::int64_t lambdaCount, Refusals& refusals);
 void readPulling(ParameterCursor& in, Refusals& refusals);
 void readAwh(ParameterCursor& in, Refusals& refusals);
 void readRotation(ParameterCursor& in, Refusals& refusals);

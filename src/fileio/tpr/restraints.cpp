@@ -11,18 +11,23 @@ void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<con
     // The centres of mass, in fractions of the box vectors. Newer files have one for each of comm-grps.
     const bool byGroup = in.version >= since::severalRestraintCentres;
     const std::vector<Vec3> centres = in.rows("posres-com", byGroup ? in.count("rrr rrr") : 1);
-    in.rows("posres-comB", centres.size());
+    const std::vector<Vec3> centresB = in.rows("posres-comB", centres.size());
     if (scaling == "No") return;
 
+    const auto anchor = [&](InteractionParameters& p, std::span<const Vec3> ofGroups, int group) {
+        for (int axis = 0; axis < 3; ++axis)
+            p[anchorParameter + axis] =
+                scaling == "All"
+                    ? std::exchange(p[offsetParameter + axis], 0)
+                    : ofGroups[in.checkIndex(group, ofGroups.size(), "the centre of a restraint")][axis];
+    };
     for (InteractionList& list : topology.interactions)
         for (int n = 0; isPositionRestraint(list.kind) && n < list.size(); ++n) {
-            InteractionParameters& p = list.parameterSets[list.parameterSet[n]]; // which no other shares
+            const int set = list.parameterSet[n]; // which no other shares
             const int group = byGroup && !groupOfAtom.empty() ? groupOfAtom[list.atomsOf(n)[0]] : 0;
-            for (int axis = 0; axis < 3; ++axis)
-                p[anchorParameter + axis] =
-                    scaling == "All"
-                        ? std::exchange(p[offsetParameter + axis], 0)
-                        : centres[in.checkIndex(group, centres.size(), "the centre of a restraint")][axis];
+            anchor(list.parameterSets[set], centres, group);
+            anchor(list.parameterSetsB[set], list.kind == Interaction::PositionRestraint ? centresB : centres,
+                   group);
         }
 }
 

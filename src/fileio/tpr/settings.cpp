@@ -24,7 +24,7 @@ public:
         readListAccuracy();
         readNonbonded();
         readCoupling();
-        readFreeEnergy(in_, refusals_);
+        readFreeEnergy(in_, settings_, refusals_);
         readConstraintsAndDriving();
         readPulling(in_, refusals_);
         readAwh(in_, refusals_);
@@ -376,6 +376,19 @@ void checkSettings(const RunSettings& settings)
     }
     if (settings.integrator == IntegratorKind::SteepestDescent)
         positive("emstep", settings.minimiser.firstMove);
+
+    if (settings.alchemy) {
+        const AlchemySettings& alchemy = *settings.alchemy;
+        if (alchemy.state < 0) notNegative("init-lambda", alchemy.start);
+        const SoftCore& softCore = alchemy.softCore;
+        notNegative("sc-alpha", softCore.alpha);
+        notNegative("sc-sigma", softCore.sigma);
+        if (softCore.kind == SoftCoreKind::Beutler && softCore.alpha != 0)
+            require(softCore.power == 1 || softCore.power == 2, "sc-power", softCore.power);
+        const DhdlSettings& dhdl = alchemy.dhdl;
+        notNegative("nstdhdl", dhdl.interval);
+        if (!dhdl.hasOwnFile && dhdl.histogramSize > 0) positive("dh-hist-spacing", dhdl.histogramSpacing);
+    }
 
     const OutputSettings& output = settings.output;
     notNegative("nstlog", output.log);

@@ -3,6 +3,7 @@
 #include "fileio/tpr/interactions.h"
 
 #include <limits>
+#include <map>
 #include <numbers>
 
 namespace quadrille::tpr {
@@ -10,6 +11,7 @@ namespace {
 
 struct Molecule {
     std::vector<Atom> atoms;
+    std::vector<Perturbation> states; ///< of each atom
     std::vector<AtomLabel> labels;
     int residueCount = 0;
     Interactions interactions;
@@ -27,7 +29,8 @@ struct Molecule {
 struct Block {
     const Molecule* molecule = nullptr;
     int copies = 0;
-    std::vector<Vec3> referencePositions; ///< of all its atoms, if any is restrained
+    std::array<std::vector<Vec3>, 2>
+        referencePositions; ///< of all its atoms in A and B, if any is restrained
 };
 
 Exclusions readExclusions(Cursor& in, int atomCount)
@@ -69,9 +72,9 @@ Molecule readMolecule(Cursor& in, const ForceField& forceField, size_t nameCount
     for (Atom& atom : molecule.atoms) {
         atom.mass = in.real();
         atom.charge = in.real();
-        in.skip("rr"); // state B
+        const double massB = in.real(), chargeB = in.real();
         atom.type = in.checkIndex(in.uint16(), forceField.lennardJones.typeCount, "an atom type");
-        in.skip("h");
+        molecule.states.push_back({{atom.mass, massB}, {atom.charge, chargeB}, {atom.type, in.uint16()}});
         hasShells |= in.index(particleTypeCount, "a particle type") == shellParticle;
         residueOfAtom.push_back(in.index(molecule.residueCount, "a residue"));
         in.skip("i"); // atomic number
@@ -107,8 +110,10 @@ std::vector<Block> readBlocks(Cursor& in, std::span<const Molecule> molecules, i
         block.molecule = &molecules[in.index(molecules.size(), "a molecule type")];
         block.copies = in.index(static_cast<size_t>(atomCount) + 1, "a number of molecules");
         in.skip("i"); // atoms in each
-        block.referencePositions = in.vectors(in.count("rrr"));
-        in.skipList("rrr"); // those of state B
+        auto& [inA, inB] = block.referencePositions;
+        inA = in.vectors(in.count("rrr"));
+        inB = in.vectors(in.count("rrr"));
+        if (inB.empty()) inB = inA;
         atomsLeft -= block.copies * std::ssize(block.molecule->atoms);
         in.require(atomsLeft >= 0, "the molecules have more atoms than the system");
     }
@@ -173,7 +178,7 @@ public:
         const int first = topology_.atomCount(), size = static_cast<int>(molecule.atoms.size());
         Exclusions& exclusions = topology_.exclusions;
         const int firstPartner = exclusions.starts.back();
-        repeat(topology_.atoms, molecule.atoms, block.copies);
+        repeat(topology_.atoms, atomsOf(molecule), block.copies);
         repeat(exclusions.partners, molecule.exclusions.partners, block.copies, first, size);
         repeat(exclusions.starts, std::span(molecule.exclusions.starts).subspan(1), block.copies,
                firstPartner, molecule.exclusions.starts.back());
@@ -181,7 +186,7 @@ public:
     }
 
     void add(const Interactions& interactions, int copies = 1, int firstAtom = 0, int atomsPerCopy = 0,
-             std::span<const Vec3> referencePositions = {})
+             const std::array<std::vector<Vec3>, 2>& referencePositions = {})
     {
         for (const std::string& feature : interactions.refusals.features)
             refusals_.add(feature);
@@ -198,6 +203,7 @@ public:
                 if (setOfType_[type] < 0) {
                     setOfType_[type] = static_cast<int>(list.parameterSets.size());
                     list.parameterSets.push_back(forceField_.types[type].parameters);
+                    list.parameterSetsB.push_back(forceField_.types[type].parametersB);
                 }
                 sets.push_back(setOfType_[type]);
             }
@@ -206,6 +212,22 @@ public:
     }
 
 private:
+    /// With the numbers of their perturbations.
+    std::vector<Atom> atomsOf(const Molecule& molecule)
+    {
+        std::vector<Atom> atoms = molecule.atoms;
+        std::vector<Perturbation>& all = topology_.perturbations;
+        for (size_t n = 0; n < atoms.size(); ++n) {
+            const auto& [mass, charge, type] = molecule.states[n];
+            if (mass[0] == mass[1] && charge[0] == charge[1] && type[0] == type[1]) continue;
+            const auto [known, isNew] =
+                numberOfPerturbation_.try_emplace({mass, charge, type}, static_cast<int>(all.size()));
+            if (isNew) all.push_back(molecule.states[n]);
+            atoms[n].perturbation = known->second;
+        }
+        return atoms;
+    }
+
     InteractionList& listOf(Interaction kind)
     {
         std::vector<InteractionList>& lists = topology_.interactions;
@@ -216,16 +238,23 @@ private:
     /// Gives each of the list's new atoms a set of parameters of its own, with its reference position as
     /// offset.
     void placeRestraints(InteractionList& list, const InteractionList& source, int firstAtom,
-                         std::span<const Vec3> referencePositions) const
+                         const std::array<std::vector<Vec3>, 2>& referencePositions) const
     {
+        // A flat-bottomed restraint has no state B.
+        const std::vector<Vec3>&inA = referencePositions[0],
+              &inB = referencePositions[list.kind == Interaction::PositionRestraint ? 1 : 0];
+        const auto placed = [](InteractionParameters p, Vec3 reference) {
+            for (int axis = 0; axis < 3; ++axis)
+                p[offsetParameter + axis] = reference[axis];
+            return p;
+        };
         for (int n = 0; list.size() < std::ssize(list.atoms); n = (n + 1) % source.size()) {
             const size_t atom = list.atoms[list.size()] - firstAtom;
-            in_.require(atom < referencePositions.size(), "a restraint has no reference position");
+            in_.require(atom < std::min(inA.size(), inB.size()), "a restraint has no reference position");
             list.parameterSet.push_back(list.size());
-            InteractionParameters& p =
-                list.parameterSets.emplace_back(forceField_.types[source.parameterSet[n]].parameters);
-            for (int axis = 0; axis < 3; ++axis)
-                p[offsetParameter + axis] = referencePositions[atom][axis];
+            const ForceField::Type& type = forceField_.types[source.parameterSet[n]];
+            list.parameterSets.push_back(placed(type.parameters, inA[atom]));
+            list.parameterSetsB.push_back(placed(type.parametersB, inB[atom]));
         }
     }
 
@@ -252,6 +281,8 @@ private:
     Topology& topology_;
     Refusals& refusals_;
     std::vector<int> setOfType_; ///< each type's place among the parameter sets of its list, or -1
+    std::map<std::tuple<std::array<double, 2>, std::array<double, 2>, std::array<int, 2>>, int>
+        numberOfPerturbation_;
 };
 
 void checkVirtualSites(const Cursor& in, const Topology& topology, Refusals& refusals)

@@ -23,6 +23,7 @@ FUNCTION void evaluateTerm(BatchTerm term, GLOBAL const float* parameters, Chain
     switch ((enum BondedForm)term.form) {
     case harmonicBondForm: IN_EACH_LANE(harmonicBond(&chain, p));
     case quarticBondForm: IN_EACH_LANE(quarticBond(&chain, p));
+    case restraintBondForm: IN_EACH_LANE(restraintBond(&chain, p));
     case harmonicAngleForm: IN_EACH_LANE(harmonicAngle(&chain, p));
     case cosineAngleForm: IN_EACH_LANE(cosineAngle(&chain, p, 0));
     case restrictedAngleForm: IN_EACH_LANE(cosineAngle(&chain, p, 1));

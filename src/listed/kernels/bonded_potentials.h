@@ -60,6 +60,20 @@ FUNCTION float quarticBond(Chain* chain, GLOBAL const float* p)
     return 0.25F * stiffness * excess;
 }
 
+/// low, up1, up2, k: zero from low to up1 and harmonic to either side, but beyond up2 the force stays the
+/// same
+FUNCTION float restraintBond(Chain* chain, GLOBAL const float* p)
+{
+    const float inverse = inverseLength(chain->b1);
+    const float r = dot(chain->b1, chain->b1) * inverse;
+    const float low = parameter(p, 0), up1 = parameter(p, 1), up2 = parameter(p, 2);
+    const float excess = r < low ? r - low : max(r - up1, 0.0F);
+    const float stretch = excess > 0 && r > up2 ? up2 - up1 : excess;
+    const float tension = parameter(p, 3) * stretch;
+    chain->f1 -= (tension * inverse) * chain->b1;
+    return tension * (excess - 0.5F * stretch);
+}
+
 /// c6, c12: c12/r^12 - c6/r^6
 FUNCTION float lennardJonesEnds(Chain* chain, GLOBAL const float* p)
 {

@@ -32,6 +32,7 @@ STRUCT(BatchTerm)
 enum BondedForm {
     harmonicBondForm,
     quarticBondForm,
+    restraintBondForm,
     harmonicAngleForm,
     cosineAngleForm,
     restrictedAngleForm,
