@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace quadrille {
@@ -75,6 +76,7 @@ struct DhdlSettings {
     DhdlEnergy energy = DhdlEnergy::None; ///< dhdl-print-energy
     int histogramSize = 0;                ///< dh-hist-size; 0 means that the energy file gets every sample
     double histogramSpacing = 0.1;        ///< dh-hist-spacing, kJ/mol
+    std::optional<double> temperature;    ///< K, of the ensemble, if it has a constant one
 };
 
 struct AlchemySettings {

@@ -21,7 +21,7 @@ struct Checkpoint {
 std::string encodeCheckpoint(const Checkpoint& checkpoint, const RunInput& input, std::string_view release);
 
 /// Reads ours, and those of GROMACS 2022 to 2026. Throws InputError if the file is missing or damaged, or
-/// belongs to another system or to other algorithms than the input's.
+/// belongs to another system, other algorithms or other lambdas than the input's.
 Checkpoint readCheckpoint(const std::filesystem::path& path, const RunInput& input);
 
 /// Only the step, the time, the box and the positions, which any run with as many atoms may have written.

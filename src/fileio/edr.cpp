@@ -1,17 +1,47 @@
 #include "fileio/edr.h"
 
 #include "core/errors.h"
+#include "fileio/dhdl_blocks.h"
 #include "fileio/energy_columns.h"
 #include "fileio/input_file.h"
 #include "fileio/tpr/cursor.h"
 #include "fileio/xdr.h"
 
+#include <limits>
 #include <map>
 
 namespace quadrille {
 namespace {
 
 constexpr int fileMagic = -55555, fileVersion = 5;
+
+void encodeShapes(XdrEncoder& out, std::span<const EnergyBlock> blocks)
+{
+    out.int32(std::ssize(blocks));
+    for (const auto& [id, arrays] : blocks) {
+        out.int32(id);
+        out.int32(std::ssize(arrays));
+        for (const EnergyBlock::Array& array : arrays) {
+            out.int32(static_cast<int>(array.index()));
+            out.int32(std::visit([](const auto& values) { return std::ssize(values); }, array));
+        }
+    }
+}
+
+void encodeContents(XdrEncoder& out, std::span<const EnergyBlock> blocks)
+{
+    const auto encode = [&]<typename Number>(const std::vector<Number>& values) {
+        for (const Number value : values) {
+            if constexpr (std::is_integral_v<Number>)
+                sizeof value == 4 ? out.int32(value) : out.int64(value);
+            else
+                sizeof value == 4 ? out.float32(value) : out.float64(value);
+        }
+    };
+    for (const EnergyBlock& block : blocks)
+        for (const EnergyBlock::Array& array : block.arrays)
+            std::visit(encode, array);
+}
 
 } // namespace
 
@@ -39,6 +69,8 @@ EdrWriter::EdrWriter(const std::filesystem::path& path, const RunSettings& setti
     : names_(std::move(names)), file_(path, keptBytes), timeStep_(settings.timeStep),
       energyInterval_(settings.energyInterval), hasHeader_(keptBytes > 0), history_(std::move(history))
 {
+    if (hasDhdlBlocks(settings)) dhdl_.emplace(settings);
+    history_.dhdl.columns.resize(dhdl_ ? dhdl_->columns.size() : 0);
 }
 
 void EdrWriter::placeColumns(std::span<const EnergyTerm> terms)
@@ -74,8 +106,19 @@ void EdrWriter::placeColumns(std::span<const EnergyTerm> terms)
     file_.write(out.bytes());
 }
 
+void EdrWriter::sampleLambdas(const DhdlTable& table, const Energies& energies)
+{
+    constexpr double greatest = std::numeric_limits<float>::max();
+    auto& [firstTime, columns] = history_.dhdl;
+    for (size_t n = 0; const double value : table.rowOf(energies)) {
+        if (columns[n].empty()) firstTime = energies.time;
+        columns[n++].push_back(static_cast<float>(std::clamp(value, -greatest, greatest)));
+    }
+}
+
 void EdrWriter::observe(const Energies& energies)
 {
+    if (dhdl_ && dhdl_->isDue(energies.step)) sampleLambdas(*dhdl_, energies);
     const std::vector<EnergyTerm> terms = columnsOf(energies);
     if (places_.empty()) placeColumns(terms);
     for (size_t n = 0; n < places_.size(); ++n)
@@ -101,6 +144,8 @@ void EdrWriter::write(const Energies& energies)
     constexpr double precisionProbe = -2e10; // readers tell single from double precision by it
     constexpr int frameMagic = -7777777, bytesPerColumn = 16;
     const bool hasSums = unwritten.sampleCount > 1;
+    const std::vector<EnergyBlock> blocks =
+        dhdl_ ? dhdlBlocks(*dhdl_, history_.dhdl, timeStep_) : std::vector<EnergyBlock>();
     out.float32(precisionProbe);
     out.int32(frameMagic);
     out.int32(fileVersion);
@@ -111,7 +156,7 @@ void EdrWriter::write(const Energies& energies)
     out.float64(timeStep_);
     out.int32(std::ssize(names_));
     out.int32(0); // reserved
-    out.int32(0); // blocks of other data
+    encodeShapes(out, blocks);
     out.int32(std::ssize(names_) * bytesPerColumn);
     out.int64(0); // reserved
     for (size_t n = 0; n < names_.size(); ++n) {
@@ -120,8 +165,11 @@ void EdrWriter::write(const Energies& energies)
         out.float32(history_.squaredDeviations[n]);
         out.float32(unwritten.sums[n]);
     }
+    encodeContents(out, blocks);
     file_.write(out.bytes());
 
+    for (std::vector<float>& samples : history_.dhdl.columns)
+        samples.clear();
     unwritten = {energies.step + 1, 0, std::vector<double>(names_.size())};
     std::ranges::fill(history_.squaredDeviations, 0);
 }

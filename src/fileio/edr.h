@@ -1,7 +1,7 @@
 // GROMACS's energy file.
 #pragma once
 
-#include "core/settings.h"
+#include "fileio/dhdl_table.h"
 #include "fileio/energy_history.h"
 #include "fileio/output_file.h"
 
@@ -21,7 +21,8 @@ public:
     EdrWriter(const std::filesystem::path& path, const RunSettings& settings, EnergyHistory history,
               std::int64_t keptBytes = 0, std::vector<std::string> names = {});
 
-    /// Counts a step towards the sums, if it is a multiple of nstcalcenergy.
+    /// Counts a step towards the sums, if it is a multiple of nstcalcenergy. If the file is to hold the
+    /// samples of a free-energy run, it keeps the step's for the next frame.
     void observe(const Energies& energies);
 
     /// Observes the step and appends it as a frame.
@@ -35,6 +36,7 @@ public:
 private:
     /// Finds each column among the run's terms, and writes the head of a new file.
     void placeColumns(std::span<const EnergyTerm> terms);
+    void sampleLambdas(const DhdlTable& table, const Energies& energies);
 
     std::vector<std::string> names_;
     OutputFile file_;
@@ -42,8 +44,9 @@ private:
     int energyInterval_;
     bool hasHeader_;
     EnergyHistory history_;
-    std::vector<size_t> places_; ///< of each column among the run's terms
-    std::vector<double> values_; ///< by column, of the last step observed
+    std::optional<DhdlTable> dhdl_; ///< unless separate-dhdl-file is on
+    std::vector<size_t> places_;    ///< of each column among the run's terms
+    std::vector<double> values_;    ///< by column, of the last step observed
 };
 
 } // namespace quadrille

@@ -7,7 +7,7 @@
 
 namespace quadrille {
 
-void TrrWriter::write(const Frame& frame)
+void TrrWriter::write(const Frame& frame, double lambda)
 {
     constexpr int vectorSize = 3 * sizeof(float);
     const std::array<std::span<const Vec3>, 3> sections = {frame.positions, frame.velocities, frame.forces};
@@ -30,7 +30,7 @@ void TrrWriter::write(const Frame& frame)
     out.int32(frame.step);
     out.int32(0); // energy terms
     out.float32(frame.time);
-    out.float32(0); // lambda
+    out.float32(lambda);
     out.box(frame.box);
     for (const std::span<const Vec3> section : sections)
         out.vectors(section);

@@ -16,7 +16,7 @@ public:
     }
 
     /// Appends the box and whichever of the frame's vectors are present, in single precision.
-    void write(const Frame& frame);
+    void write(const Frame& frame, double lambda = 0);
 
     [[nodiscard]] const OutputFile& file() const { return file_; }
 

@@ -56,15 +56,21 @@ size_t summedTermCount(const EnergyHistory& history)
     return std::max(history.whole.sums.size(), history.unwritten.sums.size());
 }
 
-/// None if that energy file has been moved or replaced, as a run in parts allows.
-TermNames termsOfLastPart(const Checkpoint& start, const RunFiles& files)
+OutputMark energyFileOf(const Checkpoint& start)
 {
     const auto mark =
         std::ranges::find(start.outputs, ".edr", [](const OutputMark& any) { return any.name.extension(); });
-    if (mark == start.outputs.end() || mark->size == 0) return {};
+    return mark == start.outputs.end() ? OutputMark{} : *mark;
+}
+
+/// None if that energy file has been moved or replaced, as a run in parts allows.
+TermNames termsOfLastPart(const Checkpoint& start, const RunFiles& files)
+{
+    const OutputMark mark = energyFileOf(start);
+    if (mark.size == 0) return {};
     try {
-        mark->check(files.resolve(mark->name));
-        return readEnergyNames(files.resolve(mark->name));
+        mark.check(files.resolve(mark.name));
+        return readEnergyNames(files.resolve(mark.name));
     } catch (const InputError&) {
         return {};
     }
@@ -117,6 +123,17 @@ ContinuedTerms termsOfNewPart(const RunInput& input, const Checkpoint& start, co
     return {.note =
                 "Note: this part's energy file has other terms than the last, so `gmx eneconv` can't join "
                 "them."};
+}
+
+DhdlSamples samplesOfNewPart(const RunInput& input, const Checkpoint& start, const RunFiles& files)
+{
+    const DhdlSamples& samples = start.energies.dhdl;
+    if (!hasDhdlBlocks(input.settings) || DhdlTable(input.settings).columns.size() != samples.columns.size())
+        return {};
+    const OutputMark mark = energyFileOf(start);
+    std::error_code absent;
+    const auto size = static_cast<std::int64_t>(std::filesystem::file_size(files.resolve(mark.name), absent));
+    return !absent && size > mark.size ? DhdlSamples{} : samples;
 }
 
 } // namespace quadrille

@@ -20,4 +20,7 @@ ContinuedTerms termsToAppend(const RunInput& input, const Checkpoint& start,
 ContinuedTerms termsOfNewPart(const RunInput& input, const Checkpoint& start, const RunFiles& files,
                               bool wasInParts);
 
+/// The checkpoint's samples of dH/dl, unless the last part went on to write them in a frame of its own.
+DhdlSamples samplesOfNewPart(const RunInput& input, const Checkpoint& start, const RunFiles& files);
+
 } // namespace quadrille

@@ -50,15 +50,19 @@ struct OutputKind {
     bool (*isWanted)(const RunInput&, const RunOptions&);
     std::unique_ptr<Observer> (*make)(const OutputStart&);
     bool isWrittenWhole = false; ///< under another name, and then renamed
+    /// If it is set, it throws InputError when the run's records would not fit those that the file has.
+    void (*checkAppending)(const RunInput&, const Checkpoint&, const std::filesystem::path&) = nullptr;
 
-    /// For an observer with a static `isWanted`.
+    /// For an observer with a static `isWanted`, and perhaps a static `checkAppending`.
     template <typename Output>
     static OutputKind of(FileRole role, bool isWrittenWhole = false)
     {
         const auto make = [](const OutputStart& start) -> std::unique_ptr<Observer> {
             return std::make_unique<Output>(start);
         };
-        return {role, Output::isWanted, make, isWrittenWhole};
+        OutputKind kind{role, Output::isWanted, make, isWrittenWhole};
+        if constexpr (requires { Output::checkAppending; }) kind.checkAppending = Output::checkAppending;
+        return kind;
     }
 };
 

@@ -8,11 +8,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Extensions keep the names apart, but links may still join the files.
+/// Under -deffnm two .xvg files have one name, and links may join any files.
 void refuseIfSame(const fs::path& output, const fs::path& other, const char* role)
 {
     std::error_code absent;
-    if (fs::equivalent(output, other, absent))
+    if (output == other || fs::equivalent(output, other, absent))
         throw OutputError("The output {} is the same file as {} {}. Choose another name.", output.string(),
                           role, other.string());
 }
@@ -75,6 +75,7 @@ OutputPlan::OutputPlan(const RunSetup& setup)
     const std::int64_t firstStep = start ? start->state.frame.step : input.settings.firstStep;
     energyHistory = appends ? start->energies : EnergyHistory::startingAt(firstStep);
     if (!start) return;
+    if (!appends) energyHistory.dhdl = samplesOfNewPart(input, *start, options.files);
     const File& edr = (*this)[energiesRole];
     energyTerms = appends ? termsToAppend(input, *start, edr.path, edr.kept.size)
                           : termsOfNewPart(input, *start, options.files, wasInParts(*start));
@@ -122,6 +123,7 @@ void OutputPlan::check() const
                 "or use -noappend to go on in new files.{}",
                 error.what(), kept.name.string(), pointerToPrevious(setup_.options.files[continuationRole]));
         }
+        if (kind.checkAppending != nullptr) kind.checkAppending(setup_.input, setup_.start.value(), path);
         checkOutputs(std::array{path}, -1);
     }
     checkOutputs(newFiles(), setup_.options.backupLimit);

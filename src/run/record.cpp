@@ -3,6 +3,7 @@
 #include "hardware/inventory.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <ctime>
@@ -112,6 +113,19 @@ std::string describeWarnings(std::span<const ConstraintWarning> warnings, const 
             text += "\nFrom here on, only the 16th step with such bonds is reported, the 32nd, and so on.";
     }
     return text;
+}
+
+std::string describeLambdas(std::string_view moment, const Lambdas& lambdas)
+{
+    return fmt::format("{} vector of lambda components:[ {:10.4f} ]", moment, fmt::join(lambdas.values, " "));
+}
+
+std::string describeAlchemy(const RunInput& input, std::int64_t step)
+{
+    if (!input.settings.alchemy) return "";
+    return fmt::format("Free energy: {} atoms differ between the states A and B.\n{}",
+                       std::ranges::count_if(input.topology.atoms, &Atom::isPerturbed),
+                       describeLambdas("Initial", input.settings.alchemy->lambdasAt(step)));
 }
 
 std::string describeAnnealing(const RunSettings& settings, double time)

@@ -29,4 +29,10 @@ std::string describeWarnings(std::span<const ConstraintWarning> warnings, const 
 /// A line for each group that is annealed, with its temperature at a time in ps, and then an empty one.
 std::string describeAnnealing(const RunSettings& settings, double time);
 
+/// GROMACS's line of all seven, where `moment` is "Initial" or "Current".
+std::string describeLambdas(std::string_view moment, const Lambdas& lambdas);
+
+/// The perturbed atoms, and the lambdas at the step that a run starts from. Empty without free energy.
+std::string describeAlchemy(const RunInput& input, std::int64_t step);
+
 } // namespace quadrille

@@ -61,6 +61,10 @@ void adaptToRerun(RunSettings& settings)
     settings.output.compressed = settings.output.velocities = 0;
     for (TemperatureGroup& group : settings.thermostat.groups)
         group.annealing = {};
+    if (!settings.alchemy) return;
+    DhdlSettings& dhdl = settings.alchemy->dhdl;
+    dhdl.interval = std::min(dhdl.interval, 1);
+    if (dhdl.energy == DhdlEnergy::Total) dhdl.energy = DhdlEnergy::Potential; // There is no kinetic energy.
 }
 
 RunInput loadInput(const RunOptions& options, std::string& parameters)

@@ -32,6 +32,7 @@ void Surroundings::open(const Context& context)
     log(describeDomains(context.domain, device_.path, selection.summary));
     log(describeParameters(setup_.parameters, appends ? logPath : ""));
     log(describeRun(setup_.input, context.pairs.plan(), device().traits()));
+    log(describeAlchemy(setup_.input, (setup_.start ? setup_.start->state.frame : setup_.input.start).step));
     if (plan_) log(describeEwaldSum(setup_.input, setup_.firstBox()));
     if (setup_.start)
         announce(fmt::format("Continuing from {} at step {}, {} {}.",

@@ -61,10 +61,17 @@ void checkTopology(const Topology& topology)
             "exclusions");
     for (const InteractionList& list : topology.interactions)
         require(list.atoms.size() == list.parameterSet.size() * atomsIn(list.kind) &&
-                    areBelow(list.atoms, atomCount) && areBelow(list.parameterSet, list.parameterSets.size()),
+                    areBelow(list.atoms, atomCount) &&
+                    areBelow(list.parameterSet, list.parameterSets.size()) &&
+                    (list.parameterSetsB.empty() || list.parameterSetsB.size() == list.parameterSets.size()),
                 "interactions");
+    for (const auto& [mass, charge, type] : topology.perturbations)
+        require(areBelow(type, topology.lennardJones.typeCount) && areFinite(mass) && areFinite(charge) &&
+                    mass[0] >= 0 && mass[1] >= 0,
+                "perturbations");
     for (const Atom& atom : topology.atoms)
         require(atom.type < topology.lennardJones.typeCount && atom.mass >= 0 &&
+                    atom.perturbation < std::ssize(topology.perturbations) &&
                     areFinite(std::array{atom.mass, atom.charge}) &&
                     (atom.energyGroup == 0 || atom.energyGroup < std::ssize(topology.energyGroups)),
                 "atoms");
@@ -79,6 +86,11 @@ void readRunInput(const fs::path& path)
     checkTopology(input.topology);
     checkState(input.start, input);
     require(settings.timeStep > 0, "time steps");
+    if (const auto& alchemy = settings.alchemy)
+        require((alchemy->state >= 0 || alchemy->start >= 0) &&
+                    alchemy->state < std::ssize(alchemy->states) &&
+                    areFinite(alchemy->lambdasAt(settings.firstStep).values),
+                "lambdas");
     require(areBelow(settings.thermostat.groupOfAtom, settings.thermostat.groups.size()) &&
                 areBelow(settings.output.compressedAtoms, input.topology.atoms.size()),
             "groups");

@@ -14,8 +14,13 @@ namespace {
 
 const std::string bath = "tc-grps = Water non-Water\ntau-t = 1 1\nref-t = 300 280\n";
 const std::string piston = "ref-p = 1\ncompressibility = 4e-5\n";
+const std::string decoupled =
+    "free-energy = yes\ncouple-moltype = chain\ncouple-lambda1 = none\nsc-alpha = 0.5\n"
+    "coul-lambdas = 0 1 1\nvdw-lambdas = 0 0.5 1\ninit-lambda-state = 1\nnstdhdl = 1\nseparate-dhdl-file = "
+    "no\n";
 const std::string couplings[] = {"", bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
-                                 bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n"};
+                                 bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
+                                 decoupled};
 
 /// One or two of each of the mixture's molecules.
 std::filesystem::path gromppSample(const ScratchFolder& folder, const std::string& mdp,
@@ -81,7 +86,7 @@ std::vector<std::string> tprSeeds()
                                "annealing = single periodic\nannealing-npoints = 2 2\n"
                                "annealing-time = 0 1 0 2\nannealing-temp = 300 310 280 290\n";
     const std::string unsupported =
-        "coulombtype = PME\nmts = yes\nfree-energy = yes\nfep-lambdas = 0 1\ninit-lambda-state = 0\n"
+        "coulombtype = PME\nmts = yes\n"
         "pull = yes\npull-ngroups = 2\npull-ncoords = 1\npull-group1-name = CAT\npull-group2-name = ANI\n"
         "pull-coord1-groups = 1 2\npull-coord1-dim = Y N N\nrotation = yes\nrot-group0 = FRM\nrot-k0 = 10\n"
         "IMD-group = Water\nelectric-field-y = 1 0 0 0\n";
@@ -90,6 +95,7 @@ std::vector<std::string> tprSeeds()
             readFile(gromppSample(folder, couplings[1] + groups + "coulombtype = PME\nvdwtype = PME\n")),
             readFile(gromppSample(folder, couplings[2] + "vdw-modifier = force-switch\n", "gmx_d")),
             readFile(gromppSample(folder, unsupported)),
+            readFile(gromppSample(folder, decoupled + "delta-lambda = 0.01\n")),
             readFile(grompp(folder, "beads", {.mdp = "integrator = steep\nrefcoord-scaling = com"})),
             readFile(dataFile("water-2019.tpr")),
             readFile(dataFile("mixture-2026.tpr"))};

@@ -16,6 +16,7 @@ int stateMaskFor(const RunSettings& settings)
         mask |= 1 << BoxShapeBit | 1 << BoxVelocityBit | 1 << PressureBit;
     else if (kind != BarostatKind::None)
         mask |= 1 << BoxShapeBit | 1 << BarostatWorkBit;
+    if (settings.alchemy) mask |= 1 << LambdasBit | 1 << LambdaStateBit;
     return mask;
 }
 
@@ -46,6 +47,12 @@ std::string digestOfSystem(const Topology& topology)
 {
     XdrEncoder out;
     for (const Atom& atom : topology.atoms) {
+        if (atom.isPerturbed()) {
+            const Perturbation& states = topology.perturbations[atom.perturbation];
+            for (const double value : {states.mass[0], states.charge[0], states.mass[1], states.charge[1]})
+                out.float32(value);
+            continue;
+        }
         out.float32(atom.mass);
         out.float32(atom.charge);
     }

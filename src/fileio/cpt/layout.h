@@ -15,6 +15,7 @@ inline constexpr int writtenVersion = 22, newestVersion = 23;
 enum ElementType { Integer, Single, Double };
 
 enum StateBit {
+    LambdasBit = 0,
     BoxBit = 1,
     BoxShapeBit = 2,
     BoxVelocityBit = 3,
@@ -24,6 +25,7 @@ enum StateBit {
     PositionsBit = 7,
     VelocitiesBit = 8,
     FrictionBit = 18,
+    LambdaStateBit = 24,
     BarostatWorkBit = 27,
 };
 
@@ -36,6 +38,10 @@ enum EnergyBit {
     WholeSamplesBit,
     UnwrittenStepsBit,
     WholeStepsBit,
+    DhdlColumnCountBit, ///< this and the next three come together, for a DhdlSamples
+    DhdlSamplesBit,
+    DhdlTimeBit,
+    DhdlLambdaBit,
     EnergyBitCount
 };
 
@@ -59,7 +65,7 @@ inline constexpr std::string_view signature = "Quadrille";
 inline constexpr int trailerVersion = 1;
 inline constexpr char historyPrefix[] = "force:"; ///< of the trailer's arrays that are a ForceHistory
 
-/// Of the masses and charges, as single precision has them.
+/// Of the masses and charges, in both states if they differ, as single precision has them.
 std::string digestOfSystem(const Topology& topology);
 
 } // namespace quadrille::cpt

@@ -5,6 +5,8 @@
 #include "fileio/file_kind.h"
 #include "fileio/tpr/cursor.h"
 
+#include <fmt/ranges.h>
+
 #include <bit>
 #include <limits>
 
@@ -198,6 +200,8 @@ private:
         const size_t coordinateCount = size_t{3} * input_.topology.atomCount();
         Frame& frame = checkpoint_.state.frame;
         CouplingState& coupling = checkpoint_.state.coupling;
+        std::vector<double> lambdas;
+        if (holds(LambdasBit)) lambdas = array(lambdaKinds.size());
         frame.box = box();
         if (holds(BoxShapeBit)) tensor();
         if (holds(BoxVelocityBit)) coupling.boxVelocity = tensor();
@@ -214,7 +218,26 @@ private:
             return group.couplingTime <= 0 || group.degreesOfFreedom <= 0;
         };
         if (holds(FrictionBit)) coupling.friction = finite(lenientArray(groupCount_), isUncoupled);
+        if (holds(LambdaStateBit)) requireSameLambdas(array(1)[0], lambdas);
         if (holds(BarostatWorkBit)) coupling.barostatWork = -offsets(1)[0];
+    }
+
+    /// Lambda follows from the input and the step, so the checkpoint's can only show a mistake.
+    void requireSameLambdas(double state, const std::vector<double>& lambdas) const
+    {
+        const AlchemySettings& alchemy = input_.settings.alchemy.value();
+        const Lambdas expected = alchemy.lambdasAt(checkpoint_.state.frame.step);
+        const auto agree = [](double stored, double exact) {
+            return std::abs(stored - exact) <=
+                   1e-5 * std::max(1.0, exact); // GROMACS computes them as floats.
+        };
+        const std::string_view remedy = "To start from it even so, use `gmx grompp -t`.";
+        if (state != alchemy.state)
+            throw InputError("It is for init-lambda-state = {:g}, but the run input has {}. {}", state,
+                             alchemy.state, remedy);
+        if (!std::ranges::equal(lambdas, expected.values, agree))
+            throw InputError("Its lambdas are ({:g}), but at its step the run input has ({:g}). {}",
+                             fmt::join(lambdas, ", "), fmt::join(expected.values, ", "), remedy);
     }
 
     /// GROMACS's conserved energy is NaN if a Nose-Hoover group is not coupled. Its average stays unknown.
@@ -234,6 +257,33 @@ private:
         for (const EnergyHistory::Stretch* stretch : {&history.unwritten, &history.whole})
             in_.require(stretch->sampleCount == 0 || !stretch->sums.empty(),
                         "the sums of energies are missing");
+        if (holds(DhdlColumnCountBit)) readDhdlSamples(history);
+    }
+
+    void readDhdlSamples(EnergyHistory& history)
+    {
+        std::vector<std::vector<float>>& columns = history.dhdl.columns;
+        columns.resize(in_.count("ii"));
+        for (std::vector<float>& column : columns) {
+            const std::vector<double> samples = lenientArray();
+            column.assign(samples.begin(), samples.end());
+            in_.require(column.size() == columns[0].size(), "an array has the wrong length");
+        }
+        history.dhdl.firstTime = array(1)[0];
+        array(1); // init-lambda
+        if (!isOurs_ && input_.settings.alchemy)
+            dropWrittenSamples(history, input_.settings.alchemy->dhdl.interval);
+    }
+
+    /// GROMACS puts the samples of a run's earlier checkpoints before those that are still to be written.
+    void dropWrittenSamples(EnergyHistory& history, int interval) const
+    {
+        if (interval == 0) return;
+        const auto samplesBefore = [&](std::int64_t step) { return (step + interval - 1) / interval; };
+        const std::int64_t unwritten =
+            samplesBefore(checkpoint_.state.frame.step) - samplesBefore(history.unwritten.firstStep);
+        for (std::vector<float>& column : history.dhdl.columns)
+            if (std::ssize(column) > unwritten) column.erase(column.begin(), column.end() - unwritten);
     }
 
     void readOutputs()

@@ -1,5 +1,6 @@
 #include "fileio/cpt.h"
 #include "fileio/cpt/layout.h"
+#include "fileio/dhdl_table.h"
 #include "fileio/digest.h"
 #include "fileio/xdr.h"
 
@@ -45,6 +46,9 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
         return values;
     };
     const CouplingState& coupling = state.coupling;
+    const AlchemySettings alchemy = settings.alchemy.value_or(AlchemySettings());
+    const Lambdas lambdas = alchemy.lambdasAt(state.frame.step);
+    add(LambdasBit, Single, {lambdas.values.begin(), lambdas.values.end()});
     add(BoxBit, Single, rowsOf(state.frame.box));
     add(BoxShapeBit, Single, shapeOf(state.frame.box, settings.barostat));
     add(BoxVelocityBit, Single, flatten(coupling.boxVelocity.rows));
@@ -54,6 +58,7 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
     add(PositionsBit, Single, flatten(state.frame.positions));
     add(VelocitiesBit, Single, flatten(state.frame.velocities));
     add(FrictionBit, Double, byGroup(coupling.friction, 1));
+    add(LambdaStateBit, Integer, {static_cast<double>(alchemy.state)});
     add(BarostatWorkBit, Double, {-coupling.barostatWork});
 }
 
@@ -80,7 +85,7 @@ void encodeHeader(XdrEncoder& out, const Checkpoint& checkpoint, const RunInput&
         out.int32(count);
     out.int32(stateMask);
     out.int32(0); // no kinetic energies: GROMACS then takes them from the velocities
-    out.int32((1 << EnergyBitCount) - 1);
+    out.int32((1 << (hasDhdlBlocks(input.settings) ? EnergyBitCount : DhdlColumnCountBit)) - 1);
     for (int method = 0; method < 6; ++method) // that we lack
         out.int32(0);
 }
@@ -95,6 +100,15 @@ void encodeEnergies(XdrEncoder& out, const EnergyHistory& history, std::int64_t 
     }
     out.int64(step - history.unwritten.firstStep);
     out.int64(step - history.whole.firstStep);
+}
+
+void encodeDhdlSamples(XdrEncoder& out, const DhdlSamples& samples, const AlchemySettings& alchemy)
+{
+    out.int32(std::ssize(samples.columns));
+    for (const std::vector<float>& column : samples.columns)
+        encodeArray(out, Single, std::vector<double>(column.begin(), column.end()));
+    encodeArray(out, Double, std::array{samples.firstTime});
+    encodeArray(out, Double, std::array{alchemy.start});
 }
 
 void encodeOutputs(XdrEncoder& out, std::span<const OutputMark> outputs)
@@ -147,6 +161,8 @@ std::string encodeCheckpoint(const Checkpoint& checkpoint, const RunInput& input
     encodeHeader(out, checkpoint, input, release);
     encodeState(out, checkpoint.state, input.settings);
     encodeEnergies(out, checkpoint.energies, checkpoint.state.frame.step);
+    if (hasDhdlBlocks(input.settings))
+        encodeDhdlSamples(out, checkpoint.energies.dhdl, input.settings.alchemy.value());
     encodeOutputs(out, checkpoint.outputs);
     out.int64(0); // two key-value trees, both empty
     out.int32(closingNumber);

@@ -35,6 +35,7 @@ public:
         readSwapping(in_, refusals_);
         readQmmm(in_, refusals_);
         readModules(in_, settings_, refusals_);
+        if (settings_.alchemy) settings_.alchemy->dhdl.temperature = ensembleTemperature_;
         return std::move(settings_);
     }
 
@@ -73,7 +74,7 @@ private:
         const bool isConstant = in_.choice({"not available", "constant", "variable", "auto"},
                                            "ensemble-temperature-setting") == "constant";
         const double temperature = isConstant ? in_.real("ensemble-temperature") : in_.real();
-        if (isConstant) settings_.barostat.temperature = temperature;
+        if (isConstant) ensembleTemperature_ = settings_.barostat.temperature = temperature;
     }
 
     void readIntervals()
@@ -268,8 +269,9 @@ private:
         in_.note("ensemble-temperature-setting", isConstant ? "constant"
                                                  : anneals  ? "variable"
                                                             : "not available");
-        if (isConstant)
-            in_.note("ensemble-temperature", fmt::format("{:g}", thermostat.groups[0].temperature));
+        if (!isConstant) return;
+        ensembleTemperature_ = thermostat.groups[0].temperature;
+        in_.note("ensemble-temperature", fmt::format("{:g}", *ensembleTemperature_));
     }
 
     void readTemperatureGroups(size_t count)
@@ -304,6 +306,7 @@ private:
     Groupings& groupings_;
     Refusals& refusals_;
     RunSettings settings_;
+    std::optional<double> ensembleTemperature_; ///< K, if it is constant
 };
 
 } // namespace
@@ -387,6 +390,10 @@ void checkSettings(const RunSettings& settings)
             require(softCore.power == 1 || softCore.power == 2, "sc-power", softCore.power);
         const DhdlSettings& dhdl = alchemy.dhdl;
         notNegative("nstdhdl", dhdl.interval);
+        if (dhdl.interval > 0 && settings.integrator != IntegratorKind::SteepestDescent &&
+            (settings.energyInterval == 0 || dhdl.interval % settings.energyInterval != 0))
+            throw InputError("nstdhdl = {} must be a multiple of nstcalcenergy = {}.", dhdl.interval,
+                             settings.energyInterval);
         if (!dhdl.hasOwnFile && dhdl.histogramSize > 0) positive("dh-hist-spacing", dhdl.histogramSpacing);
     }
 

@@ -1,6 +1,7 @@
 // The outputs of energies.
 #pragma once
 
+#include "core/errors.h"
 #include "fileio/edr.h"
 #include "run/output_plan.h"
 #include "run/record.h"
@@ -16,7 +17,10 @@ public:
     {
         if (!report.energies) return;
         log_.observe(*report.energies);
-        if (report.due.log) log_.write(*report.energies, describeAnnealing(settings_, report.energies->time));
+        if (!report.due.log) return;
+        log_.write(*report.energies, describeAnnealing(settings_, report.energies->time));
+        if (settings_.alchemy && settings_.alchemy->perStep != 0)
+            log_.writeParagraph(describeLambdas("Current", settings_.alchemy->lambdasAt(report.step)));
     }
     const OutputFile* file() override { return &log_.file(); }
 
@@ -28,6 +32,19 @@ private:
 class EdrOutput : public Observer {
 public:
     static bool isWanted(const RunInput& /*input*/, const RunOptions& /*options*/) { return true; }
+
+    static void checkAppending(const RunInput& input, const Checkpoint& start,
+                               const std::filesystem::path& path)
+    {
+        const RunSettings& settings = input.settings;
+        const size_t columnCount = hasDhdlBlocks(settings) ? DhdlTable(settings).columns.size() : 0;
+        if (settings.alchemy && columnCount != start.energies.dhdl.columns.size())
+            throw InputError(
+                "Can't append to {}, because the run input asks for other samples of dH/dl in it. "
+                "Use -noappend to go on in new files.",
+                path.string());
+    }
+
     explicit EdrOutput(const OutputStart& start)
         : edr_(start.path, start.input.settings, start.plan.energyHistory, start.keptBytes,
                start.plan.energyTerms.names),

@@ -17,7 +17,10 @@ public:
         const OutputSettings& every = input.settings.output;
         return minimises(input.settings) || every.positions > 0 || every.velocities > 0 || every.forces > 0;
     }
-    explicit TrrOutput(const OutputStart& start) : trr_(start.path, start.keptBytes) {}
+    explicit TrrOutput(const OutputStart& start)
+        : alchemy_(start.input.settings.alchemy), trr_(start.path, start.keptBytes)
+    {
+    }
 
     void observe(const Report& report) override
     {
@@ -29,11 +32,12 @@ public:
         if (due.positions) asked.positions = frame.positions;
         if (due.velocities) asked.velocities = frame.velocities;
         if (due.forces) asked.forces = frame.forces;
-        trr_.write(asked);
+        trr_.write(asked, alchemy_ ? alchemy_->lambdasAt(frame.step)[LambdaKind::Rest] : 0);
     }
     const OutputFile* file() override { return &trr_.file(); }
 
 private:
+    const std::optional<AlchemySettings>& alchemy_;
     TrrWriter trr_;
 };
 

@@ -1,3 +1,4 @@
+#include "run/observers/dhdl.h"
 #include "run/observers/electric_field.h"
 #include "run/observers/energies.h"
 #include "run/observers/frames.h"
@@ -13,6 +14,7 @@ std::vector<OutputKind> standardOutputs()
         OutputKind::of<EdrOutput>(energiesRole),
         OutputKind::of<TrrOutput>({"o", "traj", ".trr", "Full-precision trajectory"}),
         OutputKind::of<XtcOutput>({"x", "traj_comp", ".xtc", "Compressed trajectory"}),
+        OutputKind::of<DhdlOutput>(DhdlOutput::role),
         OutputKind::of<FieldOutput>(FieldOutput::role),
         OutputKind::of<FinalStructure>(
             {"c", "confout", ".gro .g96 .pdb .ent .brk", "Final configuration, as .gro, .pdb or .g96"},

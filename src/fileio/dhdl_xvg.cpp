@@ -1,0 +1,144 @@
+#include "fileio/dhdl_xvg.h"
+
+#include "fileio/input_file.h"
+#include "fileio/text_reader.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <sstream>
+
+namespace quadrille {
+namespace {
+
+/// In the markup of Grace, which has the Greek letters in its symbol font.
+namespace grace {
+constexpr std::string_view lambda = R"(\xl\f{})", derivative = R"(dH/d\xl\f{})", difference = R"(\xD\f{}H)";
+} // namespace grace
+
+/// A single item has no brackets.
+template <typename Item>
+std::string asVector(const std::vector<Item>& items, std::string_view format)
+{
+    std::vector<std::string> texts;
+    texts.reserve(items.size());
+    for (const Item& item : items)
+        texts.push_back(fmt::format(fmt::runtime(format), item));
+    return fmt::format(fmt::runtime(items.size() > 1 ? "({})" : "{}"), fmt::join(texts, ", "));
+}
+
+class DhdlHeading {
+public:
+    explicit DhdlHeading(const DhdlTable& table)
+        : table_(table), alchemy_(table.alchemy), isOneNumber_(alchemy_.start >= 0 && table.kinds.size() == 1)
+    {
+        if (alchemy_.start >= 0)
+            start_.values.fill(alchemy_.start);
+        else
+            start_ = alchemy_.states.at(alchemy_.state);
+    }
+
+    [[nodiscard]] std::string text() const
+    {
+        const bool hasStates = !alchemy_.states.empty();
+        const std::string title = hasStates ? fmt::format("{} and {}", grace::derivative, grace::difference)
+                                            : std::string(grace::derivative);
+        return fmt::format(
+            "@    title \"{0}\"\n@    xaxis  label \"Time (ps)\"\n"
+            "@    yaxis  label \"{0} (kJ/mol [{1}]\\S-1\\N)\"\n@TYPE xy\n@ subtitle \"{2}\"\n{3}{4}",
+            title, grace::lambda, subtitle(),
+            hasStates ? "@ view 0.15, 0.15, 0.75, 0.85\n@ legend on\n@ legend box on\n"
+                        "@ legend loctype view\n@ legend 0.78, 0.8\n@ legend length 2\n"
+                      : "",
+            legends());
+    }
+
+    /// A file without lambda states has none.
+    [[nodiscard]] std::string legends() const
+    {
+        std::string lines;
+        for (size_t n = 0; !alchemy_.states.empty() && n < table_.columns.size(); ++n)
+            lines += fmt::format("@ s{} legend \"{}\"\n", n, legendOf(table_.columns[n]));
+        return lines;
+    }
+
+private:
+    [[nodiscard]] std::string nameAt(size_t place) const
+    {
+        return fmt::format("{}-lambda", nameOf(table_.kinds[place]));
+    }
+
+    [[nodiscard]] std::string valuesOf(const Lambdas& lambdas) const
+    {
+        return asVector(table_.componentsOf(lambdas), "{:.4f}");
+    }
+
+    [[nodiscard]] std::string subtitle() const
+    {
+        const std::optional<double>& kelvins = alchemy_.dhdl.temperature;
+        const std::string temperature = kelvins ? fmt::format("T = {:g} (K) ", *kelvins) : "";
+        if (alchemy_.perStep != 0) return temperature;
+        if (isOneNumber_) return fmt::format("{}{} = {}", temperature, grace::lambda, valuesOf(start_));
+        std::vector<std::string> names(table_.kinds.size());
+        for (size_t n = 0; n < names.size(); ++n)
+            names[n] = nameAt(n);
+        return fmt::format("{}{} state {}: {} = {}", temperature, grace::lambda, alchemy_.state,
+                           asVector(names, "{}"), valuesOf(start_));
+    }
+
+    [[nodiscard]] std::string legendOf(DhdlTable::Column column) const
+    {
+        using enum DhdlTable::Quantity;
+        switch (column.quantity) {
+        case Difference:
+            return fmt::format("{} {} {}{}", grace::difference, grace::lambda, isOneNumber_ ? "" : "to ",
+                               valuesOf(alchemy_.states[column.index]));
+        case Derivative:
+            return fmt::format("{} {} {:.4f}", grace::derivative,
+                               isOneNumber_ ? std::string(grace::lambda) : nameAt(column.index) + " =",
+                               start_[table_.kinds[column.index]]);
+        case Energy:
+            return alchemy_.dhdl.energy == DhdlEnergy::Potential ? "Potential Energy (kJ/mol)"
+                                                                 : "Total Energy (kJ/mol)";
+        case PressureVolume: break;
+        }
+        return "pV (kJ/mol)";
+    }
+
+    const DhdlTable& table_;
+    const AlchemySettings& alchemy_;
+    bool isOneNumber_; ///< init-lambda and one derivative, for which GROMACS keeps an older wording
+    Lambdas start_;
+};
+
+} // namespace
+
+DhdlWriter::DhdlWriter(const std::filesystem::path& path, const RunSettings& settings, std::int64_t keptBytes)
+    : table_(settings), file_(path, keptBytes)
+{
+    if (keptBytes == 0) file_.write(DhdlHeading(table_).text());
+}
+
+void DhdlWriter::observe(const Energies& energies)
+{
+    if (!table_.isDue(energies.step)) return;
+    std::string row = fmt::format("{:.4f}", energies.time);
+    for (const double value : table_.rowOf(energies))
+        row += fmt::format(" {:#.8g}", value);
+    file_.write(row + '\n');
+}
+
+bool hasDhdlColumnsOf(const std::filesystem::path& path, const RunSettings& settings)
+{
+    constexpr std::int64_t longestHeading = 1 << 20;
+    std::istringstream lines(readBytes(path, 0, std::min(sizeOfFile(path), longestHeading)));
+    const DhdlTable table(settings);
+    std::string legends, line;
+    while (std::getline(lines, line) && (line.starts_with('@') || line.starts_with('#')))
+        if (line.starts_with("@ s") && !line.starts_with("@ subtitle")) legends += line + '\n';
+    const bool hasRow = lines.good();
+    return legends == DhdlHeading(table).legends() &&
+           (!hasRow || wordsOf(line).size() == 1 + table.columns.size());
+}
+
+} // namespace quadrille
