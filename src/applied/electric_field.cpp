@@ -13,12 +13,14 @@ class ElectricField final : public ForceProvider {
 public:
     using ForceProvider::ForceProvider;
 
+    /// A perturbed atom keeps the charge of state A, as in GROMACS: the field has no energy that dH/dl could
+    /// count.
     void adopt() override
     {
         const Topology& share = domain_.topology();
         std::vector<float> charges(share.homeCount());
         for (int atom = 0; atom < share.homeCount(); ++atom)
-            charges[atom] = static_cast<float>(share.atoms[atom].charge);
+            charges[atom] = static_cast<float>(share.endsOf(share.atoms[atom]).charge[0]);
         charges_.store(charges);
     }
 

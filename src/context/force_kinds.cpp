@@ -1,3 +1,4 @@
+#include "alchemy/alchemy.h"
 #include "applied/electric_field.h"
 #include "context/context.h"
 #include "ewald/mesh.h"
@@ -11,8 +12,8 @@ namespace quadrille {
 /// their order changes the bits of trajectories.
 ForceKinds allForces()
 {
-    return {&shortRangeForces,     &listedForces, &looseExclusionForces, &meshForces,
-            &dispersionCorrection, &virtualSites, &electricField};
+    return {&shortRangeForces, &listedForces,         &perturbedForceKind, &looseExclusionForces,
+            &meshForces,       &dispersionCorrection, &virtualSites,       &electricField};
 }
 
 } // namespace quadrille

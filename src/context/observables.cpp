@@ -68,6 +68,28 @@ void addBoxTerms(Energies& energies, const MotionReport& motion, const BarostatS
                                   {"Box-Vel-ZZ", growth.z, "nm/ps"}};
 }
 
+/// Masses and constraints can't be had in another state, so they enter the differences as if they were
+/// linear.
+void addLambdaTerms(Energies& energies, const PotentialEnergy& potential, const KineticEnergies& kinetic,
+                    const AlchemySettings& settings)
+{
+    using enum LambdaKind;
+    ByLambda<double> slopes = potential.linearSlopes;
+    slopes[Mass] += kinetic.byMassLambda;
+    slopes[Bonded] += kinetic.byBondedLambda;
+    LambdaEnergies& own = energies.alchemy.emplace(potential.alchemy.value());
+    for (const LambdaKind kind : lambdaKinds) {
+        for (size_t state = 0; state < own.differences.size(); ++state)
+            own.differences[state] += slopes[kind] * (settings.states[state][kind] - own.lambdas[kind]);
+        const double derivative = std::exchange(own.derivatives[kind], 0) + slopes[kind];
+        own.derivatives[settings.isSeparate[kind] ? kind : Rest] += derivative;
+    }
+    constexpr std::array names{"dVremain/dl", "dEkin/dl",    "dVcoul/dl",
+                               "dVvdw/dl",    "dVbonded/dl", "dVrestraint/dl"};
+    for (size_t n = 0; n < names.size(); ++n)
+        if (settings.isSeparate.values[n]) energies.terms.push_back({names[n], own.derivatives.values[n]});
+}
+
 Energies potentialTerms(const PotentialEnergy& potential, const Topology& topology)
 {
     Energies energies{.terms = potential.terms(),
@@ -118,6 +140,7 @@ Energies observe(const PotentialEnergy& potential, const MotionReport& motion, c
     }
     terms.insert(terms.end(), potential.pressureTerms.begin(), potential.pressureTerms.end());
     terms.push_back({"Pressure", pressure.trace() / 3, "bar"});
+    if (settings.alchemy) addLambdaTerms(energies, potential, motion.kinetic, *settings.alchemy);
     return energies;
 }
 
@@ -126,6 +149,7 @@ Energies observePotential(const PotentialEnergy& potential, const RunInput& inpu
     Energies energies = potentialTerms(potential, input.topology);
     energies.step = frame.step;
     energies.time = frame.time;
+    if (input.settings.alchemy) addLambdaTerms(energies, potential, {}, *input.settings.alchemy);
     if (input.settings.barostat.kind != BarostatKind::None)
         energies.boxTerms = sizeTerms(frame.box, input.topology.mass());
     return energies;

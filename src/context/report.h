@@ -16,6 +16,7 @@ struct DueOutputs {
     bool energies = false; ///< for the .edr: every nstenergy steps, and the last
     bool log = false;      ///< every nstlog steps, the first and the last
     bool averages = false; ///< every nstcalcenergy steps: these energies, and no others, enter averages
+    bool exchange = false; ///< replicas may be exchanged after it, by its energies
     bool last = false;     ///< the run's last step, whose frame has positions and velocities
 };
 

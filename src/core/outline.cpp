@@ -127,9 +127,10 @@ static void carryFields(Parcel& parcel, RunSettings& settings)
 
 static void carryFields(Parcel& parcel, CouplingState& state)
 {
-    auto& [halfStepKinetic, heat, friction, frictionIntegral, barostatWork, boxVelocity, previousPressure] =
-        state;
-    parcel(halfStepKinetic, heat, friction, frictionIntegral, barostatWork, boxVelocity, previousPressure);
+    auto& [halfStepKinetic, halfStepByMassLambda, heat, friction, frictionIntegral, barostatWork, boxVelocity,
+           previousPressure] = state;
+    parcel(halfStepKinetic, halfStepByMassLambda, heat, friction, frictionIntegral, barostatWork, boxVelocity,
+           previousPressure);
 }
 
 void carryFields(Parcel& parcel, Frame& frame)

@@ -12,8 +12,9 @@ namespace quadrille {
 struct CouplingState {
     /// kJ/mol, as the step before measured it: m v (x) v / 2. If empty, it is measured from the velocities.
     std::vector<Tensor> halfStepKinetic;
-    std::vector<double> heat;     ///< kJ/mol that a rescaling thermostat has added; only the sum matters
-    std::vector<double> friction; ///< Nose-Hoover's v_xi, 1/ps
+    double halfStepByMassLambda = 0; ///< kJ/mol, the derivative of their sum
+    std::vector<double> heat;        ///< kJ/mol that a rescaling thermostat has added; only the sum matters
+    std::vector<double> friction;    ///< Nose-Hoover's v_xi, 1/ps
     std::vector<double> frictionIntegral; ///< Nose-Hoover's xi
     double barostatWork = 0;              ///< kJ/mol that a rescaling barostat has added
     Tensor boxVelocity;                   ///< Parrinello-Rahman's, nm/ps; a row for each box vector

@@ -158,6 +158,11 @@ struct RunSettings {
     int exchangeInterval = 0;               ///< steps between attempts to exchange replicas; 0 means never
 
     [[nodiscard]] std::int64_t lastStep() const { return stepCount < 0 ? never : firstStep + stepCount; }
+    [[nodiscard]] Lambdas lambdasAt(std::int64_t step) const
+    {
+        return alchemy ? alchemy->lambdasAt(step) : Lambdas();
+    }
+    [[nodiscard]] bool lambdasMove() const { return alchemy && alchemy->perStep != 0; }
     [[nodiscard]] double timeAt(std::int64_t step) const
     {
         return timeAtStepZero + static_cast<double>(step) * timeStep;

@@ -44,6 +44,32 @@ const InteractionList* Topology::find(Interaction kind) const
     return found == interactions.end() ? nullptr : &*found;
 }
 
+bool Topology::isPerturbed(const InteractionList& list, int n) const
+{
+    if (!list.parameterSetsB.empty() && list.parametersOf(n) != list.parametersInB(n)) return true;
+    return list.kind == Interaction::Pair14 &&
+           std::ranges::any_of(list.atomsOf(n), [&](int atom) { return atoms[atom].isPerturbed(); });
+}
+
+bool Topology::hasPerturbedForces() const
+{
+    return !perturbations.empty() || std::ranges::any_of(interactions, [](const InteractionList& list) {
+        return !list.parameterSetsB.empty() && !isConstraint(list.kind);
+    });
+}
+
+std::vector<Atom> Topology::atomsAtTheirStrongest() const
+{
+    std::vector<Atom> strongest = atoms;
+    for (Atom& atom : strongest) {
+        if (!atom.isPerturbed()) continue;
+        const Perturbation& ends = perturbations[atom.perturbation];
+        atom.charge = std::ranges::max(ends.charge, {}, [](double charge) { return std::abs(charge); });
+        atom.type = std::ranges::max(ends.type, {}, [&](int type) { return lennardJones(type, type).c12; });
+    }
+    return strongest;
+}
+
 std::string Topology::describe(int atom) const
 {
     if (labels.empty()) return fmt::format("atom {}", globalNumber(atom) + 1);

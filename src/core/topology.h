@@ -111,6 +111,21 @@ struct Topology {
     /// The list of this kind, or null.
     [[nodiscard]] const InteractionList* find(Interaction kind) const;
 
+    /// Of any atom, perturbed or not.
+    [[nodiscard]] Perturbation endsOf(const Atom& atom) const
+    {
+        if (atom.isPerturbed()) return perturbations[atom.perturbation];
+        return {{atom.mass, atom.mass}, {atom.charge, atom.charge}, {atom.type, atom.type}};
+    }
+
+    /// Whether the nth of a list depends on lambda. A 1-4 pair also does through its atoms.
+    [[nodiscard]] bool isPerturbed(const InteractionList& list, int n) const;
+    [[nodiscard]] bool hasPerturbedForces() const;
+
+    /// For estimates of errors: the atoms, with the larger charge and the more repulsive type of each that is
+    /// perturbed.
+    [[nodiscard]] std::vector<Atom> atomsAtTheirStrongest() const;
+
     /// Such as "atom 17 (OW of SOL 6)", counting from 1 as users do.
     [[nodiscard]] std::string describe(int atom) const;
 };

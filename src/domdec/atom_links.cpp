@@ -108,6 +108,8 @@ void AtomLinks::markCopiedAtoms(const Topology& topology)
         for (const int atom : atoms)
             groupMayBeCopied[leaders_[atom]] = true;
     });
+    for (int atom = 0; atom < topology.atomCount(); ++atom)
+        if (topology.atoms[atom].isPerturbed()) anyMayBeCopied_ = groupMayBeCopied[leaders_[atom]] = true;
     for (const int leader : leaders_)
         mayBeCopied_.push_back(groupMayBeCopied[leader]);
 }

@@ -105,6 +105,7 @@ AtomPatterns::AtomPatterns(const RunInput& input) : hasLabels_(!input.topology.l
     std::vector<int> words;
     std::string key;
     for (int atom = 0; atom < topology.atomCount(); ++atom) {
+        if (topology.atoms[atom].isPerturbed()) perturbedAtoms_.push_back(atom);
         Pattern pattern = speller.spell(atom, words);
         makeKey(pattern, words, key);
         const auto [known, isNew] = numbers.try_emplace(key, static_cast<int>(patterns_.size()));

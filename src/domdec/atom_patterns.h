@@ -53,6 +53,7 @@ public:
     [[nodiscard]] bool hasNetworks() const { return hasNetworks_; }
     [[nodiscard]] int networkReach() const { return networkReach_; }
     [[nodiscard]] bool hasLabels() const { return hasLabels_; }
+    [[nodiscard]] const std::vector<int>& perturbedAtoms() const { return perturbedAtoms_; }
 
     /// Those that start at an atom, other than constraints of networks.
     template <typename Visit>
@@ -79,14 +80,14 @@ public:
 
     friend void carryFields(Parcel& parcel, AtomPatterns& all)
     {
-        parcel(all.repeats_, all.patterns_, all.words_, all.networkReach_, all.anyMayBeCopied_,
-               all.hasNetworks_, all.hasLabels_);
+        parcel(all.repeats_, all.patterns_, all.words_, all.perturbedAtoms_, all.networkReach_,
+               all.anyMayBeCopied_, all.hasNetworks_, all.hasLabels_);
     }
 
 private:
     Repeats repeats_;
     std::vector<Pattern> patterns_;
-    std::vector<int> words_;
+    std::vector<int> words_, perturbedAtoms_;
     int networkReach_ = 0;
     bool anyMayBeCopied_ = false, hasNetworks_ = false, hasLabels_ = false;
     mutable int lastBlock_ = 0;

@@ -25,17 +25,19 @@ GridShape shapeFor(const Decomposition& decomposition, const RunInput& input)
 
 bool hasListedForces(const Topology& topology)
 {
-    return !std::ranges::all_of(topology.interactions, isConstraint, &InteractionList::kind);
+    return topology.hasPerturbedForces() ||
+           !std::ranges::all_of(topology.interactions, isConstraint, &InteractionList::kind);
 }
 
 /// Whether anything but bonded terms may read a copy's position, or put a force on it.
 bool hasForcesBesidesBonds(const Topology& topology)
 {
-    return std::ranges::any_of(topology.interactions, [](const InteractionList& list) {
-        using enum InteractionRole;
-        constexpr std::array harmless{Potential, Pair, Restraint, PositionRestraint, Constraint};
-        return std::ranges::count(harmless, traitsOf(list.kind).role) == 0;
-    });
+    return topology.hasPerturbedForces() ||
+           std::ranges::any_of(topology.interactions, [](const InteractionList& list) {
+               using enum InteractionRole;
+               constexpr std::array harmless{Potential, Pair, Restraint, PositionRestraint, Constraint};
+               return std::ranges::count(harmless, traitsOf(list.kind).role) == 0;
+           });
 }
 
 /// An atom on its way to another rank is a row of Float4s: its global number in the bits of the first, and

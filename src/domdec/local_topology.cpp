@@ -104,6 +104,8 @@ void LocalTopology::assign(std::span<const int> homeAtoms, const Communicator& r
     }
     describeFrom(0);
     std::int64_t owned = takeTermsAtHome();
+    for (const int atom : patterns_.perturbedAtoms())
+        admit(atom);
     constructCopiedSites();
     owned += extendNetworks();
     describeFrom(homeCount_);

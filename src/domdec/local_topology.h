@@ -11,7 +11,7 @@ namespace quadrille {
 ///
 /// It has the interactions whose first atom is at home, the constructions of all its virtual sites, and its
 /// constraint networks as far as LINCS can see. It has all the lists of the whole, even those that are left
-/// empty, and no exclusions.
+/// empty, and no exclusions. It has every perturbed atom, so that it can compute their pairs with its own.
 class LocalTopology {
 public:
     /// If `sitesReturnForces`, the forces on a copy of a virtual site go home before they are spread. The

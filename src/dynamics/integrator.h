@@ -39,7 +39,11 @@ public:
     /// Builds the per-atom tables again, for the domain's new atoms. What belongs to the whole run stays.
     virtual void adopt();
     /// Precedes the steps from `first` up to `end`, and is not replayed: see Forecast::prepare.
-    virtual void prepare(std::int64_t first, std::int64_t end) { coupling_.prepare(first, end); }
+    virtual void prepare(std::int64_t first, std::int64_t end)
+    {
+        constraints_.prepare(first, end);
+        coupling_.prepare(first, end);
+    }
 
     /// Brings the atoms to where the step's forces are computed.
     virtual void beforeForces(const IntegratorWork& work);

@@ -1,13 +1,9 @@
 #include "ewald/mesh.h"
 
 #include "domdec/first_rank.h"
-#include "ewald/host_atoms.h"
-#include "ewald/kernels/atoms.h"
 #include "ewald/kernels/points.h"
-#include "ewald/mesh_terms.h"
-#include "ewald/mesh_transform.h"
+#include "ewald/mesh_changes.h"
 #include "ewald/split_keeper.h"
-#include "generated/ewald_kernels.h"
 
 #include <numeric>
 
@@ -36,13 +32,6 @@ Span spanFor(double low, double high, int period, int order, Span present)
     return {wrapped(origin - spare + period, period), size + 2 * spare};
 }
 
-struct TermOnDevice {
-    MeshTerm term;
-    Buffer<float> sources; ///< by atom of the share
-    Buffer<int> sums;      ///< on the window; zero between steps
-    Buffer<float> potential;
-};
-
 /// The Coulomb energy has the correction for a net charge.
 void addMeshTerms(const NonbondedSettings& settings, PotentialEnergy& energy, double coulomb,
                   double dispersion)
@@ -58,14 +47,7 @@ public:
           order_(settings_.split ? settings_.split->order : settings_.mesh.order),
           totals_(device_, meshSlotCount, "the energy of the PME mesh")
     {
-        Defines defines{{"ORDER", order_}};
-        if (!domain_.ranks().isAlone()) defines["HAS_OWN_WINDOW"] = 1;
-        if (device_.traits().backend == Backend::Host) {
-            onHost_.emplace();
-        } else {
-            spreading_.emplace(device_, "ewald/kernels/spreading.h", defines);
-            gathering_.emplace(device_, "ewald/kernels/gathering.h", defines);
-        }
+        if (!input_.topology.perturbations.empty()) changes_.emplace(setup, order_);
         if (settings_.split) keeper_.emplace(input_, domain_.ranks());
         layOut(settings_.split ? settings_.split->meshSize : settings_.mesh.size);
     }
@@ -86,11 +68,17 @@ public:
     {
         const Topology& share = domain_.topology();
         std::vector<float> sources(share.homeCount());
-        for (TermOnDevice& t : terms_) {
+        for (MeshDensity& t : terms_) {
             for (int atom = 0; atom < share.homeCount(); ++atom)
                 sources[atom] = t.term.sourceOf(share.atoms[atom]);
             t.sources.store(sources);
         }
+        if (changes_) changes_->adopt(terms_);
+    }
+
+    void prepare(const Steps& steps) override
+    {
+        if (changes_) changes_->prepare(steps);
     }
 
     void recharge(const Box& box) override
@@ -119,41 +107,41 @@ public:
 
     void start(const ForceCall& call) override
     {
-        const Particles& particles = call.particles;
-        const AtomOrder atoms = call.order;
-        if (onHost_) onHost_->locate(particles, atoms, order_, window_);
+        AtomOrder atoms = call.order;
+        if (settings_.hasDispersionMesh() || changes_) atoms.positionsAndCharges = nullptr;
+        const Buffer<MeshWindow>* ownWindow =
+            transform_->pieces() != nullptr ? &transform_->pieces()->window() : nullptr;
+        onMesh_.locate(call.particles, atoms, window_, ownWindow);
         device_.fork(Stream::Mesh);
         device_.onStream(Stream::Mesh, [&] {
             if (call.work.energies) totals_.zero();
-            for (TermOnDevice& t : terms_) {
-                if (onHost_)
-                    onHost_->spread(t.sources, t.term.scale, t.sums);
-                else
-                    spreading_->launchGroups(
-                        spreadOnMesh, (atoms.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
-                        int{spreadLanes} * atomsSpreadTogether, atoms.slotCount, whole(), ownWindow(),
-                        t.term.scale, sourcePerCharge(call), particles.box, *atoms.atomInSlot,
-                        positionsFor(call), t.sources, t.sums);
-            }
+            if (changes_) changes_->mix(call.particles, terms_);
+            for (MeshDensity& t : terms_)
+                onMesh_.spread(t);
         });
+        if (changes_) changes_->start(call, window_, ownWindow);
     }
 
     void proceed(const ForceCall& call) override
     {
         device_.onStream(Stream::Mesh, [&] {
-            for (TermOnDevice& t : terms_)
+            for (MeshDensity& t : terms_)
                 transform_->solve(t.term, t.sums, call.particles, *tables_, call.work.energies, totals_,
                                   t.potential);
-            if (call.beside.bySlot == &bySlot_) gather(call, terms_.front(), bySlot_);
+            if (call.beside.bySlot == &bySlot_)
+                onMesh_.gather(terms_[0].sources, terms_[0].potential, &bySlot_);
         });
+        if (changes_) changes_->proceed(call, *transform_, *tables_);
     }
 
     void add(const ForceCall& call) override
     {
-        if (call.beside.bySlot == &bySlot_) return;
-        device_.join(Stream::Mesh);
-        for (const TermOnDevice& t : terms_)
-            gather(call, t, call.particles.forces);
+        if (call.beside.bySlot != &bySlot_) {
+            device_.join(Stream::Mesh);
+            for (const MeshDensity& t : terms_)
+                onMesh_.gather(t.sources, t.potential);
+        }
+        if (changes_) changes_->add(call, terms_, totals_);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override
@@ -164,47 +152,23 @@ public:
     void report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy) override
     {
         addMeshTerms(settings_, energy, sums[coulombMeshSlot], sums[dispersionMeshSlot]);
+        energy.linearSlopes[LambdaKind::Coulomb] += sums[coulombSlopeSlot];
+        energy.linearSlopes[LambdaKind::Vdw] += sums[dispersionSlopeSlot];
     }
 
 private:
-    // Arguments of `atomOnMesh`.
-    [[nodiscard]] float sourcePerCharge(const ForceCall& call) const
-    {
-        const bool isSorted = call.order.positionsAndCharges != nullptr && !settings_.hasDispersionMesh();
-        return isSorted ? static_cast<float>(1 / call.order.chargeScale) : 0;
-    }
-    [[nodiscard]] const Buffer<Float4>& positionsFor(const ForceCall& call) const
-    {
-        return sourcePerCharge(call) != 0 ? *call.order.positionsAndCharges : call.particles.positions;
-    }
-
-    // Arguments of `WINDOW`.
-    [[nodiscard]] MeshWindow whole() const { return {size_, {}, size_}; }
-    [[nodiscard]] const Buffer<MeshWindow>& ownWindow()
-    {
-        return transform_->pieces() != nullptr ? transform_->pieces()->window() : noWindow_;
-    }
-
-    void gather(const ForceCall& call, const TermOnDevice& t, Buffer<Float4>& forces)
-    {
-        if (onHost_) return onHost_->gather(t.sources, t.potential, call.particles);
-        const int slotCount = call.order.slotCount;
-        gathering_->launchGroups(
-            gatherFromMesh, (slotCount + atomsGatheredTogether - 1) / atomsGatheredTogether,
-            order_ * atomsInTurn, slotCount, &forces == &bySlot_, whole(), ownWindow(), sourcePerCharge(call),
-            call.particles.box, *call.order.atomInSlot, positionsFor(call), t.sources, t.potential, forces);
-    }
-
     void layOut(const std::array<int, 3>& size)
     {
         size_ = {size[0], size[1], size[2], 0};
         // A search follows, at which each of several ranks finds its own.
-        window_ = domain_.ranks().isAlone() ? whole() : MeshWindow{size_};
+        window_ = domain_.ranks().isAlone() ? MeshWindow{size_, {}, size_} : MeshWindow{size_};
         tables_.emplace(device_, size, order_, settings_.split);
         const Communicator& ranks = domain_.ranks();
         const MeshTask task(size, order_, input_.start.box.volume(), device_.traits(), ranks.size(),
                             costsOfPath(device_.traits().backend, ranks));
-        transform_.emplace(device_, size_, chooseOwners(task), ranks);
+        const MeshOwners owners = chooseOwners(task);
+        transform_.emplace(device_, size_, owners, ranks);
+        if (changes_) changes_->layOut(size_, owners);
         setTerms(input_.start.box);
     }
 
@@ -224,13 +188,9 @@ private:
 
     void makeRoom()
     {
-        const size_t pointCount = size_t{1} * window_.size.x * window_.size.y * window_.size.z;
-        for (TermOnDevice& t : terms_) {
-            if (pointCount <= t.sums.size()) continue;
-            // A rank's window grows as its atoms stray.
-            t.sums.reset(domain_.ranks().isAlone() ? pointCount : pointCount + pointCount / 4);
-            t.potential.reset(t.sums.size());
-        }
+        for (MeshDensity& t : terms_)
+            t.makeRoom(window_, !domain_.ranks().isAlone());
+        if (changes_) changes_->makeRoom(terms_, window_);
     }
 
     /// The box gives only the scale of the sums. Any buffers are kept.
@@ -241,7 +201,7 @@ private:
         });
         if (now.size() < terms_.size()) terms_.clear();
         while (terms_.size() < now.size())
-            terms_.push_back({{}, {device_, 0}, {device_, 0}, {device_, 0}});
+            terms_.emplace_back(device_);
         for (size_t n = 0; n < now.size(); ++n)
             terms_[n].term = std::move(now[n]);
         makeRoom();
@@ -251,15 +211,14 @@ private:
     int order_; ///< of the splines
     Int4 size_{};
     MeshWindow window_{};
-    std::optional<Program> spreading_, gathering_; ///< on a GPU
-    std::optional<SplitKeeper> keeper_;            ///< under a polynomial split
+    MeshAtoms onMesh_{device_, order_, domain_.ranks().isAlone()};
+    std::optional<SplitKeeper> keeper_; ///< under a polynomial split
     std::optional<InfluenceTables> tables_;
-    Buffer<MeshWindow> noWindow_{device_, 0};
     std::optional<MeshTransform> transform_;
     Totals totals_;
-    std::vector<TermOnDevice> terms_;
-    Buffer<Float4> bySlot_{device_, 0}; ///< the forces, if the pairs take them along
-    std::optional<HostAtoms> onHost_;
+    std::vector<MeshDensity> terms_;
+    Buffer<Float4> bySlot_{device_, 0};  ///< the forces, if the pairs take them along
+    std::optional<MeshChanges> changes_; ///< if any atom is perturbed
     std::optional<Buffer<int>> plainOrder_;
 };
 

@@ -12,12 +12,13 @@ namespace {
 
 /// A point has room for the full source of eight atoms, and for a cell that is ten times as dense as water.
 /// Empty if all sources are zero.
-std::optional<float> scaleFor(const MeshTerm& term, std::span<const Atom> atoms, double cellVolume)
+template <typename SourceOf>
+std::optional<float> scaleFor(std::span<const Atom> atoms, double cellVolume, const SourceOf& sourceOf)
 {
     constexpr double atomsOnOnePoint = 8, greatestDensity = 1000; // 1/nm^3
     double largest = 0, sum = 0;
     for (const Atom& atom : atoms) {
-        const float source = term.sourceOf(atom);
+        const float source = sourceOf(atom);
         largest = std::max<double>(largest, std::abs(source));
         sum += std::abs(source);
     }
@@ -39,7 +40,7 @@ void addDispersionFields(const Topology& topology, DispersionMesh rule, const Ad
     // The binomial expansion pairs the kth power of one radius with the (6 - k)th of the other, and each such
     // product is a difference of two squares. In units of a typical radius, little is lost in that.
     double weights = 0, unit = 0;
-    for (const Atom& atom : topology.atoms) {
+    for (const Atom& atom : topology.atomsAtTheirStrongest()) {
         const MeshDispersion& own = ofType[atom.type];
         weights += own.strength * std::pow(own.radius, 3);
         unit += own.strength * std::pow(own.radius, 4);
@@ -76,10 +77,18 @@ std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSetti
     std::vector<MeshTerm> terms;
     const auto add = [&](const EwaldSplit& split, double coupling, std::vector<float> sourceOfType) {
         MeshTerm term{.sourceOfType = std::move(sourceOfType)};
-        const std::optional<float> scale = scaleFor(term, topology.atoms, cellVolume);
+        const std::optional<float> scale = scaleFor(topology.atoms, cellVolume, [&](const Atom& atom) {
+            const auto [inA, inB] = term.endsOf(topology.endsOf(atom));
+            return std::max(std::abs(inA), std::abs(inB));
+        });
         if (coupling == 0 || !scale) return;
         term.smooth = smoothTermOf(split, settings.split, coupling);
         term.scale = *scale;
+        if (!topology.perturbations.empty())
+            term.changeScale = scaleFor(topology.atoms, cellVolume, [&](const Atom& atom) {
+                                   const auto [inA, inB] = term.endsOf(topology.endsOf(atom));
+                                   return inB - inA;
+                               }).value_or(0);
         terms.push_back(std::move(term));
     };
     if (settings.hasCoulombMesh()) add(EwaldSplit::ofCoulomb(settings), coulombFactor(settings), {});

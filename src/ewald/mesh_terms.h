@@ -12,16 +12,27 @@ struct MeshTerm {
     SmoothTerm smooth{};
     std::vector<float> sourceOfType; ///< empty if the sources are the charges
     float scale = 1;                 ///< from sources to the mesh's fixed-point sums; a power of two
+    float changeScale = 0; ///< likewise, for the changes from state A to state B; zero if there are none
+
+    [[nodiscard]] bool isDispersion() const { return !sourceOfType.empty(); }
+    [[nodiscard]] bool changes() const { return changeScale != 0; }
 
     [[nodiscard]] float sourceOf(const Atom& atom) const
     {
         return sourceOfType.empty() ? static_cast<float>(atom.charge) : sourceOfType[atom.type];
     }
 
+    /// The sources in the states A and B.
+    [[nodiscard]] std::array<float, 2> endsOf(const Perturbation& atom) const
+    {
+        return {sourceOf({.charge = atom.charge[0], .type = atom.type[0]}),
+                sourceOf({.charge = atom.charge[1], .type = atom.type[1]})};
+    }
+
     friend void carryFields(Parcel& parcel, MeshTerm& term)
     {
-        auto& [smooth, sourceOfType, scale] = term;
-        parcel(smooth, sourceOfType, scale);
+        auto& [smooth, sourceOfType, scale, changeScale] = term;
+        parcel(smooth, sourceOfType, scale, changeScale);
     }
 };
 

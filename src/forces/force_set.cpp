@@ -5,7 +5,7 @@
 namespace quadrille {
 
 ForceSet::ForceSet(const ForceSetup& setup, const ForceKinds& kinds)
-    : domain_(setup.domain), blank_(blankEnergy(setup.input, kinds))
+    : settings_(setup.input.settings), domain_(setup.domain), blank_(blankEnergy(setup.input, kinds))
 {
     for (const ForceKind* kind : kinds)
         if (kind->isIn(setup.input)) providers_.push_back(kind->make(setup));
@@ -61,9 +61,10 @@ VirialSources ForceSet::virial() const
     return sources;
 }
 
-PotentialEnergy ForceSet::energy(const Box& box, const Readings& readings)
+PotentialEnergy ForceSet::energy(const Box& box, const Readings& readings, std::optional<std::int64_t> step)
 {
     PotentialEnergy energy = blank_;
+    if (energy.alchemy) energy.alchemy->lambdas = settings_.lambdasAt(step.value_or(preparedStep_));
     for (const auto& provider : providers_) {
         const std::optional<VirialPart> part = provider->sums();
         const TotalValues sums = part ? readings.of(*part->totals, domain_.ranks().pooling()) : TotalValues();
@@ -86,6 +87,8 @@ PotentialEnergy blankEnergy(const RunInput& input, const ForceKinds& kinds)
 {
     PotentialEnergy energy;
     energy.shortRange.resize(groupPairCount(static_cast<int>(input.topology.energyGroups.size())));
+    if (const auto& alchemy = input.settings.alchemy)
+        energy.alchemy = {.differences = std::vector<double>(alchemy->states.size())};
     for (const ForceKind* kind : kinds)
         if (kind->nameTerms != nullptr && kind->isIn(input)) kind->nameTerms(input, energy);
     return energy;

@@ -22,7 +22,11 @@ public:
         forEach(&ForceProvider::recharge, box);
     }
     void review(const Box& box) { forEach(&ForceProvider::review, box); }
-    void prepare(const Steps& steps) { forEach(&ForceProvider::prepare, steps); }
+    void prepare(const Steps& steps)
+    {
+        preparedStep_ = steps.first;
+        forEach(&ForceProvider::prepare, steps);
+    }
     [[nodiscard]] ForceHistory save() const;
     void resume(const ForceHistory& history) { forEach(&ForceProvider::resume, history); }
 
@@ -38,8 +42,10 @@ public:
     /// For a barostat on the device. `energy` reports the virial from the same sources.
     [[nodiscard]] VirialSources virial() const;
 
-    /// Of the last `compute`, which must have asked for energies, in this box. Waits for the device.
-    [[nodiscard]] PotentialEnergy energy(const Box& box, const Readings& readings = {});
+    /// Of the last `compute`, which must have asked for energies, in this box. Waits for the device. The
+    /// `step` is by default the first that was prepared.
+    [[nodiscard]] PotentialEnergy energy(const Box& box, const Readings& readings = {},
+                                         std::optional<std::int64_t> step = {});
     /// What that reads.
     void listSources(LedgerSources& sources) const;
 
@@ -60,7 +66,9 @@ private:
             std::invoke(function, *provider, arguments...);
     }
 
+    const RunSettings& settings_;
     Domain& domain_;
+    std::int64_t preparedStep_ = settings_.firstStep;
     PotentialEnergy blank_;
     std::vector<std::unique_ptr<ForceProvider>> providers_;
 };

@@ -45,7 +45,8 @@ static void carryFields(Parcel& parcel, EnergyTerm& term)
 
 void carryFields(Parcel& parcel, PotentialEnergy& energy)
 {
-    auto& [virial, pressureTerms, shortRange, pairs14, terms, places] = energy;
+    auto& [virial, pressureTerms, shortRange, pairs14, alchemy, linearSlopes, terms, places] = energy;
+    assert(!alchemy);
     parcel(virial, pressureTerms, shortRange, pairs14, terms, places);
 }
 

@@ -34,6 +34,11 @@ public:
     std::vector<GroupPairEnergy> shortRange; ///< by pair of energy groups
     std::vector<GroupPairEnergy> pairs14;    ///< likewise; empty without 1-4 pairs
 
+    /// In a free-energy run. Providers find its lambdas set, and add to the rest. A term that is linear in a
+    /// lambda adds only to `linearSlopes` instead.
+    std::optional<LambdaEnergies> alchemy;
+    ByLambda<double> linearSlopes;
+
     friend void carryFields(Parcel& parcel, PotentialEnergy& energy);
 
 private:

@@ -20,8 +20,9 @@ struct ForceWork {
     bool isNeedKnown = false;           ///< `lists` is what Nonbonded::need gave for these positions
     bool skipsReport = false;           ///< only the virial is wanted of `energies`, and only on the device
     bool keepsRoom = false;             ///< a search keeps the lists' sizes, and may raise `fullListFault`
-    bool sparesRoom = false; ///< a search that does not keep the room leaves some for later ones that do
-    bool keepsSites = false; ///< virtual sites stay where they are
+    bool sparesRoom = false;      ///< a search that does not keep the room leaves some for later ones that do
+    bool keepsSites = false;      ///< virtual sites stay where they are
+    bool foreignEnergies = false; ///< with `energies`, those of every lambda state
 };
 
 /// From so many atoms on, a GPU takes longer over the pairs than over what runs beside them.
@@ -44,6 +45,7 @@ struct AtomOrder {
 struct ForcesBeside {
     const Buffer<Float4>* byAtom = nullptr; ///< for the first so many, on Stream::Bonded
     const Buffer<Float4>* bySlot = nullptr; ///< of the AtomOrder, on Stream::Mesh
+    Buffer<ForceSum>* sums = nullptr;       ///< by atom, on Stream::Perturbed; they are cleared
 };
 
 /// What the providers share during one computation.
@@ -53,6 +55,7 @@ struct ForceCall {
     Buffer<ForceSum>*
         sums;        ///< unless it is null, forces that may act on a copy go here: see Domain::forceSums
     AtomOrder order; ///< as the pair forces arrange it
+    double listRadius = 0; ///< nm: at a search, pairs this near are all that can matter until the next
 
     /// On a GPU the pair forces take others along as they are collected, which saves a pass over the atoms.
     /// If that is offered in `arrange`, a provider may claim a part of `beside` that is still free.

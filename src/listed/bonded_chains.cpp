@@ -85,6 +85,7 @@ public:
         const auto groupCount = static_cast<int>(topology_.energyGroups.size());
         std::vector<Terms> bySet(list.parameterSets.size());
         for (int n = 0; n < list.size(); ++n) {
+            if (topology_.isPerturbed(list, n)) continue;
             const std::span<const int> atoms = list.atomsOf(n);
             const InteractionParameters& p = list.parametersOf(n);
             const Atom &one = topology_.atoms[atoms.front()], &other = topology_.atoms[atoms.back()];
@@ -232,6 +233,7 @@ BondedChains chainBondedTerms(const Topology& topology, const NonbondedSettings&
         if (list->kind == Interaction::Cmap)
             result.mapPoints = chainCorrectionMaps(*list, topology.correctionMaps, slot, result.chains);
         for (int n = 0; isPositionRestraint(list->kind) && n < list->size(); ++n) {
+            if (topology.isPerturbed(*list, n)) continue;
             const KernelForm well = kernelFormOf(list->kind, list->parametersOf(n));
             result.chains.push_back(
                 {{list->atomsOf(n)[0]},

@@ -24,7 +24,7 @@ struct BondedSlots {
 
 BondedSlots bondedSlotsOf(const Topology& topology);
 
-/// A topology's bonded terms, put on as few chains as is easy.
+/// A topology's bonded terms that are not perturbed, put on as few chains as is easy.
 struct BondedChains {
     std::vector<ListedChain> chains;
     std::vector<Float4> mapPoints; ///< see kernels/correction_maps.h

@@ -14,7 +14,8 @@ Topology around(std::span<const int> atoms, const Topology& whole)
                   .energyGroups = whole.energyGroups};
     const auto isChosen = [&](int atom) { return std::ranges::binary_search(atoms, atom); };
     for (const InteractionList& list : whole.interactions) {
-        InteractionList kept{.kind = list.kind, .parameterSets = list.parameterSets};
+        InteractionList kept{
+            .kind = list.kind, .parameterSets = list.parameterSets, .parameterSetsB = list.parameterSetsB};
         for (int n = 0; n < list.size(); ++n) {
             const std::span<const int> members = list.atomsOf(n);
             if (std::ranges::none_of(members, isChosen)) continue;

@@ -31,6 +31,7 @@ void adaptToMinimisation(RunInput& input)
     RunSettings& settings = input.settings;
     settings.firstStep = input.start.step = 0;
     settings.energyInterval = settings.output.compressed = settings.output.velocities = 0;
+    if (settings.alchemy) settings.alchemy->perStep = 0;
     setAsideFrozenOverlaps(input);
 }
 
@@ -138,7 +139,8 @@ Minimiser::Trial Minimiser::evaluate()
         context_.forces.spread(particles_, /*wantsVirial=*/true);
         // No kernel integrates these forces, which is where a step would notice one that is not a number.
         checkDevice(direction_.findBadForce(particles_.forces));
-        const PotentialEnergy potential = context_.forces.energy(input_.start.box);
+        PotentialEnergy potential = context_.forces.energy(input_.start.box);
+        if (potential.alchemy) potential.alchemy->differences.clear();
         return {potential.total(), potential};
     } catch (const SimulationError&) {
         if (stepCount_ > 0 && best_.overlapCount == 0) throw;

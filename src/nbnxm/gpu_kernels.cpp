@@ -16,7 +16,8 @@ public:
         : device_(device), variant_(model.variant), constants_(model.constants),
           rowCount_(model.activeCount / device.traits().clusterSize / deviceCount),
           narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
-          largeForces_(device, 0), packedRows_(device, 0), packedEntries_(device, 0), packedSize_(device, 1),
+          largeForces_(device, 0), noSums_(device, 0), packedRows_(device, 0), packedEntries_(device, 0),
+          packedSize_(device, 1),
           prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0)),
           collect_(device, "nbnxm/kernels/force_sums.h"),
           halo_(device, "nbnxm/kernels/force_sums.h", {}, {.isLight = true})
@@ -85,14 +86,14 @@ public:
     void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) override
     {
         const int slots = clusters.firstHaloSlot();
-        const auto [byAtom, bySlot] = beside;
+        const auto [byAtom, bySlot, sums] = beside;
         const Buffer<Float4>& unread = clusters.shifts;
-        collect_.launch(NAMED(collectPairForces), std::max(slots, particles.count()), slots,
-                        particles.count(), isChecked_,
-                        byAtom != nullptr ? static_cast<int>(byAtom->size()) : 0,
-                        byAtom != nullptr ? *byAtom : unread, bySlot != nullptr,
-                        bySlot != nullptr ? *bySlot : unread, clusters.atomInSlot, clusters.slotOfAtom,
-                        smallForces_, largeForces_, particles.forces, particles.status);
+        collect_.launch(
+            NAMED(collectPairForces), std::max(slots, particles.count()), slots, particles.count(),
+            isChecked_, byAtom != nullptr ? static_cast<int>(byAtom->size()) : 0,
+            byAtom != nullptr ? *byAtom : unread, bySlot != nullptr, bySlot != nullptr ? *bySlot : unread,
+            sums != nullptr, sums != nullptr ? *sums : noSums_, clusters.atomInSlot, clusters.slotOfAtom,
+            smallForces_, largeForces_, particles.forces, particles.status);
     }
 
 private:
@@ -124,6 +125,7 @@ private:
     Buffer<Float2> ljTable_;
     Buffer<SumBlock> smallForces_;
     Buffer<Int64> largeForces_;
+    Buffer<ForceSum> noSums_;
     Buffer<PackedRow> packedRows_;
     Buffer<UInt> packedEntries_;
     Buffer<Int64> packedSize_;

@@ -118,6 +118,7 @@ void Nonbonded::arrange(ForceCall& call)
     if (widensFor(call.work)) lists = std::max(lists, ListNeed::Pruning);
     if (lists == ListNeed::Search) search(call.particles, call.work);
     call.order = {&grid_.clusters().atomInSlot, grid_.clusters().firstHaloSlot()};
+    call.listRadius = list_.radius;
     call.offersToAdd = device_.traits().backend != Backend::Host && call.sums == nullptr;
     if (halo_ && lists == ListNeed::Search && !call.work.keepsRoom)
         call.order.extent = halo_->extent(longestMove());
@@ -225,7 +226,9 @@ void Nonbonded::start(const ForceCall& call)
         if (takesVote()) vote_.start(particles);
     }
     if (call.work.energies) totals_.zero();
-    if (halo_ && call.work.energies) device_.fork(Stream::Halo);
+    // Peers learn of full lists with the positions, and other providers may have searched since those were
+    // sent.
+    if (halo_ && (call.work.energies || call.work.keepsRoom)) device_.fork(Stream::Halo);
     if (prunes)
         prune(Rows::Home, call.work);
     else if (watch_ && isLoneGpu() && !call.work.isNeedKnown)
@@ -251,6 +254,7 @@ void Nonbonded::add(const ForceCall& call)
     if (halo_) halo_->receiveForces(call.particles);
     if (call.beside.byAtom != nullptr) device_.join(Stream::Bonded);
     if (call.beside.bySlot != nullptr) device_.join(Stream::Mesh);
+    if (call.beside.sums != nullptr) device_.join(Stream::Perturbed);
     kernels_->collect(grid_.clusters(), call.particles, call.beside);
 }
 

@@ -14,7 +14,9 @@ try {
     pairs.setPlan(planForOneUse(input.settings.nonbonded, frame.box));
     pairs.followBox(frame.box);
     forces.prepare({frame.step, frame.step + 1, frame.time});
-    forces.compute(particles, {.lists = ListNeed::Search, .energies = true, .keepsSites = !placesSites});
+    forces.compute(
+        particles,
+        {.lists = ListNeed::Search, .energies = true, .keepsSites = !placesSites, .foreignEnergies = true});
     checkHealth(particles.status.read()[0], frame.step, domain.topology(), domain.ranks());
 
     const DueOutputs due = outputsAt(input.settings, frame.step);

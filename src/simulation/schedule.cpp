@@ -16,7 +16,7 @@ bool isMultiple(std::int64_t step, int interval)
 
 bool needEnergies(const DueOutputs& due)
 {
-    return due.energies || due.log || due.averages;
+    return due.energies || due.log || due.averages || due.exchange;
 }
 
 } // namespace
@@ -32,6 +32,7 @@ DueOutputs outputsAt(const RunSettings& settings, std::int64_t step)
             .energies = last || isMultiple(step, intervals.energies),
             .log = first || last || isMultiple(step, intervals.log),
             .averages = isMultiple(step, settings.energyInterval),
+            .exchange = isMultiple(step, settings.exchangeInterval),
             .last = last};
 }
 
@@ -70,17 +71,20 @@ StepWork Schedule::workAt(std::int64_t step) const
                               isMultiple(step, waitIntervalAt(step)) || isEarlySearch(step);
     if (repartitions || isMultiple(step, plan_.searchInterval)) lists = ListNeed::Search;
     const bool keepsRoom = lists == ListNeed::Search && !repartitions && step != crampedStep_;
+    const std::optional<AlchemySettings>& alchemy = settings_.alchemy;
     const bool frame = due.positions || due.velocities || due.forces || due.compressed || due.last;
     return {.forces = {.lists = lists,
                        .energies = integrator.needsVirial(),
                        .skipsReport = !energies,
                        .keepsRoom = keepsRoom,
                        .sparesRoom = lists == ListNeed::Search && !keepsRoom &&
-                                     waitIntervalAt(step + plan_.searchInterval) > plan_.searchInterval},
+                                     waitIntervalAt(step + plan_.searchInterval) > plan_.searchInterval,
+                       .foreignEnergies = energies && alchemy && !alchemy->states.empty() &&
+                                          (due.exchange || isMultiple(step, alchemy->dhdl.interval))},
             .integrator = integrator,
             .frame = frame,
             .repartitions = repartitions,
-            .stops = frame || due.energies || due.log || (due.averages && !passesAverages_),
+            .stops = frame || due.energies || due.log || due.exchange || (due.averages && !passesAverages_),
             .checkHeat = plan_.needsGuard() && (isFirst || isMultiple(step, heatInterval))};
 }
 

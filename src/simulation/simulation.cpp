@@ -272,7 +272,9 @@ Energies Simulation::energiesOf(std::int64_t step, const Readings& readings)
 {
     MotionReport motion = integrator_->coupling().report(step, readings);
     if (settings_.barostat.kind == BarostatKind::None) motion.barostat.box = box();
-    const PotentialEnergy potential = context_.forces.energy(motion.barostat.box, readings);
+    PotentialEnergy potential = context_.forces.energy(motion.barostat.box, readings, step);
+    if (potential.alchemy && !schedule_.workAt(step).forces.foreignEnergies)
+        potential.alchemy->differences.clear();
     checkBoxHolds(motion.barostat.box, settings_.nonbonded.cutoff(), step);
     Energies energies = observe(potential, motion, context_.input);
     energies.step = step;

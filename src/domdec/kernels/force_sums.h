@@ -11,8 +11,7 @@ KERNEL void takeForceSums(Items items, int homeCount, GLOBAL ForceSum* RESTRICT 
     FOR_EACH_ITEM (atom) {
         const ForceSum sum = sums[atom], zero = {0, 0, 0};
         if ((sum.x | sum.y | sum.z) != 0) {
-            const Float3 force = (1 / TOTAL_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z);
-            forces[atom] = forces[atom] + withW(force, 0);
+            forces[atom] = forces[atom] + withW(forceOfSum(sum), 0);
             sums[atom] = zero;
         }
         if (atom >= homeCount) forces[atom] = makeFloat4(0, 0, 0, 0);

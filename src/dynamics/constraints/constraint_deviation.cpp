@@ -1,23 +1,26 @@
 #include "dynamics/constraints/constraint_deviation.h"
 
+#include "dynamics/constraints/constraint_groups.h"
+
 namespace quadrille {
 namespace {
 
-std::vector<MeasuredConstraint> constraintsAtHome(const Topology& share)
+std::vector<MeasuredConstraint> constraintsAtHome(const Topology& share, double bondedLambda)
 {
     const InteractionList& list = *share.find(Interaction::Constraint);
     std::vector<MeasuredConstraint> constraints;
     for (int n = 0; n < list.size(); ++n)
-        if (const std::span<const int> atoms = list.atomsOf(n); atoms[0] < share.homeCount())
-            constraints.push_back({atoms[0], atoms[1], static_cast<float>(list.parametersOf(n)[0])});
+        if (const auto [from, to, length, ends] = constraintAt(list, n, bondedLambda);
+            from < share.homeCount())
+            constraints.push_back({from, to, static_cast<float>(length), ends});
     return constraints;
 }
 
 } // namespace
 
-ConstraintDeviation::ConstraintDeviation(Device& device, Domain& domain)
+ConstraintDeviation::ConstraintDeviation(Device& device, Domain& domain, double bondedLambda)
     : domain_(&domain), program_(device, "dynamics/kernels/constraint_deviation.h"),
-      constraints_(device, constraintsAtHome(domain.topology()))
+      constraints_(device, constraintsAtHome(domain.topology(), bondedLambda))
 {
 }
 

@@ -12,10 +12,12 @@ namespace quadrille {
 class ConstraintDeviation {
 public:
     /// For the atoms that the domain has now. Its topology must have constraints.
-    ConstraintDeviation(Device& device, Domain& domain);
+    ConstraintDeviation(Device& device, Domain& domain, double bondedLambda);
 
     /// Adds to the slots of kernels/tally.h. All ranks call it together.
     void measure(Particles& particles, Totals& totals);
+
+    [[nodiscard]] Buffer<MeasuredConstraint>& constraints() { return constraints_; }
 
 private:
     Domain* domain_;

@@ -8,24 +8,24 @@
 namespace quadrille {
 namespace {
 
-std::vector<DistanceConstraint> listConstraints(const Topology& topology)
+std::vector<DistanceConstraint> listConstraints(const Topology& topology, double bondedLambda)
 {
     std::vector<DistanceConstraint> constraints;
     std::set<std::pair<int, int>> seen;
     const InteractionList* list = topology.find(Interaction::Constraint);
     for (int n = 0; list != nullptr && n < list->size(); ++n) {
-        const int from = list->atomsOf(n)[0], to = list->atomsOf(n)[1];
-        const double length = list->parametersOf(n)[0];
+        const DistanceConstraint own = constraintAt(*list, n, bondedLambda);
+        const int from = own.from, to = own.to;
         const auto refuse = [&](const char* why) {
             throw InputError("The constraint between {} and {} {}.", topology.describe(from),
                              topology.describe(to), why);
         };
-        if (from == to || !(length > 0)) refuse("has no length");
+        if (from == to || !(own.ends.inA > 0 && own.ends.inA + own.ends.growth > 0)) refuse("has no length");
         if (!(topology.atoms[from].mass > 0 && topology.atoms[to].mass > 0))
             refuse("needs both to have a mass");
         if (!seen.insert(std::minmax(from, to)).second)
             refuse("is listed twice: remove one from the topology");
-        constraints.push_back({from, to, length});
+        constraints.push_back(own);
     }
     // LINCS sums in this order, which must not follow from how a rank came by its share.
     std::ranges::sort(constraints, {}, [&](const DistanceConstraint& constraint) {
@@ -56,6 +56,15 @@ std::vector<RigidWater> listWaters(const Topology& topology)
 
 } // namespace
 
+DistanceConstraint constraintAt(const InteractionList& list, int n, double bondedLambda)
+{
+    const double inA = list.parametersOf(n)[0], inB = list.parametersInB(n)[0];
+    return {list.atomsOf(n)[0],
+            list.atomsOf(n)[1],
+            between({inA, inB}, bondedLambda),
+            {static_cast<float>(inA), static_cast<float>(inB - inA)}};
+}
+
 std::vector<std::vector<int>> constraintsByAtom(int atomCount,
                                                 std::span<const DistanceConstraint> constraints)
 {
@@ -67,9 +76,10 @@ std::vector<std::vector<int>> constraintsByAtom(int atomCount,
     return byAtom;
 }
 
-ConstraintGroups::ConstraintGroups(const Topology& topology) : waters(listWaters(topology))
+ConstraintGroups::ConstraintGroups(const Topology& topology, double bondedLambda)
+    : waters(listWaters(topology))
 {
-    const std::vector<DistanceConstraint> constraints = listConstraints(topology);
+    const std::vector<DistanceConstraint> constraints = listConstraints(topology, bondedLambda);
     const std::vector<std::vector<int>> byAtom = constraintsByAtom(topology.atomCount(), constraints);
 
     std::vector<bool> grouped(topology.atomCount());
@@ -94,7 +104,8 @@ ConstraintGroups::ConstraintGroups(const Topology& topology) : waters(listWaters
             grouped[atom] = true;
             stars.emplace_back();
             for (const int n : own) {
-                stars.back().push_back({atom, partnerIn(constraints[n], atom), constraints[n].length});
+                stars.back().push_back(
+                    {atom, partnerIn(constraints[n], atom), constraints[n].length, constraints[n].ends});
                 grouped[stars.back().back().to] = true;
             }
         }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/topology.h"
+#include "dynamics/kernels/time_step.h"
 
 namespace quadrille {
 
 struct DistanceConstraint {
     int from = 0, to = 0;
     double length = 0; ///< nm
+    LengthEnds ends{};
 };
 
 struct RigidWater {
@@ -19,7 +21,7 @@ struct RigidWater {
 struct ConstraintGroups {
     /// Throws InputError for constraints that can't be solved, and UnsupportedError for a SETTLE whose atoms
     /// have further constraints.
-    explicit ConstraintGroups(const Topology& topology);
+    explicit ConstraintGroups(const Topology& topology, double bondedLambda = 0);
 
     std::vector<int> looseAtoms;
     std::vector<RigidWater> waters;
@@ -27,6 +29,9 @@ struct ConstraintGroups {
     std::vector<std::vector<DistanceConstraint>> stars; ///< up to three, from one atom to ones with no more
     std::vector<DistanceConstraint> network;            ///< all other constraints
 };
+
+/// The nth of a list of constraints.
+DistanceConstraint constraintAt(const InteractionList& list, int n, double bondedLambda);
 
 /// For each atom, the indices of the constraints that it is in, ascending.
 std::vector<std::vector<int>> constraintsByAtom(int atomCount,

@@ -2,6 +2,7 @@
 
 #include "domdec/first_rank.h"
 #include "dynamics/constraints/water_lanes.h"
+#include "dynamics/kernels/moving_constraints.h"
 #include "dynamics/kernels/pinned_waters.h"
 
 #include <numbers>
@@ -37,6 +38,16 @@ WaterShape waterShape(double ohLength, double hhLength, double oxygenMass, doubl
     const double ra = 2 * share * height;
     return {float(ra),           float(height - ra),  float(rc),   float(1 / ra),
             float(1 / hhLength), float(hydrogenMass), float(share)};
+}
+
+void refuseWatersThatChange(const Topology& topology)
+{
+    const InteractionList* waters = topology.find(Interaction::Settle);
+    for (size_t n = 0; waters != nullptr && n < waters->atoms.size(); ++n)
+        if (const auto [inA, inB] = topology.endsOf(topology.atoms[waters->atoms[n]]).mass; inA != inB)
+            throw UnsupportedError("delta-lambda changes the mass of {}, which [ settles ] can't follow: use "
+                                   "[ constraints ] for that molecule.",
+                                   topology.describe(waters->atoms[n]));
 }
 
 /// Shapes without repeats, so that kernels find them in their caches.
@@ -81,6 +92,12 @@ Constraints::Constraints(Device& device, const RunInput& input, Domain& domain, 
     : device_(device), whole_(input.topology), settings_(input.settings), domain_(domain),
       particles_(particles), weights_(weights)
 {
+    const InteractionList* list = whole_.find(Interaction::Constraint);
+    if (settings_.lambdasMove()) onFirst(domain.ranks(), [&] { refuseWatersThatChange(whole_); });
+    if (settings_.lambdasMove() && list != nullptr)
+        moving_.emplace(Moving{{device, "dynamics/kernels/moving_constraints.h"},
+                               {device, settings_},
+                               !list->parameterSetsB.empty()});
     adopt();
 }
 
@@ -98,7 +115,8 @@ void Constraints::adopt()
         for (Atom& atom : evened.emplace(domain_.topology()).atoms)
             atom.mass = atom.mass > 0 ? 1 : 0;
     const Topology& share = evened ? *evened : domain_.topology();
-    const ConstraintGroups groups(share);
+    const double bondedLambda = settings_.lambdasAt(settings_.firstStep)[LambdaKind::Bonded];
+    const ConstraintGroups groups(share, bondedLambda);
     storeGroups(groups, share);
 
     std::vector<HeldAtom> held;
@@ -120,7 +138,7 @@ void Constraints::adopt()
     network_.reset();
     if (!groups.network.empty()) network_.emplace(device_, share, groups.network, settings_);
     ranges_.stagedEnd = ranges_.linksEnd + (network_ ? network_->stagedCount() : 0);
-    if (whole_.hasBondConstraints) deviation_.emplace(device_, domain_);
+    if (whole_.hasBondConstraints) deviation_.emplace(device_, domain_, bondedLambda);
     turns_.adopt();
 }
 
@@ -136,6 +154,7 @@ void Constraints::storeGroups(const ConstraintGroups& groups, const Topology& sh
         for (size_t i = 0; i < arms.size(); ++i) {
             tips[i] = arms[i].to;
             shape.lengths[i] = static_cast<float>(arms[i].length);
+            shape.ends[i] = arms[i].ends;
         }
         members.push_back({centre, tips[0], tips[1], tips[2]});
         shapeOf.push_back(stars.indexOf(shape));
@@ -154,8 +173,21 @@ void Constraints::storeGroups(const ConstraintGroups& groups, const Topology& sh
     members_.store(members);
     shapeOf_.store(shapeOf);
     starShapes_.store(stars.shapes);
+    starShapeCount_ = static_cast<int>(stars.shapes.size());
     waterShapes_.store(waters.shapes);
     looseAtoms_.store(groups.looseAtoms);
+}
+
+void Constraints::followLambda(const Buffer<Float4>& velocities, const TimeStep& step)
+{
+    const auto& [program, lambdas, hasLengths] = moving_.value();
+    if (network_) network_->follow(program, lambdas.ring(), particles_, velocities);
+    if (!hasLengths) return;
+    program.launch(NAMED(followStars), starShapeCount_, lambdas.ring(), starShapes_, particles_.status);
+    if (!deviation_ || step.wantsVirial == 0) return;
+    Buffer<MeasuredConstraint>& measured = deviation_->constraints();
+    program.launch(NAMED(followMeasured), static_cast<int>(measured.size()), lambdas.ring(), measured,
+                   particles_.status);
 }
 
 void Constraints::move(Buffer<Float4>& velocities, Totals& totals, TimeStep step, ConstraintPass pass)
@@ -169,6 +201,7 @@ void Constraints::move(Buffer<Float4>& velocities, Totals& totals, TimeStep step
     step.stamp = static_cast<float>(tag);
     if (pass.holdsBefore) hold(false);
     domain_.updateNetworks(std::array{&particles.positions, &velocities, &particles.forces});
+    if (moving_) followLambda(velocities, step);
     if (network_) network_->advance(particles, velocities, totals, step);
     if (pinned_)
         pinned_->program.launch(NAMED(leapFrogPinnedWaters), static_cast<int>(pinned_->lengths.size()), step,
@@ -198,6 +231,9 @@ void Constraints::constrainStart(Buffer<Float4>& velocities, Totals& totals, Tim
 {
     if (!exist()) return;
     particles_.forces.zero();
+    const auto endAt = [&](std::int64_t end) {
+        if (moving_) moving_->lambdas.hold(moving_->lambdas.at(end - 1));
+    };
 
     // A step from rest, without forces, only puts the atoms on their constraints. What it turns too far
     // is put down to the first step. As in GROMACS, it may move an atom along an axis that is frozen, if not
@@ -208,6 +244,7 @@ void Constraints::constrainStart(Buffer<Float4>& velocities, Totals& totals, Tim
     Buffer<Float4> scratch(device_, atRest);
     TimeStep onto = unreviewed(step);
     onto.leastCosine = step.leastCosine;
+    endAt(settings_.firstStep);
     move(scratch, totals, onto, {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
 
     // A step back in time finds the velocities that lead from constrained positions to these.
@@ -215,6 +252,7 @@ void Constraints::constrainStart(Buffer<Float4>& velocities, Totals& totals, Tim
     back.dt = -step.dt;
     back.inverseDt = -step.inverseDt;
     scratch.copyFrom(particles_.positions);
+    endAt(settings_.firstStep - 1);
     move(velocities, totals, back, {.isOddStep = isOddStep, .countsStep = false});
     particles_.positions.copyFrom(scratch);
 }

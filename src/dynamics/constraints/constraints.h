@@ -5,6 +5,7 @@
 #include "dynamics/constraints/turn_log.h"
 #include "dynamics/kernels/lincs.h"
 #include "dynamics/kernels/settle.h"
+#include "gpu_utils/lambda_forecast.h"
 
 namespace quadrille {
 
@@ -34,6 +35,12 @@ public:
 
     /// Builds the per-atom tables again, for the domain's new atoms.
     void adopt();
+
+    /// See Forecast::prepare.
+    void prepare(std::int64_t first, std::int64_t end)
+    {
+        if (moving_) moving_->lambdas.prepare(first, end);
+    }
 
     [[nodiscard]] bool exist() const
     {
@@ -69,6 +76,15 @@ private:
         Buffer<Float2> lengths; ///< nm: O-H and H-H
     };
 
+    /// What lengths and masses that move with lambda need.
+    struct Moving {
+        Program program;
+        LambdaForecast lambdas;
+        bool hasLengths;
+    };
+
+    void followLambda(const Buffer<Float4>& velocities, const TimeStep& step);
+
     /// Those that one launch moves: the stars, the waters and the loose atoms.
     void storeGroups(const ConstraintGroups& groups, const Topology& share);
     /// Whether any atom of the whole system is frozen along some axes only. All ranks ask together.
@@ -93,6 +109,8 @@ private:
     Buffer<StagedAtom> noneStaged_{device_, 0};
     std::optional<LincsNetwork> network_;
     std::optional<PinnedWaters> pinned_;
+    std::optional<Moving> moving_;
+    int starShapeCount_ = 0;
     std::optional<ConstraintDeviation> deviation_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "dynamics/kernels/lincs_network.h"
+#include "dynamics/kernels/moving_constraints.h"
 #include "generated/dynamics_kernels.h"
 
 namespace quadrille {
@@ -29,13 +30,15 @@ LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
     for (int i = 0; i < std::ssize(constraints); ++i) {
         const DistanceConstraint& own = constraints[i];
         const float mu = reducedMass(inverseMass(own.from), inverseMass(own.to));
-        links.push_back({own.from, own.to, static_cast<float>(own.length), mu});
+        links.push_back({own.from, own.to, static_cast<float>(own.length), mu, own.ends});
         for (const int shared : {own.from, own.to})
             for (const int j : byAtom[shared]) {
                 if (j == i) continue;
-                const bool sameEnd = (own.from == shared) == (constraints[j].from == shared);
-                couplings.push_back({j, (sameEnd ? 1.0F : -1.0F) * lincsCoupling(mu, inverseMass(shared)),
-                                     formTriangle(own, constraints[j], shared)});
+                couplings.push_back(
+                    {j,
+                     couplingWith(own.from, own.to, inverseMass(own.from), inverseMass(own.to),
+                                  constraints[j].from, constraints[j].to),
+                     formTriangle(own, constraints[j], shared)});
             }
         couplingStarts.push_back(static_cast<int>(couplings.size()));
     }
@@ -67,6 +70,16 @@ LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
                {device, pieces->links},
                {device, pieces->atoms}};
     staged_.reset(atoms.back() + 1);
+}
+
+void LincsNetwork::follow(const Program& program, const Buffer<StepLambdas>& lambdas,
+                          const Particles& particles, const Buffer<Float4>& velocities)
+{
+    program.launch(NAMED(followLinks), static_cast<int>(links_.size()), lambdas, velocities, couplingStarts_,
+                   links_, couplings_, particles.status);
+    if (pieces_)
+        program.launch(NAMED(followPieces), static_cast<int>(pieces_->links.size()), pieces_->size, lambdas,
+                       velocities, pieces_->atoms, pieces_->links, particles.status);
 }
 
 void LincsNetwork::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals,

@@ -4,6 +4,7 @@
 #include "dynamics/constraints/constraint_groups.h"
 #include "dynamics/constraints/network_pieces.h"
 #include "dynamics/kernels/time_step.h"
+#include "gpu_utils/kernels/lambdas.h"
 #include "gpu_utils/particles.h"
 #include "gpu_utils/program.h"
 #include "gpu_utils/totals.h"
@@ -17,6 +18,11 @@ public:
                  const RunSettings& settings);
 
     void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const TimeStep& step);
+
+    /// Takes on the lengths of the present step, and the masses in `velocities`. `program` is
+    /// kernels/moving_constraints.h.
+    void follow(const Program& program, const Buffer<StepLambdas>& lambdas, const Particles& particles,
+                const Buffer<Float4>& velocities);
 
     /// For the review that follows, in the launch that moves the other atoms. An axis is a link's direction
     /// before the step, with its length in w.

@@ -47,12 +47,14 @@ CouplingWork Coupling::workAt(std::int64_t step, bool wantsEnergies, bool wantsE
 
 void Coupling::prepare(std::int64_t first, std::int64_t end)
 {
+    if (PerturbedMasses* masses = kinetics_.perturbedMasses()) masses->lambdas().prepare(first, end);
     if (thermostat_) thermostat_->prepare(first, end);
     if (barostat_) barostat_->prepare(first, end);
 }
 
 void Coupling::beforeMove(const CouplingWork& work)
 {
+    kinetics_.followMasses(particles_, velocities_);
     if (work.rescale) thermostat_->rescale(particles_, velocities_, kinetics_);
     if (work.moveBox) barostat_->beginMove(particles_, velocities_, kinetics_);
 }
@@ -71,7 +73,7 @@ void Coupling::afterMove(const CouplingWork& work, const std::function<void()>& 
 
 MotionReport Coupling::report(std::int64_t step, const Readings& readings) const
 {
-    MotionReport report{.kinetic = kinetics_.read(readings), .mass = mass_};
+    MotionReport report{.kinetic = kinetics_.read(readings), .mass = kinetics_.massAt(step)};
     if (barostat_) report.barostat = barostat_->motion(particles_, step, readings);
     if (!thermostat_) return report;
     std::vector<Bath> baths = readings.of(thermostat_->baths());
@@ -94,7 +96,7 @@ void Coupling::listSources(LedgerSources& sources) const
 CouplingState Coupling::save(bool wasMeasured) const
 {
     CouplingState state;
-    if (wasMeasured) state.halfStepKinetic = kinetics_.halfStep();
+    if (wasMeasured) kinetics_.saveHalfStep(state);
     if (thermostat_) thermostat_->save(state);
     if (barostat_) barostat_->save(state, particles_.readBox());
     return state;
@@ -102,8 +104,11 @@ CouplingState Coupling::save(bool wasMeasured) const
 
 void Coupling::resume(const RunState& state)
 {
+    if (PerturbedMasses* masses = kinetics_.perturbedMasses())
+        masses->lambdas().hold(masses->lambdas().at(state.frame.step - 1));
+    kinetics_.followMasses(particles_, velocities_);
     kinetics_.measure(particles_, velocities_);
-    kinetics_.setHalfStep(state.coupling.halfStepKinetic);
+    kinetics_.resumeHalfStep(state.coupling);
     if (thermostat_) thermostat_->resume(state.coupling);
     if (!barostat_) return;
     barostat_->resume(state.coupling, particles_.readBox());

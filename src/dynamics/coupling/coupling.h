@@ -66,7 +66,6 @@ private:
     Kinetics kinetics_{velocities_.device(), input_, domain_};
     std::optional<Thermostat> thermostat_;
     std::optional<Barostat> barostat_;
-    double mass_ = input_.topology.mass();
 };
 
 } // namespace quadrille

@@ -30,7 +30,8 @@ TotalValues valuesOf(std::span<const Tally> tallies, Int64 Tally::*which)
 KineticEnergies constraintSumsOf(const TotalValues& totals)
 {
     return {.constraintVirial = totals.tensor(constraintVirialSlot),
-            .squaredDeviations = totals[deviationSlot] + totals[deviationSlot + 1] / TOTAL_SCALE};
+            .squaredDeviations = totals[deviationSlot] + totals[deviationSlot + 1] / TOTAL_SCALE,
+            .byBondedLambda = totals[constraintSlopeSlot]};
 }
 
 Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
@@ -47,6 +48,7 @@ Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
             routes[rank] = {rank, tallies_.size()};
         amongPeers_.emplace(device, ranks, sizeof(Int64)).setRoutes(routes, routes);
     }
+    if (PerturbedMasses::areIn(input.topology)) masses_.emplace(device, input, domain);
     adopt();
 }
 
@@ -68,6 +70,7 @@ void Kinetics::adopt()
         ++runs.back().end;
     }
     traits_.store(traits);
+    if (masses_) masses_->adopt();
     runs_ = Buffer<AtomRun>(runs_.device(), runs);
 }
 
@@ -87,6 +90,7 @@ void Kinetics::measure(Particles& particles, const Buffer<Float4>& velocities,
         program_.launch(NAMED(sumMotion), static_cast<int>(runs_.size()), runs_, velocities,
                         totals_.buffer());
     });
+    if (masses_) masses_->measure(velocities, totals_);
     addOthers();
     device.join(Stream::Kinetics);
     if (amongPeers_) return poolAmongPeers(particles);
@@ -129,26 +133,28 @@ KineticEnergies Kinetics::read(const Readings& readings) const
     const TotalValues latest = valuesOf(tallies, &Tally::latest),
                       previous = valuesOf(tallies, &Tally::previous);
     KineticEnergies energies = constraintSumsOf(latest);
+    energies.byMassLambda = 0.5 * (latest[massSlopeSlot] + previous[massSlopeSlot]);
     for (int group = 0; group < bathCount_; ++group)
         energies.byGroup.push_back(0.5 *
                                    (latest.tensor(kineticSlot(group)) + previous.tensor(kineticSlot(group))));
     return energies;
 }
 
-std::vector<Tensor> Kinetics::halfStep() const
+void Kinetics::saveHalfStep(CouplingState& state) const
 {
     const TotalValues latest = valuesOf(tallies_.read(), &Tally::latest);
-    std::vector<Tensor> byGroup(bathCount_);
     for (int group = 0; group < bathCount_; ++group)
-        byGroup[group] = latest.tensor(kineticSlot(group));
-    return byGroup;
+        state.halfStepKinetic.push_back(latest.tensor(kineticSlot(group)));
+    state.halfStepByMassLambda = latest[massSlopeSlot];
 }
 
-void Kinetics::setHalfStep(std::span<const Tensor> byGroup)
+void Kinetics::resumeHalfStep(const CouplingState& state)
 {
+    if (state.halfStepKinetic.empty()) return;
     std::vector<Tally> tallies = tallies_.read();
     int slot = firstKineticSlot;
-    for (const Tensor& t : byGroup)
+    tallies[massSlopeSlot].latest = std::llround(state.halfStepByMassLambda * TOTAL_SCALE);
+    for (const Tensor& t : state.halfStepKinetic)
         for (const double component : {t[0].x, t[1].y, t[2].z, t[0].y, t[0].z, t[1].z})
             tallies.at(slot++).latest = std::llround(component * TOTAL_SCALE);
     tallies_.write(tallies);

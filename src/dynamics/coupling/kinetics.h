@@ -1,7 +1,9 @@
 #pragma once
 
 #include "comm/device_exchange.h"
+#include "core/run_state.h"
 #include "domdec/domain.h"
+#include "dynamics/coupling/perturbed_masses.h"
 #include "dynamics/kernels/tally.h"
 #include "gpu_utils/ledger.h"
 #include "gpu_utils/particles.h"
@@ -15,6 +17,9 @@ struct KineticEnergies {
     std::vector<Tensor> byGroup; ///< m v (x) v / 2 of each temperature group: the mean of two half steps
     Tensor constraintVirial;
     double squaredDeviations = 0; ///< of the constraints from their lengths; relative, and so without a unit
+    double byMassLambda = 0;      ///< the derivative of the kinetic energy
+    double byBondedLambda =
+        0; ///< the work of the constraints as they go from their lengths in A to those in B
 };
 
 /// Without the kinetic energies, from totals with the slots of kernels/tally.h.
@@ -27,6 +32,18 @@ public:
 
     /// Takes on the domain's new atoms.
     void adopt();
+
+    /// Null if no mass is perturbed.
+    [[nodiscard]] PerturbedMasses* perturbedMasses() { return masses_ ? &*masses_ : nullptr; }
+    void followMasses(const Particles& particles, Buffer<Float4>& velocities)
+    {
+        if (masses_) masses_->follow(particles, velocities, inverseGroupMasses_);
+    }
+    /// Of the whole system, in u.
+    [[nodiscard]] double massAt(std::int64_t step) const
+    {
+        return mass_ + (masses_ ? masses_->gainAt(step) : 0);
+    }
 
     /// Brings the virial of the forces into the next measurement.
     void addVirial(Particles& particles, std::span<const VirialPart> parts);
@@ -44,8 +61,8 @@ public:
     [[nodiscard]] KineticEnergies read(const Readings& readings) const;
 
     /// The kinetic energy of each temperature group at the last measurement. They wait for the device.
-    [[nodiscard]] std::vector<Tensor> halfStep() const;
-    void setHalfStep(std::span<const Tensor> byGroup);
+    void saveHalfStep(CouplingState& state) const;
+    void resumeHalfStep(const CouplingState& state);
 
     /// Both have the slots of kernels/tally.h.
     [[nodiscard]] Totals& totals() { return totals_; }
@@ -69,6 +86,8 @@ private:
     Buffer<Tally> tallies_;
     Totals totals_;
     std::optional<DeviceExchange> amongPeers_; ///< if all ranks are peers
+    std::optional<PerturbedMasses> masses_;
+    double mass_ = input_.topology.mass();
 };
 
 } // namespace quadrille

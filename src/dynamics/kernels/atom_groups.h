@@ -1,6 +1,7 @@
 // How the atoms that move together are described to kernels.
 #pragma once
 
+#include "dynamics/kernels/time_step.h"
 #include "gpu_utils/kernels/dialect.h"
 
 BEGIN_KERNELS
@@ -26,6 +27,7 @@ STRUCT(Link)
     int from, to;      ///< atoms
     float length;      ///< nm
     float reducedMass; ///< u
+    LengthEnds ends;
 };
 
 /// One entry of a row of LINCS's matrix.

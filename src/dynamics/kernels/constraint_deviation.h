@@ -1,7 +1,7 @@
 // The sum, over constraints, of the square of each one's relative deviation from its length.
 #pragma once
 
-#include "dynamics/kernels/tally.h"
+#include "dynamics/kernels/time_step.h"
 #include "gpu_utils/kernels/fixed_sums.h"
 #include "gpu_utils/kernels/periodic_box.h"
 
@@ -11,6 +11,7 @@ STRUCT(MeasuredConstraint)
 {
     int from, to;
     float length; ///< nm
+    LengthEnds ends;
 };
 
 /// Item n takes constraints n, n + itemCount and so on. The squares are mostly far below the unit of a total,

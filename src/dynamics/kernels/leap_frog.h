@@ -112,6 +112,11 @@ FUNCTION Outcome advanceGroup(StepArrays arrays, TimeStep step, Int4 members, in
         for (int i = 0; i < arms; ++i)
             virial = addConstraintVirial(virial, step, before[i], corrections[i]);
         addTensorToTotal(arrays.totals, constraintVirialSlot, virial);
+        UNROLL
+        for (int i = 0; i < starArms; ++i)
+            if (!isWater)
+                addConstraintSlope(arrays.totals, step, star->ends[i],
+                                   dot(before[i], corrections[i]) * inverseSqrt(dot(before[i], before[i])));
     }
     return makeOutcome(noFault, atoms[0]);
 }

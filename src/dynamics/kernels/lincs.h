@@ -38,6 +38,7 @@ enum { starArms = 3 };
 STRUCT(StarShape)
 {
     float lengths[starArms]; ///< nm; zero for an absent arm
+    LengthEnds ends[starArms];
 };
 
 /// Takes and gives what `settle` does, for each arm. `velocities` serves for the inverse masses of the

@@ -108,6 +108,8 @@ KERNEL void lincsEndPass(Items items, TimeStep step, int homeCount, int pass,
         for (int n = linkStarts[item]; n < linkStarts[item + 1]; ++n) {
             const int i = linksOfAtom[n];
             sum = gatherLink(sum, step, links[i].to == atom, axes[i], sums[i]);
+            if (step.wantsVirial && links[i].to == atom && atom < homeCount)
+                addConstraintSlope(totals, step, links[i].ends, sums[i]);
         }
         const Float4 v = correct(step, velocities[atom], sum.correction);
         if (!isPlausible(step, v)) {

@@ -55,6 +55,9 @@ void lincsInPieces(TimeStep step, int termCount, int homeCount, GLOBAL const Pie
             sum += g;
         }
         sums[own] = sum;
+        if (isSound && step.wantsVirial && link.number >= 0 &&
+            atoms[threadNumber() - own + link.link.from].atom < homeCount)
+            addConstraintSlope(totals, step, link.link.ends, sum);
         syncGroup();
 
         Gathered gathered = {makeFloat3(0, 0, 0), zeroTensor()};

@@ -9,7 +9,9 @@ enum {
     constraintVirialSlot = 0,                 ///< a tensor, kJ/mol
     forceVirialSlot = symmetricTensorSlots,   ///< twice that of the forces, at the steps of a barostat
     deviationSlot = 2 * symmetricTensorSlots, ///< and the next: see constraint_deviation.h
-    firstKineticSlot = deviationSlot + 2
+    massSlopeSlot = deviationSlot + 2,        ///< this and the next are derivatives by lambda, in kJ/mol
+    constraintSlopeSlot,
+    firstKineticSlot
 };
 
 /// The tensor m v (x) v / 2 of a temperature group, in kJ/mol.

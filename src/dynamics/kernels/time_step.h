@@ -65,4 +65,17 @@ FUNCTION SymmetricTensor addConstraintVirial(SymmetricTensor virial, TimeStep st
     return addOuter(virial, (-0.5F * step.inverseDt * step.inverseDt) * bond, correction);
 }
 
+/// A constraint's length in state A, and what it gains on the way to B. In nm.
+STRUCT(LengthEnds)
+{
+    float inA, growth;
+};
+
+/// The derivative of the energy by lambda, for a constraint whose correction pushes its far end out by `g`.
+FUNCTION void addConstraintSlope(GLOBAL Int64* totals, TimeStep step, LengthEnds ends, float g)
+{
+    if (ends.growth != 0)
+        addToTotal(totals, constraintSlopeSlot, step.inverseDt * step.inverseDt * g * ends.growth);
+}
+
 END_KERNELS

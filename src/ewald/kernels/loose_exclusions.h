@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu_utils/kernels/elementary.h"
+#include "ewald/kernels/far_exclusion.h"
 #include "gpu_utils/kernels/fixed_sums.h"
 #include "gpu_utils/kernels/nearest_image.h"
 
@@ -25,8 +25,7 @@ FUNCTION int looseEnergySlot(int groupPair)
 }
 
 /// Takes back what the mesh gives excluded pairs beyond the cut-offs. Each pair is listed from both its ends.
-/// `beta` and `cutoff2` hold Coulomb's, and then dispersion's. The forces go to `sums` if it `usesSums`.
-/// Under a polynomial split the mesh has given them all of 1/r.
+/// The forces go to `sums` if it `usesSums`.
 KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int isPolynomial,
                                    int wantEnergies, GLOBAL const PeriodicBox* RESTRICT box,
                                    GLOBAL const int* RESTRICT atoms, GLOBAL const int* RESTRICT starts,
@@ -40,31 +39,18 @@ KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int
         for (int n = starts[item]; n < starts[item + 1]; ++n) {
             const LoosePartner partner = partners[n];
             const Float3 d = nearestSeparation(*box, xyz(positions[partner.atom]), xyz(positions[atom]));
-            const float r2 = dot(d, d), r = sqrt(r2);
-            float coulomb = 0, excess = 0, dispersion = 0, forceTimesR = 0;
-            if (r2 >= cutoff2.x) {
-                const float twoOverRootPi = 1.12837917F, z = beta.x * r, gaussian = exponential(-z * z);
-                coulomb = -partner.qq * (1 - gaussian * scaledErfc(z)) / r;
-                excess = isPolynomial ? -partner.qq * gaussian * scaledErfc(z) / r : 0;
-                forceTimesR +=
-                    coulomb + (isPolynomial ? excess : partner.qq * twoOverRootPi * beta.x * gaussian);
-            }
-            if (r2 >= cutoff2.y) {
-                const float x = beta.y * beta.y * r2, gaussian = exponential(-x),
-                            whole = partner.c6 / (r2 * r2 * r2);
-                dispersion = whole * (1 - gaussian * (1 + x + x * x / 2));
-                forceTimesR += 6 * dispersion - whole * gaussian * x * x * x;
-            }
-            if (coulomb == 0 && dispersion == 0) continue;
-            const Float3 force = forceTimesR / r2 * d;
+            const float r2 = dot(d, d);
+            const FarExclusion far = farExclusion(beta, cutoff2, isPolynomial, partner.qq, partner.c6, r2);
+            if (far.coulomb == 0 && far.dispersion == 0) continue;
+            const Float3 force = (far.coulombTimesR + far.dispersionTimesR) / r2 * d;
             if (usesSums)
                 sums[atom] = addForceTerm(sums[atom], force, atom, status);
             else
                 forces[atom] = forces[atom] + withW(force, 0);
             if (!wantEnergies || partner.energySlot == uncountedEnd) continue;
-            addToTotal(totals, partner.energySlot, coulomb);
-            addToTotal(totals, partner.energySlot + 1, dispersion);
-            if (isPolynomial) addToTotal(totals, looseExcessSlot, excess);
+            addToTotal(totals, partner.energySlot, far.coulomb);
+            addToTotal(totals, partner.energySlot + 1, far.dispersion);
+            if (isPolynomial) addToTotal(totals, looseExcessSlot, far.excess);
             addTensorToTotal(totals, looseVirialSlot, addOuter(zeroTensor(), d, force));
         }
     }

@@ -14,7 +14,9 @@ enum {
     coulombMeshSlot,
     dispersionMeshSlot,
     meshVirialSlot,
-    meshSlotCount = meshVirialSlot + symmetricTensorSlots
+    coulombSlopeSlot = meshVirialSlot + symmetricTensorSlots, ///< this and the next are derivatives by lambda
+    dispersionSlopeSlot,
+    meshSlotCount
 };
 
 /// Also clears the sums.

@@ -331,6 +331,8 @@ private:
                 coupling.boxVelocity = tensor();
             } else if (name == "previous-pressure") {
                 coupling.previousPressure = tensor();
+            } else if (name == "half-step-dekin-dl") {
+                coupling.halfStepByMassLambda = array(1)[0];
             } else if (name == "seen-motion") {
                 checkpoint_.state.motion = seenMotion();
             } else if (name.starts_with(historyPrefix)) {

@@ -134,6 +134,8 @@ void encodeTrailer(XdrEncoder& out, const RunState& state, const Topology& topol
         {"box-velocity", flatten(state.coupling.boxVelocity.rows)},
         {"previous-pressure", flatten(state.coupling.previousPressure.rows)},
         {"half-step-kinetic", flatten(kinetic)}};
+    if (state.coupling.halfStepByMassLambda != 0)
+        arrays["half-step-dekin-dl"] = {state.coupling.halfStepByMassLambda};
     if (const SeenMotion& seen = state.motion; seen != SeenMotion{})
         arrays["seen-motion"] = {seen.temperature,
                                  seen.topSpeed,

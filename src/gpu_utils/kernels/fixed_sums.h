@@ -62,6 +62,11 @@ FUNCTION ForceSum addForceSums(ForceSum a, ForceSum b)
     return sum;
 }
 
+FUNCTION Float3 forceOfSum(ForceSum sum)
+{
+    return (1 / TOTAL_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z);
+}
+
 /// A force that is too large, or not a number, is a fault.
 FUNCTION ForceSum addForceTerm(ForceSum sum, Float3 force, int atom, GLOBAL Status* status)
 {

@@ -4,12 +4,18 @@
 
 BEGIN_KERNELS
 
+/// Whether `separation` will do for all distances whose square is below `reach2`.
+FUNCTION int isBrickEnough(PeriodicBox box, float reach2)
+{
+    const float smallestHeight = min(box.a.x, min(box.b.y, box.c.z));
+    return 4 * reach2 < smallestHeight * smallestHeight || (box.b.x == 0 && box.c.x == 0 && box.c.y == 0);
+}
+
 /// As `separation`, but also beyond half a height of a box that leans.
 FUNCTION Float3 nearestSeparation(PeriodicBox box, Float3 from, Float3 to)
 {
     const Float3 inBrick = separation(box, from, to);
-    const float smallestHeight = min(box.a.x, min(box.b.y, box.c.z));
-    if (4 * dot(inBrick, inBrick) < smallestHeight * smallestHeight) return inBrick;
+    if (isBrickEnough(box, dot(inBrick, inBrick))) return inBrick;
 
     Float3 nearest = inBrick;
     for (int c = -1; c <= 1; ++c)

@@ -96,18 +96,37 @@ FUNCTION float coulombEnds(Chain* chain, GLOBAL const float* p)
     return energy;
 }
 
-/// pi - theta0, k: k/2 (theta - theta0)^2. It works with the bend pi - theta between the links, taken from
-/// its sine and its cosine, which stays accurate as the angle straightens.
-FUNCTION float harmonicAngle(Chain* chain, GLOBAL const float* p)
+/// The angle pi - theta between the first two links. It is taken from its sine and its cosine, which stays
+/// accurate as the chain straightens.
+STRUCT(Bend)
 {
-    const Float3 b1 = chain->b1, b2 = chain->b2;
-    const Float3 normal = cross(b1, b2);
+    float angle;
+    Float3 normal;
+    float inverse; ///< of the normal's length
+};
+
+FUNCTION Bend bendOf(const Chain* chain)
+{
+    const Float3 normal = cross(chain->b1, chain->b2);
     const float inverse = inverseLength(normal);
-    const float excess = arctangent(dot(normal, normal) * inverse, dot(b1, b2)) - parameter(p, 0);
-    const float slope = parameter(p, 1) * excess;
-    const Float3 torque = (slope * inverse) * normal;
+    const Bend bend = {arctangent(dot(normal, normal) * inverse, dot(chain->b1, chain->b2)), normal, inverse};
+    return bend;
+}
+
+/// `slope` is the derivative of the energy by the bend.
+FUNCTION void addBendForces(Chain* chain, Bend bend, float slope)
+{
+    const Float3 b1 = chain->b1, b2 = chain->b2, torque = (slope * bend.inverse) * bend.normal;
     chain->f1 += (1 / max(dot(b1, b1), NEXT_TO_NOTHING)) * cross(torque, b1);
     chain->f2 += (1 / max(dot(b2, b2), NEXT_TO_NOTHING)) * cross(b2, torque);
+}
+
+/// pi - theta0, k: k/2 (theta - theta0)^2
+FUNCTION float harmonicAngle(Chain* chain, GLOBAL const float* p)
+{
+    const Bend bend = bendOf(chain);
+    const float excess = bend.angle - parameter(p, 0), slope = parameter(p, 1) * excess;
+    addBendForces(chain, bend, slope);
     return 0.5F * slope * excess;
 }
 

@@ -1,6 +1,7 @@
 // The fixed-point sums of the forces on a GPU. See FORCE_SCALE in list_layout.h.
 #pragma once
 
+#include "gpu_utils/kernels/fixed_sums.h"
 #include "gpu_utils/kernels/status.h"
 #include "nbnxm/kernels/halo_mail.h"
 
@@ -119,11 +120,20 @@ KERNEL void addReturnedSums(Items items, int clusterSize, int isChecked, GLOBAL 
             addFixedForce(small, large, slotOfItem(item, clusterSize, clusters), arrived[item], isChecked);
 }
 
+FUNCTION Float3 takeForceSum(GLOBAL ForceSum* sums, int atom)
+{
+    const ForceSum sum = sums[atom], zero = {0, 0, 0};
+    if ((sum.x | sum.y | sum.z) != 0) sums[atom] = zero;
+    return forceOfSum(sum);
+}
+
 /// Writes every atom's force, and clears the sums. There is an item for each home slot and each atom. The
 /// first `besideCount` atoms also get their forces in `beside`, and if it `hasBySlot` each slot gets its own.
+/// If it `hasSums`, those are added and cleared too.
 KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isChecked, int besideCount,
                               GLOBAL const Float4* RESTRICT beside, int hasBySlot,
-                              GLOBAL const Float4* RESTRICT bySlot, GLOBAL const int* RESTRICT atomInSlot,
+                              GLOBAL const Float4* RESTRICT bySlot, int hasSums,
+                              GLOBAL ForceSum* RESTRICT sums, GLOBAL const int* RESTRICT atomInSlot,
                               GLOBAL const int* RESTRICT slotOfAtom, GLOBAL SumBlock* RESTRICT small,
                               GLOBAL Int64* RESTRICT large, GLOBAL Float4* RESTRICT forces,
                               GLOBAL Status* status)
@@ -136,14 +146,17 @@ KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isC
             const Float4 ofSlot = hasBySlot ? bySlot[item] : none;
             const FixedForce sum = readSum(small, large, item, isChecked);
             if (atom >= 0) {
-                const Float4 other = atom < besideCount ? beside[atom] : none;
+                Float4 other = atom < besideCount ? beside[atom] : none;
+                if (hasSums) other = other + withW(takeForceSum(sums, atom), 0);
                 const Float3 pairs = (1 / FORCE_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z);
                 forces[atom] = withW(pairs + xyz(other) + xyz(ofSlot), 0);
                 if (sum.x == FAULTY_SUM) raiseFault(status, forceFault, atom);
             }
             clearSum(small, large, item);
         }
-        if (ownSlot < 0) forces[item] = item < besideCount ? beside[item] : none;
+        if (ownSlot >= 0) continue;
+        const Float4 other = item < besideCount ? beside[item] : none;
+        forces[item] = hasSums ? other + withW(takeForceSum(sums, item), 0) : other;
     }
 }
 

@@ -110,13 +110,9 @@ FUNCTION PairTerm meshDispersionTerm(const PairConstants* c, int smoothTerms, Re
     return term;
 }
 
-/// Within the cut-off, for a pair that is not excluded. The switches are those of the GROMACS manual.
-FUNCTION PairTerm lennardJones(PairConstants c, int ending, LjPair lj, Real r2, Real rInv, Real rInv2)
+/// Applies a switch to the shifted Lennard-Jones `term`. The switches are those of the GROMACS manual.
+FUNCTION PairTerm endLennardJones(PairConstants c, int ending, LjPair lj, PairTerm term, Real r2, Real rInv)
 {
-    const Real rInv6 = rInv2 * rInv2 * rInv2;
-    PairTerm term = {mulSub(lj.c12, rInv6, lj.c6) * rInv6 * rInv2,
-                     lj.c12 * rInv6 * (rInv6 * (1.0F / 12)) + lj.c12 * c.repulsion.shift -
-                         lj.c6 * (rInv6 * (1.0F / 6) + c.dispersion.shift)};
     if (ending == ljCutOff) return term;
 
     const Real s = positivePart(mulSub(r2, rInv, c.switchRadius));
@@ -134,6 +130,16 @@ FUNCTION PairTerm lennardJones(PairConstants c, int ending, LjPair lj, Real r2, 
         term.energy = term.energy * kept;
     }
     return term;
+}
+
+/// Within the cut-off, for a pair that is not excluded.
+FUNCTION PairTerm lennardJones(PairConstants c, int ending, LjPair lj, Real r2, Real rInv, Real rInv2)
+{
+    const Real rInv6 = rInv2 * rInv2 * rInv2;
+    const PairTerm term = {mulSub(lj.c12, rInv6, lj.c6) * rInv6 * rInv2,
+                           lj.c12 * rInv6 * (rInv6 * (1.0F / 12)) + lj.c12 * c.repulsion.shift -
+                               lj.c6 * (rInv6 * (1.0F / 6) + c.dispersion.shift)};
+    return endLennardJones(c, ending, lj, term, r2, rInv);
 }
 
 /// Which terms a pair has. Without `twinCutoffs`, `ljCutoff2` serves both.

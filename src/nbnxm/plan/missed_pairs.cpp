@@ -79,7 +79,9 @@ MissedPairs::MissedPairs(const RunInput& input, double leastTemperature)
     : settings_(input.settings.nonbonded), constants_(pairConstants(settings_)),
       atomCount_(input.topology.atomCount())
 {
-    const PairModel model(input.topology, settings_);
+    const PairModel model(
+        {.atoms = input.topology.atomsAtTheirStrongest(), .lennardJones = input.topology.lennardJones},
+        settings_);
     activeAtomCount_ = static_cast<int>(model.activeAtoms.size());
     ljShare_ = ljShare(model);
     density_ = localDensity(model, input.start, settings_.cutoff());

@@ -3,6 +3,9 @@
 #include "core/errors.h"
 #include "core/units.h"
 #include "domdec/first_rank.h"
+#include "gpu_utils/lambda_forecast.h"
+#include "gpu_utils/program.h"
+#include "nbnxm/kernels/tail_virial.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
 #include "nbnxm/potential/radial_terms.h"
@@ -24,12 +27,13 @@ LennardJonesTable beyondMesh(const LennardJonesTable& table, DispersionMesh rule
 }
 
 /// Over the pairs of atoms that are not excluded.
-double meanC6(const Topology& topology, DispersionMesh rule)
+double meanC6(const Topology& topology, DispersionMesh rule, int state)
 {
+    const auto typeOf = [&](int atom) { return topology.endsOf(topology.atoms[atom]).type[state]; };
     const LennardJonesTable table = beyondMesh(topology.lennardJones, rule);
     std::vector<double> atomsOfType(table.typeCount);
-    for (const Atom& atom : topology.atoms)
-        ++atomsOfType[atom.type];
+    for (int atom = 0; atom < topology.atomCount(); ++atom)
+        ++atomsOfType[typeOf(atom)];
 
     // Each pair is counted in both orders.
     double sum = 0;
@@ -38,7 +42,7 @@ double meanC6(const Topology& topology, DispersionMesh rule)
             sum += atomsOfType[a] * (atomsOfType[b] - (a == b ? 1 : 0)) * table(a, b).c6;
     for (int atom = 0; atom < topology.atomCount(); ++atom)
         for (const int partner : topology.exclusions.of(atom))
-            sum -= table(topology.atoms[atom].type, topology.atoms[partner].type).c6;
+            sum -= table(typeOf(atom), typeOf(partner)).c6;
 
     const double atoms = topology.atomCount();
     const double pairs = atoms * (atoms - 1) - static_cast<double>(topology.exclusions.partners.size());
@@ -47,13 +51,48 @@ double meanC6(const Topology& topology, DispersionMesh rule)
 
 class TailProvider final : public ForceProvider {
 public:
-    using ForceProvider::ForceProvider;
+    explicit TailProvider(const ForceSetup& setup) : ForceProvider(setup)
+    {
+        if (!input_.settings.lambdasMove() || virialIn(0) == virialIn(1)) return;
+        growth_.emplace(Growth{{device_, "nbnxm/kernels/tail_virial.h"},
+                               {device_, input_.settings},
+                               {device_, symmetricTensorSlots, "the dispersion correction"}});
+    }
 
-    [[nodiscard]] double uniformVirial() const override { return tail_.virial(1)[0].x; }
+    void prepare(const Steps& steps) override
+    {
+        if (growth_) growth_->lambdas.prepare(steps.first, steps.end);
+    }
+
+    void add(const ForceCall& call) override
+    {
+        if (!growth_ || !call.work.energies) return;
+        growth_->totals.zero();
+        growth_->program.launch(NAMED(sumTailVirial), 3, static_cast<float>(virialIn(1) - virialIn(0)),
+                                growth_->lambdas.ring(), call.particles.box, growth_->totals.buffer(),
+                                call.particles.status);
+    }
+
+    [[nodiscard]] std::optional<VirialPart> sums() const override
+    {
+        return growth_ ? std::optional(VirialPart{&growth_->totals, 0}) : std::nullopt;
+    }
+
+    [[nodiscard]] double uniformVirial() const override
+    {
+        const RunSettings& settings = input_.settings;
+        return between({virialIn(0), virialIn(1)},
+                       growth_ ? 0 : settings.lambdasAt(settings.firstStep)[LambdaKind::Vdw]);
+    }
 
     void report(const TotalValues& /*sums*/, const Box& box, PotentialEnergy& energy) override
     {
-        addTerms(energy, tail_.energy(box.volume()), tail_.pressure(box.volume()));
+        const double volume = box.volume(),
+                     lambda = energy.alchemy ? energy.alchemy->lambdas[LambdaKind::Vdw] : 0;
+        const auto& [a, b] = tails_;
+        addTerms(energy, between({a.energy(volume), b.energy(volume)}, lambda),
+                 between({a.pressure(volume), b.pressure(volume)}, lambda));
+        energy.linearSlopes[LambdaKind::Vdw] += b.energy(volume) - a.energy(volume);
     }
 
     static void addTerms(PotentialEnergy& energy, double value, double pressure)
@@ -63,10 +102,25 @@ public:
     }
 
 private:
-    DispersionTail tail_ = fromFirst(domain_.ranks(), [&] {
-        return DispersionTail(input_.topology, input_.settings.nonbonded,
-                              input_.settings.dispersionCorrection);
+    /// If lambda moves, a barostat needs the virial of each step on the device.
+    struct Growth {
+        Program program;
+        LambdaForecast lambdas;
+        Totals totals;
+    };
+
+    [[nodiscard]] double virialIn(int state) const { return tails_[state].virial(1)[0].x; }
+
+    /// In the states A and B.
+    std::array<DispersionTail, 2> tails_ = fromFirst(domain_.ranks(), [&] {
+        const auto tailIn = [&](int state) {
+            return DispersionTail(input_.topology, input_.settings.nonbonded,
+                                  input_.settings.dispersionCorrection, state);
+        };
+        const DispersionTail a = tailIn(0);
+        return std::array{a, input_.topology.perturbations.empty() ? a : tailIn(1)};
     });
+    std::optional<Growth> growth_;
 };
 
 } // namespace
@@ -81,7 +135,7 @@ const ForceKind dispersionCorrection{
     .addToSample = addNoForce};
 
 DispersionTail::DispersionTail(const Topology& topology, const NonbondedSettings& settings,
-                               DispersionCorrection kind)
+                               DispersionCorrection kind, int state)
 {
     if (kind == DispersionCorrection::None) return;
     const int ending = ljEndingOf(settings.vdwModifier);
@@ -106,7 +160,7 @@ DispersionTail::DispersionTail(const Topology& topology, const NonbondedSettings
     }
 
     const double atoms = topology.atomCount(),
-                 c6PerPartner = 0.5 * atoms * meanC6(topology, settings.mesh.dispersion);
+                 c6PerPartner = 0.5 * atoms * meanC6(topology, settings.mesh.dispersion, state);
     const double scale = 4 * std::numbers::pi * atoms * c6PerPartner;
     energyTimesVolume_ = scale * integral;
     // A uniform density counts each atom among its own neighbours.

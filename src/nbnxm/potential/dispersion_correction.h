@@ -10,8 +10,10 @@ extern const ForceKind dispersionCorrection;
 class DispersionTail {
 public:
     DispersionTail() = default;
-    /// Everything is zero for DispersionCorrection::None, and all but the energy for ::Energy.
-    DispersionTail(const Topology& topology, const NonbondedSettings& settings, DispersionCorrection kind);
+    /// Everything is zero for DispersionCorrection::None, and all but the energy for ::Energy. The `state` is
+    /// 0 for A and 1 for B.
+    DispersionTail(const Topology& topology, const NonbondedSettings& settings, DispersionCorrection kind,
+                   int state = 0);
 
     /// "Disper. corr.", in kJ/mol, for a volume in nm^3.
     [[nodiscard]] double energy(double volume) const { return energyTimesVolume_ / volume + selfEnergy_; }

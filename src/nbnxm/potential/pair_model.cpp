@@ -207,7 +207,8 @@ bool PairModel::setCharges(const Topology& topology)
         const double charge = chargeScale * topology.atoms[atom].charge;
         squaredCharges += charge * charge;
         charges[atom] = static_cast<float>(charge);
-        if (charges[atom] != 0 || types[atom] != 0) isActive[atom] = true;
+        if (charges[atom] != 0 || types[atom] != 0 || topology.atoms[atom].isPerturbed())
+            isActive[atom] = true;
         if (isActive[atom]) activeAtoms.push_back(atom);
     }
     selfEnergy = squaredCharges * selfEnergyOfUnitCharge;

@@ -41,7 +41,8 @@ struct PairModel {
     [[nodiscard]] int typeOf(const Atom& atom) const { return ownTypes[atom.type]; }
     [[nodiscard]] bool hasBeenActive(int number, const Atom& atom) const
     {
-        return isActive.empty() ? typeOf(atom) != 0 || chargeOf(atom) != 0 : isActive[number];
+        return isActive.empty() ? typeOf(atom) != 0 || chargeOf(atom) != 0 || atom.isPerturbed()
+                                : isActive[number];
     }
 
     PairVariant variant;
@@ -53,7 +54,9 @@ struct PairModel {
     double selfEnergyOfUnitCharge = 0, selfExcessOfUnitCharge = 0;
     double chargeScale = 0; ///< the square root of `coulombFactor`
 
-    /// The atoms that have LJ, or have ever had a charge. No others are put in clusters.
+    /// The atoms that have LJ, have ever had a charge, or are perturbed. No others are put in clusters. The
+    /// last have no pair forces here, but the mesh takes its atoms from the clusters, and lists watch their
+    /// moves.
     std::vector<int> activeAtoms;
     int activeCount = 0;
 

@@ -1,0 +1,51 @@
+// On a CPU, the pairs of a pack are the lanes of one vector. This is what pair_potential.h needs of those.
+#pragma once
+
+#include "alchemy/kernels/layout.h"
+
+namespace quadrille::packed {
+
+using Floats [[gnu::vector_size(packSize * sizeof(float))]] = float;
+using Ints [[gnu::vector_size(packSize * sizeof(int))]] = int;
+
+struct Mask {
+    Ints lanes;
+};
+
+struct Real {
+    Real() = default;
+    FUNCTION Real(float x) : lanes(x - Floats{}) {} // NOLINT(google-explicit-constructor)
+    FUNCTION explicit Real(Floats x) : lanes(x) {}
+    Floats lanes;
+};
+
+// clang-format off
+FUNCTION Real operator+(Real a, Real b) { return Real(a.lanes + b.lanes); }
+FUNCTION Real operator-(Real a, Real b) { return Real(a.lanes - b.lanes); }
+FUNCTION Real operator*(Real a, Real b) { return Real(a.lanes * b.lanes); }
+FUNCTION Real operator/(Real a, Real b) { return Real(a.lanes / b.lanes); }
+FUNCTION Mask operator<(Real a, Real b) { return {a.lanes < b.lanes}; }
+FUNCTION Real mulAdd(Real a, Real b, Real c) { return a * b + c; }
+FUNCTION Real mulSub(Real a, Real b, Real c) { return a * b - c; }
+FUNCTION Real negMulAdd(Real a, Real b, Real c) { return c - a * b; }
+FUNCTION Real either(Mask mask, Real x, Real otherwise) { return Real(mask.lanes < 0 ? x.lanes : otherwise.lanes); }
+FUNCTION Real onlyWhere(Mask mask, Real x) { return Real((Floats)(mask.lanes & (Ints)x.lanes)); }
+FUNCTION Real positivePart(Real x) { return onlyWhere(0.0F < x, x); }
+FUNCTION Real magnitude(Real x) { return Real((Floats)((Ints)x.lanes & 0x7FFFFFFF)); }
+FUNCTION Mask both(Mask a, Mask b) { return {a.lanes & b.lanes}; }
+FUNCTION Mask maskOf(int isSet) { return {(isSet ? -1 : 0) - Ints{}}; }
+FUNCTION Real bitsLessHalfOf(UInt bits, Real x) { return Real((Floats)((int)bits - ((Ints)x.lanes >> 1))); }
+FUNCTION Real bitsLessSixthOf(UInt bits, Real x)
+{
+    const Floats sixth = __builtin_convertvector((Ints)x.lanes, Floats) * (1.0F / 6);
+    return Real((Floats)((int)bits - __builtin_convertvector(sixth, Ints)));
+}
+FUNCTION Real loadLanes(const float* first) { Real x; __builtin_memcpy(&x.lanes, first, sizeof x); return x; }
+FUNCTION float inLane(Real x, int lane) { return x.lanes[lane]; }
+// clang-format on
+
+#include "nbnxm/kernels/pair_potential.h"
+
+#include "nbnxm/kernels/exact_pair.h"
+
+} // namespace quadrille::packed

@@ -1,0 +1,162 @@
+// All the perturbed terms and pairs in one launch. The items are the terms, which take longest, and then the
+// pairs of each pack that there is room for.
+#pragma once
+
+#include "alchemy/kernels/perturbed_pairs.h"
+#include "alchemy/kernels/perturbed_sums.h"
+#include "alchemy/kernels/perturbed_terms.h"
+
+BEGIN_PACKED_KERNELS
+
+/// A GPU's kernels are compiled for one form.
+FUNCTION PerturbedForm formOf(const PerturbedTask* task)
+{
+#ifndef IS_GAPSYS
+    return task->form;
+#else
+    const PerturbedForm form = {IS_GAPSYS, LJ_ENDING, COULOMB_TERMS, DISPERSION_TERMS, SPLIT_TERMS};
+    return form;
+#endif
+}
+
+/// Those of an item that follows the terms. There are none if it has nothing in reach.
+FUNCTION PackPairs pairsOfItemAt(const PerturbedTask* task, int item, GLOBAL const PairPack* packs,
+                                 int foundCount, PeriodicBox box, GLOBAL const Float4* positions)
+{
+    const int pack = item / itemsOfPack;
+    const float reach2 = max(task->constants.coulombCutoff2, task->constants.ljCutoff2);
+    PackPairs pairs = {packs, 0, 0};
+    if (pack >= task->fixedPackCount + foundCount) return pairs;
+    pairs = measurePairs(packs + pack, item % itemsOfPack * pairsOfItem, reach2, box, positions);
+    if (!areInReach(pairs, reach2)) pairs.count = 0;
+    return pairs;
+}
+
+FUNCTION void applyTerm(const PerturbedTask* task, GLOBAL const PerturbedTerm* term, StepLambdas lambdas,
+                        PeriodicBox box, GLOBAL const Float4* positions, PerturbedSums sums,
+                        GLOBAL Int64* totals, GLOBAL Status* status)
+{
+    Chain chain;
+    const TermAtLambda value = termAt(term, lambdas, box, positions, &chain);
+    const int isTether = term->form == tetherForm;
+    const Float3 onLinks[3] = {chain.f1, chain.f2, chain.f3};
+    UNROLL
+    for (int link = 0; link < 3; ++link) {
+        const ForceSum force = addForceTerm(noForceSum(), onLinks[link], term->atoms[link], status);
+        addToAtom(sums, term->atoms[link + 1], force);
+        if (!isTether) addToAtom(sums, term->atoms[link], lessForceSum(noForceSum(), force));
+    }
+    if (!task->wantVirial) return;
+    SymmetricTensor virial = linkVirial(chain);
+    if (isTether) virial.xy = virial.xz = virial.yz = 0;
+    addTensorToTotal(totals, perturbedVirialSlot, virial);
+    addToTotal(totals, term->energySlot, value.energy);
+    addToTotal(totals, term->isRestraint ? byRestraintSlot : byBondedSlot, value.byLambda);
+}
+
+FUNCTION void addPairEnergies(const PerturbedTask* task, PackPairs pairs, PairsAtLambda value,
+                              GLOBAL const int* groupOfAtom, GLOBAL Int64* totals)
+{
+    Int64 excess = 0, byCoulomb = 0, byVdw = 0;
+    for (int lane = 0; lane < pairs.count; ++lane) {
+        const int one = groupOfAtom[pairs.pack->atom],
+                  other = groupOfAtom[pairs.pack->partners[pairs.first + lane]];
+        const int slot = firstGroupSlot + slotsOfGroupPair * (one * task->groupCount + other) +
+                         (pairs.pack->kind == pair14Pack ? 2 : 0);
+        addToTotal(totals, slot, inLane(value.coulomb, lane));
+        addToTotal(totals, slot + 1, inLane(value.lennardJones, lane));
+        excess += fixedTerm(totals, inLane(value.excess, lane));
+        byCoulomb += tieredTerm(totals, byCoulombSlot, inLane(value.byCoulomb, lane));
+        byVdw += tieredTerm(totals, byVdwSlot, inLane(value.byVdw, lane));
+    }
+    addFixedToTotal(totals, perturbedExcessSlot, excess);
+    addFixedToTotal(totals, byCoulombSlot, byCoulomb);
+    addFixedToTotal(totals, byVdwSlot, byVdw);
+}
+
+FUNCTION void applyPairs(const PerturbedTask* task, PackPairs pairs, Real forceOverR, PerturbedSums sums,
+                         GLOBAL Int64* totals, GLOBAL Status* status)
+{
+    const Real x = forceOverR * pairs.dx, y = forceOverR * pairs.dy, z = forceOverR * pairs.dz;
+    ForceSum reaction = noForceSum();
+    for (int lane = 0; lane < pairs.count; ++lane) {
+        const int partner = pairs.pack->partners[pairs.first + lane];
+        const ForceSum force = addForceTerm(
+            noForceSum(), makeFloat3(inLane(x, lane), inLane(y, lane), inLane(z, lane)), partner, status);
+        addToAtom(sums, partner, force);
+        reaction = lessForceSum(reaction, force);
+    }
+    addToAtom(sums, pairs.pack->atom, reaction);
+    if (!task->wantVirial) return;
+    FixedTensor virial = zeroFixedTensor();
+    for (int lane = 0; lane < pairs.count; ++lane) {
+        const Float3 d = makeFloat3(inLane(pairs.dx, lane), inLane(pairs.dy, lane), inLane(pairs.dz, lane));
+        virial =
+            addTensorTerm(totals, virial, addOuter(zeroTensor(), (-0.5F * inLane(forceOverR, lane)) * d, d));
+    }
+    addFixedTensorToTotal(totals, perturbedVirialSlot, virial);
+}
+
+KERNEL void perturbedForces(Items items, PerturbedTask task, GLOBAL const StepLambdas* RESTRICT ring,
+                            GLOBAL const PerturbedTerm* RESTRICT terms, GLOBAL const PairPack* RESTRICT packs,
+                            GLOBAL const int* RESTRICT foundCount, GLOBAL const int* RESTRICT groupOfAtom,
+                            GLOBAL const int* RESTRICT placeOfAtom, GLOBAL const PeriodicBox* RESTRICT boxes,
+                            GLOBAL const Float4* RESTRICT positions, GLOBAL ForceSum* forceSums,
+                            GLOBAL Int64* totals, GLOBAL Status* status)
+{
+    const PerturbedSums sums = {forceSums, placeOfAtom, task.atomCount, task.perturbedCount};
+    const StepLambdas lambdas = lambdasNow(ring, status);
+    const PeriodicBox box = *boxes;
+    FOR_EACH_ITEM (item) {
+        if (item < task.termCount) {
+            applyTerm(&task, terms + item, lambdas, box, positions, sums, totals, status);
+            continue;
+        }
+        const PackPairs pairs =
+            pairsOfItemAt(&task, item - task.termCount, packs, *foundCount, box, positions);
+        if (pairs.count <= 0) continue;
+        // Apart, so that the compiler can leave out the energies.
+        applyPairs(&task, pairs, pairsAt(&task, formOf(&task), pairs, lambdas).forceOverR, sums, totals,
+                   status);
+        if (task.wantEnergies)
+            addPairEnergies(&task, pairs, pairsAt(&task, formOf(&task), pairs, lambdas), groupOfAtom, totals);
+    }
+}
+
+/// The energy of the same items at the present lambdas, and then in each of `states`. Each has its tiers,
+/// from `firstSlot` on. The items are there `shareCount` times, and take the states in turn.
+KERNEL void foreignEnergies(Items items, PerturbedTask task, int shareCount, int stateCount, int firstSlot,
+                            GLOBAL const StepLambdas* RESTRICT states,
+                            GLOBAL const StepLambdas* RESTRICT ring,
+                            GLOBAL const PerturbedTerm* RESTRICT terms, GLOBAL const PairPack* RESTRICT packs,
+                            GLOBAL const int* RESTRICT foundCount, GLOBAL const PeriodicBox* RESTRICT boxes,
+                            GLOBAL const Float4* RESTRICT positions, GLOBAL Int64* totals,
+                            GLOBAL const Status* status)
+{
+    const int itemCount = task.termCount + task.packRoom * itemsOfPack;
+    const PeriodicBox box = *boxes;
+    FOR_EACH_ITEM (any) {
+        const int item = any % itemCount, isTerm = item < task.termCount;
+        PackPairs pairs = {packs, 0, 0};
+        if (!isTerm) pairs = pairsOfItemAt(&task, item - task.termCount, packs, *foundCount, box, positions);
+        if (!isTerm && pairs.count <= 0) continue;
+        for (int state = any / itemCount; state <= stateCount; state += shareCount) {
+            const StepLambdas lambdas = state == 0 ? lambdasNow(ring, status) : states[state - 1];
+            const int slot = firstSlot + state * TIER_COUNT;
+            Int64 energy = 0;
+            if (isTerm) {
+                Chain chain;
+                energy =
+                    tieredTerm(totals, slot, termAt(terms + item, lambdas, box, positions, &chain).energy);
+            } else {
+                const PairsAtLambda value = pairsAt(&task, formOf(&task), pairs, lambdas);
+                const Real whole = value.coulomb + value.excess + value.lennardJones;
+                for (int lane = 0; lane < pairs.count; ++lane)
+                    energy += tieredTerm(totals, slot, inLane(whole, lane));
+            }
+            addFixedToTotal(totals, slot, energy);
+        }
+    }
+}
+
+END_KERNELS

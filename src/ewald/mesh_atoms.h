@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ewald/host_atoms.h"
+#include "ewald/mesh_terms.h"
+#include "gpu_utils/program.h"
+
+namespace quadrille {
+
+/// One term on a rank's window of the mesh.
+struct MeshDensity {
+    explicit MeshDensity(Device& device) : sources(device, 0), sums(device, 0), potential(device, 0) {}
+
+    /// A window that `mayGrow`, as a rank's does when its atoms stray, gets room to spare.
+    void makeRoom(const MeshWindow& window, bool mayGrow);
+
+    MeshTerm term;
+    Buffer<float> sources; ///< by atom of the share
+    Buffer<int> sums;      ///< zero between steps
+    Buffer<float> potential;
+};
+
+/// Takes some atoms to the mesh and back, on any device.
+class MeshAtoms {
+public:
+    MeshAtoms(Device& device, int order, bool isAlone);
+
+    /// For any number of calls to the two below. On several ranks `ownWindow` holds the window. The atoms'
+    /// `positionsAndCharges`, if they are given, take the place of the sources.
+    void locate(Particles& particles, const AtomOrder& atoms, const MeshWindow& window,
+                const Buffer<MeshWindow>* ownWindow);
+
+    void spread(MeshDensity& density);
+
+    /// Adds to the particles' forces, or else writes them `bySlot`.
+    void gather(const Buffer<float>& sources, const Buffer<float>& potential,
+                Buffer<Float4>* bySlot = nullptr);
+
+    /// The arguments of `WINDOW`.
+    [[nodiscard]] MeshWindow whole() const { return {mesh_, {}, mesh_}; }
+    [[nodiscard]] const Buffer<MeshWindow>& ownWindow() const
+    {
+        return ownWindow_ != nullptr ? *ownWindow_ : noWindow_;
+    }
+
+private:
+    // The arguments of `atomOnMesh`.
+    [[nodiscard]] float sourcePerCharge() const;
+    [[nodiscard]] const Buffer<Float4>& positions() const;
+
+    int order_;                                    ///< of the splines
+    std::optional<Program> spreading_, gathering_; ///< on a GPU
+    std::optional<HostAtoms> onHost_;
+    Buffer<MeshWindow> noWindow_;
+
+    Particles* particles_ = nullptr;
+    AtomOrder atoms_;
+    Int4 mesh_{};
+    const Buffer<MeshWindow>* ownWindow_ = nullptr;
+};
+
+} // namespace quadrille
