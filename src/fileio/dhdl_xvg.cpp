@@ -76,7 +76,7 @@ private:
     [[nodiscard]] std::string subtitle() const
     {
         const std::optional<double>& kelvins = alchemy_.dhdl.temperature;
-        const std::string temperature = kelvins ? fmt::format("T = {:g} (K) ", *kelvins) : "";
+        std::string temperature = kelvins ? fmt::format("T = {:g} (K) ", *kelvins) : "";
         if (alchemy_.perStep != 0) return temperature;
         if (isOneNumber_) return fmt::format("{}{} = {}", temperature, grace::lambda, valuesOf(start_));
         std::vector<std::string> names(table_.kinds.size());
