@@ -10,7 +10,7 @@ quadrille_test(cli
     SOURCES
         bench.cpp mdrun_coupling.cpp mdrun_faults.cpp mdrun_ranks.cpp mdrun_reproducible.cpp mdrun_restarts.cpp
         mdrun_energy_file.cpp mdrun_odd_systems.cpp mdrun_pair_list.cpp mdrun_results.cpp mdrun_scripts.cpp
-        mdrun_times.cpp mdrun_tuning.cpp mdrun_usage.cpp stored_files.cpp
+        mdrun_dhdl.cpp mdrun_times.cpp mdrun_tuning.cpp mdrun_usage.cpp stored_files.cpp
     LINKS quadrille_cli)
 add_dependencies(test_cli quadrille failing_disk)
 target_compile_definitions(test_cli PRIVATE ${launching} FAILING_DISK="$<TARGET_FILE:failing_disk>")

@@ -46,8 +46,7 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
         return values;
     };
     const CouplingState& coupling = state.coupling;
-    const AlchemySettings alchemy = settings.alchemy.value_or(AlchemySettings());
-    const Lambdas lambdas = alchemy.lambdasAt(state.frame.step);
+    const Lambdas lambdas = settings.lambdasAt(state.frame.step);
     add(LambdasBit, Single, {lambdas.values.begin(), lambdas.values.end()});
     add(BoxBit, Single, rowsOf(state.frame.box));
     add(BoxShapeBit, Single, shapeOf(state.frame.box, settings.barostat));
@@ -58,7 +57,7 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
     add(PositionsBit, Single, flatten(state.frame.positions));
     add(VelocitiesBit, Single, flatten(state.frame.velocities));
     add(FrictionBit, Double, byGroup(coupling.friction, 1));
-    add(LambdaStateBit, Integer, {static_cast<double>(alchemy.state)});
+    add(LambdaStateBit, Integer, {settings.alchemy ? settings.alchemy->state : 0.0});
     add(BarostatWorkBit, Double, {-coupling.barostatWork});
 }
 

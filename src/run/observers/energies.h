@@ -19,8 +19,8 @@ public:
         log_.observe(*report.energies);
         if (!report.due.log) return;
         log_.write(*report.energies, describeAnnealing(settings_, report.energies->time));
-        if (settings_.alchemy && settings_.alchemy->perStep != 0)
-            log_.writeParagraph(describeLambdas("Current", settings_.alchemy->lambdasAt(report.step)));
+        if (settings_.lambdasMove())
+            log_.writeParagraph(describeLambdas("Current", settings_.lambdasAt(report.step)));
     }
     const OutputFile* file() override { return &log_.file(); }
 

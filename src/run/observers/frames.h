@@ -18,7 +18,7 @@ public:
         return minimises(input.settings) || every.positions > 0 || every.velocities > 0 || every.forces > 0;
     }
     explicit TrrOutput(const OutputStart& start)
-        : alchemy_(start.input.settings.alchemy), trr_(start.path, start.keptBytes)
+        : settings_(start.input.settings), trr_(start.path, start.keptBytes)
     {
     }
 
@@ -32,12 +32,12 @@ public:
         if (due.positions) asked.positions = frame.positions;
         if (due.velocities) asked.velocities = frame.velocities;
         if (due.forces) asked.forces = frame.forces;
-        trr_.write(asked, alchemy_ ? alchemy_->lambdasAt(frame.step)[LambdaKind::Rest] : 0);
+        trr_.write(asked, settings_.lambdasAt(frame.step)[LambdaKind::Rest]);
     }
     const OutputFile* file() override { return &trr_.file(); }
 
 private:
-    const std::optional<AlchemySettings>& alchemy_;
+    const RunSettings& settings_;
     TrrWriter trr_;
 };
 
