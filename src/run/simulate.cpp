@@ -28,9 +28,10 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
     bool mayReset = options.resetHalfway;
     Progress progress(simulation, options.console);
 
-    surroundings.write(progress.advance(firstStep + 1), simulation.context());
+    const Report first = progress.advance(firstStep + 1);
+    surroundings.write(first, simulation.context());
     // The host adds up the averages of one stretch of steps while the device runs the next.
-    std::function<std::vector<Energies>()> passed;
+    std::function<std::vector<Energies>()> passed = first.passedAverages;
     const auto catchUp = [&] { surroundings.average(std::exchange(passed, {})); };
     while (!simulation.finished()) {
         const std::int64_t step = simulation.nextStep(), period = simulation.waitInterval();

@@ -156,6 +156,19 @@ TEST_F(FreeEnergyFiles, OfAChainOfJobsAreThoseOfOneRun)
     }
 }
 
+using FreeEnergyRestarts = ProgramOnEveryBackend;
+ON_EVERY_BACKEND(FreeEnergyRestarts);
+
+/// A GPU runs past a step that has no other output, even if it is the first after a checkpoint.
+TEST_P(FreeEnergyRestarts, SampleTheStepOfTheCheckpoint)
+{
+    grompp(folder, "mixture", {.mdp = window});
+    ASSERT_TRUE(succeeded(run({"mdrun", "-nsteps", "6"})));
+    ASSERT_TRUE(succeeded(run({"mdrun", "-cpi"})));
+    EXPECT_EQ(Plot(folder / "dhdl.xvg").numbers.size(), 11U * 9);
+    EXPECT_THAT(readFile(folder / "md.log"), HasSubstr("Statistics over 31 steps using 11 frames"));
+}
+
 TEST_F(FreeEnergyFiles, InPartsLoseNoSampleAndRepeatNoEarlierOne)
 {
     grompp(folder, "mixture", {.mdp = windowInBlocks + "nsteps = 100\nnstenergy = 300\n"});
