@@ -74,7 +74,7 @@ public:
         list_.adopt();
         terms_.store(terms);
         groupOfAtom_.store(groups);
-        sums_.makeRoom(share.atomCount() + threadCount_ * list_.perturbedCount());
+        sums_.makeRoom(scatteredCount(share.atomCount()) + threadCount_ * list_.perturbedCount());
         task_.termCount = static_cast<int>(terms.size());
         task_.fixedPackCount = list_.fixedCount();
         task_.atomCount = share.atomCount();

@@ -86,6 +86,10 @@ System::System(int atomCount)
 System::System(const std::filesystem::path& tpr) : isFromTpr_(true)
 {
     input_ = readTpr(tpr, {.digest = &tprDigest_});
+    if (input_.settings.alchemy)
+        throw UnsupportedError(
+            "{} has free-energy = yes, which the library does not support: run it with `quadrille mdrun`.",
+            tpr.string());
 }
 
 Topology& System::editable()

@@ -45,15 +45,26 @@ void forNearPairs(const Box& box, std::span<const Vec3> positions, double range,
         }
 }
 
+/// From the C12 of the states A and B.
+double hardCoreOf(const std::array<double, 2>& c12, const RunSettings& settings)
+{
+    const double lambda = settings.lambdasAt(settings.firstStep)[LambdaKind::Vdw];
+    if (!settings.alchemy || lambda * (1 - lambda) == 0 || (c12[0] > 0 && c12[1] > 0))
+        return between(c12, lambda);
+    const SoftCore& core = settings.alchemy->softCore;
+    return (core.kind == SoftCoreKind::Beutler ? core.alpha : core.vdwScale) > 0 ? 0 : between(c12, lambda);
+}
+
 } // namespace
 
-std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std::span<const Vec3> positions,
-                                  double cutoff)
+std::vector<Overlap> findOverlaps(const RunInput& input, const Box& box, std::span<const Vec3> positions)
 {
+    const Topology& topology = input.topology;
+    const double cutoff = input.settings.nonbonded.vdwCutoff;
     std::vector<Overlap> overlaps;
-    const auto consider = [&](int first, int second, double c12) {
+    const auto consider = [&](int first, int second, std::array<double, 2> c12) {
         const Vec3 d = box.minimumImage(positions[second] - positions[first]);
-        const double r2 = dot(d, d), energy = c12 / std::pow(r2, 6);
+        const double r2 = dot(d, d), energy = hardCoreOf(c12, input.settings) / std::pow(r2, 6);
         if (energy > leastEnergy) overlaps.push_back({first, second, energy, 12 * energy / r2 * d});
     };
 
@@ -61,14 +72,17 @@ std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std:
     const double greatestC12 = std::ranges::max(table.pairs, {}, &LennardJones::c12).c12;
     forNearPairs(box, positions, std::min(std::pow(greatestC12 / leastEnergy, 1.0 / 12), cutoff),
                  [&](int a, int b) {
-                     if (std::ranges::count(topology.exclusions.of(a), b) == 0)
-                         consider(a, b, table(topology.atoms[a].type, topology.atoms[b].type).c12);
+                     if (std::ranges::count(topology.exclusions.of(a), b) > 0) return;
+                     const std::array one = topology.endsOf(topology.atoms[a]).type,
+                                      other = topology.endsOf(topology.atoms[b]).type;
+                     consider(a, b, {table(one[0], other[0]).c12, table(one[1], other[1]).c12});
                  });
     for (const Interaction kind :
          {Interaction::Pair14, Interaction::ChargedPair14, Interaction::NonbondedPair}) {
         const InteractionList* list = topology.find(kind);
         for (int n = 0; list != nullptr && n < list->size(); ++n)
-            consider(list->atomsOf(n)[0], list->atomsOf(n)[1], list->parametersOf(n)[1]);
+            consider(list->atomsOf(n)[0], list->atomsOf(n)[1],
+                     {list->parametersOf(n)[1], list->parametersInB(n)[1]});
     }
     return overlaps;
 }

@@ -13,9 +13,9 @@ struct Overlap {
     Vec3 force;                ///< on the second, kJ/mol/nm
 };
 
-/// The pairs, 1-4 pairs among them, that repel each other by more than 100,000 kJ/mol.
-std::vector<Overlap> findOverlaps(const Topology& topology, const Box& box, std::span<const Vec3> positions,
-                                  double cutoff);
+/// The pairs, 1-4 pairs among them, that repel each other by more than 100,000 kJ/mol at the first step's
+/// lambda. One that has a soft core there does not count.
+std::vector<Overlap> findOverlaps(const RunInput& input, const Box& box, std::span<const Vec3> positions);
 
 /// The overlap's force. If that lies wholly along axes that both atoms are frozen along, it is tilted a
 /// little towards a free one: the atoms are on a ridge, off which any other force would push them.

@@ -53,8 +53,7 @@ std::vector<std::string> describeWreck(Frame& frame, const RunInput& input, cons
                                         norm(frame.velocities[atom])));
     } else if (atom == noAtom) {
         // The forces of an overlap are more than their sums hold.
-        const std::vector<Overlap> overlaps =
-            findOverlaps(topology, frame.box, frame.positions, input.settings.nonbonded.vdwCutoff);
+        const std::vector<Overlap> overlaps = findOverlaps(input, frame.box, frame.positions);
         atom = overlaps.empty() ? atomWithLongest(frame.forces)
                                 : std::ranges::max(overlaps, {}, &Overlap::energy).first;
         sentences.push_back(fmt::format("The greatest force is on {}.", topology.describe(atom)));

@@ -18,7 +18,7 @@ void Langevin::numberAtoms()
     for (int atom = 0; atom < share.atomCount(); ++atom)
         numbers[atom] = share.globalNumber(atom);
     globalNumbers_.store(numbers);
-    saved_.reset(numbers.size());
+    saved_.reset(constraints_.takesImpulses() ? 0 : numbers.size());
 }
 
 void Langevin::prepare(std::int64_t first, std::int64_t end)
@@ -35,6 +35,13 @@ void Langevin::prepare(std::int64_t first, std::int64_t end)
 
 void Langevin::move(TimeStep step, bool isOddStep)
 {
+    if (constraints_.takesImpulses()) {
+        const ImpulseArrays impulses{settings_.thermostat.seed, kinetics_.bathCount(), forecast_.ring(),
+                                     kinetics_.traits(), globalNumbers_};
+        return constraints_.move(velocities_, kinetics_.totals(), step,
+                                 {.isOddStep = isOddStep, .impulses = &impulses});
+    }
+
     // A plain step gives the constrained velocities, and the virial. The real one starts from the same place.
     // Frozen axes are held only after the second, which would otherwise correct the same error again, and
     // twice over.

@@ -54,10 +54,10 @@ std::optional<Defines> convolutionDefines(Int4 mesh, int planeCount, int rowCoun
 }
 
 Convolution::Convolution(Device& device, Int4 mesh, const Defines& defines, int firstRow)
-    : hasSmallPlanes_(defines.at("HAS_SMALL_PLANES") != 0), planeCount_(defines.at("PLANE_COUNT")),
-      firstRow_(firstRow), rowCount_(defines.at("ROW_COUNT")), wavesInRow_(mesh.z / 2 + 1),
-      linesAlongZ_((planeCount_ * mesh.y + 1) / 2), program_(device, convolutionFile, defines),
-      roots_(device, rootsOf(mesh)), noSums_(device, 0), noDensity_(device, 0)
+    : mesh_(mesh), hasSmallPlanes_(defines.at("HAS_SMALL_PLANES") != 0),
+      planeCount_(defines.at("PLANE_COUNT")), firstRow_(firstRow), rowCount_(defines.at("ROW_COUNT")),
+      wavesInRow_(mesh.z / 2 + 1), program_(device, convolutionFile, defines), roots_(device, rootsOf(mesh)),
+      noSums_(device, 0), noDensity_(device, 0)
 {
 }
 
@@ -77,16 +77,18 @@ void Convolution::launchForward(float unit, Buffer<int>& sums, const Buffer<floa
     if (hasSmallPlanes_)
         return program_.launchGroups(transformPlane, planeCount_, planeThreads, unit, roots_, sums, density,
                                      spectrum, status);
-    launchOnLines(program_, transformAlongZ, linesAlongZ_, unit, roots_, sums, density, spectrum, status);
+    launchOnLines(program_, transformAlongZ, linesAlongZ(), unit, roots_, sums, density, spectrum, status);
     launchOnLines(program_, transformAlongY, planeCount_ * wavesInRow_, 0, roots_, spectrum);
 }
 
 void Convolution::solve(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
-                        bool energies, Totals& totals, Buffer<Float2>& spectrum)
+                        bool energies, Totals& totals, Buffer<Float2>& spectrum, Totals* ofSecond)
 {
-    launchOnLines(program_, solveAlongX, rowCount_ * wavesInRow_, firstRow_, term.smooth,
-                  static_cast<int>(energies), box, tables.sharpening, tables.cubics, roots_, spectrum,
-                  totals.buffer());
+    const int groupCount = (rowCount_ * wavesInRow_ + linesInTile - 1) / linesInTile;
+    program_.launchGroups(solveAlongX, (ofSecond != nullptr ? 2 : 1) * groupCount, lineThreads, firstRow_,
+                          term.smooth, static_cast<int>(energies), box, tables.sharpening, tables.cubics,
+                          roots_, spectrum, totals.buffer(),
+                          (ofSecond != nullptr ? *ofSecond : totals).buffer());
 }
 
 void Convolution::backward(Buffer<Float2>& spectrum, Buffer<float>& potential)
@@ -94,7 +96,7 @@ void Convolution::backward(Buffer<Float2>& spectrum, Buffer<float>& potential)
     if (hasSmallPlanes_)
         return program_.launchGroups(returnPlane, planeCount_, planeThreads, roots_, spectrum, potential);
     launchOnLines(program_, transformAlongY, planeCount_ * wavesInRow_, 1, roots_, spectrum);
-    launchOnLines(program_, returnAlongZ, linesAlongZ_, roots_, spectrum, potential);
+    launchOnLines(program_, returnAlongZ, linesAlongZ(), roots_, spectrum, potential);
 }
 
 } // namespace quadrille

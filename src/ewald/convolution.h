@@ -22,13 +22,16 @@ class Convolution {
 public:
     Convolution(Device& device, Int4 mesh, const Defines& defines, int firstRow);
 
+    /// If the defines count the planes of two densities, this says whether the following calls take both.
+    void takeBoth(bool isOn) { planeCount_ = isOn ? 2 * mesh_.x : mesh_.x; }
+
     /// Along z and y. The first takes fixed-point sums, and clears them.
     void forward(Buffer<int>& sums, float unit, Buffer<Float2>& spectrum, Buffer<Status>& status);
     void forward(const Buffer<float>& density, Buffer<Float2>& spectrum, Buffer<Status>& status);
 
     /// Along x and back, with the influence function between. `totals` has the slots of kernels/points.h.
     void solve(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
-               bool energies, Totals& totals, Buffer<Float2>& spectrum);
+               bool energies, Totals& totals, Buffer<Float2>& spectrum, Totals* ofSecond = nullptr);
 
     /// It spoils the spectrum.
     void backward(Buffer<Float2>& spectrum, Buffer<float>& potential);
@@ -37,8 +40,11 @@ private:
     void launchForward(float unit, Buffer<int>& sums, const Buffer<float>& density, Buffer<Float2>& spectrum,
                        Buffer<Status>& status);
 
+    [[nodiscard]] int linesAlongZ() const { return (planeCount_ * mesh_.y + 1) / 2; }
+
+    Int4 mesh_;
     bool hasSmallPlanes_;
-    int planeCount_, firstRow_, rowCount_, wavesInRow_, linesAlongZ_;
+    int planeCount_, firstRow_, rowCount_, wavesInRow_;
     Program program_;
     Buffer<Float2> roots_;
     Buffer<int> noSums_; ///< This and the next stand for the input that the first kernel does not read.

@@ -3,6 +3,7 @@
 #include "domdec/first_rank.h"
 #include "ewald/kernels/points.h"
 #include "ewald/mesh_changes.h"
+#include "ewald/mesh_transform.h"
 #include "ewald/split_keeper.h"
 
 #include <numeric>
@@ -47,7 +48,7 @@ public:
           order_(settings_.split ? settings_.split->order : settings_.mesh.order),
           totals_(device_, meshSlotCount, "the energy of the PME mesh")
     {
-        if (!input_.topology.perturbations.empty()) changes_.emplace(setup, order_);
+        if (isPerturbed()) changes_.emplace(setup, order_);
         if (settings_.split) keeper_.emplace(input_, domain_.ranks());
         layOut(settings_.split ? settings_.split->meshSize : settings_.mesh.size);
     }
@@ -115,33 +116,27 @@ public:
         device_.fork(Stream::Mesh);
         device_.onStream(Stream::Mesh, [&] {
             if (call.work.energies) totals_.zero();
-            if (changes_) changes_->mix(call.particles, terms_);
+            if (changes_) changes_->start(call, terms_);
             for (MeshDensity& t : terms_)
                 onMesh_.spread(t);
         });
-        if (changes_) changes_->start(call, window_, ownWindow);
     }
 
     void proceed(const ForceCall& call) override
     {
         device_.onStream(Stream::Mesh, [&] {
             for (MeshDensity& t : terms_)
-                transform_->solve(t.term, t.sums, call.particles, *tables_, call.work.energies, totals_,
-                                  t.potential);
-            if (call.beside.bySlot == &bySlot_)
-                onMesh_.gather(terms_[0].sources, terms_[0].potential, &bySlot_);
+                solve(call, t);
+            if (call.beside.bySlot == &bySlot_) onMesh_.gather(terms_.front(), &bySlot_);
         });
-        if (changes_) changes_->proceed(call, *transform_, *tables_);
     }
 
     void add(const ForceCall& call) override
     {
-        if (call.beside.bySlot != &bySlot_) {
-            device_.join(Stream::Mesh);
-            for (const MeshDensity& t : terms_)
-                onMesh_.gather(t.sources, t.potential);
-        }
-        if (changes_) changes_->add(call, terms_, totals_);
+        if (call.beside.bySlot == &bySlot_) return;
+        device_.join(Stream::Mesh);
+        for (const MeshDensity& t : terms_)
+            onMesh_.gather(t);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override
@@ -157,6 +152,20 @@ public:
     }
 
 private:
+    [[nodiscard]] bool isPerturbed() const { return !input_.topology.perturbations.empty(); }
+
+    void solve(const ForceCall& call, MeshDensity& density)
+    {
+        auto& [term, sources, sums, potential, change] = density;
+        const bool changes = change && change->isNeeded, takesBoth = changes && transform_->takesBoth();
+        transform_->solve(term, sums, call.particles, *tables_, call.work.energies, totals_, potential,
+                          takesBoth ? &change->totals : nullptr);
+        if (changes && !takesBoth)
+            transform_->solve(term, change->sums, call.particles, *tables_, call.work.energies,
+                              change->totals, change->potential);
+        if (changes_) changes_->addEnergies(call, density, onMesh_, totals_);
+    }
+
     void layOut(const std::array<int, 3>& size)
     {
         size_ = {size[0], size[1], size[2], 0};
@@ -166,9 +175,7 @@ private:
         const Communicator& ranks = domain_.ranks();
         const MeshTask task(size, order_, input_.start.box.volume(), device_.traits(), ranks.size(),
                             costsOfPath(device_.traits().backend, ranks));
-        const MeshOwners owners = chooseOwners(task);
-        transform_.emplace(device_, size_, owners, ranks);
-        if (changes_) changes_->layOut(size_, owners);
+        transform_.emplace(device_, size_, chooseOwners(task), ranks, isPerturbed());
         setTerms(input_.start.box);
     }
 
@@ -189,8 +196,7 @@ private:
     void makeRoom()
     {
         for (MeshDensity& t : terms_)
-            t.makeRoom(window_, !domain_.ranks().isAlone());
-        if (changes_) changes_->makeRoom(terms_, window_);
+            t.makeRoom(window_, !domain_.ranks().isAlone(), transform_->takesBoth());
     }
 
     /// The box gives only the scale of the sums. Any buffers are kept.
@@ -201,7 +207,8 @@ private:
         });
         if (now.size() < terms_.size()) terms_.clear();
         while (terms_.size() < now.size())
-            terms_.emplace_back(device_);
+            if (MeshDensity& added = terms_.emplace_back(device_); isPerturbed())
+                added.change.emplace(device_);
         for (size_t n = 0; n < now.size(); ++n)
             terms_[n].term = std::move(now[n]);
         makeRoom();
@@ -211,7 +218,7 @@ private:
     int order_; ///< of the splines
     Int4 size_{};
     MeshWindow window_{};
-    MeshAtoms onMesh_{device_, order_, domain_.ranks().isAlone()};
+    MeshAtoms onMesh_{device_, order_, domain_.ranks().isAlone(), isPerturbed()};
     std::optional<SplitKeeper> keeper_; ///< under a polynomial split
     std::optional<InfluenceTables> tables_;
     std::optional<MeshTransform> transform_;

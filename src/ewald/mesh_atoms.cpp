@@ -1,22 +1,37 @@
 #include "ewald/mesh_atoms.h"
 
 #include "ewald/kernels/atoms.h"
+#include "ewald/kernels/points.h"
 #include "generated/ewald_kernels.h"
 
 namespace quadrille {
 
-void MeshDensity::makeRoom(const MeshWindow& window, bool mayGrow)
+MeshChange::MeshChange(Device& device)
+    : sources(device, 0), weighted(device, 0), ends(device, 0), sums(device, 0), potential(device, 0),
+      totals(device, coulombSlopeSlot, "the energy of the PME mesh")
 {
-    const size_t pointCount = size_t{1} * window.size.x * window.size.y * window.size.z;
-    if (pointCount <= sums.size()) return;
-    sums.reset(mayGrow ? pointCount + pointCount / 4 : pointCount);
-    potential.reset(sums.size());
 }
 
-MeshAtoms::MeshAtoms(Device& device, int order, bool isAlone) : order_(order), noWindow_(device, 0)
+void MeshDensity::makeRoom(const MeshWindow& window, bool mayGrow, bool sharesBuffers)
+{
+    const size_t pointCount = size_t{1} * window.size.x * window.size.y * window.size.z;
+    const auto fit = [&](auto& density, size_t needed) {
+        if (needed <= density.sums.size()) return;
+        density.sums.reset(mayGrow ? needed + needed / 4 : needed);
+        density.potential.reset(density.sums.size());
+    };
+    fit(*this, sharesBuffers ? 2 * pointCount : pointCount);
+    if (!change) return;
+    change->firstPoint = sharesBuffers ? static_cast<int>(pointCount) : 0;
+    if (!sharesBuffers && term.changes) fit(*change, pointCount);
+}
+
+MeshAtoms::MeshAtoms(Device& device, int order, bool isAlone, bool hasChanges)
+    : order_(order), noWindow_(device, 0)
 {
     Defines defines{{"ORDER", order_}};
     if (!isAlone) defines["HAS_OWN_WINDOW"] = 1;
+    if (hasChanges) defines["HAS_CHANGES"] = 1;
     if (device.traits().backend == Backend::Host) {
         onHost_.emplace();
     } else {
@@ -37,23 +52,36 @@ void MeshAtoms::locate(Particles& particles, const AtomOrder& atoms, const MeshW
 
 void MeshAtoms::spread(MeshDensity& density)
 {
-    if (atoms_.slotCount == 0) return;
-    if (onHost_) return onHost_->spread(density.sources, density.term.scale, density.sums);
+    auto& [term, sources, sums, potential, change] = density;
+    const bool changes = change && change->isNeeded;
+    if (onHost_) {
+        onHost_->spread(sources, term.scale, sums);
+        if (changes) onHost_->spread(change->sources, term.scale, change->sums);
+        return;
+    }
     spreading_->launchGroups(spreadOnMesh, (atoms_.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
                              int{spreadLanes} * atomsSpreadTogether, atoms_.slotCount, whole(), ownWindow(),
-                             density.term.scale, sourcePerCharge(), particles_->box, *atoms_.atomInSlot,
-                             positions(), density.sources, density.sums);
+                             term.scale, sourcePerCharge(), particles_->box, *atoms_.atomInSlot, positions(),
+                             sources, sums, changes ? term.scale : 0, change ? change->sources : sources,
+                             change && change->firstPoint == 0 ? change->sums : sums,
+                             change ? change->firstPoint : 0);
 }
 
-void MeshAtoms::gather(const Buffer<float>& sources, const Buffer<float>& potential, Buffer<Float4>* bySlot)
+void MeshAtoms::gather(const MeshDensity& density, Buffer<Float4>* bySlot)
 {
-    if (atoms_.slotCount == 0) return;
-    if (onHost_) return onHost_->gather(sources, potential, *particles_);
-    gathering_->launchGroups(gatherFromMesh,
-                             (atoms_.slotCount + atomsGatheredTogether - 1) / atomsGatheredTogether,
-                             order_ * atomsInTurn, atoms_.slotCount, bySlot != nullptr, whole(), ownWindow(),
-                             sourcePerCharge(), particles_->box, *atoms_.atomInSlot, positions(), sources,
-                             potential, bySlot != nullptr ? *bySlot : particles_->forces);
+    const auto& [term, sources, sums, potential, change] = density;
+    if (onHost_) {
+        onHost_->gather(sources, potential, *particles_);
+        if (change && change->isNeeded) onHost_->gather(change->weighted, change->potential, *particles_);
+        return;
+    }
+    gathering_->launchGroups(
+        gatherFromMesh, (atoms_.slotCount + atomsGatheredTogether - 1) / atomsGatheredTogether,
+        order_ * atomsInTurn, atoms_.slotCount, bySlot != nullptr, whole(), ownWindow(), sourcePerCharge(),
+        particles_->box, *atoms_.atomInSlot, positions(), sources, potential,
+        change ? change->weighted : sources,
+        change && change->firstPoint == 0 ? change->potential : potential, change ? change->firstPoint : 0,
+        bySlot != nullptr ? *bySlot : particles_->forces);
 }
 
 float MeshAtoms::sourcePerCharge() const

@@ -3,26 +3,42 @@
 #include "ewald/host_atoms.h"
 #include "ewald/mesh_terms.h"
 #include "gpu_utils/program.h"
+#include "gpu_utils/totals.h"
 
 namespace quadrille {
+
+/// A term's second density, in a perturbed system: see mesh_changes.h.
+struct MeshChange {
+    explicit MeshChange(Device& device);
+
+    Buffer<float> sources;  ///< d, by atom of the share
+    Buffer<float> weighted; ///< l (1 - l) d
+    Buffer<Float2> ends;    ///< by perturbed atom: its source in state A, and d
+    Buffer<int> sums;
+    Buffer<float> potential;
+    int firstPoint = 0; ///< unless this is zero, those two are empty, and it lies here in the first density's
+    Totals totals;
+    bool isNeeded = false; ///< in the present computation
+};
 
 /// One term on a rank's window of the mesh.
 struct MeshDensity {
     explicit MeshDensity(Device& device) : sources(device, 0), sums(device, 0), potential(device, 0) {}
 
     /// A window that `mayGrow`, as a rank's does when its atoms stray, gets room to spare.
-    void makeRoom(const MeshWindow& window, bool mayGrow);
+    void makeRoom(const MeshWindow& window, bool mayGrow, bool sharesBuffers);
 
     MeshTerm term;
     Buffer<float> sources; ///< by atom of the share
     Buffer<int> sums;      ///< zero between steps
     Buffer<float> potential;
+    std::optional<MeshChange> change; ///< if any atom is perturbed
 };
 
-/// Takes some atoms to the mesh and back, on any device.
+/// Takes atoms to the mesh and back, on any device.
 class MeshAtoms {
 public:
-    MeshAtoms(Device& device, int order, bool isAlone);
+    MeshAtoms(Device& device, int order, bool isAlone, bool hasChanges);
 
     /// For any number of calls to the two below. On several ranks `ownWindow` holds the window. The atoms'
     /// `positionsAndCharges`, if they are given, take the place of the sources.
@@ -32,8 +48,7 @@ public:
     void spread(MeshDensity& density);
 
     /// Adds to the particles' forces, or else writes them `bySlot`.
-    void gather(const Buffer<float>& sources, const Buffer<float>& potential,
-                Buffer<Float4>* bySlot = nullptr);
+    void gather(const MeshDensity& density, Buffer<Float4>* bySlot = nullptr);
 
     /// The arguments of `WINDOW`.
     [[nodiscard]] MeshWindow whole() const { return {mesh_, {}, mesh_}; }

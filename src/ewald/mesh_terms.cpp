@@ -12,15 +12,15 @@ namespace {
 
 /// A point has room for the full source of eight atoms, and for a cell that is ten times as dense as water.
 /// Empty if all sources are zero.
-template <typename SourceOf>
-std::optional<float> scaleFor(std::span<const Atom> atoms, double cellVolume, const SourceOf& sourceOf)
+std::optional<float> scaleFor(const MeshTerm& term, const Topology& topology, double cellVolume)
 {
     constexpr double atomsOnOnePoint = 8, greatestDensity = 1000; // 1/nm^3
     double largest = 0, sum = 0;
-    for (const Atom& atom : atoms) {
-        const float source = sourceOf(atom);
-        largest = std::max<double>(largest, std::abs(source));
-        sum += std::abs(source);
+    for (const Atom& atom : topology.atoms) {
+        const auto [inA, inB] = term.endsOf(topology.endsOf(atom));
+        const float size = std::max({std::abs(inA), std::abs(inB), std::abs(inB - inA)});
+        largest = std::max<double>(largest, size);
+        sum += size;
     }
     if (sum == 0) return {};
     const double room = std::min(sum, largest * (atomsOnOnePoint + greatestDensity * cellVolume));
@@ -77,18 +77,14 @@ std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSetti
     std::vector<MeshTerm> terms;
     const auto add = [&](const EwaldSplit& split, double coupling, std::vector<float> sourceOfType) {
         MeshTerm term{.sourceOfType = std::move(sourceOfType)};
-        const std::optional<float> scale = scaleFor(topology.atoms, cellVolume, [&](const Atom& atom) {
-            const auto [inA, inB] = term.endsOf(topology.endsOf(atom));
-            return std::max(std::abs(inA), std::abs(inB));
-        });
+        const std::optional<float> scale = scaleFor(term, topology, cellVolume);
         if (coupling == 0 || !scale) return;
         term.smooth = smoothTermOf(split, settings.split, coupling);
         term.scale = *scale;
-        if (!topology.perturbations.empty())
-            term.changeScale = scaleFor(topology.atoms, cellVolume, [&](const Atom& atom) {
-                                   const auto [inA, inB] = term.endsOf(topology.endsOf(atom));
-                                   return inB - inA;
-                               }).value_or(0);
+        term.changes = std::ranges::any_of(topology.perturbations, [&](const Perturbation& atom) {
+            const auto [inA, inB] = term.endsOf(atom);
+            return inA != inB;
+        });
         terms.push_back(std::move(term));
     };
     if (settings.hasCoulombMesh()) add(EwaldSplit::ofCoulomb(settings), coulombFactor(settings), {});

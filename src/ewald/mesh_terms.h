@@ -12,10 +12,9 @@ struct MeshTerm {
     SmoothTerm smooth{};
     std::vector<float> sourceOfType; ///< empty if the sources are the charges
     float scale = 1;                 ///< from sources to the mesh's fixed-point sums; a power of two
-    float changeScale = 0; ///< likewise, for the changes from state A to state B; zero if there are none
+    bool changes = false;            ///< whether any source differs between the states A and B
 
     [[nodiscard]] bool isDispersion() const { return !sourceOfType.empty(); }
-    [[nodiscard]] bool changes() const { return changeScale != 0; }
 
     [[nodiscard]] float sourceOf(const Atom& atom) const
     {
@@ -31,8 +30,8 @@ struct MeshTerm {
 
     friend void carryFields(Parcel& parcel, MeshTerm& term)
     {
-        auto& [smooth, sourceOfType, scale, changeScale] = term;
-        parcel(smooth, sourceOfType, scale, changeScale);
+        auto& [smooth, sourceOfType, scale, changes] = term;
+        parcel(smooth, sourceOfType, scale, changes);
     }
 };
 

@@ -54,7 +54,8 @@ void MeshTransform::Transposition::backward(const Buffer<Float2>& spectrum)
                    fromRows.routing(), fromRows.mail(), ofSlab);
 }
 
-MeshTransform::MeshTransform(Device& device, Int4 mesh, const MeshOwners& owners, const Communicator& ranks)
+MeshTransform::MeshTransform(Device& device, Int4 mesh, const MeshOwners& owners, const Communicator& ranks,
+                             bool hasChanges)
     : mesh_(mesh), planes_(owners.partOf(ranks.rank(), mesh.x)), rows_(owners.partOf(ranks.rank(), mesh.y)),
       tallies_(!owners.isReplicated || ranks.isFirst()), program_(device, "ewald/kernels/points.h"),
       spectrum_(device, 0), slab_(device, 0)
@@ -63,10 +64,16 @@ MeshTransform::MeshTransform(Device& device, Int4 mesh, const MeshOwners& owners
     const bool isCut = owners.slabCount > 1;
     const FftShape slab{lengthOf(planes_), mesh.y, mesh.z, isCut ? YZ : All};
     const FftShape rows{mesh.x, lengthOf(rows_), mesh.z, X};
-    spectrum_.reset(rows.waveCount());
-    const std::optional<Defines> fused = convolutionDefines(mesh, slab.x, rows.y);
-    if (fused && device.traits().backend != Backend::Host && slab.x > 0) {
-        convolution_.emplace(device, mesh, *fused, rows_.begin);
+    const bool isFused =
+        convolutionDefines(mesh, slab.x, rows.y) && device.traits().backend != Backend::Host && slab.x > 0;
+    // A row may share its transform with one of the other density, and so be rounded otherwise than on
+    // several ranks.
+    takesBoth_ = hasChanges && isFused && ranks.isAlone() && !device.traits().reproducible;
+    const int densityCount = takesBoth_ ? 2 : 1;
+    spectrum_.reset(densityCount * rows.waveCount());
+    if (isFused) {
+        convolution_.emplace(device, mesh, convolutionDefines(mesh, densityCount * slab.x, rows.y).value(),
+                             rows_.begin);
     } else {
         inSlab_ = makeFft(device, slab);
         if (isCut) alongX_ = makeFft(device, rows);
@@ -79,8 +86,9 @@ MeshTransform::MeshTransform(Device& device, Int4 mesh, const MeshOwners& owners
 
 void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& particles,
                           const InfluenceTables& tables, bool energies, Totals& totals,
-                          Buffer<float>& potential)
+                          Buffer<float>& potential, Totals* ofSecond)
 {
+    if (takesBoth_) convolution_->takeBoth(ofSecond != nullptr);
     const float unit = 1 / term.scale;
     Buffer<float>& slab = pieces_ ? slab_ : potential;
     if (pieces_) {
@@ -94,7 +102,7 @@ void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& pa
     if (inSlab_) inSlab_->run(FftWay::ToSpectrum, slab, slabSpectrum());
 
     if (transposition_) transposition_->forward(spectrum_);
-    convolve(term, particles, tables, energies && tallies_, totals);
+    convolve(term, particles, tables, energies && tallies_, totals, ofSecond);
     if (transposition_) transposition_->backward(spectrum_);
 
     if (convolution_) convolution_->backward(slabSpectrum(), slab);
@@ -103,9 +111,10 @@ void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& pa
 }
 
 void MeshTransform::convolve(const MeshTerm& term, Particles& particles, const InfluenceTables& tables,
-                             bool energies, Totals& totals)
+                             bool energies, Totals& totals, Totals* ofSecond)
 {
-    if (convolution_) return convolution_->solve(term, particles.box, tables, energies, totals, spectrum_);
+    if (convolution_)
+        return convolution_->solve(term, particles.box, tables, energies, totals, spectrum_, ofSecond);
     if (alongX_) alongX_->run(FftWay::ToSpectrum, slab_, spectrum_);
     // Each item adds to the totals, so then there should be few.
     const int lanes = std::min(lanesPerRow(slab_.device()), energies ? 4 : mesh_.z);

@@ -45,7 +45,7 @@ struct AtomOrder {
 struct ForcesBeside {
     const Buffer<Float4>* byAtom = nullptr; ///< for the first so many, on Stream::Bonded
     const Buffer<Float4>* bySlot = nullptr; ///< of the AtomOrder, on Stream::Mesh
-    Buffer<ForceSum>* sums = nullptr;       ///< by atom, on Stream::Perturbed; they are cleared
+    Buffer<ForceSum>* sums = nullptr;       ///< by `scatteredPlace`, on Stream::Perturbed; they are cleared
 };
 
 /// What the providers share during one computation.

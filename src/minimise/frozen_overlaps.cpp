@@ -32,12 +32,12 @@ void setAsideFrozenOverlaps(RunInput& input)
     if (std::ranges::none_of(topology.atoms, isHeld)) return;
     input.start.box.check(input.settings.nonbonded.cutoff());
     std::set<std::array<int, 2>> pairs;
-    for (const Overlap& overlap :
-         findOverlaps(topology, input.start.box, input.start.positions, input.settings.nonbonded.vdwCutoff)) {
+    for (const Overlap& overlap : findOverlaps(input, input.start.box, input.start.positions)) {
         const auto [low, high] = std::minmax(overlap.first, overlap.second);
         const bool isExcluded = std::ranges::count(topology.exclusions.of(low), high) > 0; // a 1-4 pair
-        if (isBetweenHeldAtoms(overlap, topology) && !isHarmless(overlap, topology) && !isExcluded &&
-            std::isfinite(overlap.energy))
+        const bool isPerturbed = topology.atoms[low].isPerturbed() || topology.atoms[high].isPerturbed();
+        if (isBetweenHeldAtoms(overlap, topology) && !isPerturbed && !isHarmless(overlap, topology) &&
+            !isExcluded && std::isfinite(overlap.energy))
             pairs.insert({low, high});
     }
     if (pairs.empty()) return;

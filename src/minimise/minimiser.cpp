@@ -154,8 +154,7 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
     const Communicator& ranks = domain_.ranks();
     const std::vector<Vec3> positions = domain_.gather(particles_.positions);
     const std::vector<Overlap> overlaps = fromFirst(ranks, [&] {
-        std::vector<Overlap> found =
-            findOverlaps(whole, input_.start.box, positions, input_.settings.nonbonded.vdwCutoff);
+        std::vector<Overlap> found = findOverlaps(input_, input_.start.box, positions);
         std::erase_if(found, [&](const Overlap& overlap) { return isHarmless(overlap, whole); });
         for (const Overlap& overlap : found)
             if (!std::isfinite(overlap.energy))

@@ -78,16 +78,19 @@ protected:
 
 class ProgramOnEveryBackend : public OnEveryBackend {
 protected:
-    /// Adds the flags and variables that choose the fixture's device.
-    CommandResult run(const Words& arguments)
+    /// Adds the flags and variables that choose the fixture's device. A `launcher` starts several ranks.
+    CommandResult run(const Words& arguments, const Words& launcher = {})
     {
         if (GetParam() == Backend::Host)
-            return runQuadrille(folder, arguments + Words{"-nb", "cpu", "-nt", "2", "-pin", "off"});
+            return runQuadrille(folder,
+                                arguments + Words{"-nb", "cpu", launcher.empty() ? "-nt" : "-ntomp",
+                                                  launcher.empty() ? "2" : "1", "-pin", "off"},
+                                launcher);
         const bool cuda = GetParam() == Backend::Cuda;
         Words variables{"GMX_GPU_DISABLE_COMPATIBILITY_CHECK=1"};
         if (!cuda && findOpenCLGpus().gpus.empty()) variables.emplace_back("GMX_OCL_FORCE_CPU=1");
         return runQuadrille(folder, arguments + Words{"-nb", "gpu", "-backend", cuda ? "cuda" : "opencl"},
-                            variables);
+                            variables + launcher);
     }
 
     ScratchFolder folder;

@@ -34,6 +34,11 @@ FUNCTION Real positivePart(Real x) { return onlyWhere(0.0F < x, x); }
 FUNCTION Real magnitude(Real x) { return Real((Floats)((Ints)x.lanes & 0x7FFFFFFF)); }
 FUNCTION Mask both(Mask a, Mask b) { return {a.lanes & b.lanes}; }
 FUNCTION Mask maskOf(int isSet) { return {(isSet ? -1 : 0) - Ints{}}; }
+FUNCTION int isAnywhere(Mask mask)
+{
+    const auto words = std::bit_cast<std::array<Int64, packSize / 2>>(mask.lanes);
+    return (words[0] | words[1] | words[2] | words[3]) != 0;
+}
 FUNCTION Real bitsLessHalfOf(UInt bits, Real x) { return Real((Floats)((int)bits - ((Ints)x.lanes >> 1))); }
 FUNCTION Real bitsLessSixthOf(UInt bits, Real x)
 {

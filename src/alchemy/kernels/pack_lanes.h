@@ -13,6 +13,7 @@
 
 // clang-format off
 FUNCTION Mask maskOf(int isSet) { return isSet; }
+FUNCTION int isAnywhere(Mask mask) { return mask; }
 FUNCTION float bitsLessSixthOf(UInt bits, float x) { return floatOfBits(bits - (int)((float)(int)bitsOfFloat(x) * (1.0F / 6))); }
 FUNCTION float loadLanes(GLOBAL const float* first) { return *first; }
 FUNCTION float inLane(float x, int lane) { return x; }

@@ -150,9 +150,9 @@ KERNEL void foreignEnergies(Items items, PerturbedTask task, int shareCount, int
                     tieredTerm(totals, slot, termAt(terms + item, lambdas, box, positions, &chain).energy);
             } else {
                 const PairsAtLambda value = pairsAt(&task, formOf(&task), pairs, lambdas);
-                const Real whole = value.coulomb + value.excess + value.lennardJones;
                 for (int lane = 0; lane < pairs.count; ++lane)
-                    energy += tieredTerm(totals, slot, inLane(whole, lane));
+                    energy += tieredTerm(totals, slot, inLane(value.coulomb + value.excess, lane)) +
+                              tieredTerm(totals, slot, inLane(value.lennardJones, lane));
             }
             addFixedToTotal(totals, slot, energy);
         }

@@ -84,16 +84,21 @@ FUNCTION PairsAtLambda addStates(PairsAtLambda sum, const PairConstants* c, Soft
         const LjPair lj = {loadLanes(pack->c6[state] + pairs.first),
                            loadLanes(pack->c12[state] + pairs.first)};
         const Mask hasSigma = both(0.0F < lj.c6, 0.0F < lj.c12);
-        const Real sigma6 = either(
-            hasSigma, larger(0.5F * lj.c12 / either(hasSigma, lj.c6, 1.0F), s.leastSigma6), s.defaultSigma6);
+        Real sigma6 = s.defaultSigma6;
+        if (isAnywhere(hasSigma))
+            sigma6 = either(hasSigma, larger(0.5F * lj.c12 / either(hasSigma, lj.c6, 1.0F), s.leastSigma6),
+                            sigma6);
 
         const FadingTerm coulomb =
             softCoulomb(c, s, form, pair, loadLanes(pack->qq[state] + pairs.first), sigma6, coulombFade);
-        const FadingTerm vdw = softLennardJones(c, s, form, pair, lj, sigma6, vdwFade);
-        sum.forceOverR = sum.forceOverR + coulombWeight * coulomb.forceOverR + vdwWeight * vdw.forceOverR;
+        sum.forceOverR = mulAdd(coulombWeight, coulomb.forceOverR, sum.forceOverR);
         sum.coulomb = sum.coulomb + coulombWeight * coulomb.energy;
-        sum.lennardJones = sum.lennardJones + vdwWeight * vdw.energy;
         sum.byCoulomb = sum.byCoulomb + sign * (coulomb.energy - coulombWeight * coulomb.byFade);
+        if (!isAnywhere(0.0F < magnitude(lj.c6) + magnitude(lj.c12))) continue;
+
+        const FadingTerm vdw = softLennardJones(c, s, form, pair, lj, sigma6, vdwFade);
+        sum.forceOverR = mulAdd(vdwWeight, vdw.forceOverR, sum.forceOverR);
+        sum.lennardJones = sum.lennardJones + vdwWeight * vdw.energy;
         sum.byVdw = sum.byVdw + sign * (vdw.energy - vdwWeight * vdw.byFade);
     }
     return sum;

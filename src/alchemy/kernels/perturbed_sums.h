@@ -7,8 +7,8 @@
 
 BEGIN_KERNELS
 
-/// There is a sum for each atom. A CPU's threads would fight over the few that are perturbed, so each has
-/// sums of its own for those, which follow.
+/// There is a sum for each atom, at its `scatteredPlace`. A CPU's threads would fight over the few that are
+/// perturbed, so each has sums of its own for those, which follow.
 STRUCT(PerturbedSums)
 {
     GLOBAL ForceSum* sums;
@@ -36,9 +36,10 @@ FUNCTION void addToAtom(PerturbedSums all, int atom, ForceSum force)
         return;
     }
     if ((force.x | force.y | force.z) == 0) return;
-    atomicAddInt64(&all.sums[atom].x, force.x);
-    atomicAddInt64(&all.sums[atom].y, force.y);
-    atomicAddInt64(&all.sums[atom].z, force.z);
+    GLOBAL ForceSum* sum = all.sums + scatteredPlace(atom, all.atomCount);
+    atomicAddInt64(&sum->x, force.x);
+    atomicAddInt64(&sum->y, force.y);
+    atomicAddInt64(&sum->z, force.z);
 }
 
 /// Adds to the tier of a total that suits the term's size, unless that is the first: then it returns the term
@@ -62,18 +63,19 @@ KERNEL void takePerturbedSums(Items items, int atomCount, int perturbedCount, in
                               GLOBAL Float4* RESTRICT forces)
 {
     FOR_EACH_ITEM (atom) {
-        ForceSum sum = sums[atom];
+        const int place = scatteredPlace(atom, atomCount);
+        ForceSum sum = sums[place];
         for (int thread = 0; ON_HOST && placeOfAtom[atom] >= 0 && thread < threadCount; ++thread) {
             const int own = atomCount + thread * perturbedCount + placeOfAtom[atom];
             sum = addForceSums(sum, sums[own]);
             sums[own] = noForceSum();
         }
+        sums[place] = noForceSum();
         if ((sum.x | sum.y | sum.z) == 0) continue;
         if (usesOthers)
             others[atom] = addForceSums(others[atom], sum);
         else
             forces[atom] = forces[atom] + withW(forceOfSum(sum), 0);
-        sums[atom] = noForceSum();
     }
 }
 

@@ -35,6 +35,13 @@ FUNCTION Real inverseSixthRoot(Real x)
     return y;
 }
 
+/// What the states of a pair have in common.
+STRUCT(SoftPair)
+{
+    Real r2, r, rInv;
+    Mask isHard; ///< both have a repulsion, and so need no soft core
+};
+
 /// Beutler et al., Chem. Phys. Lett. 222, 529 (1994): the potential is taken at the distance whose sixth
 /// power is r^6 + alpha sigma^6 fade^p.
 STRUCT(SoftDistance)
@@ -43,13 +50,18 @@ STRUCT(SoftDistance)
     Real widening; ///< the derivative of that sixth power by the fade, over 6
 };
 
-FUNCTION SoftDistance beutlerDistance(SoftCoreConstants s, Real alphaSigma6, float fade, Real r2,
+FUNCTION SoftDistance beutlerDistance(SoftCoreConstants s, Real alphaSigma6, float fade, SoftPair pair,
                                       float leastR6)
 {
-    const Real r6 = larger(mulAdd(alphaSigma6, s.isSquared ? fade * fade : fade, r2 * r2 * r2), leastR6);
-    const Real rInv = inverseSixthRoot(r6), rInv2 = rInv * rInv;
-    const SoftDistance soft = {r6 * rInv2 * rInv2, rInv, rInv2,
-                               alphaSigma6 * (s.isSquared ? fade / 3 : 1.0F / 6)};
+    const Real hard = pair.r2 * pair.r2 * pair.r2;
+    const Real r6 = larger(mulAdd(alphaSigma6, s.isSquared ? fade * fade : fade, hard), leastR6);
+    SoftDistance soft = {pair.r2, pair.rInv, pair.rInv * pair.rInv,
+                         alphaSigma6 * (s.isSquared ? fade / 3 : 1.0F / 6)};
+    const Mask isWider = hard < r6;
+    if (!isAnywhere(isWider)) return soft;
+    soft.rInv = either(isWider, inverseSixthRoot(r6), pair.rInv);
+    soft.rInv2 = soft.rInv * soft.rInv;
+    soft.r2 = either(isWider, r6 * soft.rInv2 * soft.rInv2, pair.r2);
     return soft;
 }
 
@@ -85,20 +97,13 @@ FUNCTION FadingTerm termWhere(Mask mask, FadingTerm term)
     return kept;
 }
 
-/// What the states of a pair have in common.
-STRUCT(SoftPair)
-{
-    Real r2, r, rInv;
-    Mask isHard; ///< both have a repulsion, and so need no soft core
-};
-
 /// qq/r with any reaction field. A mesh is not softened, so under PME the cut-off is on the real distance.
 FUNCTION FadingTerm softCoulomb(const PairConstants* c, SoftCoreConstants s, PerturbedForm form,
                                 SoftPair pair, Real qq, Real sigma6, float fade)
 {
     const Real alpha = either(pair.isHard, 0.0F, s.coulombAlpha);
     if (!form.isGapsys) {
-        const SoftDistance soft = beutlerDistance(s, alpha * sigma6, fade, pair.r2, 1e-30F);
+        const SoftDistance soft = beutlerDistance(s, alpha * sigma6, fade, pair, 1e-30F);
         return termWhere((form.coulombTerms > 0 ? pair.r2 : soft.r2) < c->coulombCutoff2,
                          beutlerTerm(reactionField(*c, qq, soft.r2, soft.rInv, soft.rInv2), soft, pair.r2));
     }
@@ -118,7 +123,7 @@ FUNCTION FadingTerm softLennardJones(const PairConstants* c, SoftCoreConstants s
 {
     const Real alpha = either(pair.isHard, 0.0F, s.vdwAlpha);
     if (!form.isGapsys) {
-        const SoftDistance soft = beutlerDistance(s, alpha * sigma6, fade, pair.r2, LEAST_R6);
+        const SoftDistance soft = beutlerDistance(s, alpha * sigma6, fade, pair, LEAST_R6);
         const PairTerm term = lennardJones(*c, form.ljEnding, lj, soft.r2, soft.rInv, soft.rInv2);
         return termWhere((form.dispersionTerms > 0 ? pair.r2 : soft.r2) < c->ljCutoff2,
                          beutlerTerm(term, soft, pair.r2));

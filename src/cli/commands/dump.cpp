@@ -31,6 +31,10 @@ void dump(const CommandLine& line)
         throw InputError("-o names the run input, {}.", inputPath.string());
     checkOutputs(std::span(&output, 1), environment.mostBackups);
     RunInput input = readTpr(inputPath);
+    if (!input.topology.perturbations.empty())
+        throw UnsupportedError(
+            "{} has perturbed atoms, whose pairs a dump can't hold. Make it with free-energy = no.",
+            inputPath.string());
     const std::optional<Dump> replayed =
         replayedName.empty() ? std::nullopt : std::optional(readDump(replayedName));
 

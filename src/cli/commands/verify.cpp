@@ -91,6 +91,10 @@ std::vector<Verification> systemsFor(const std::string& inputName)
     } else {
         const std::filesystem::path path = runInputNamed(inputName);
         RunInput input = readTpr(path);
+        if (!input.topology.perturbations.empty())
+            throw UnsupportedError("{} has perturbed atoms, for whose pairs there is no reference. Make it "
+                                   "with free-energy = no.",
+                                   path.string());
         input.topology.title = path.filename();
         systems.emplace_back(std::move(input));
     }

@@ -1,6 +1,7 @@
 #include "dynamics/constraints/constraints.h"
 
 #include "domdec/first_rank.h"
+#include "domdec/local_topology.h"
 #include "dynamics/constraints/water_lanes.h"
 #include "dynamics/kernels/moving_constraints.h"
 #include "dynamics/kernels/pinned_waters.h"
@@ -98,6 +99,12 @@ Constraints::Constraints(Device& device, const RunInput& input, Domain& domain, 
         moving_.emplace(Moving{{device, "dynamics/kernels/moving_constraints.h"},
                                {device, settings_},
                                !list->parameterSetsB.empty()});
+    // Frozen atoms need work between the two passes, and so do networks that other ranks have a part of.
+    const auto hasFrozenAtoms = [&] { return std::ranges::any_of(whole_.atoms, &Atom::frozenAxes); };
+    if (settings_.integrator == IntegratorKind::Stochastic && device.traits().backend != Backend::Host &&
+        !(domain.local() != nullptr && domain.local()->links().hasNetworks()) &&
+        !fromFirst(domain.ranks(), hasFrozenAtoms))
+        stochastic_.emplace(device, "dynamics/kernels/leap_frog.h", Defines{{"IS_STOCHASTIC", 1}});
     adopt();
 }
 
@@ -198,11 +205,13 @@ void Constraints::move(Buffer<Float4>& velocities, Totals& totals, TimeStep step
         program_.launch(NAMED(holdAtoms), static_cast<int>(heldAtoms_.size()), isAfter, heldAtoms_,
                         particles.positions, velocities, particles.forces);
     };
+    const ImpulseArrays impulses =
+        pass.impulses != nullptr ? *pass.impulses : ImpulseArrays{0, 0, noForecast_, shapeOf_, shapeOf_};
     step.stamp = static_cast<float>(tag);
     if (pass.holdsBefore) hold(false);
     domain_.updateNetworks(std::array{&particles.positions, &velocities, &particles.forces});
     if (moving_) followLambda(velocities, step);
-    if (network_) network_->advance(particles, velocities, totals, step);
+    if (network_) network_->advance(particles, velocities, totals, step, impulses);
     if (pinned_)
         pinned_->program.launch(NAMED(leapFrogPinnedWaters), static_cast<int>(pinned_->lengths.size()), step,
                                 pinned_->atoms, pinned_->lengths, particles.positions, velocities,
@@ -217,13 +226,14 @@ void Constraints::move(Buffer<Float4>& velocities, Totals& totals, TimeStep step
                 ranges_.linksEnd - waterCount, ranges_.stagedEnd - waterCount};
     }
     // Without a network no axis is read, so any buffer will do.
-    program_.launch(NAMED(leapFrog), rest.stagedEnd + (pass.countsStep ? 1 : 0), rest, step, tag,
-                    domain_.topology().homeCount(), members_, shapeOf_, starShapes_, waterShapes_,
-                    looseAtoms_, network_ ? network_->links() : noLinks_,
-                    network_ ? network_->axes() : particles.forces,
-                    network_ ? network_->atoms() : looseAtoms_, network_ ? network_->staged() : noneStaged_,
-                    particles.positions, velocities, particles.forces, particles.box, totals.buffer(),
-                    turns_.count(), turns_.turns(), particles.status);
+    const Program& program = pass.impulses != nullptr ? stochastic_.value() : program_;
+    program.launch(NAMED(leapFrog), rest.stagedEnd + (pass.countsStep ? 1 : 0), rest, step, tag,
+                   domain_.topology().homeCount(), members_, shapeOf_, starShapes_, waterShapes_, looseAtoms_,
+                   network_ ? network_->links() : noLinks_, network_ ? network_->axes() : particles.forces,
+                   network_ ? network_->atoms() : looseAtoms_, network_ ? network_->staged() : noneStaged_,
+                   particles.positions, velocities, particles.forces, particles.box, totals.buffer(),
+                   turns_.count(), turns_.turns(), impulses.seed, impulses.bathCount, impulses.forecast,
+                   impulses.traits, impulses.globalNumbers, particles.status);
     if (pass.holdsAfter) hold(true);
 }
 

@@ -19,6 +19,7 @@ struct ConstraintPass {
     /// For atoms that are frozen along some axes only: whether to note their places first and clear their
     /// motion along those axes, and whether to undo afterwards what constraints have done along them.
     bool holdsBefore = true, holdsAfter = true;
+    const ImpulseArrays* impulses = nullptr; ///< see Constraints::takesImpulses
 };
 
 /// Moves a domain's atoms for any integrator or minimiser, and keeps their constraints and frozen axes. Each
@@ -50,6 +51,13 @@ public:
     /// Kicks the velocities by the forces, corrects them so that the drift will keep the constraints, and
     /// drifts. The three are one pass, which reads each array once: see kernels/time_step.h.
     void move(Buffer<Float4>& velocities, Totals& totals, TimeStep step, ConstraintPass pass);
+
+    /// Whether one `move` can be a whole step of stochastic dynamics, which spares a GPU four launches. It is
+    /// the same on all ranks.
+    [[nodiscard]] bool takesImpulses() const
+    {
+        return stochastic_ && (!network_ || network_->takesImpulses());
+    }
 
     /// Puts the positions on the constraints, and the velocities along them. It clears the forces.
     void constrainStart(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
@@ -99,6 +107,8 @@ private:
     std::optional<bool> holdsAtoms_;
     TurnLog turns_{device_, whole_, domain_};
     Program program_{device_, "dynamics/kernels/leap_frog.h"};
+    std::optional<Program> stochastic_; ///< the same kernels, with impulses
+    Buffer<Float2> noForecast_{device_, 0};
     GroupRanges ranges_{};
     Buffer<Int4> members_{device_, 0};
     Buffer<int> shapeOf_{device_, 0}, looseAtoms_{device_, 0};

@@ -58,8 +58,13 @@ LincsNetwork::LincsNetwork(Device& device, const Topology& topology,
     linksOfAtom_.assign(linksOfAtom);
 
     if (device.traits().backend == Backend::Host) return;
-    const int reach = (settings.lincsIterations + 1) * (termCountAt(settings.lincsOrder) + 1) - 1;
-    std::optional<NetworkPieces> pieces = cutIntoPieces(tables, reach, 256);
+    const int stageCount = (settings.lincsIterations + 1) * (termCountAt(settings.lincsOrder) + 1),
+              reach = stageCount - 1;
+    std::optional<NetworkPieces> pieces;
+    if (settings.integrator == IntegratorKind::Stochastic && topology.globalNumbers.empty())
+        pieces = cutIntoPieces(tables, reach + stageCount, 256);
+    takesImpulses_ = pieces.has_value();
+    if (!pieces) pieces = cutIntoPieces(tables, reach, 256);
     // Not every OpenCL device has groups so large.
     if (!pieces && device.traits().backend == Backend::Cuda) pieces = cutIntoPieces(tables, reach, 512);
     if (!pieces) return;
@@ -83,7 +88,7 @@ void LincsNetwork::follow(const Program& program, const Buffer<StepLambdas>& lam
 }
 
 void LincsNetwork::advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals,
-                           const TimeStep& step)
+                           const TimeStep& step, const ImpulseArrays& impulses)
 {
     const int atomCount = static_cast<int>(atoms_.size()), linkCount = static_cast<int>(links_.size());
     const int termCount = termCountAt(step.lincsOrder);
@@ -91,7 +96,8 @@ void LincsNetwork::advance(Particles& particles, Buffer<Float4>& velocities, Tot
         return pieces_->program.launchGroups(
             lincsInPieces, static_cast<int>(pieces_->links.size()) / pieces_->size, pieces_->size, step,
             termCount, homeCount_, pieces_->links, pieces_->atoms, particles.positions, velocities,
-            particles.forces, particles.box, axes_, staged_, totals.buffer(), particles.status);
+            particles.forces, particles.box, axes_, staged_, totals.buffer(), impulses.seed,
+            impulses.bathCount, impulses.forecast, impulses.traits, impulses.globalNumbers, particles.status);
 
     program_.launch(NAMED(kickNetwork), atomCount, step, homeCount_, atoms_, velocities, particles.forces,
                     particles.status);

@@ -2,6 +2,7 @@
 
 #include "core/settings.h"
 #include "dynamics/constraints/constraint_groups.h"
+#include "dynamics/constraints/impulse_arrays.h"
 #include "dynamics/constraints/network_pieces.h"
 #include "dynamics/kernels/time_step.h"
 #include "gpu_utils/kernels/lambdas.h"
@@ -17,7 +18,11 @@ public:
     LincsNetwork(Device& device, const Topology& topology, std::span<const DistanceConstraint> constraints,
                  const RunSettings& settings);
 
-    void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const TimeStep& step);
+    void advance(Particles& particles, Buffer<Float4>& velocities, Totals& totals, const TimeStep& step,
+                 const ImpulseArrays& impulses);
+
+    /// Whether `advance` may be given impulses.
+    [[nodiscard]] bool takesImpulses() const { return takesImpulses_; }
 
     /// Takes on the lengths of the present step, and the masses in `velocities`. `program` is
     /// kernels/moving_constraints.h.
@@ -50,7 +55,7 @@ private:
     Program program_{device_, "dynamics/kernels/lincs_network.h", {}, {fewestLightItemsShared}};
     int homeCount_;
     size_t linkCount_;
-    bool hasTriangles_ = false;
+    bool hasTriangles_ = false, takesImpulses_ = false;
     Buffer<Link> links_{device_, linkCount_};
     Buffer<LinkCoupling> couplings_{device_, 0};
     Buffer<int> couplingStarts_{device_, 0}, atoms_{device_, 0}, linkStarts_{device_, 0},

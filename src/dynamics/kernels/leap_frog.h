@@ -1,12 +1,18 @@
-// The step of every atom outside a constraint network, in one launch that reads each array once.
+// The step of every atom outside a constraint network, in one launch that reads each array once. If a GPU
+// compiles it with IS_STOCHASTIC, that is the whole step of stochastic dynamics.
 #pragma once
 
 #include "dynamics/kernels/atom_groups.h"
 #include "dynamics/kernels/atom_traits.h"
+#include "dynamics/kernels/impulse.h"
 #include "dynamics/kernels/lincs.h"
 #include "dynamics/kernels/lincs_review.h"
 #include "dynamics/kernels/settle.h"
 #include "gpu_utils/kernels/periodic_box.h"
+
+#ifndef IS_STOCHASTIC
+#define IS_STOCHASTIC 0
+#endif
 
 BEGIN_KERNELS
 
@@ -19,6 +25,7 @@ STRUCT(StepArrays)
     GLOBAL const PeriodicBox* box;
     GLOBAL Int64* totals;
     TurnRecords records;
+    Impulses impulses;
 };
 
 STRUCT(Outcome)
@@ -44,8 +51,9 @@ FUNCTION Outcome advanceLooseAtom(StepArrays arrays, TimeStep step, int atom)
     const Float3 x = xyz(arrays.positions[atom]);
     const Float4 v = kick(step, arrays.velocities[atom], arrays.forces[atom]);
     if (!isPlausible(step, v)) return makeOutcome(causeOfSpeed(step, v, arrays.forces[atom]), atom);
-    arrays.velocities[atom] = v;
-    arrays.positions[atom] = drift(step, x, v);
+    const Float4 mean = IS_STOCHASTIC ? meanOverImpulse(arrays.impulses, atom, v) : v;
+    arrays.velocities[atom] = IS_STOCHASTIC ? afterImpulse(mean, v) : v;
+    arrays.positions[atom] = drift(step, x, mean);
     return makeOutcome(noFault, atom);
 }
 
@@ -96,13 +104,24 @@ FUNCTION Outcome advanceGroup(StepArrays arrays, TimeStep step, Int4 members, in
     Float3 before[starArms], corrections[starArms];
     if (!constrainGroup(step, *arrays.box, isWater, water, star, x, v, before, corrections))
         return makeOutcome(constraintFault, atoms[0]);
+    Float4 kicked[1 + starArms];
+    if (IS_STOCHASTIC) {
+        UNROLL
+        for (int i = 0; i <= arms; ++i) {
+            kicked[i] = v[i];
+            v[i] = meanOverImpulse(arrays.impulses, atoms[i], v[i]);
+        }
+        Float3 ofImpulse[starArms];
+        if (!constrainGroup(step, *arrays.box, isWater, water, star, x, v, before, ofImpulse))
+            return makeOutcome(constraintFault, atoms[0]);
+    }
     if (!isWater && !reviewStar(step, arrays.records, star, atoms, v, before))
         return makeOutcome(constraintFault, atoms[0]);
 
     // The centre goes last, over what absent tips wrote in its place.
     UNROLL
     for (int i = arms; i >= 0; --i) {
-        arrays.velocities[atoms[i]] = v[i];
+        arrays.velocities[atoms[i]] = IS_STOCHASTIC ? afterImpulse(v[i], kicked[i]) : v[i];
         arrays.positions[atoms[i]] = drift(step, x[i], v[i]);
     }
 
@@ -153,9 +172,18 @@ KERNEL void leapFrog(Items items, GroupRanges ranges, TimeStep step, int stepTag
                      GLOBAL const int* RESTRICT stagedAtoms, GLOBAL const StagedAtom* RESTRICT staged,
                      GLOBAL Float4* RESTRICT positions, GLOBAL Float4* RESTRICT velocities,
                      GLOBAL const Float4* RESTRICT forces, GLOBAL const PeriodicBox* RESTRICT box,
-                     GLOBAL Int64* totals, GLOBAL int* turnCount, GLOBAL Turn* turns, GLOBAL Status* status)
+                     GLOBAL Int64* totals, GLOBAL int* turnCount, GLOBAL Turn* turns, Int64 seed,
+                     int bathCount, GLOBAL const Float2* RESTRICT forecast, GLOBAL const int* RESTRICT traits,
+                     GLOBAL const int* RESTRICT globalNumbers, GLOBAL Status* status)
 {
-    const StepArrays arrays = {positions, velocities, forces, box, totals, {turnCount, turns, status}};
+    const StepArrays arrays = {
+        positions,
+        velocities,
+        forces,
+        box,
+        totals,
+        {turnCount, turns, status},
+        {seed, IS_STOCHASTIC ? runningStep(step, status) : 0, bathCount, forecast, traits, globalNumbers}};
     const int hasStopped = status->faultCount != 0;
     FOR_EACH_ITEM (item) {
         // These loads come first, so that a GPU waits for them together.

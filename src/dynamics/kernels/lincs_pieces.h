@@ -3,9 +3,11 @@
 // (Hess, J. Chem. Theory Comput. 4, 116, 2008). Those read its atoms meanwhile, so it stages their step for
 // `leapFrog`.
 //
-// A group has PIECE_SIZE threads.
+// A group has PIECE_SIZE threads. Unless `bathCount` is zero, it solves a second time, after the impulse of
+// stochastic dynamics.
 #pragma once
 
+#include "dynamics/kernels/impulse.h"
 #include "dynamics/kernels/lincs_network.h"
 
 GROUP_KERNEL(PIECE_SIZE)
@@ -13,7 +15,9 @@ void lincsInPieces(TimeStep step, int termCount, int homeCount, GLOBAL const Pie
                    GLOBAL const PieceAtom* RESTRICT atoms, GLOBAL const Float4* RESTRICT positions,
                    GLOBAL const Float4* RESTRICT velocities, GLOBAL const Float4* RESTRICT forces,
                    GLOBAL const PeriodicBox* RESTRICT box, GLOBAL Float4* RESTRICT axes,
-                   GLOBAL StagedAtom* RESTRICT staged, GLOBAL Int64* totals, GLOBAL Status* status)
+                   GLOBAL StagedAtom* RESTRICT staged, GLOBAL Int64* totals, Int64 seed, int bathCount,
+                   GLOBAL const Float2* RESTRICT forecast, GLOBAL const int* RESTRICT traits,
+                   GLOBAL const int* RESTRICT globalNumbers, GLOBAL Status* status)
 {
     SHARED Float4 ownVelocities[PIECE_SIZE], ownAxes[PIECE_SIZE], terms[2][PIECE_SIZE];
     SHARED float sums[PIECE_SIZE];
@@ -38,7 +42,17 @@ void lincsInPieces(TimeStep step, int termCount, int homeCount, GLOBAL const Pie
     ownAxes[own] = axis;
     if (link.number >= 0) axes[link.number] = axis;
 
-    for (int pass = 0; pass <= step.lincsIterations; ++pass) {
+    const int passCount = step.lincsIterations + 1;
+    Float4 kicked = v;
+    for (int turn = 0; turn < (bathCount > 0 ? 2 : 1) * passCount; ++turn) {
+        if (turn == passCount) {
+            const Impulses impulses = {seed, status->step, bathCount, forecast, traits, globalNumbers};
+            kicked = v;
+            ownVelocities[own] = v = meanOverImpulse(impulses, number, v);
+            step.wantsVirial = 0;
+        }
+        if (bathCount > 0) syncGroup();
+        const int pass = turn < passCount ? turn : turn - passCount;
         float g = firstTerm(step, pass, link.link, before, axis, ownVelocities[link.link.from],
                             ownVelocities[link.link.to]);
         float sum = g;
@@ -73,6 +87,6 @@ void lincsInPieces(TimeStep step, int termCount, int homeCount, GLOBAL const Pie
         syncGroup();
     }
     if (!atom.isOwned) return;
-    const StagedAtom next = {drift(step, xyz(x), v), v};
+    const StagedAtom next = {drift(step, xyz(x), v), bathCount > 0 ? afterImpulse(v, kicked) : v};
     staged[number] = next;
 }

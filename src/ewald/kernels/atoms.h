@@ -3,6 +3,10 @@
 
 #include "ewald/kernels/splines.h"
 
+#ifndef HAS_CHANGES
+#define HAS_CHANGES 0
+#endif
+
 BEGIN_KERNELS
 
 /// The position of a slot's atom, with its source in w, which is zero if there is no atom. Unless
@@ -14,6 +18,15 @@ FUNCTION Float4 atomOnMesh(int slot, int slotCount, float sourcePerCharge, GLOBA
     if (sourcePerCharge != 0) return withW(xyz(positions[slot]), sourcePerCharge * positions[slot].w);
     const int atom = atomInSlot[slot];
     return atom < 0 ? makeFloat4(0, 0, 0, 0) : withW(xyz(positions[atom]), sources[atom]);
+}
+
+/// What a perturbed atom has on the mesh of the changes, if the kernel is compiled with HAS_CHANGES: see
+/// ewald/mesh_changes.h.
+FUNCTION float changeOnMesh(int slot, int slotCount, GLOBAL const int* atomInSlot,
+                            GLOBAL const float* changes)
+{
+    const int atom = HAS_CHANGES && slot < slotCount ? atomInSlot[slot] : -1;
+    return atom < 0 ? 0 : changes[atom];
 }
 
 /// The sums along z come last, so that a CPU has four points of a row in one vector. `unbroken` is a

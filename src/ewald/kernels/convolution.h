@@ -4,6 +4,7 @@
 //
 // The mesh is given by X_RADICES, Y_RADICES and Z_RADICES. `roots` has those of x, then y, then z.
 // This rank has PLANE_COUNT of its planes, and for the pass along x, ROW_COUNT rows of every plane.
+// PLANE_COUNT may also count those of a second density, which then follows the first in every array.
 #pragma once
 
 #include "ewald/kernels/line_transform.h"
@@ -174,15 +175,20 @@ void returnAlongZ(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* REST
 
 #endif
 
-/// Its arguments are those of `solveOnMesh`.
+/// Its arguments are those of `solveOnMesh`. The groups of any second density follow those of the first.
 GROUP_KERNEL(lineThreads)
 void solveAlongX(int firstY, SmoothTerm term, int wantEnergies, GLOBAL const PeriodicBox* RESTRICT boxes,
                  GLOBAL const float* RESTRICT sharpening, GLOBAL const Float4* RESTRICT cubics,
-                 GLOBAL const Float2* RESTRICT roots, GLOBAL Float2* RESTRICT spectrum,
-                 GLOBAL Int64* RESTRICT totals)
+                 GLOBAL const Float2* RESTRICT roots, GLOBAL Float2* RESTRICT spectra,
+                 GLOBAL Int64* firstTotals, GLOBAL Int64* secondTotals)
 {
     SHARED Float2 tiles[2][nx * linePitch];
-    const int own = placeInGroup() % linesInTile, line = groupNumber() * linesInTile + own;
+    const int groupCount = (ROW_COUNT * wavesInRow + linesInTile - 1) / linesInTile;
+    const int isSecond = PLANE_COUNT > nx && groupNumber() >= groupCount;
+    GLOBAL Float2* spectrum = spectra + (isSecond ? nx * ROW_COUNT * wavesInRow : 0);
+    GLOBAL Int64* totals = isSecond ? secondTotals : firstTotals;
+    const int own = placeInGroup() % linesInTile,
+              line = (groupNumber() - (isSecond ? groupCount : 0)) * linesInTile + own;
     const int firstX = placeInGroup() / linesInTile, step = lineThreads / linesInTile;
     const int endX = line < ROW_COUNT * wavesInRow ? nx : 0, y = firstY + line / wavesInRow % ROW_COUNT,
               z = line % wavesInRow;

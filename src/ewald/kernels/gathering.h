@@ -16,21 +16,26 @@ STRUCT(SharedSplines)
     Float4 across[ORDER][gatherRoom];  ///< the weights along x and y, and their slopes
     Int4 places[ORDER][gatherRoom];    ///< plane, row and column, and whether the atom has a source
     Float2 upwards[ORDER][gatherRoom]; ///< the weight along z, and its slope
+    /// An atom with a change feels both potentials, times its source and its weighted change.
+    Float2 shares[HAS_CHANGES ? gatherRoom : 1];
 };
 
 /// One layer's part of the potential's gradient by the mesh coordinates.
 FUNCTION Float4 gradientInLayer(LOCAL const SharedSplines* s, int atom, int layer,
-                                GLOBAL const float* potential)
+                                GLOBAL const float* potential, GLOBAL const float* ofChanges)
 {
     const Int4 own = s->places[layer][atom];
     if (own.w == 0) return makeFloat4(0, 0, 0, 0);
+    const Float2 share = HAS_CHANGES ? s->shares[atom] : makeFloat2(0, 0);
     float plain = 0, byX = 0, byY = 0;
     UNROLL
     for (int i = 0; i < ORDER; ++i) {
         float inPlane = 0, inPlaneByY = 0;
         UNROLL
         for (int j = 0; j < ORDER; ++j) {
-            const float value = potential[s->places[i][atom].x + own.z + s->places[j][atom].y];
+            const int point = s->places[i][atom].x + own.z + s->places[j][atom].y;
+            float value = potential[point];
+            if (HAS_CHANGES) value = share.x * value + share.y * (share.y != 0 ? ofChanges[point] : 0);
             inPlane += s->across[j][atom].y * value;
             inPlaneByY += s->across[j][atom].w * value;
         }
@@ -48,7 +53,8 @@ void gatherFromMesh(int slotCount, int bySlot, MeshWindow whole, GLOBAL const Me
                     float sourcePerCharge, GLOBAL const PeriodicBox* RESTRICT box,
                     GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
                     GLOBAL const float* RESTRICT sources, GLOBAL const float* RESTRICT potential,
-                    GLOBAL Float4* RESTRICT forces)
+                    GLOBAL const float* RESTRICT weightedChanges, GLOBAL const float* RESTRICT ofChanges,
+                    int firstChange, GLOBAL Float4* RESTRICT forces)
 {
     SHARED SharedSplines shared;
     const MeshWindow window = WINDOW(whole, own);
@@ -57,6 +63,11 @@ void gatherFromMesh(int slotCount, int bySlot, MeshWindow whole, GLOBAL const Me
     Float4 force = makeFloat4(0, 0, 0, 0), atom = force;
     if (thread < atomsGatheredTogether) {
         atom = atomOnMesh(slot, slotCount, sourcePerCharge, atomInSlot, positions, sources);
+        if (HAS_CHANGES) {
+            const float change = changeOnMesh(slot, slotCount, atomInSlot, weightedChanges);
+            shared.shares[thread] = makeFloat2(change != 0 ? atom.w : 1, change);
+            if (change != 0) atom.w = 1;
+        }
         if (slot < slotCount) target = bySlot ? slot : atomInSlot[slot];
         if (target >= 0 && !bySlot) force = forces[target];
         Splines s;
@@ -76,7 +87,8 @@ void gatherFromMesh(int slotCount, int bySlot, MeshWindow whole, GLOBAL const Me
     Float4 ofLayers[gatherTurns];
     UNROLL
     for (int turn = 0; turn < gatherTurns; ++turn)
-        ofLayers[turn] = gradientInLayer(&shared, first + turn * atomsInTurn, layer, potential);
+        ofLayers[turn] =
+            gradientInLayer(&shared, first + turn * atomsInTurn, layer, potential, ofChanges + firstChange);
     syncGroup();
 
     // They take the splines' place.

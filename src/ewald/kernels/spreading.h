@@ -36,11 +36,33 @@ FUNCTION int shareAt(const Splines* s, int n, float weight)
     return roundToInt(weight * laneOf(s->weights[n / ORDER], alongX) * laneOf(s->weights[n % ORDER], alongY));
 }
 
+/// The weight of this lane's layer among the `spreadLanes` from k on.
+FUNCTION float weightAlongZ(const Splines* s, int k, int lane)
+{
+    return laneOf(lane == 0 ? s->weights[k] : s->weights[min(k + 1, ORDER - 1)], alongZ);
+}
+
+/// Adds a lane's layers of an atom to the mesh itself.
+FUNCTION void spreadDirectly(const Splines* s, int lane, float source, GLOBAL int* sums)
+{
+    UNROLL
+    for (int k = 0; k < ORDER; k += spreadLanes) {
+        if (k + lane >= ORDER) break;
+        const float weight = source * weightAlongZ(s, k, lane);
+        const int column = lane == 0 ? s->columns[k] : s->columns[min(k + 1, ORDER - 1)];
+        UNROLL
+        for (int n = 0; n < ORDER * ORDER; ++n)
+            atomicAddInt(sums + (s->planes[n / ORDER] + s->rows[n % ORDER] + column), shareAt(s, n, weight));
+    }
+}
+
+/// The `changes` go to `changeSums` from `firstChange` on, unless `changeScale` is zero.
 GROUP_KERNEL(spreadThreads)
 void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* RESTRICT own, float scale,
                   float sourcePerCharge, GLOBAL const PeriodicBox* RESTRICT box,
                   GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
-                  GLOBAL const float* RESTRICT sources, GLOBAL int* RESTRICT sums)
+                  GLOBAL const float* RESTRICT sources, GLOBAL int* sums, float changeScale,
+                  GLOBAL const float* RESTRICT changes, GLOBAL int* changeSums, int firstChange)
 {
     SHARED Int4 quads[tileRoom / 4];
     LOCAL int* tile = (LOCAL int*)quads;
@@ -49,9 +71,10 @@ void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* REST
     SHARED int extents[6]; ///< the greatest offsets from the group's first atom, and then the negated least
     const MeshWindow w = WINDOW(whole, own);
     const int thread = placeInGroup(), lane = thread % spreadLanes;
-    const Float4 atom = atomOnMesh(groupNumber() * atomsSpreadTogether + thread / spreadLanes, slotCount,
-                                   sourcePerCharge, atomInSlot, positions, sources);
-    const float source = scale * atom.w;
+    const int slot = groupNumber() * atomsSpreadTogether + thread / spreadLanes;
+    const Float4 atom = atomOnMesh(slot, slotCount, sourcePerCharge, atomInSlot, positions, sources);
+    const float source = scale * atom.w,
+                change = changeScale * changeOnMesh(slot, slotCount, atomInSlot, changes);
     const Float3 u = meshCoordinates(*box, w.mesh, atom);
     const Int4 first = firstPoints(u, w);
     if (thread == 0) ofFirstAtom = first;
@@ -91,27 +114,20 @@ void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* REST
     }
     syncGroup();
 
-    if (source != 0) {
+    if (source != 0 || (HAS_CHANGES && change != 0)) {
         Splines s;
         findSplines(ORDER, u, w, &s);
+        if (HAS_CHANGES && change != 0) spreadDirectly(&s, lane, change, changeSums + firstChange);
+        if (source != 0 && !fits) spreadDirectly(&s, lane, source, sums);
         const int corner = ((x - low.x) * size.y + y - low.y) * size.z + z - low.z + lane;
         UNROLL
         for (int k = 0; k < ORDER; k += spreadLanes) {
-            if (k + lane >= ORDER) break;
-            const float weight =
-                source * laneOf(lane == 0 ? s.weights[k] : s.weights[min(k + 1, ORDER - 1)], alongZ);
-            if (fits) {
-                UNROLL
-                for (int n = 0; n < ORDER * ORDER; ++n)
-                    atomicAddShared(tile + (corner + (n / ORDER * size.y + n % ORDER) * size.z) + k,
-                                    shareAt(&s, n, weight));
-            } else {
-                const int column = wrapped(first.z + k + lane, w.mesh.z);
-                UNROLL
-                for (int n = 0; n < ORDER * ORDER; ++n)
-                    atomicAddInt(sums + (s.planes[n / ORDER] + s.rows[n % ORDER] + column),
-                                 shareAt(&s, n, weight));
-            }
+            if (source == 0 || !fits || k + lane >= ORDER) break;
+            const float weight = source * weightAlongZ(&s, k, lane);
+            UNROLL
+            for (int n = 0; n < ORDER * ORDER; ++n)
+                atomicAddShared(tile + (corner + (n / ORDER * size.y + n % ORDER) * size.z) + k,
+                                shareAt(&s, n, weight));
         }
     }
     syncGroup();

@@ -62,6 +62,18 @@ FUNCTION ForceSum addForceSums(ForceSum a, ForceSum b)
     return sum;
 }
 
+/// Where an atom's sum lies if many threads add to those of a few neighbours: a GPU's cache does the atomic
+/// adds of one region one after another. There are `scatteredCount` places.
+FUNCTION int scatteredPlace(int atom, int atomCount)
+{
+    return ON_HOST ? atom : (atom & 63) * ((atomCount + 63) >> 6) + (atom >> 6);
+}
+
+FUNCTION int scatteredCount(int atomCount)
+{
+    return (atomCount + 63) / 64 * 64;
+}
+
 FUNCTION Float3 forceOfSum(ForceSum sum)
 {
     return (1 / TOTAL_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z);

@@ -120,10 +120,11 @@ KERNEL void addReturnedSums(Items items, int clusterSize, int isChecked, GLOBAL 
             addFixedForce(small, large, slotOfItem(item, clusterSize, clusters), arrived[item], isChecked);
 }
 
-FUNCTION Float3 takeForceSum(GLOBAL ForceSum* sums, int atom)
+FUNCTION Float3 takeForceSum(GLOBAL ForceSum* sums, int atom, int atomCount)
 {
-    const ForceSum sum = sums[atom], zero = {0, 0, 0};
-    if ((sum.x | sum.y | sum.z) != 0) sums[atom] = zero;
+    GLOBAL ForceSum* own = sums + scatteredPlace(atom, atomCount);
+    const ForceSum sum = *own, zero = {0, 0, 0};
+    if ((sum.x | sum.y | sum.z) != 0) *own = zero;
     return forceOfSum(sum);
 }
 
@@ -147,7 +148,7 @@ KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isC
             const FixedForce sum = readSum(small, large, item, isChecked);
             if (atom >= 0) {
                 Float4 other = atom < besideCount ? beside[atom] : none;
-                if (hasSums) other = other + withW(takeForceSum(sums, atom), 0);
+                if (hasSums) other = other + withW(takeForceSum(sums, atom, atomCount), 0);
                 const Float3 pairs = (1 / FORCE_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z);
                 forces[atom] = withW(pairs + xyz(other) + xyz(ofSlot), 0);
                 if (sum.x == FAULTY_SUM) raiseFault(status, forceFault, atom);
@@ -156,7 +157,7 @@ KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isC
         }
         if (ownSlot >= 0) continue;
         const Float4 other = item < besideCount ? beside[item] : none;
-        forces[item] = hasSums ? other + withW(takeForceSum(sums, item), 0) : other;
+        forces[item] = hasSums ? other + withW(takeForceSum(sums, item, atomCount), 0) : other;
     }
 }
 

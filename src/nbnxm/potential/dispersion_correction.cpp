@@ -68,9 +68,9 @@ public:
     {
         if (!growth_ || !call.work.energies) return;
         growth_->totals.zero();
-        growth_->program.launch(NAMED(sumTailVirial), 3, static_cast<float>(virialIn(1) - virialIn(0)),
-                                growth_->lambdas.ring(), call.particles.box, growth_->totals.buffer(),
-                                call.particles.status);
+        growth_->program.launch(NAMED(sumTailVirial), domain_.ranks().isFirst() ? 3 : 0,
+                                static_cast<float>(virialIn(1) - virialIn(0)), growth_->lambdas.ring(),
+                                call.particles.box, growth_->totals.buffer(), call.particles.status);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override
