@@ -5,6 +5,8 @@
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
 
+#include <numeric>
+
 namespace quadrille {
 namespace {
 

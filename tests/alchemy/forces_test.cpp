@@ -58,8 +58,7 @@ protected:
         for (const Variant& variant : variants) {
             if (GetParam() == Backend::OpenCL && !variant.isOnEveryDevice) continue;
             SCOPED_TRACE(variant.name);
-            RunInput input = readTpr(
-                grompp(folder_, "mixture", {.mdp = hybrid + halfway + variant.mdp + "nstfout = 1\n"}));
+            RunInput input = readTpr(gromppHybrid(folder_, halfway, variant.mdp, "nstfout = 1\n"));
             std::optional<PolynomialSplit>& split = input.settings.nonbonded.split;
             if (variant.split == Variant::Default)
                 split = chooseSplit(input, input.start.box, device().traits()).value();
@@ -182,8 +181,7 @@ TEST_P(Vanished, AtomsMayCoincideWithOthers)
 {
     const ScratchFolder folder;
     for (const std::string& core : {std::string(), gapsys}) {
-        RunInput input =
-            readTpr(grompp(folder, "mixture", {.mdp = hybrid + halfway + core + "init-lambda-state = 2\n"}));
+        RunInput input = readTpr(gromppHybrid(folder, halfway, core, "init-lambda-state = 2\n"));
         std::vector<Vec3>& x = input.start.positions;
         x[68] = x[0]; // the cation
         Context context(device(), input);

@@ -16,6 +16,13 @@ const std::string halfway = "init-lambda-state = 1\ncalc-lambda-neighbors = -1\n
                             "coul-lambdas = 0 0.3 1\nvdw-lambdas = 0 0.6 1\nbonded-lambdas = 0 0.4 1\n"
                             "restraint-lambdas = 0 0.7 1\n";
 
+/// A run input of the hybrid mixture, with these further lines of options.
+template <typename... Lines>
+std::filesystem::path gromppHybrid(const ScratchFolder& folder, const Lines&... lines)
+{
+    return grompp(folder, "mixture", {.mdp = (hybrid + ... + lines)});
+}
+
 /// The system in state A or B, without free energy.
 inline RunInput plainState(RunInput input, int state)
 {

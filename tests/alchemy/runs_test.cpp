@@ -23,9 +23,7 @@ TEST_P(PerturbedRun, FollowsGromacs)
                       networks = "constraints = all-bonds\n";
     for (const std::string& way : {growing, growing + networks, halfway + networks + "coulombtype = pme\n"}) {
         SCOPED_TRACE(way);
-        grompp(folder, "mixture",
-               {.mdp = hybrid + coupled + frames + way +
-                       "define = -DHYBRID -DNO_ONE_ATOM_SITE -DLIKE_GROMACS\n"});
+        gromppHybrid(folder, coupled, frames, way, "define = -DHYBRID -DNO_ONE_ATOM_SITE -DLIKE_GROMACS\n");
         runGromacs(folder);
         ASSERT_TRUE(succeeded(run({"mdrun", "-notunepme"})));
         EXPECT_LT(
@@ -66,11 +64,9 @@ TEST_P(PerturbedRun, AtEitherEndIsThePlainRun)
 {
     for (const int state : {0, 1}) {
         const std::string end = "init-lambda = " + std::to_string(state) + "\n";
-        const RunInput input = readTpr(grompp(
-            folder, "mixture",
-            {.mdp =
-                 hybrid + coupled + end +
-                 "integrator = sd\ntcoupl = no\ncoulombtype = pme\nconstraints = all-bonds\nnsteps = 40\n"}));
+        const RunInput input = readTpr(gromppHybrid(
+            folder, coupled, end,
+            "integrator = sd\ntcoupl = no\ncoulombtype = pme\nconstraints = all-bonds\nnsteps = 40\n"));
         const auto lastPositions = [&](const RunInput& own) {
             Simulation simulation(device(), own);
             Report report;
@@ -91,7 +87,7 @@ TEST_P(PerturbedRun, HasTheSameBitsOnAnyRanksAndAcrossARestart)
         "integrator = sd\ntcoupl = no\npcoupl = c-rescale\ncoulombtype = pme\nconstraints = all-bonds\n";
     const bool hasRanks = sizeof(TEST_MPIRUN) > 1;
     for (const std::string& way : {halfway, std::string("init-lambda = 0\ndelta-lambda = 5e-4\n")}) {
-        grompp(folder, "mixture", {.mdp = hybrid + coupled + outputs + stochastic + way});
+        gromppHybrid(folder, coupled, outputs, stochastic, way);
         const Words mdrun{"mdrun", "-reprod", "-s", "topol", "-deffnm"};
         ASSERT_TRUE(succeeded(run(mdrun + Words{"whole"})));
         ASSERT_TRUE(succeeded(run(mdrun + Words{"chain", "-nsteps", "70"})));
