@@ -39,6 +39,9 @@ struct DeviceTraits {
     /// Arithmetic is done exactly as it is written, and every module gives the same bits however its work is
     /// shared out. See docs/reproducibility.md.
     bool reproducible = false;
+    /// The simulations of this process that run on the GPU at once. Together they fill it, so each should
+    /// do the least work rather than take the shortest time.
+    int sharerCount = 1;
 };
 
 /// Preprocessor definitions that choose a variant of a kernel file.
@@ -108,6 +111,12 @@ public:
     /// From now on kernels keep to about this `share` of a GPU's cores, from `first` on and round the end.
     /// Both are fractions. Returns how many cores those are, or zero if the device can't do that.
     virtual int keepToCores(double /*first*/, double /*share*/) { return 0; }
+
+    /// Calls `work` while no other device of the process records a graph. A library that plans or frees may
+    /// wait for the whole GPU, which would spoil the recording.
+    virtual void undisturbed(const std::function<void()>& work) { work(); }
+    /// Of a GPU's memory, or all that it has if the driver does not say.
+    [[nodiscard]] virtual size_t freeBytes() { return 0; }
 
     /// Marks the present end of the current stream's work, and waits for that and for nothing later.
     virtual void mark() {}

@@ -74,6 +74,12 @@ KernelTimes& GpuDevice::kernelTimes()
     return kernelTimes_;
 }
 
+void GpuDevice::undisturbed(const std::function<void()>& work)
+{
+    const std::scoped_lock lock(commons_->recording);
+    work();
+}
+
 void GpuDevice::refuseInReplay(const char* call) const
 {
     if (isInReplay())

@@ -1,6 +1,7 @@
 // What the CUDA and OpenCL devices have in common. Internal to gpu_utils.
 #pragma once
 
+#include "gpu_utils/gpu_commons.h"
 #include "gpu_utils/gpus.h"
 #include "gpu_utils/timeline.h"
 
@@ -8,13 +9,18 @@ namespace quadrille {
 
 class GpuDevice : public Device {
 public:
-    using Device::Device;
+    GpuDevice(const GpuDescription& gpu, const GpuOptions& options)
+        : Device(traitsOf(gpu, options)),
+          commons_(options.commons ? options.commons : std::make_shared<GpuCommons>())
+    {
+    }
 
     void write(void* to, const void* from, size_t bytes) final;
     void read(void* to, const void* from, size_t bytes) final;
     void wait() final;
     Module* compile(std::string_view file, const Defines& defines) final;
     KernelTimes& kernelTimes() final;
+    void undisturbed(const std::function<void()>& work) final;
 
 protected:
     /// Timing a launch costs about as much as the launch, so one in this many is timed. It is prime, so that
@@ -42,6 +48,8 @@ protected:
     /// Waits for all work, and collects its timings.
     virtual void finish() = 0;
     virtual Module& build(std::string_view file, const Defines& defines) = 0;
+
+    std::shared_ptr<GpuCommons> commons_;
 
 private:
     /// Staging memory that is the caller's until the next wait; null if the transfer is too large to gain.

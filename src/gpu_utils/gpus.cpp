@@ -37,6 +37,7 @@ DeviceTraits traitsOf(const GpuDescription& gpu, const GpuOptions& options)
 {
     DeviceTraits traits{.backend = gpu.backend, .name = gpu.name, .clusterSize = 8, .laneCount = 32};
     traits.reproducible = options.reproducible;
+    traits.sharerCount = options.sharerCount;
     if (gpu.vendor == Vendor::Amd) traits.laneCount = gpu.wavefrontWidth == 32 ? 32 : 64;
     if (gpu.vendor == Vendor::Intel) {
         traits.clusterSize = 4;

@@ -9,6 +9,8 @@
 
 namespace quadrille {
 
+class GpuCommons;
+
 /// In the order that OpenCL devices are listed.
 enum class Vendor { Amd, Nvidia, Intel, Other };
 
@@ -74,6 +76,11 @@ struct GpuOptions {
     int laneCount = 0;       ///< 16, 32 or 64, under OpenCL; 0 for the device's own
     std::string cacheFolder; ///< for compiled kernels; empty to keep none
     bool reproducible = false;
+
+    // For several simulations in one process.
+    std::shared_ptr<GpuCommons> commons;
+    int sharerCount = 1;        ///< see DeviceTraits
+    bool sleepsInWaits = false; ///< rather than spin, for want of a core for each
 };
 
 /// Another process holds the device, or its use is prohibited.

@@ -63,8 +63,9 @@ int gpuIdOfRank(const DeviceRequest& request, int nodeRank, int nodeRankCount)
     // GROMACS gives a rank that also does PME two ids. Here its first serves for everything.
     const std::vector<int> ids = parseIds("-gputasks", request.gpuTasks);
     if (ids.size() % nodeRankCount != 0)
-        throw InputError("-gputasks has {} ids, but needs one for each of the {} ranks on this node.",
-                         ids.size(), nodeRankCount);
+        throw InputError(
+            "-gputasks has {} ids, but needs one for each of the {} ranks, or simulations, on this node.",
+            ids.size(), nodeRankCount);
     return ids[ids.size() / nodeRankCount * nodeRank];
 }
 

@@ -109,4 +109,14 @@ bool Cpu::pin(std::span<const int> places) const
     return pinned;
 }
 
+void Cpu::confine(int threadCount, const CpuDescription& share) const
+{
+    const Bitmap places = emptyBitmap();
+    for (const std::vector<int>& core : share.allowedCores)
+        for (const int thread : core)
+            hwloc_bitmap_set(places.get(), thread);
+#pragma omp parallel num_threads(threadCount)
+    hwloc_set_cpubind(topology_.get(), places.get(), HWLOC_CPUBIND_THREAD);
+}
+
 } // namespace quadrille

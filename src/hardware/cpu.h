@@ -31,6 +31,8 @@ public:
 
     /// Pins OpenMP's thread n to hardware thread `places[n]`. False if the system refused.
     [[nodiscard]] bool pin(std::span<const int> places) const;
+    /// Lets each of that many of OpenMP's threads run anywhere in `share`, if the system allows it.
+    void confine(int threadCount, const CpuDescription& share) const;
 
 private:
     std::shared_ptr<hwloc_topology> topology_;

@@ -48,4 +48,9 @@ void disableNvidiaKernelCache()
     setenv("CUDA_CACHE_DISABLE", "1", /*replace=*/0);
 }
 
+void askForAllGpuQueues()
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(mostGpuQueues).c_str(), /*replace=*/0);
+}
+
 } // namespace quadrille

@@ -36,4 +36,10 @@ Environment readEnvironment();
 /// Sets CUDA_CACHE_DISABLE=1 unless the user has set it. Call it before NVIDIA's OpenCL driver is loaded.
 void disableNvidiaKernelCache();
 
+/// The most queues that an NVIDIA GPU gives a process. Streams that share one wait for each other.
+inline constexpr int mostGpuQueues = 32;
+
+/// Sets CUDA_DEVICE_MAX_CONNECTIONS to that, unless the user has set it. Call it before any driver is loaded.
+void askForAllGpuQueues();
+
 } // namespace quadrille

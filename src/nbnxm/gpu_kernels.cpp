@@ -14,7 +14,8 @@ class GpuKernels final : public PairKernels {
 public:
     GpuKernels(Device& device, const PairModel& model, int deviceCount)
         : device_(device), variant_(model.variant), constants_(model.constants),
-          rowCount_(model.activeCount / device.traits().clusterSize / deviceCount),
+          rowCount_(model.activeCount / device.traits().clusterSize / deviceCount *
+                    device.traits().sharerCount),
           narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
           largeForces_(device, 0), noSums_(device, 0), packedRows_(device, 0), packedEntries_(device, 0),
           packedSize_(device, 1),
@@ -119,7 +120,7 @@ private:
     Device& device_;
     PairVariant variant_;
     PairConstants constants_;
-    int rowCount_;
+    int rowCount_; ///< on the whole GPU, if those that share it are alike
     float narrowing_;
     int isChecked_ = 0; ///< whether the present sums have checksums
     Buffer<Float2> ljTable_;

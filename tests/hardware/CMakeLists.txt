@@ -1,4 +1,4 @@
-quadrille_test(hardware SOURCES host_test.cpp launcher_test.cpp policy_test.cpp LINKS quadrille_hardware)
+quadrille_test(hardware SOURCES card_memory_test.cpp host_test.cpp launcher_test.cpp policy_test.cpp LINKS quadrille_hardware)
 
 # fake_driver(NAME) makes a shared library from NAME.cpp.
 function(fake_driver name)

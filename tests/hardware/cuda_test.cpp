@@ -111,6 +111,29 @@ TEST_F(CudaDriver, KeepsItsKernelsInTheCache)
     EXPECT_THAT(test::readFile(entry), HasSubstr("\177ELF"));
 }
 
+TEST_F(CudaDriver, DealsItsCardsToTheSeatsOfOneProcess)
+{
+    fakeCuda().cards = {{"First"}, {"Second"}};
+    const auto dealt = [&](const DeviceRequest& request, int simulationCount) {
+        Seats seats(request, environment, {}, simulationCount);
+        std::vector<std::string> cards;
+        for (int seat = 0; seat < seats.count(); ++seat) {
+            const Selection selection = seats.open(seat);
+            const DeviceTraits& traits = selection.device->traits();
+            cards.push_back(fmt::format("{} of {}", traits.name, traits.sharerCount));
+            EXPECT_NE(selection.memory, nullptr);
+        }
+        return cards;
+    };
+    EXPECT_THAT(dealt({}, 3), ElementsAre("First of 2", "First of 2", "Second of 1"));
+    EXPECT_THAT(dealt({.gpuIds = "1"}, 2), ElementsAre("Second of 2", "Second of 2"));
+    EXPECT_THAT(dealt({.gpuTasks = "101"}, 3), ElementsAre("Second of 2", "First of 1", "Second of 2"));
+
+    EXPECT_EQ(Seats({}, environment, {}, 64).count(), 64);
+    EXPECT_EQ(Seats({}, environment, {}, 66).count(), 33);
+    EXPECT_EQ(Seats({}, environment, {}, 66, /*atOnce=*/true).count(), 66);
+}
+
 TEST_F(CudaDriver, ReplaysOneGraphForAKeyAndNeverWaitsInAStep)
 {
     const Selection selection = selectDevice({}, environment);

@@ -19,8 +19,10 @@ public:
     ~Cufft() override
     {
         device_.nativeQueue();
-        for (const cufftHandle plan : plans_)
-            destroy_.function(plan);
+        device_.undisturbed([&] {
+            for (const cufftHandle plan : plans_)
+                destroy_.function(plan);
+        });
     }
 
     void makePlans()
@@ -96,7 +98,7 @@ std::unique_ptr<Fft> makeCufft(Device& device, FftShape shape)
             if (library == nullptr) continue;
             try {
                 auto fft = std::make_unique<Cufft>(device, shape, library);
-                fft->makePlans();
+                device.undisturbed([&] { fft->makePlans(); });
                 return fft;
             } catch (const NoRoomForPlan&) {
                 throw;

@@ -39,7 +39,8 @@ public:
             std::ranges::copy(std::array{z, z * y, z * y * x}, c.inputBufferStride);
             std::ranges::copy(std::array{row, row * y, row * y * x}, c.bufferStride);
         }
-        require("initializeVkFFT", initializeVkFFT(&application_, c));
+        // It sets the locale of the process meanwhile, so no other thread may do the same.
+        device.undisturbed([&] { require("initializeVkFFT", initializeVkFFT(&application_, c)); });
     }
 
     ~Vkfft() override { deleteVkFFT(&application_); }

@@ -24,9 +24,10 @@ CUdeviceptr addressOf(const void* handle)
 class CudaDevice final : public GpuDevice {
 public:
     CudaDevice(const GpuDescription& gpu, const GpuOptions& options)
-        : GpuDevice(traitsOf(gpu, options)), gpu_(gpu), cache_(options.cacheFolder),
+        : GpuDevice(gpu, options), gpu_(gpu), cache_(options.cacheFolder),
           nvrtc_(Nvrtc::suiting(gpu.computeCapability, gpu.cudaDriverVersion)),
-          stream_(driver_, gpu.ordinal, currentStream_)
+          stream_(driver_, gpu.ordinal, options.sleepsInWaits, currentStream_),
+          usesPool_(options.sharerCount > 1 && hasPool())
     {
         staging_ = allocatePinned(stagingBytes);
     }
@@ -36,22 +37,27 @@ public:
     void* allocate(size_t bytes) override
     {
         refuseInReplay("allocate");
-        stream_.enter();
+        CUstream stream = stream_.enter();
         CUdeviceptr address = 0;
-        const CUresult result = driver_.allocate.attempt(&address, bytes);
+        const CUresult result = usesPool_ ? driver_.allocateFromPool.attempt(&address, bytes, stream)
+                                          : driver_.allocate.attempt(&address, bytes);
         if (result == CUDA_ERROR_OUT_OF_MEMORY) {
             size_t free = 0, total = 0;
             driver_.getFreeMemory(&free, &total);
             throw outOfMemory(bytes, fmt::format("{} of {} are free", free, total));
         }
         driver_.allocate.check(result);
+        if (usesPool_) stream_.drain(); // so that any stream may use it
         return std::bit_cast<void*>(address);
     }
 
     void release(void* memory) noexcept override
     {
         stream_.drain();
-        driver_.release.function(addressOf(memory));
+        if (usesPool_)
+            driver_.releaseToPool.function(addressOf(memory), stream_.enter());
+        else
+            driver_.release.function(addressOf(memory));
         for (auto& [owner, graphs] : graphsOf_)
             graphs.areStale |= graphs.buffers.contains(memory);
     }
@@ -75,6 +81,14 @@ public:
     {
         refuseInReplay("mark");
         stream_.mark();
+    }
+
+    size_t freeBytes() override
+    {
+        size_t free = 0, total = 0;
+        stream_.enter();
+        driver_.getFreeMemory(&free, &total);
+        return free;
     }
 
     void inTurn(const std::function<void()>& work) override { stream_.inTurn(work); }
@@ -126,10 +140,7 @@ private:
     };
 
     struct CudaModule final : Module {
-        CudaModule(CudaDevice& owner, CUmodule loaded)
-            : device(owner), module(loaded, owner.driver_.unloadModule.function)
-        {
-        }
+        CudaModule(CudaDevice& owner, CUmodule loaded) : device(owner), module(loaded) {}
 
         void start(const char* kernel, int groupCount, int groupSize,
                    std::span<const KernelArgument> arguments) override
@@ -138,7 +149,7 @@ private:
         }
 
         CudaDevice& device;
-        CudaOwned<CUmodule> module;
+        CUmodule module; ///< which the commons own
         std::map<std::string, Kernel, std::less<>> kernels;
     };
 
@@ -156,6 +167,15 @@ private:
         bool areStale = false;
     };
 
+    [[nodiscard]] bool hasPool() const
+    {
+        CUdevice card = 0;
+        int answer = 0;
+        driver_.getDevice(&card, gpu_.ordinal);
+        driver_.getAttribute.attempt(&answer, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, card);
+        return answer != 0;
+    }
+
     void noteUse(std::initializer_list<const void*> buffers)
     {
         if (capturing_ != nullptr) capturing_->buffers.insert(buffers);
@@ -166,10 +186,19 @@ private:
     void order(Stream earlier, Stream later) override { stream_.order(earlier, later); }
     void finish() override { stream_.finish(openTimeline(*this)); }
 
+    /// Simulations that share a card run the very same code, and so share its place in the card's caches.
     Module& build(std::string_view file, const Defines& defines) override
     {
-        const std::string source = kernelSource(file, Backend::Cuda);
         const std::vector<std::string> options = nvrtc_.optionsFor(gpu_.computeCapability, defines);
+        const std::shared_ptr<void> module =
+            commons_->once(fmt::format("{} {} {}", gpu_.ordinal, file, fmt::join(options, " ")),
+                           [&] { return load(file, options); });
+        return loadedModules_.emplace_back(*this, static_cast<CUmodule>(module.get()));
+    }
+
+    std::shared_ptr<void> load(std::string_view file, const std::vector<std::string>& options)
+    {
+        const std::string source = kernelSource(file, Backend::Cuda);
         const std::string key = fmt::format("{}, driver {}, NVRTC {}\n{}\n{}", gpu_.name, gpu_.driverVersion,
                                             gpu_.compiler.version, fmt::join(options, " "), source);
         stream_.enter();
@@ -180,7 +209,11 @@ private:
             driver_.loadModule(&module, binary.data());
             cache_.store(key, binary);
         }
-        return loadedModules_.emplace_back(*this, module);
+        return {module, [context = stream_.context(), enter = driver_.setCurrent.function,
+                         unload = driver_.unloadModule.function](CUmodule loaded) {
+                    enter(context.get());
+                    unload(loaded);
+                }};
     }
 
     void launch(CudaModule& module, const char* name, int groupCount, int groupSize,
@@ -190,7 +223,7 @@ private:
         auto found = module.kernels.find(name);
         if (found == module.kernels.end()) {
             CUfunction function = nullptr;
-            driver_.getFunction(&function, module.module.get(), name);
+            driver_.getFunction(&function, module.module, name);
             found = module.kernels.emplace(name, Kernel{function, &kernelTimes_[name]}).first;
         }
         const Kernel& kernel = found->second;
@@ -238,12 +271,16 @@ private:
 
         // Kernels in a graph can't be timed, so now and then the work runs directly. It does so the first
         // time, which spares a graph for work that never recurs, and after the times have been reset.
+        // Threads that share a card take turns at each direct launch, and so have only those samples.
         const auto wasReset = [](const KernelTime* time) { return time->launches == 0; };
-        if (recording.uses++ % timingPeriod == 0 || std::ranges::any_of(recording.launches, wasReset))
-            return run();
+        const bool isSample =
+            (traits().sharerCount > 1 ? recording.uses : recording.uses % timingPeriod) == 0;
+        ++recording.uses;
+        if (isSample || std::ranges::any_of(recording.launches, wasReset)) return run();
 
         if (!recording.graph) {
             const ScopedValue capturing(capturing_, &graphs);
+            const std::shared_lock lock(commons_->recording);
             recording.graph = stream_.record(run);
         }
         driver_.launchGraph(recording.graph.get(), stream_.enter());
@@ -273,6 +310,8 @@ private:
     Nvrtc nvrtc_;
     CudaDriver driver_;
     CudaStream stream_; // holds the context, and so must outlive what follows
+    /// Memory from elsewhere can't be freed without a wait for the work of all that share the card.
+    bool usesPool_;
     std::shared_ptr<std::byte> staging_;
     std::list<CudaModule> loadedModules_;
     std::map<const Recordings*, Graphs> graphsOf_;

@@ -53,6 +53,8 @@ struct CudaDriver {
 
     LIBRARY_CALL(allocate, cuMemAlloc);
     LIBRARY_CALL(release, cuMemFree);
+    LIBRARY_CALL(allocateFromPool, cuMemAllocAsync);
+    LIBRARY_CALL(releaseToPool, cuMemFreeAsync);
     LIBRARY_CALL(getFreeMemory, cuMemGetInfo);
     LIBRARY_CALL(allocatePinned, cuMemAllocHost);
     LIBRARY_CALL(releasePinned, cuMemFreeHost);

@@ -4,7 +4,7 @@
 
 namespace quadrille {
 
-CudaStream::CudaStream(const CudaDriver& driver, int ordinal, const Stream& current)
+CudaStream::CudaStream(const CudaDriver& driver, int ordinal, bool sleepsInWaits, const Stream& current)
     : driver_(driver), current_(current)
 {
     CUdevice card = 0;
@@ -15,7 +15,8 @@ CudaStream::CudaStream(const CudaDriver& driver, int ordinal, const Stream& curr
     unsigned flags = 0;
     int isActive = 0;
     driver.getContextState.attempt(card, &flags, &isActive);
-    if (isActive == 0 && flags == 0) driver.setContextFlags.attempt(card, CU_CTX_SCHED_SPIN);
+    if (isActive == 0 && flags == 0)
+        driver.setContextFlags.attempt(card, sleepsInWaits ? CU_CTX_SCHED_BLOCKING_SYNC : CU_CTX_SCHED_SPIN);
 
     CUcontext context = nullptr;
     const CUresult result = driver.retainContext.attempt(&context, card);

@@ -11,7 +11,10 @@ class CudaStream {
 public:
     /// Calls act on the stream that `current` names. Throws DeviceUnavailableError if the card is held or
     /// prohibited.
-    CudaStream(const CudaDriver& driver, int ordinal, const Stream& current);
+    CudaStream(const CudaDriver& driver, int ordinal, bool sleepsInWaits, const Stream& current);
+
+    /// It lasts as long as any copy of this.
+    [[nodiscard]] const std::shared_ptr<CUctx_st>& context() const { return context_; }
 
     /// Makes the context current, as the thread may be new or may have used another card.
     CUstream enter() const;
@@ -60,7 +63,7 @@ private:
     void trace(std::span<const Timing> timings, Timeline& timeline) const;
 
     const CudaDriver& driver_;
-    std::unique_ptr<CUctx_st, std::function<void(CUcontext)>> context_;
+    std::shared_ptr<CUctx_st> context_;
     std::shared_ptr<void> greenContext_; ///< of the streams, if they keep to some of the cores
     const Stream& current_;
     std::vector<Lane> lanes_;     ///< by Stream

@@ -1,5 +1,8 @@
 #include "gpu_utils/gpu_device.h"
+#include "gpu_utils/kernel_source.h"
 #include "gpu_utils/opencl/compiler.h"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -28,7 +31,7 @@ OpenCLOwned<cl_context> makeContext(cl_device_id device)
 class OpenCLDevice final : public GpuDevice {
 public:
     OpenCLDevice(const GpuDescription& gpu, const GpuOptions& options)
-        : GpuDevice(traitsOf(gpu, options)), gpu_(gpu),
+        : GpuDevice(gpu, options), gpu_(gpu),
           // PoCL has a cache of its own, and would compile each kernel once more to give us a binary.
           cache_(gpu.vendor == Vendor::Other ? "" : options.cacheFolder), context_(makeContext(id()))
     {
@@ -84,6 +87,7 @@ public:
         CHECKED(clWaitForEvents, 1, &event);
     }
 
+    size_t freeBytes() override { return gpu_.memoryBytes; }
     void* nativeQueue() override { return queue_.get(); }
 
     void runLibrary(const char* name, std::initializer_list<const void*> /*buffers*/,
@@ -235,7 +239,15 @@ private:
 
     Module& build(std::string_view file, const Defines& defines) override
     {
-        return builtModules_.emplace_back(*this, buildProgram(context_.get(), gpu_, cache_, file, defines));
+        // A program belongs to one context. The first device compiles it, and the others find it in a cache.
+        OpenCLOwned<cl_program> program;
+        const auto make = [&] {
+            program = buildProgram(context_.get(), gpu_, cache_, file, defines);
+            return nullptr;
+        };
+        commons_->once(fmt::format("{} {} {}", gpu_.name, file, fmt::join(asOptions(defines), " ")), make);
+        if (!program) make();
+        return builtModules_.emplace_back(*this, std::move(program));
     }
 
     void launch(const char* name, const Kernel& kernel, size_t groupCount, size_t groupSize)
