@@ -11,13 +11,14 @@
 #include <array>
 #include <chrono>
 #include <limits>
+#include <list>
 #include <thread>
 
 namespace quadrille {
 namespace {
 
 /// The ranks of another release may see these, so none may change its number.
-enum Tag { postedTag, failureTag, evenExchangeTag, oddExchangeTag, rollCallTag };
+enum Tag { postedTag, failureTag, evenExchangeTag, oddExchangeTag, rollCallTag, letterTag };
 
 int countOf(size_t size)
 {
@@ -227,11 +228,49 @@ public:
         return isOver ? "" : fmt::format("the messages had not passed after {:g} s", seconds);
     }
 
+    void sendLetter(int rank, std::string letter) override
+    {
+        auto& [bytes, request] = unsent_.emplace_back(std::move(letter), MPI_REQUEST_NULL);
+        MPI_Isend(bytes.data(), countOf(bytes.size()), MPI_BYTE, rank, letterTag, group_, &request);
+    }
+
+    std::vector<std::string> takeLetters() override
+    {
+        std::vector<std::string> letters;
+        while (true) {
+            int arrived = 0, count = 0;
+            MPI_Status status;
+            MPI_Iprobe(MPI_ANY_SOURCE, letterTag, group_, &arrived, &status);
+            if (arrived == 0) return letters;
+            MPI_Get_count(&status, MPI_BYTE, &count);
+            MPI_Recv(letters.emplace_back(count, '\0').data(), count, MPI_BYTE, status.MPI_SOURCE, letterTag,
+                     group_, MPI_STATUS_IGNORE);
+        }
+    }
+
+    bool hasUnsentLetters() override
+    {
+        unsent_.remove_if([](auto& letter) {
+            int done = 0;
+            MPI_Test(&letter.second, &done, MPI_STATUS_IGNORE);
+            return done != 0;
+        });
+        return !unsent_.empty();
+    }
+
+    [[nodiscard]] bool servesThreads() const override
+    {
+        int level = 0;
+        MPI_Query_thread(&level);
+        return level >= MPI_THREAD_SERIALIZED;
+    }
+
 private:
     MPI_Comm group_;
     bool freed_;
     int rank_ = 0, size_ = 1;
     bool isOddExchange_ = false;
+    std::list<std::pair<std::string, MPI_Request>> unsent_;
 };
 
 MPI_Comm groupOf(const Communicator& ranks)
@@ -261,7 +300,7 @@ Job::Job(LaunchedCount launched, std::shared_ptr<void> gpu) : gpu_(std::move(gpu
 {
     if (launched.isOne()) return;
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     ranks_ = Communicator(std::make_shared<MpiTransport>(MPI_COMM_WORLD));
     if (ranks_.isAlone()) {
         ranks_ = {};

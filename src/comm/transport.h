@@ -46,6 +46,15 @@ public:
     virtual std::string attempt(std::span<const Message> sends, std::span<const Message> receives,
                                 double seconds) = 0;
 
+    /// A letter is sent without a wait, and the other rank need not expect it. Those to one rank keep their
+    /// order. They move only while both ranks are in some call of the library.
+    virtual void sendLetter(int rank, std::string letter) = 0;
+    /// Those that have come.
+    virtual std::vector<std::string> takeLetters() = 0;
+    [[nodiscard]] virtual bool hasUnsentLetters() = 0;
+    /// Whether any thread may call the library, one at a time.
+    [[nodiscard]] virtual bool servesThreads() const = 0;
+
     double waitedSeconds = 0;
 
     /// Whether the library may be given addresses in a CUDA device's memory.
