@@ -37,9 +37,9 @@ Context::Context(Device& device, const RunInput& input, const Decomposition& dec
 void Context::load(const Frame& frame)
 {
     checked(input, frame, domain.ranks());
+    if (domain.ranks().isAlone()) return particles.overwrite(domain.select(frame));
     domain.load(frame);
     particles = Particles(device, domain.select(frame));
-    if (pairs.halo() == nullptr) return;
     forces.adopt();
     pairs.halo()->noteMigration(frame.step);
 }

@@ -125,7 +125,7 @@ static void carryFields(Parcel& parcel, RunSettings& settings)
            exchangeInterval);
 }
 
-static void carryFields(Parcel& parcel, CouplingState& state)
+void carryFields(Parcel& parcel, CouplingState& state)
 {
     auto& [halfStepKinetic, halfStepByMassLambda, heat, friction, frictionIntegral, barostatWork, boxVelocity,
            previousPressure] = state;

@@ -15,6 +15,7 @@ Frame outlineOf(const Frame& frame);
 RunInput outlineOf(const RunInput& input);
 RunState outlineOf(const RunState& state);
 
+void carryFields(Parcel& parcel, CouplingState& state);
 void carryFields(Parcel& parcel, Frame& frame);
 void carryFields(Parcel& parcel, RunInput& input);
 void carryFields(Parcel& parcel, RunState& state);

@@ -52,6 +52,8 @@ public:
 
     /// Goes on from any step, earlier or later, once the domain and the particles have the state's atoms.
     void resume(const RunState& state);
+    /// See Coupling::takeOn.
+    void takeOn(const CouplingState& state, const Box& box) { coupling_.takeOn(state, box); }
 
     /// In nm/ps, with the inverse mass in w; zero for a particle without mass.
     [[nodiscard]] Buffer<Float4>& velocities() { return velocities_; }

@@ -16,6 +16,15 @@ struct Particles {
     {
     }
 
+    /// Takes on a frame of as many atoms, in the same buffers.
+    void overwrite(const Frame& frame)
+    {
+        positions.write(toFloat4s(frame.positions));
+        forces.zero();
+        box.write(std::vector{toPeriodicBox(frame.box)});
+        status.write(std::vector{Status{frame.step, 0, noFault, 0, 0}});
+    }
+
     [[nodiscard]] int count() const { return static_cast<int>(positions.size()); }
 
     /// Waits for the device.

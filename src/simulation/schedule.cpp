@@ -69,7 +69,8 @@ StepWork Schedule::workAt(std::int64_t step) const
     ListNeed lists = isWide || isMultiple(step, plan_.pruneInterval) ? ListNeed::Pruning : ListNeed::Nothing;
     const bool repartitions = integrator.wrap || step == resumedStep_ ||
                               isMultiple(step, waitIntervalAt(step)) || isEarlySearch(step);
-    if (repartitions || isMultiple(step, plan_.searchInterval)) lists = ListNeed::Search;
+    if (repartitions || step == searchedStep_ || isMultiple(step, plan_.searchInterval))
+        lists = ListNeed::Search;
     const bool keepsRoom = lists == ListNeed::Search && !repartitions && step != crampedStep_;
     const std::optional<AlchemySettings>& alchemy = settings_.alchemy;
     const bool frame = due.positions || due.velocities || due.forces || due.compressed || due.last;

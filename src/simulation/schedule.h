@@ -35,6 +35,9 @@ public:
     /// A run that resumes has no pair list yet.
     void resumeAt(std::int64_t step) { resumedStep_ = step; }
 
+    /// One more search, which does without the host.
+    void searchAt(std::int64_t step) { searchedStep_ = step; }
+
     /// The lists lacked room at this step, and are to be sized. If it `isLikelyAgain`, the host takes part in
     /// every search for a while, since each such fault wastes the steps that the device had been given.
     void makeRoomAt(std::int64_t step, bool isLikelyAgain)
@@ -62,7 +65,7 @@ private:
     const RunSettings& settings_;
     const ListPlan& plan_;
     const Coupling& coupling_;
-    std::optional<std::int64_t> resumedStep_, crampedStep_, cautiousUntil_;
+    std::optional<std::int64_t> resumedStep_, searchedStep_, crampedStep_, cautiousUntil_;
     bool runsAhead_ = false, passesAverages_ = false;
 };
 

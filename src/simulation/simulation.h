@@ -5,6 +5,7 @@
 #include "gpu_utils/timeline.h"
 #include "listed/site_velocities.h"
 #include "nbnxm/plan/list_planner.h"
+#include "simulation/configuration.h"
 #include "simulation/schedule.h"
 
 namespace quadrille {
@@ -45,6 +46,13 @@ public:
     /// Goes on from a state instead of the input's start, with the atoms of the first rank's. It must precede
     /// every step.
     void resume(const RunState& state);
+
+    /// For replica exchange, between two steps, once any Report::passedAverages have been taken. On one rank,
+    /// `takeOn` keeps the buffers and the recorded steps, and does not wait for the device.
+    [[nodiscard]] Configuration configuration();
+    void takeOn(const Configuration& configuration);
+    /// Has the next step search for pairs, as it does after `takeOn` and `resume`.
+    void searchNext();
 
     /// After a BlowUp, on all ranks together: those that no Report has had.
     [[nodiscard]] std::vector<ConstraintWarning> lastConstraintWarnings()

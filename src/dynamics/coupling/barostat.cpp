@@ -156,13 +156,13 @@ void Barostat::save(CouplingState& saved, const Box& box) const
 
 void Barostat::resume(const CouplingState& saved, const Box& box)
 {
-    rule_.shape = toPeriodicBox(shapeOf(settings_.barostat, box));
     // Until a pressure has been sampled, the box feels no force.
     const Tensor& p = saved.previousPressure;
     const Float4 diagonal = p == Tensor{} ? rule_.pressure : toFloat4({p[0].x, p[1].y, p[2].z});
     const Float4 shear = toFloat4({p[0].y, p[0].z, p[1].z});
     const Tensor& v = saved.boxVelocity;
-    const BarostatState state{.growth = hasMass() ? toFloat4({v[0].x, v[0].x, v[2].z}) : Float4{},
+    const BarostatState state{.shape = toPeriodicBox(shapeOf(settings_.barostat, box)),
+                              .growth = hasMass() ? toFloat4({v[0].x, v[0].x, v[2].z}) : Float4{},
                               .pressure = {diagonal.x, diagonal.y, diagonal.z, shear.x, shear.y, shear.z},
                               .work = std::llround(saved.barostatWork * TOTAL_SCALE)};
     state_.write(std::span(&state, 1));

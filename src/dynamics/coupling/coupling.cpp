@@ -115,4 +115,10 @@ void Coupling::resume(const RunState& state)
     placeFrozenMolecules(state.frame, false);
 }
 
+void Coupling::takeOn(const CouplingState& state, const Box& box)
+{
+    kinetics_.measure(particles_, velocities_);
+    if (barostat_) barostat_->resume(state, box);
+}
+
 } // namespace quadrille

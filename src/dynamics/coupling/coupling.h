@@ -52,6 +52,9 @@ public:
     [[nodiscard]] CouplingState save(bool wasMeasured) const;
     /// Once the atoms and their velocities are the state's.
     void resume(const RunState& state);
+    /// Once the atoms and the box are another replica's. Only the barostat takes on the state. It does not
+    /// wait.
+    void takeOn(const CouplingState& state, const Box& box);
 
     [[nodiscard]] Kinetics& kinetics() { return kinetics_; }
 

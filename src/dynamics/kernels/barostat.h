@@ -65,14 +65,14 @@ FUNCTION Float3 strainOfGrowth(BarostatRule rule, Float4 growth, PeriodicBox box
     return makeFloat3(inPlane, inPlane, rule.isSemiIsotropic ? rule.period * growth.z / box.c.z : inPlane);
 }
 
-/// The box of the rule's shape that is nearest to this one with the strain.
-FUNCTION PeriodicBox stretch(BarostatRule rule, PeriodicBox box, Float3 strain)
+/// The box of this shape that is nearest to this one with the strain.
+FUNCTION PeriodicBox stretch(BarostatRule rule, PeriodicBox shape, PeriodicBox box, Float3 strain)
 {
-    const float width = box.a.x + strain.x * box.a.x, depth = width * rule.shape.b.y;
-    const float height = rule.isSemiIsotropic ? box.c.z + strain.z * box.c.z : width * rule.shape.c.z;
-    const PeriodicBox stretched = {
-        makeFloat4(width, 0, 0, 1 / width), makeFloat4(width * rule.shape.b.x, depth, 0, 1 / depth),
-        makeFloat4(width * rule.shape.c.x, width * rule.shape.c.y, height, 1 / height)};
+    const float width = box.a.x + strain.x * box.a.x, depth = width * shape.b.y;
+    const float height = rule.isSemiIsotropic ? box.c.z + strain.z * box.c.z : width * shape.c.z;
+    const PeriodicBox stretched = {makeFloat4(width, 0, 0, 1 / width),
+                                   makeFloat4(width * shape.b.x, depth, 0, 1 / depth),
+                                   makeFloat4(width * shape.c.x, width * shape.c.y, height, 1 / height)};
     return stretched;
 }
 
@@ -142,7 +142,7 @@ KERNEL void driveBox(Items items, BarostatRule rule, int samples, int moves,
             continue;
         }
         // The atoms follow the box as it was rounded.
-        const PeriodicBox next = stretch(rule, box, wanted);
+        const PeriodicBox next = stretch(rule, state->shape, box, wanted);
         const Float3 strain = makeFloat3((next.a.x - box.a.x) * box.a.w, (next.b.y - box.b.y) * box.b.w,
                                          (next.c.z - box.c.z) * box.c.w);
         if (rescales) state->work += roundToInt64(workOfStrain(rule, tallies, volume, strain) * TOTAL_SCALE);

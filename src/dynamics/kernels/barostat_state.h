@@ -8,6 +8,7 @@ BEGIN_KERNELS
 /// What a barostat keeps. Each vector's w is unused.
 STRUCT(BarostatState)
 {
+    PeriodicBox shape;        ///< the box over its a.x
     PeriodicBox lastBox;      ///< from before the last move
     Float4 strain;            ///< of the last move: the relative change of length along each axis
     Float4 growth;            ///< Parrinello-Rahman's: the rate of change of a.x in x, and of c.z in z; nm/ps
@@ -20,8 +21,7 @@ enum { berendsenRule, cellRescaleRule, parrinelloRahmanRule };
 /// What stays the same through a run.
 STRUCT(BarostatRule)
 {
-    PeriodicBox shape; ///< the box over its a.x
-    Float4 pressure;   ///< bar, the target
+    Float4 pressure; ///< bar, the target
     /// The strain in one act for each bar of excess pressure. For Parrinello-Rahman it is instead the gain of
     /// growth, in nm/ps, for each bar nm.
     Float4 response;

@@ -260,8 +260,9 @@ private:
 int waitIntervalFor(const ListPlan& plan, const RunInput& input, Workers workers)
 {
     constexpr double leastAtomSteps = 4e7;
-    // The halo is planned for as far as atoms may stray in between.
-    const int mostSteps = workers.rankCount > 1 ? 250 : 500;
+    // The halo is planned for as far as atoms may stray in between. Replicas all wait at once, and have
+    // meetings of their own at which to stop.
+    const int mostSteps = workers.rankCount > 1 ? 250 : input.settings.exchangeInterval > 0 ? 1000 : 500;
     // A barostat must not bring the box down to the list's radius unseen.
     const bool fitsEasily = input.settings.barostat.kind == BarostatKind::None ||
                             plan.outerRadius < 0.8 * input.start.box.smallestHeight();
