@@ -27,13 +27,20 @@ public:
 
     static bool isInteractive() { return isatty(STDERR_FILENO) != 0; }
 
+    /// It rewrites no line, and any thread may use it.
+    static Console plainConsole(bool verbose = false)
+    {
+        const auto tell = [](const std::string& lines) { tellUser("{}\n", lines); };
+        return {tell, [tell](const std::string& line, bool) { tell(line); }, verbose};
+    }
+
     /// The terminal must outlive it.
     Console console(bool verbose)
     {
+        if (!isInteractive()) return plainConsole(verbose);
         const auto tell = [this](const std::string& lines) {
             tellUser("{}{}\n", std::exchange(lineEnd_, ""), lines);
         };
-        if (!isInteractive()) return {tell, [tell](const std::string& line, bool) { tell(line); }, verbose};
         const auto rewrite = [this](const std::string& line, bool isPassing) {
             tellUser("\r{}\033[K{}", line, isPassing ? "" : "\n");
             lineEnd_ = isPassing ? "\n" : "";

@@ -14,7 +14,8 @@ struct Checkpoint {
     EnergyHistory energies;
     std::vector<OutputMark> outputs; ///< the log first
     bool isByGromacs = false;
-    bool isDouble = false; ///< whether the outputs are a double-precision GROMACS's
+    bool isDouble = false;         ///< whether the outputs are a double-precision GROMACS's
+    std::vector<double> exchanges; ///< the tally of replica exchange, if there is one
 };
 
 /// File version 22, in single precision, followed by a trailer that GROMACS ignores.

@@ -55,12 +55,12 @@ std::int64_t Outputs::nextDue(std::int64_t step) const
     return first;
 }
 
-std::string Outputs::writeCheckpoint(RunState state)
+std::string Outputs::writeCheckpoint(Checkpoint checkpoint)
 {
     const RunOptions& options = setup_.options;
-    const std::int64_t step = state.frame.step;
+    const std::int64_t step = checkpoint.state.frame.step;
     log_->writeParagraph(fmt::format("Writing checkpoint, step {} at {}", step, dateAndTime()));
-    Checkpoint checkpoint{std::move(state), plan_.part};
+    checkpoint.part = plan_.part;
     for (const auto& observer : observers_) {
         observer->save(checkpoint);
         if (const OutputFile* file = observer->file()) checkpoint.outputs.push_back(file->mark());

@@ -13,8 +13,8 @@ public:
     void write(const Report& report);
     /// The first step, from `step` on, that any observer is due at.
     [[nodiscard]] std::int64_t nextDue(std::int64_t step) const;
-    /// Nothing of the state's step may have been written yet. Returns the file's name.
-    std::string writeCheckpoint(RunState state);
+    /// Adds what the outputs know. Nothing of its step may have been written yet. Returns the file's name.
+    std::string writeCheckpoint(Checkpoint checkpoint);
     void finish();
 
     LogWriter& log() { return *log_; }

@@ -40,6 +40,8 @@ Interruption runToEnd(const RunOptions& options)
     if (options.isRerun())
         onFirst(setup.ranks, [&] { frames.emplace(options.files[rerunRole], setup.input); });
     Surroundings surroundings(setup);
+    if (surroundings.awaitMemory())
+        if (Interruption late = watch.consultAfterWait(); !late.stopCause.empty()) return late;
 
     const auto loop = [&] {
         try {

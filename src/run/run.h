@@ -2,12 +2,15 @@
 #pragma once
 
 #include "comm/device_path.h"
+#include "core/stopwatch.h"
 #include "domdec/domain.h"
 #include "hardware/selection.h"
 #include "run/observer.h"
 #include "run/signals.h"
 
 namespace quadrille {
+
+class Switchboard;
 
 inline constexpr const char* version = QUADRILLE_VERSION;
 
@@ -26,6 +29,21 @@ struct RunDevice {
     std::string warning; ///< for the user and the log, if there is one
 };
 
+/// docs/many-simulations.md explains these.
+struct ExchangeOptions {
+    int interval = 0;                 ///< -replex: the steps between attempts; 0 for none
+    int trialCount = 0;               ///< -nex: of any two replicas; 0 to try neighbours in turn
+    std::optional<std::int64_t> seed; ///< -reseed
+    bool evaluates = false;           ///< -hrex
+};
+
+/// A simulation's place in a SimulationSet.
+struct Membership {
+    Switchboard* switchboard = nullptr;
+    std::span<const std::string> folders; ///< of them all, as the user named them
+    int number = 0;
+};
+
 /// All ranks must agree on whatever decides the steps at which they stop. docs/mdrun.md explains each option.
 struct RunOptions {
     RunFiles files;
@@ -36,6 +54,10 @@ struct RunOptions {
     std::function<Signals()> pollSignals = [] { return Signals{}; }; ///< see `catchSignals`
     Console console;
     std::string commandLine, notes; ///< for the head of the log; the console gets the notes too
+
+    Membership membership;
+    ExchangeOptions exchange; ///< with the other members
+    Stopwatch sinceStart;     ///< for `mostHours`
 
     std::optional<std::int64_t> stepCount; ///< in place of the input's; -1 for no end
     double mostHours = -1;                 ///< if positive, the run stops at a checkpoint within this time

@@ -7,6 +7,7 @@
 #include "ewald/tuning.h"
 #include "fileio/tpr.h"
 #include "minimise/minimiser.h"
+#include "run/exchange/agreement.h"
 
 namespace quadrille {
 namespace {
@@ -96,6 +97,8 @@ RunSetup::RunSetup(const RunOptions& options)
             ranks, [&] { return loadCheckpoint(*this); }, outlineOfStart);
     setLength(input.settings, start ? start->state.frame.step : input.settings.firstStep, options.stepCount);
     if (options.isRerun() || start) input.settings.continuation = true;
+    input.settings.exchangeInterval = options.exchange.interval;
+    if (options.exchange.interval > 0) ladder = agreeOnLadder(*this);
 }
 
 /// A run goes on with the split that it began with, wherever it is continued.

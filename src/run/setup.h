@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/run.h"
+#include "run/exchange/ladder.h"
 
 namespace quadrille {
 
@@ -21,6 +21,7 @@ struct RunSetup {
     std::string parameters; ///< the listing of the input's options
     RunInput input;
     std::optional<Checkpoint> start;
+    std::optional<Ladder> ladder; ///< if replicas are exchanged
 };
 
 /// Where the checkpoint before the one at `path` is kept.

@@ -1,4 +1,5 @@
 #include "context/post_mortem.h"
+#include "run/exchange/replica.h"
 #include "run/loops.h"
 #include "run/progress.h"
 
@@ -18,9 +19,10 @@ std::int64_t stepOfReset(const RunOptions& options, std::int64_t firstStep, std:
 }
 
 /// The clocks and signals are consulted only before a pair search at which the host waits anyway. A run
-/// that continues from there builds the very list that an unbroken one would.
+/// that continues from there builds the very list that an unbroken one would. Replicas consult them when they
+/// meet. `replica` may be null.
 Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surroundings& surroundings,
-                      RunWatch& watch, StepTimer& timer)
+                      RunWatch& watch, StepTimer& timer, Replica* replica)
 {
     const RunOptions& options = setup.options;
     const std::int64_t firstStep = simulation.nextStep(), lastStep = setup.input.settings.lastStep();
@@ -28,17 +30,21 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
     bool mayReset = options.resetHalfway;
     Progress progress(simulation, options.console);
 
+    const auto write = [&](const Report& report) {
+        if (replica) replica->observe(report);
+        surroundings.write(report, simulation.context());
+    };
     const Report first = progress.advance(firstStep + 1);
-    surroundings.write(first, simulation.context());
+    write(first);
     // The host adds up the averages of one stretch of steps while the device runs the next.
     std::function<std::vector<Energies>()> passed = first.passedAverages;
     const auto catchUp = [&] { surroundings.average(std::exchange(passed, {})); };
     while (!simulation.finished()) {
+        Interruption due = replica ? replica->meetIfDue() : Interruption{};
         const std::int64_t step = simulation.nextStep(), period = simulation.waitInterval();
-        Interruption due;
         if (step == lastStep)
-            due.checkpointIsDue = options.finalConfiguration && options.checkpointMinutes >= 0;
-        else if (step % period == 0)
+            due = {.checkpointIsDue = options.finalConfiguration && options.checkpointMinutes >= 0};
+        else if (!replica && step % period == 0)
             due = watch.consult();
         if (due.progressIsDue) progress.show();
         if (step == resetStep || (mayReset && due.halfTheTimeIsUp)) {
@@ -48,16 +54,18 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
         }
 
         // A state is saved once its step has run without a fault, and before that step's outputs.
-        std::optional<RunState> state;
-        if (due.checkpointIsDue) state = simulation.state();
+        std::optional<Checkpoint> state;
+        if (due.checkpointIsDue) state = {simulation.state()};
+        if (state && replica) state->exchanges = replica->tally().numbers();
         const bool isOneStep = state || !due.stopCause.empty() || step == lastStep;
-        const std::int64_t end =
-            isOneStep ? step + 1 : std::min({(step / period + 1) * period, resetStep, lastStep});
+        const std::int64_t end = isOneStep ? step + 1
+                                           : std::min({(step / period + 1) * period, resetStep, lastStep,
+                                                       replica ? replica->nextMeeting() : never});
         const Report report = progress.advance(std::min(end - 1, surroundings.nextDue(step)) + 1, catchUp);
         const std::string checkpoint = state ? surroundings.writeCheckpoint(std::move(*state)) : "";
         passed = report.passedAverages;
         if (report.energies || isOneStep) catchUp();
-        surroundings.write(report, simulation.context());
+        write(report);
 
         if (due.stopCause.empty()) continue;
         surroundings.announce(fmt::format("Stopped by {} at step {}. {}", due.stopCause, step,
@@ -78,13 +86,16 @@ Interruption simulate(const RunSetup& setup, Surroundings& surroundings, RunWatc
     if (setup.start) simulation.resume(setup.start->state);
     // -cpt 0 asks for a checkpoint at every search.
     if (setup.options.checkpointMinutes != 0) simulation.runAhead();
+    std::optional<Replica> replica;
+    if (setup.ladder) replica.emplace(setup, simulation, surroundings, watch);
     surroundings.endStartUp();
 
     StepTimer timer(device, setup.ranks, setup.input.settings.timeStep, simulation.nextStep());
     try {
-        Interruption end = runSteps(simulation, setup, surroundings, watch, timer);
+        Interruption end =
+            runSteps(simulation, setup, surroundings, watch, timer, replica ? &*replica : nullptr);
         const Timing timing = timer.read(simulation.nextStep());
-        surroundings.finish(timing, {timing.table(),
+        surroundings.finish(timing, {replica ? replica->tally().describe() : "", timing.table(),
                                      timing.describeRanks(setup.ranks, simulation.context().pairs.halo()),
                                      MemoryUse(device).describe(setup.input.topology.atomCount())});
         return end;

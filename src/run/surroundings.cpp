@@ -4,6 +4,23 @@
 #include "run/record.h"
 
 namespace quadrille {
+namespace {
+
+/// More than a run will hold on a GPU, even with lists that miss no pair. Those have a limit for each atom,
+/// unless the cut-off alone takes more: see nbnxm/plan/list_plan.cpp.
+size_t mostGpuBytesOf(const RunInput& input)
+{
+    constexpr double fixed = 64e6, perAtom = 1000, listLimit = 2600, perNeighbour = 10, perMeshPoint = 32;
+    constexpr double waterDensity = 100;
+    const NonbondedSettings& settings = input.settings.nonbonded;
+    const double atomCount = input.topology.atomCount();
+    const double density = std::max(atomCount / input.start.box.volume(), waterDensity);
+    const double lists = std::max(listLimit, perNeighbour * density * std::pow(settings.cutoff(), 3));
+    const auto [x, y, z] = settings.mesh.size;
+    return static_cast<size_t>(fixed + (perAtom + lists) * atomCount + perMeshPoint * x * y * z);
+}
+
+} // namespace
 
 Surroundings::Surroundings(const RunSetup& setup)
     : setup_(setup),
@@ -13,6 +30,17 @@ Surroundings::Surroundings(const RunSetup& setup)
     if (setup.ranks.isFirst()) plan_.emplace(setup);
     device_ = setup.options.openDevice(setup.input.topology.atomCount());
     if (trace_) device().traceTo(trace_->timeline());
+}
+
+bool Surroundings::awaitMemory()
+{
+    bool waits = false;
+    if (CardMemory* memory = device_.selection.memory)
+        memoryClaim_ = memory->claim(mostGpuBytesOf(setup_.input), device().freeBytes(), [&] {
+            setup_.tell("Waiting for memory on the GPU, until another simulation ends.");
+            waits = true;
+        });
+    return waits;
 }
 
 void Surroundings::open(const Context& context)
@@ -34,6 +62,10 @@ void Surroundings::open(const Context& context)
     log(describeRun(setup_.input, context.pairs.plan(), device().traits()));
     log(describeAlchemy(setup_.input, (setup_.start ? setup_.start->state.frame : setup_.input.start).step));
     if (plan_) log(describeEwaldSum(setup_.input, setup_.firstBox()));
+    if (setup_.ladder) {
+        log(setup_.ladder->describe());
+        if (options.membership.number == 0) announce(setup_.ladder->warnings);
+    }
     if (setup_.start)
         announce(fmt::format("Continuing from {} at step {}, {} {}.",
                              options.files[continuationRole].string(), setup_.start->state.frame.step,
@@ -71,11 +103,11 @@ std::int64_t Surroundings::nextDue(std::int64_t step)
     return *dueStep_;
 }
 
-std::string Surroundings::writeCheckpoint(RunState state)
+std::string Surroundings::writeCheckpoint(Checkpoint checkpoint)
 {
     if (!outputs_) return {};
     const Phase phase(device(), "checkpoint");
-    return outputs_->writeCheckpoint(std::move(state));
+    return outputs_->writeCheckpoint(std::move(checkpoint));
 }
 
 void Surroundings::log(const std::string& paragraph)

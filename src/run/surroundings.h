@@ -15,6 +15,8 @@ public:
     explicit Surroundings(const RunSetup& setup);
 
     [[nodiscard]] Device& device() const { return *device_.selection.device; }
+    /// Claims room on a GPU that simulations take turns on. Returns whether it had to wait for that.
+    bool awaitMemory();
     /// Once the run is ready for its first step.
     void endStartUp() { startUp_.reset(); }
 
@@ -25,7 +27,7 @@ public:
     /// The first step, from `step` on, that an observer is due at.
     std::int64_t nextDue(std::int64_t step);
     /// Returns the file's name, on the first rank.
-    std::string writeCheckpoint(RunState state);
+    std::string writeCheckpoint(Checkpoint checkpoint);
 
     void log(const std::string& paragraph);
     /// In the log and on the console.
@@ -43,6 +45,7 @@ private:
     std::optional<Phase> startUp_;
     std::optional<OutputPlan> plan_; ///< these two on the first rank
     std::optional<Outputs> outputs_;
+    std::shared_ptr<void> memoryClaim_;
     RunDevice device_;
     bool isOpen_ = false;
     std::optional<std::int64_t> dueStep_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/stopwatch.h"
 #include "run/run.h"
 
 #include <csignal>
@@ -10,22 +9,32 @@ namespace quadrille {
 /// The clocks and signals that interrupt a run. They choose when it pauses, and never what it computes.
 class RunWatch {
 public:
+    /// What has been seen of them. Of two such sightings, the maximum of each number counts.
+    using Sighting = std::array<double, 4>;
+
     explicit RunWatch(const RunOptions& options) : options_(options) {}
 
     /// What any of the ranks has seen. They call it together.
-    Interruption consult()
+    Interruption consult() { return judge(look()); }
+
+    /// The two halves of that, between which replicas pool their sightings.
+    [[nodiscard]] Sighting look() const
     {
-        const Communicator& ranks = options_.decomposition.ranks;
         const Signals signals = options_.pollSignals();
-        std::array seen{static_cast<double>(signals.stop), sinceStart_.seconds(), sinceCheckpoint_.seconds(),
-                        signals.progress ? 1.0 : 0.0};
-        ranks.maximise(seen);
+        Sighting seen{static_cast<double>(signals.stop), options_.sinceStart.seconds(),
+                      sinceCheckpoint_.seconds(), signals.progress ? 1.0 : 0.0};
+        options_.decomposition.ranks.maximise(seen);
+        return seen;
+    }
+
+    Interruption judge(const Sighting& seen)
+    {
         const auto [signal, seconds, unsavedSeconds, progressAsked] = seen;
         const double shareOfTime = options_.mostHours > 0 ? seconds / (3600 * options_.mostHours) : 0;
 
         Interruption found{.bySignal = signal != 0,
                            .halfTheTimeIsUp = shareOfTime >= 0.495,
-                           .progressIsDue = progressAsked != 0 && ranks.isFirst()};
+                           .progressIsDue = progressAsked != 0 && options_.decomposition.ranks.isFirst()};
         if (shareOfTime >= 0.99) found.stopCause = "-maxh";
         if (found.bySignal) found.stopCause = signal == SIGINT ? "SIGINT" : "SIGTERM";
         found.checkpointIsDue =
@@ -35,9 +44,18 @@ public:
         return found;
     }
 
+    /// For a run that has waited its turn: if it is too late to begin, this has the cause, and says so.
+    Interruption consultAfterWait()
+    {
+        Interruption found = consult();
+        if (!found.stopCause.empty())
+            options_.console.tell("Not started, because of " + found.stopCause + ".");
+        return found;
+    }
+
 private:
     const RunOptions& options_;
-    Stopwatch sinceStart_, sinceCheckpoint_;
+    Stopwatch sinceCheckpoint_;
 };
 
 } // namespace quadrille

@@ -15,6 +15,10 @@ quadrille_test(cli
 add_dependencies(test_cli quadrille failing_disk)
 target_compile_definitions(test_cli PRIVATE ${launching} FAILING_DISK="$<TARGET_FILE:failing_disk>")
 
+quadrille_test(folders SOURCES mdrun_folders.cpp mdrun_replicas.cpp)
+add_dependencies(test_folders quadrille)
+target_compile_definitions(test_folders PRIVATE ${launching})
+
 add_library(faulty_libraries MODULE faulty_libraries.cpp)
 target_link_libraries(faulty_libraries PRIVATE quadrille_options PkgConfig::fftw ${CMAKE_DL_LIBS})
 if(QUADRILLE_HAS_OPENCL)

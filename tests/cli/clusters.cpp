@@ -119,8 +119,12 @@ TEST_F(MixedRanks, MustAgreeWithinEachSimulationOfAnEnsemble)
     fs::copy_file(folder / "a/topol.tpr", folder / "b/other.tpr");
     const Words both{"mdrun", "-multidir", "a", "b"};
 
-    expectRefusal({both, both, both, both + Words{"-s", "other"}},
-                  {"In b: ", "on rank 3, but topol.tpr", "on rank 2"});
+    const CommandResult result = launch({both, both, both, both + Words{"-s", "other"}});
+    EXPECT_EQ(result.status, 1);
+    for (const char* phrase :
+         {"b: Error: ", "on rank 3, but topol.tpr", "on rank 2", "simulations failed: b"})
+        EXPECT_NE(result.err.find(phrase), std::string::npos) << result.err;
+    EXPECT_TRUE(fs::exists(folder / "a/confout.gro") && !fs::exists(folder / "b/md.log"));
     expectRefusal({both, {"mdrun", "-multidir", "b", "a"}}, {"-multidir: b a on rank 1, but a b on rank 0"});
     EXPECT_TRUE(succeeded(launch({both, {"mdrun", "-multidir", "./a", "b/", "-nsteps", "2"}})));
 }

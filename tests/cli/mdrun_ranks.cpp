@@ -145,22 +145,5 @@ TEST_F(MdrunOnRanks, AllStopWhenOneIsSignalled)
     EXPECT_TRUE(succeeded(runQuadrille(folder, {"mdrun", "-nb", "cpu", "-cpi", "-append", "-nsteps", "1"})));
 }
 
-TEST_F(MdrunOnRanks, RunAnEnsemble)
-{
-    for (const std::string member : {"a", "b", "empty"})
-        std::filesystem::create_directory(folder / member);
-    grompp(folder, "water", {.output = "a/topol.tpr"});
-    grompp(folder, "argon", {.output = "b/topol.tpr"});
-    ASSERT_TRUE(succeeded(run(4, {"-multidir", "a", "b"})));
-    for (const std::string member : {"a", "b"})
-        EXPECT_NE(readFile(folder / member / "md.log").find("Domains: 2 ranks"), std::string::npos);
-    EXPECT_NE(readFile(folder / "a/confout.gro").find("OW"), std::string::npos);
-    EXPECT_EQ(readFile(folder / "b/confout.gro").find("OW"), std::string::npos);
-
-    // Two ranks that are not the first fail, while the others would run for ever.
-    EXPECT_TRUE(refused(run(4, {"-multidir", "a", "empty", "-nsteps", "-1"}), "In empty: "));
-    EXPECT_TRUE(refused(runQuadrille(folder, {"mdrun", "-multidir", "a", "b"}), "mpirun -np 2"));
-}
-
 } // namespace
 } // namespace quadrille::test

@@ -1,1 +1,1 @@
-quadrille_test(run SOURCES observer_test.cpp LINKS quadrille_run)
+quadrille_test(run SOURCES exchange_test.cpp observer_test.cpp LINKS quadrille_run)

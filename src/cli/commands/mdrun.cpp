@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "comm/pulse.h"
 #include "core/errors.h"
+#include "run/simulation_set.h"
 
 #include <malloc.h>
 
@@ -18,26 +19,88 @@ namespace {
     std::_Exit(EXIT_FAILURE);
 }
 
-RunDevice openDevice(const CommandLine& line, const MdrunFlags& flags, const Job& job,
-                     const Environment& environment, int atomCount)
+/// A device, and another rank of the node that has the same one.
+struct Opened {
+    Selection selection;
+    std::optional<int> cardSharer;
+};
+
+/// The ranks of the node call it together.
+Opened withSharer(Selection selection, const Communicator& node)
 {
-    const Communicator& ranks = flags.run.decomposition.ranks;
-    const Communicator node = job.ranks().onThisNode();
-    Selection selection = flags.device.open(environment, ranks, node);
-    // A node may hold a hundred such ranks, whose arrays grow as their atoms stray. Left to itself, glibc
-    // would keep the memory that those arrays leave behind.
-    if (!ranks.isAlone() && !selection.gpu) mallopt(M_MMAP_THRESHOLD, 128 << 10);
-    const GpuDescription* gpu = selection.gpu ? &*selection.gpu : nullptr;
-    PathFacts facts = pathFactsOf(job.isCudaAware(), environment, gpu);
-    facts.atomCount = atomCount;
-    facts.cardSharer = findCardSharer(node, gpu);
-    const DevicePath path = settleDevicePath(*selection.device, ranks, facts);
-    const size_t gpuCount = std::min<size_t>(flags.device.threadRankCount(), selection.offeredGpuIds.size());
-    std::string warning;
-    if (ranks.isAlone() && gpuCount > 1)
-        warning = severalGpusWarning(line, std::span(selection.offeredGpuIds).first(gpuCount));
-    return {std::move(selection), path, warning};
+    const std::optional<int> sharer = findCardSharer(node, selection.gpu ? &*selection.gpu : nullptr);
+    return {std::move(selection), sharer};
 }
+
+/// One command, on one rank of its job.
+struct Mdrun {
+    const CommandLine& line;
+    const MdrunFlags& flags;
+    const Job& job;
+    const Environment& environment;
+    std::optional<bool> isCudaAware = job.isCudaAware();
+
+    [[nodiscard]] RunDevice connect(Opened opened, const RunOptions& options, int atomCount) const
+    {
+        const Communicator& ranks = options.decomposition.ranks;
+        Selection& selection = opened.selection;
+        announceDevice(selection, ranks, options.console);
+        // A node may hold a hundred such ranks, whose arrays grow as their atoms stray. Left to itself, glibc
+        // would keep the memory that those arrays leave behind.
+        if (!ranks.isAlone() && !selection.gpu) mallopt(M_MMAP_THRESHOLD, 128 << 10);
+        PathFacts facts = pathFactsOf(isCudaAware, environment, selection.gpu ? &*selection.gpu : nullptr);
+        facts.atomCount = atomCount;
+        facts.cardSharer = opened.cardSharer;
+        const DevicePath path = settleDevicePath(*selection.device, ranks, facts);
+        const size_t gpuCount =
+            std::min<size_t>(flags.device.threadRankCount(), selection.offeredGpuIds.size());
+        std::string warning;
+        if (ranks.isAlone() && gpuCount > 1 && flags.set.folders().size() < 2)
+            warning = severalGpusWarning(line, std::span(selection.offeredGpuIds).first(gpuCount));
+        return {std::move(selection), path, warning};
+    }
+
+    Interruption simulate(RunOptions options, const std::function<Opened()>& open) const
+    {
+        agreeOnRun(options, flags.device);
+        std::optional<Pulse> pulse;
+        options.openDevice = [&](int atomCount) {
+            RunDevice device = connect(open(), options, atomCount);
+            constexpr double patience = 8; // s, which is less than a kernel's
+            if (device.path.peers)
+                pulse.emplace(options.decomposition.ranks.onThisNode(), patience, endForSilence);
+            return device;
+        };
+        return runToEnd(options);
+    }
+
+    /// Both return whether a signal has stopped the run.
+    [[nodiscard]] bool runOne(RunOptions options) const
+    {
+        Terminal terminal;
+        options.console = terminal.console(flags.verbose);
+        const auto open = [&] {
+            const Communicator node = job.ranks().onThisNode();
+            return withSharer(selectDevice(flags.device.requestOf(job.ranks()), environment, node), node);
+        };
+        return simulate(options, open).bySignal;
+    }
+
+    /// Whatever the ranks of different folders do together comes first, as any of those may fail.
+    [[nodiscard]] bool runSet(RunOptions options) const
+    {
+        options.console = Terminal::plainConsole(flags.verbose);
+        SimulationSet set(job.ranks(), flags.set.folders());
+        const Communicator node = job.ranks().onThisNode();
+        Seats seats(flags.device.requestOf(set.ranks()), environment, node, set.ownCount(),
+                    /*atOnce=*/options.exchange.interval > 0);
+        std::optional<Opened> ofGroup;
+        if (job.ranks().size() > std::ssize(flags.set.folders())) ofGroup = withSharer(seats.open(0), node);
+        return set.run(options, seats.count(), [&](const RunOptions& own, int seat) {
+            return simulate(own, [&] { return ofGroup ? std::move(*ofGroup) : Opened{seats.open(seat)}; });
+        });
+    }
+};
 
 } // namespace
 
@@ -48,7 +111,10 @@ int mdrun(const CommandLine& line, std::optional<Job>& job)
     std::shared_ptr<Device> gpu;
     try {
         if (!flags.parse(line, launched.isOne())) return EXIT_SUCCESS;
-        if (!launched.isOne()) gpu = openCudaAheadOfMpi(flags.device.request(), readEnvironment(), place);
+        const bool mayShareRanks = std::ssize(flags.set.folders()) > launched.least;
+        if (mayShareRanks) askForAllGpuQueues();
+        if (!launched.isExact || (launched.least > 1 && !mayShareRanks))
+            gpu = openCudaAheadOfMpi(flags.device.request(), readEnvironment(), place);
     } catch (const Error&) {
         job.emplace(launched); // so that one rank reports it for all
         throw;
@@ -56,29 +122,15 @@ int mdrun(const CommandLine& line, std::optional<Job>& job)
     joinJob(job, launched, gpu, line);
     RunOptions& options = flags.run;
     options.decomposition = flags.ranks.share(job->ranks());
-    if (!flags.ranks.folder().empty())
-        options.files.folder = std::filesystem::canonical(flags.ranks.folder());
-    try {
-        agreeOnRun(flags);
-        const Environment environment = readEnvironment();
-        Terminal terminal;
-        options.console = terminal.console(flags.verbose);
-        options.backupLimit = flags.backups ? environment.mostBackups : -1;
-        std::optional<Pulse> pulse;
-        options.openDevice = [&](int atomCount) {
-            RunDevice device = openDevice(line, flags, *job, environment, atomCount);
-            constexpr double patience = 8; // s, which is less than a kernel's
-            if (device.path.peers)
-                pulse.emplace(options.decomposition.ranks.onThisNode(), patience, endForSilence);
-            return device;
-        };
-        options.pollSignals = catchSignals();
-        // As with GROMACS, a script's next stage follows -maxh but not a signal.
-        return runToEnd(options).bySignal ? EXIT_FAILURE : EXIT_SUCCESS;
-    } catch (const Error& error) {
-        if (flags.ranks.folder().empty()) throw;
-        throw Error("In {}: {}", flags.ranks.folder(), options.files.asNamed(error.what()));
-    }
+    flags.set.agree(job->ranks(), options);
+    const Environment environment = readEnvironment();
+    options.backupLimit = flags.backups ? environment.mostBackups : -1;
+    options.pollSignals = catchSignals();
+    options.sinceStart = {};
+    const Mdrun command{line, flags, *job, environment};
+    const bool bySignal = flags.set.folders().empty() ? command.runOne(options) : command.runSet(options);
+    // As with GROMACS, a script's next stage follows -maxh but not a signal.
+    return bySignal ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 } // namespace quadrille::cli

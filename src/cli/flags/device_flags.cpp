@@ -40,8 +40,7 @@ DeviceRequest DeviceFlags::request() const
     return request;
 }
 
-Selection DeviceFlags::open(const Environment& environment, const Communicator& ranks,
-                            const Communicator& node) const
+DeviceRequest DeviceFlags::requestOf(const Communicator& ranks) const
 {
     const std::int64_t total = threadCount_.value_or(0),
                        each = openMpThreadCount_.value_or(total / ranks.size());
@@ -55,17 +54,27 @@ Selection DeviceFlags::open(const Environment& environment, const Communicator& 
     request.pinOffset = static_cast<int>(pinOffset_.value_or(0));
     request.pinStride = static_cast<int>(pinStride_.value_or(0));
     if (pinning_ != "auto") request.pinning = pinning_ == "off" ? Pinning::Off : Pinning::On;
+    return request;
+}
 
-    Selection selection = selectDevice(request, environment, node);
+Selection DeviceFlags::open(const Environment& environment, const Communicator& ranks,
+                            const Communicator& node) const
+{
+    Selection selection = selectDevice(requestOf(ranks), environment, node);
+    announceDevice(selection, ranks, Terminal::plainConsole());
+    return selection;
+}
+
+void announceDevice(const Selection& selection, const Communicator& ranks, const Console& console)
+{
     // Equal flags may lead to different devices, and different flags to equal ones.
     const DeviceTraits& traits = selection.device->traits();
     requireAgreement(ranks, {{"The back end (-nb, -backend)", std::string(nameOf(traits.backend))},
                              {"-cluster-size", fmt::format("{}", traits.clusterSize)}});
-    if (!ranks.isFirst()) return selection;
+    if (!ranks.isFirst()) return;
     for (const std::string& warning : selection.warnings)
-        tellUser("{}\n", warning);
-    tellUser("{}\n", selection.summary);
-    return selection;
+        console.tell(warning);
+    console.tell(selection.summary);
 }
 
 } // namespace quadrille::cli

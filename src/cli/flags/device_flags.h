@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/flags/options.h"
-#include "hardware/selection.h"
+#include "run/run.h"
 
 namespace quadrille::cli {
 
@@ -21,9 +21,11 @@ public:
     /// What was asked of the kind of device. The threads depend on the ranks, and are left out.
     [[nodiscard]] DeviceRequest request() const;
 
-    /// The first of `ranks`, which run one simulation, prints which device it opened, and any warnings, on
-    /// standard error. `node` are the ranks of any simulation on this machine. Throws InputError unless
-    /// `ranks` all open the same kind of device.
+    /// With the threads of each of `ranks`, which run one simulation.
+    [[nodiscard]] DeviceRequest requestOf(const Communicator& ranks) const;
+
+    /// Selects the device, and announces it on standard error. `node` are the ranks of any simulation on
+    /// this machine.
     [[nodiscard]] Selection open(const Environment& environment, const Communicator& ranks = {},
                                  const Communicator& node = {}) const;
 
@@ -33,5 +35,9 @@ private:
     std::optional<std::int64_t> threadCount_, openMpThreadCount_, threadRankCount_, pinOffset_, pinStride_;
     bool reproducible_ = false;
 };
+
+/// The first of `ranks`, which run one simulation, tells which device it has opened, and any warnings. Throws
+/// InputError unless they all have the same kind of device.
+void announceDevice(const Selection& selection, const Communicator& ranks, const Console& console);
 
 } // namespace quadrille::cli

@@ -35,7 +35,7 @@ std::vector<IdleFlags> idleFlags()
              Value::Optional,
              method},
             {{"tableb"}, Value::Several, method},
-            {{"nex", "reseed", "imdport"}, Value::Required, method},
+            {{"imdport"}, Value::Required, method},
             {{"imdwait", "imdterm"}, Value::None, method},
             {{"stepout", "pforce", "xvg"}, Value::Required, display},
             {{"debug"}, Value::Optional, display},
@@ -50,8 +50,7 @@ struct MethodFlag {
     std::string_view off; ///< the value that leaves it off, if there is one
 };
 
-constexpr std::array<MethodFlag, 5> methodFlags = {{
-    {"replex", Value::Required, "replica exchange", "0"},
+constexpr std::array<MethodFlag, 4> methodFlags = {{
     {"plumed", Value::Optional, "PLUMED"},
     {"ei", Value::Optional, "essential dynamics"},
     {"membed", Value::Optional, "membrane embedding"},

@@ -79,9 +79,8 @@ std::string numberOr(const char* otherwise, Number value, Number least)
 
 } // namespace
 
-void agreeOnRun(MdrunFlags& flags)
+void agreeOnRun(RunOptions& run, const DeviceFlags& device)
 {
-    const RunOptions& run = flags.run;
     const Decomposition& decomposition = run.decomposition;
     const Communicator& ranks = decomposition.ranks;
     if (ranks.isAlone()) return;
@@ -96,7 +95,7 @@ void agreeOnRun(MdrunFlags& flags)
         {"-nsteps", numberOr<std::int64_t>("the input's", run.stepCount.value_or(-2), -1)},
         {"-maxh", run.mostHours > 0 ? fmt::format("{}", run.mostHours) : "no limit"},
         {"-cpt", numberOr("no checkpoints", run.checkpointMinutes, 0.0)},
-        {"-reprod", yesOrNo(flags.device.request().reproducible)},
+        {"-reprod", yesOrNo(device.request().reproducible)},
         {"-dd", fmt::format("{}", fmt::join(decomposition.shape, " "))},
         {"-dlb", yesOrNo(decomposition.balances)},
         {"-confout", yesOrNo(run.finalConfiguration)},
@@ -112,7 +111,7 @@ void agreeOnRun(MdrunFlags& flags)
     if (const std::string frames = pathIfGiven(rerunRole); !isOneFile(frames, ranks))
         terms.push_back(contentsOf("The trajectory of -rerun", frames));
     requireAgreement(ranks, terms);
-    flags.verbose = ranks.sumOf(ranks.isFirst() && flags.verbose ? 1 : 0) > 0;
+    run.console.verbose = ranks.sumOf(ranks.isFirst() && run.console.verbose ? 1 : 0) > 0;
 }
 
 } // namespace quadrille::cli

@@ -36,6 +36,7 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
     device.addTo(options);
     device.addThreadLayoutTo(options);
     ranks.addTo(options);
+    set.addTo(options);
     options.integer("resetstep", run.resetStep, "Restart the timers after this many steps", -1, mostSteps);
     options.flag("resethway", run.resetHalfway, "Restart the timers half way through the run");
     addGromacsFlags(options);
@@ -47,6 +48,7 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
             run.files.given[role.flag] = *name;
         std::ignore = run.files[role]; // a wrong extension is refused even if the run will not make the file
     }
+    std::ranges::move(set.applyTo(run), std::back_inserter(notes));
     if (run.isRerun() && run.files.isGiven(continuationRole))
         throw InputError("-rerun can't be combined with -cpi: it writes no checkpoints.");
     if (run.isRerun() && run.stepCount)

@@ -2,7 +2,7 @@
 
 #include "cli/flags/device_flags.h"
 #include "cli/flags/rank_flags.h"
-#include "run/run.h"
+#include "cli/flags/set_flags.h"
 
 namespace quadrille::cli {
 
@@ -10,6 +10,7 @@ struct MdrunFlags {
     RunOptions run;
     DeviceFlags device;
     RankFlags ranks;
+    SetFlags set;
     bool verbose = false, backups = true;
 
     /// False if it printed the help or the version. Throws for flags that are wrong, or refused.
@@ -18,6 +19,6 @@ struct MdrunFlags {
 
 /// Throws InputError on all the ranks of a simulation unless their input files have the same contents, and
 /// their flags ask for the same steps. They all take the first rank's -v, by which they pause together.
-void agreeOnRun(MdrunFlags& flags);
+void agreeOnRun(RunOptions& run, const DeviceFlags& device);
 
 } // namespace quadrille::cli

@@ -5,7 +5,7 @@
 
 namespace quadrille::cli {
 
-/// The flags that share out a job's ranks.
+/// The flags that share out a simulation among its ranks.
 class RankFlags {
 public:
     void addTo(Options& options);
@@ -13,17 +13,16 @@ public:
     /// As if -dd had not been given.
     void forgetShape() { shape_.clear(); }
 
-    /// Finds the ranks that run this one's simulation, and its folder under -multidir.
-    [[nodiscard]] Decomposition share(const Communicator& job);
-
-    /// As it was typed; empty without -multidir.
-    [[nodiscard]] const std::string& folder() const { return folder_; }
+    [[nodiscard]] Decomposition share(const Communicator& ranks) const
+    {
+        return {ranks, shape(), balancing_ != "no"};
+    }
 
 private:
     [[nodiscard]] GridShape shape() const;
 
-    std::vector<std::string> shape_, folders_;
-    std::string balancing_ = "auto", folder_;
+    std::vector<std::string> shape_;
+    std::string balancing_ = "auto";
 };
 
 } // namespace quadrille::cli

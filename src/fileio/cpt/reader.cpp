@@ -335,6 +335,8 @@ private:
                 coupling.halfStepByMassLambda = array(1)[0];
             } else if (name == "seen-motion") {
                 checkpoint_.state.motion = seenMotion();
+            } else if (name == "replica-exchanges") {
+                checkpoint_.exchanges = array();
             } else if (name.starts_with(historyPrefix)) {
                 checkpoint_.state.forces[std::string(name.substr(sizeof historyPrefix - 1))] = array();
             } else if (const std::vector<Vec3> rows = toVectors(array()); name == "half-step-kinetic") {

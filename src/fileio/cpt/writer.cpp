@@ -123,8 +123,9 @@ void encodeOutputs(XdrEncoder& out, std::span<const OutputMark> outputs)
     }
 }
 
-void encodeTrailer(XdrEncoder& out, const RunState& state, const Topology& topology)
+void encodeTrailer(XdrEncoder& out, const Checkpoint& checkpoint, const Topology& topology)
 {
+    const RunState& state = checkpoint.state;
     std::vector<Vec3> kinetic;
     for (const Tensor& tensor : state.coupling.halfStepKinetic)
         kinetic.insert(kinetic.end(), tensor.rows.begin(), tensor.rows.end());
@@ -143,6 +144,7 @@ void encodeTrailer(XdrEncoder& out, const RunState& state, const Topology& topol
                                  static_cast<double>(seen.staleStep),
                                  seen.recentStaleLists,
                                  static_cast<double>(seen.widenings)};
+    if (!checkpoint.exchanges.empty()) arrays["replica-exchanges"] = checkpoint.exchanges;
     for (const auto& [name, values] : state.forces)
         arrays[historyPrefix + name] = values;
     out.int32(trailerVersion);
@@ -167,7 +169,7 @@ std::string encodeCheckpoint(const Checkpoint& checkpoint, const RunInput& input
     encodeOutputs(out, checkpoint.outputs);
     out.int64(0); // two key-value trees, both empty
     out.int32(closingNumber);
-    encodeTrailer(out, checkpoint.state, input.topology);
+    encodeTrailer(out, checkpoint, input.topology);
     return std::string(out.bytes()) + digestOf(out.bytes());
 }
 

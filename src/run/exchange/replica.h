@@ -1,0 +1,52 @@
+#pragma once
+
+#include "run/exchange/link.h"
+#include "run/exchange/tally.h"
+#include "run/surroundings.h"
+#include "run/watch.h"
+#include "simulation/simulation.h"
+
+namespace quadrille {
+
+/// A simulation that trades configurations with the others of its ladder. It keeps its own conditions, its
+/// thermostat and its files. All its ranks make each call together.
+///
+/// The replicas meet between two steps, after each that is due for an exchange. The next step always makes a
+/// pair list, so that is where they all stop, or write their checkpoints.
+class Replica {
+public:
+    /// The arguments must outlive it.
+    Replica(const RunSetup& setup, Simulation& simulation, Surroundings& surroundings, RunWatch& watch);
+
+    /// Takes each report before it is written. At the first it waits for the others, so that no file is
+    /// touched unless they can all run.
+    void observe(const Report& report);
+
+    /// The step before which the replicas next meet.
+    [[nodiscard]] std::int64_t nextMeeting() const { return meetingAfter(simulation_.nextStep()); }
+    /// If that is now, this returns what the clocks and signals of any of them ask.
+    Interruption meetIfDue();
+
+    [[nodiscard]] const ExchangeTally& tally() const { return tally_; }
+
+private:
+    [[nodiscard]] std::int64_t meetingAfter(std::int64_t step) const;
+    [[nodiscard]] Standing standingAsReported() const;
+    [[nodiscard]] Standing evaluatePartners(std::int64_t step);
+    [[nodiscard]] double potentialOf(const Configuration& configuration);
+    void trade(const Attempt& attempt);
+
+    const RunSetup& setup_;
+    const Ladder& ladder_ = setup_.ladder.value();
+    Simulation& simulation_;
+    Surroundings& surroundings_;
+    RunWatch& watch_;
+    ReplicaLink link_{setup_.options};
+    ExchangeTally tally_;
+    bool hasStarted_ = false;
+    std::optional<Energies> energies_;    ///< of the last report
+    std::map<int, Configuration> atHand_; ///< during a meeting, by replica
+    std::optional<Context> evaluator_;    ///< for -hrex; it leaves the simulation's own lists alone
+};
+
+} // namespace quadrille
