@@ -94,7 +94,8 @@ public:
         // In a small system the mesh ends after the pairs, and had better not keep their collection waiting.
         if (call.offersToAdd && terms_.size() == 1) {
             bySlot_.makeRoom(call.order.slotCount);
-            if (call.work.energies || domain_.topology().homeCount() >= manyAtoms ||
+            if (call.work.energies ||
+                domain_.topology().homeCount() * device_.traits().sharerCount >= manyAtoms ||
                 !domain_.ranks().isAlone())
                 call.beside.bySlot = &bySlot_;
         }
@@ -218,7 +219,7 @@ private:
     int order_; ///< of the splines
     Int4 size_{};
     MeshWindow window_{};
-    MeshAtoms onMesh_{device_, order_, domain_.ranks().isAlone(), isPerturbed()};
+    MeshAtoms onMesh_{{device_, input_, domain_}, order_};
     std::optional<SplitKeeper> keeper_; ///< under a polynomial split
     std::optional<InfluenceTables> tables_;
     std::optional<MeshTransform> transform_;

@@ -26,17 +26,18 @@ void MeshDensity::makeRoom(const MeshWindow& window, bool mayGrow, bool sharesBu
     if (!sharesBuffers && term.changes) fit(*change, pointCount);
 }
 
-MeshAtoms::MeshAtoms(Device& device, int order, bool isAlone, bool hasChanges)
-    : order_(order), noWindow_(device, 0)
+MeshAtoms::MeshAtoms(const ForceSetup& setup, int order) : order_(order), noWindow_(setup.device, 0)
 {
+    const auto& [device, input, domain] = setup;
     Defines defines{{"ORDER", order_}};
-    if (!isAlone) defines["HAS_OWN_WINDOW"] = 1;
-    if (hasChanges) defines["HAS_CHANGES"] = 1;
+    if (!domain.ranks().isAlone()) defines["HAS_OWN_WINDOW"] = 1;
+    if (!input.topology.perturbations.empty()) defines["HAS_CHANGES"] = 1;
     if (device.traits().backend == Backend::Host) {
         onHost_.emplace();
     } else {
-        spreading_.emplace(device, "ewald/kernels/spreading.h", defines);
         gathering_.emplace(device, "ewald/kernels/gathering.h", defines);
+        if (input.start.box.c.x != 0 || input.start.box.c.y != 0) defines["IS_LEANING"] = 1;
+        spreading_.emplace(device, "ewald/kernels/spreading.h", defines);
     }
 }
 

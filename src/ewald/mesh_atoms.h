@@ -38,7 +38,7 @@ struct MeshDensity {
 /// Takes atoms to the mesh and back, on any device.
 class MeshAtoms {
 public:
-    MeshAtoms(Device& device, int order, bool isAlone, bool hasChanges);
+    MeshAtoms(const ForceSetup& setup, int order);
 
     /// For any number of calls to the two below. On several ranks `ownWindow` holds the window. The atoms'
     /// `positionsAndCharges`, if they are given, take the place of the sources.

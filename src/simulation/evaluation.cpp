@@ -31,4 +31,34 @@ try {
     rethrowWithPostMortem({context});
 }
 
+double Evaluator::potentialOf(const Frame& frame)
+{
+    Particles& particles = context_.particles;
+    const Box& usual = context_.input.start.box;
+    const bool isUsual = std::abs(frame.box.volume() / usual.volume() - 1) < 0.2;
+    const bool isLoneGpu =
+        context_.device.traits().backend != Backend::Host && context_.domain.ranks().isAlone();
+    context_.load(frame);
+    context_.forces.prepare({frame.step, frame.step + 1, frame.time});
+    Status status{.fault = fullListFault};
+    if (hasRoom_ && isUsual && isLoneGpu) {
+        recordings_.replay("", [&] {
+            context_.forces.compute(particles,
+                                    {.lists = ListNeed::Search, .energies = true, .keepsRoom = true});
+        });
+        status = particles.status.read()[0];
+        if (status.fault == fullListFault) context_.load(frame);
+    }
+    if (status.fault == fullListFault) {
+        const Box& ofGrid = isUsual ? usual : frame.box;
+        context_.pairs.setPlan(planForOneUse(context_.input.settings.nonbonded, ofGrid));
+        context_.pairs.followBox(ofGrid);
+        context_.forces.compute(particles, {.lists = ListNeed::Search, .energies = true});
+        status = particles.status.read()[0];
+        hasRoom_ = isUsual;
+    }
+    checkHealth(status, frame.step, context_.domain.topology(), context_.domain.ranks());
+    return context_.forces.energy(frame.box).total();
+}
+
 } // namespace quadrille

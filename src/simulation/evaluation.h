@@ -9,4 +9,23 @@ namespace quadrille {
 /// step is due for them. Throws a BlowUp if atoms overlap.
 Report evaluate(Context& context, const Frame& frame, bool placesSites);
 
+/// Evaluates one configuration of a liquid after another. Their lists are much alike, so a GPU that is alone
+/// replays one recording, and the host waits only for the result. All ranks make each call together.
+class Evaluator {
+public:
+    /// The device and the input must outlive it.
+    Evaluator(Device& device, const RunInput& input, const Decomposition& decomposition)
+        : context_(device, input, decomposition)
+    {
+    }
+
+    /// In kJ/mol. It depends on no earlier frame. Throws SimulationError if atoms overlap.
+    double potentialOf(const Frame& frame);
+
+private:
+    Context context_;
+    Recordings recordings_{context_.device};
+    bool hasRoom_ = false; ///< the lists have been sized for the input's box
+};
+
 } // namespace quadrille

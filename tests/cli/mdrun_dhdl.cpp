@@ -256,8 +256,8 @@ TEST_F(FreeEnergyFiles, AreNotWrittenByAMinimisationOrWithoutAnInterval)
 TEST_F(FreeEnergyFiles, OfTheHydrationExampleCoverEveryState)
 {
     const fs::path script = fs::canonical(dataFile("../../share/hydration/run.sh"));
-    const Words command{"env", "MULTIDIR=no",
-                        "MDRUN=" + programPath() + " mdrun -nb cpu -nt 2 -pin off -nsteps 100", script};
+    const Words command{"env", "MDRUN=" + programPath() + " mdrun -nb cpu -nt 2 -pin off -nsteps 100",
+                        script};
     ASSERT_TRUE(succeeded(runCommand(folder, command + Words{"prepare"})));
     ASSERT_TRUE(succeeded(runCommand(folder, command + Words{"sample", "-dhdl", "samples"})));
     for (int state = 0; state < 13; ++state) {

@@ -315,7 +315,8 @@ TEST(Alone, NvrtcCompilesTheKernels)
     if (findCudaCompiler().version == 0) GTEST_SKIP() << "no NVRTC";
     for (const int order : {5, 6})
         for (const char* file : {"ewald/kernels/gathering.h", "ewald/kernels/spreading.h"})
-            EXPECT_NO_THROW(compileForCuda(file, {{"ORDER", order}, {"HAS_CHANGES", order - 5}}));
+            EXPECT_NO_THROW(compileForCuda(
+                file, {{"ORDER", order}, {"HAS_CHANGES", order - 5}, {"IS_LEANING", order - 5}}));
     for (const Int4 size : {Int4{224, 17, 200, 0}, {32, 36, 30, 0}})
         EXPECT_NO_THROW(compileForCuda(convolutionFile, convolutionDefines(size, size.x, size.y).value()));
     const DeviceTraits gpu{Backend::Cuda, "", 8, 32, LaneExchange::CudaIntrinsics};

@@ -1,5 +1,6 @@
-quadrille_test(simulation SOURCES bad_driver_test.cpp coupling_test.cpp seams_test.cpp simulation_test.cpp
-    LINKS quadrille_minimise quadrille_simulation quadrille_systems)
+quadrille_test(simulation SOURCES bad_driver_test.cpp coupling_test.cpp evaluator_test.cpp seams_test.cpp
+    simulation_test.cpp
+    LINKS quadrille_fileio quadrille_minimise quadrille_simulation quadrille_systems)
 target_include_directories(test_simulation SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
 quadrille_rank_program(hard_runs

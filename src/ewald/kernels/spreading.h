@@ -3,10 +3,18 @@
 // three in four of the cache's atomic operations. Atoms that are too far apart for that add to the mesh
 // itself; the sums are the same.
 //
+// The slots run along columns in z. If the box's third vector leans, as a dodecahedron's does, such a column
+// crosses the mesh aslant. With IS_LEANING each layer of the block is therefore shifted, so that the block
+// follows the column.
+//
 // An atom has `spreadLanes` threads, which take its points along z in turn.
 #pragma once
 
 #include "ewald/kernels/atoms.h"
+
+#ifndef IS_LEANING
+#define IS_LEANING 0
+#endif
 
 enum { tileRoom = 4608, mostTileRows = 256, spreadThreads = spreadLanes * atomsSpreadTogether };
 
@@ -42,23 +50,47 @@ FUNCTION float weightAlongZ(const Splines* s, int k, int lane)
     return laneOf(lane == 0 ? s->weights[k] : s->weights[min(k + 1, ORDER - 1)], alongZ);
 }
 
-/// Adds a lane's layers of an atom to the mesh itself.
-FUNCTION void spreadDirectly(const Splines* s, int lane, float source, GLOBAL int* sums)
+FUNCTION int columnOf(const Splines* s, int k, int lane)
+{
+    return lane == 0 ? s->columns[k] : s->columns[min(k + 1, ORDER - 1)];
+}
+
+/// Adds a layer of an atom to the mesh itself.
+FUNCTION void spreadDirectly(const Splines* s, int column, float weight, GLOBAL int* sums)
 {
     UNROLL
-    for (int k = 0; k < ORDER; k += spreadLanes) {
-        if (k + lane >= ORDER) break;
-        const float weight = source * weightAlongZ(s, k, lane);
-        const int column = lane == 0 ? s->columns[k] : s->columns[min(k + 1, ORDER - 1)];
-        UNROLL
-        for (int n = 0; n < ORDER * ORDER; ++n)
-            atomicAddInt(sums + (s->planes[n / ORDER] + s->rows[n % ORDER] + column), shareAt(s, n, weight));
-    }
+    for (int n = 0; n < ORDER * ORDER; ++n)
+        atomicAddInt(sums + (s->planes[n / ORDER] + s->rows[n % ORDER] + column), shareAt(s, n, weight));
+}
+
+/// How many points an upright column has moved along x and y by this layer. `lean` is the same for all
+/// layers, in fractions of the mesh.
+FUNCTION Int4 shiftOfLayer(Float3 lean, Int4 mesh, int layer)
+{
+    if (!IS_LEANING) return makeInt4(0, 0, 0, 0);
+    const float x = lean.x * (float)layer, y = lean.y * (float)layer;
+    return makeInt4(cellOf((x - floor(x)) * (float)mesh.x, mesh.x),
+                    cellOf((y - floor(y)) * (float)mesh.y, mesh.y), 0, 0);
+}
+
+/// An atom's first point in a layer, less the layer's shift.
+FUNCTION Int4 unshifted(Int4 first, Float3 lean, Int4 mesh, int layer)
+{
+    if (!IS_LEANING) return first;
+    const Int4 shift = shiftOfLayer(lean, mesh, layer);
+    return makeInt4(wrapped(first.x - shift.x + mesh.x, mesh.x), wrapped(first.y - shift.y + mesh.y, mesh.y),
+                    first.z, 0);
+}
+
+FUNCTION Int4 offsetsFrom(Int4 anchor, Int4 point, Int4 mesh)
+{
+    return makeInt4(offsetFrom(anchor.x, point.x, mesh.x), offsetFrom(anchor.y, point.y, mesh.y),
+                    offsetFrom(anchor.z, point.z, mesh.z), 0);
 }
 
 /// The `changes` go to `changeSums` from `firstChange` on, unless `changeScale` is zero.
 GROUP_KERNEL(spreadThreads)
-void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* RESTRICT own, float scale,
+void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* RESTRICT ownWindow, float scale,
                   float sourcePerCharge, GLOBAL const PeriodicBox* RESTRICT box,
                   GLOBAL const int* RESTRICT atomInSlot, GLOBAL const Float4* RESTRICT positions,
                   GLOBAL const float* RESTRICT sources, GLOBAL int* sums, float changeScale,
@@ -66,10 +98,10 @@ void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* REST
 {
     SHARED Int4 quads[tileRoom / 4];
     LOCAL int* tile = (LOCAL int*)quads;
-    SHARED int rowStarts[mostTileRows]; ///< in the window
+    SHARED int rowStarts[mostTileRows]; ///< in the window; if it IS_LEANING, their x and y before the shift
     SHARED Int4 ofFirstAtom;
     SHARED int extents[6]; ///< the greatest offsets from the group's first atom, and then the negated least
-    const MeshWindow w = WINDOW(whole, own);
+    const MeshWindow w = WINDOW(whole, ownWindow);
     const int thread = placeInGroup(), lane = thread % spreadLanes;
     const int slot = groupNumber() * atomsSpreadTogether + thread / spreadLanes;
     const Float4 atom = atomOnMesh(slot, slotCount, sourcePerCharge, atomInSlot, positions, sources);
@@ -77,18 +109,25 @@ void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* REST
                 change = changeScale * changeOnMesh(slot, slotCount, atomInSlot, changes);
     const Float3 u = meshCoordinates(*box, w.mesh, atom);
     const Int4 first = firstPoints(u, w);
-    if (thread == 0) ofFirstAtom = first;
+    const Float3 lean = (1 / (float)w.mesh.z) * fractionsOfBox(*box, makeFloat3(0, 0, box->c.z));
+    const Int4 lowest = unshifted(first, lean, w.mesh, first.z);
+    if (thread == 0) ofFirstAtom = lowest;
     if (thread < 6) extents[thread] = 0;
     syncGroup();
 
     const Int4 anchor = ofFirstAtom;
-    const int x = offsetFrom(anchor.x, first.x, w.mesh.x), y = offsetFrom(anchor.y, first.y, w.mesh.y),
-              z = offsetFrom(anchor.z, first.z, w.mesh.z);
-    if (source != 0) {
+    const Int4 own = offsetsFrom(anchor, lowest, w.mesh);
+    const Int4 top =
+        offsetsFrom(anchor, unshifted(first, lean, w.mesh, wrapped(first.z + ORDER - 1, w.mesh.z)), w.mesh);
+    // Where a column leaves the box at the top, the mesh goes on far to one side. The block is not stretched
+    // that far.
+    const int widest = 10,
+              isNear = !IS_LEANING || max(max(abs(own.x), abs(own.y)), max(abs(top.x), abs(top.y))) <= widest;
+    if (source != 0 && isNear) {
         const int sign = lane == 0 ? 1 : -1, first = 3 * lane;
-        atomicMaxShared(extents + first, sign * x);
-        atomicMaxShared(extents + first + 1, sign * y);
-        atomicMaxShared(extents + first + 2, sign * z);
+        atomicMaxShared(extents + first, max(sign * own.x, sign * top.x));
+        atomicMaxShared(extents + first + 1, max(sign * own.y, sign * top.y));
+        atomicMaxShared(extents + first + 2, sign * own.z);
     }
     syncGroup();
 
@@ -108,26 +147,36 @@ void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* REST
     NO_UNROLL
     for (int row = thread; row < rowCount; row += spreadThreads) {
         const int plane = smallQuotient(row, size.y);
-        rowStarts[row] = (wrapped(origin.x + plane, w.mesh.x) * w.size.y +
-                          wrapped(origin.y + row - plane * size.y, w.mesh.y)) *
-                         w.size.z;
+        const int x = wrapped(origin.x + plane, w.mesh.x),
+                  y = wrapped(origin.y + row - plane * size.y, w.mesh.y);
+        rowStarts[row] = IS_LEANING ? x << 16 | y : (x * w.size.y + y) * w.size.z;
     }
     syncGroup();
 
     if (source != 0 || (HAS_CHANGES && change != 0)) {
         Splines s;
         findSplines(ORDER, u, w, &s);
-        if (HAS_CHANGES && change != 0) spreadDirectly(&s, lane, change, changeSums + firstChange);
-        if (source != 0 && !fits) spreadDirectly(&s, lane, source, sums);
-        const int corner = ((x - low.x) * size.y + y - low.y) * size.z + z - low.z + lane;
         UNROLL
         for (int k = 0; k < ORDER; k += spreadLanes) {
-            if (source == 0 || !fits || k + lane >= ORDER) break;
-            const float weight = source * weightAlongZ(&s, k, lane);
-            UNROLL
-            for (int n = 0; n < ORDER * ORDER; ++n)
-                atomicAddShared(tile + (corner + (n / ORDER * size.y + n % ORDER) * size.z) + k,
-                                shareAt(&s, n, weight));
+            if (k + lane >= ORDER) break;
+            const float weight = weightAlongZ(&s, k, lane);
+            const int layer = columnOf(&s, k, lane);
+            if (HAS_CHANGES && change != 0)
+                spreadDirectly(&s, layer, change * weight, changeSums + firstChange);
+            if (HAS_CHANGES && source == 0) continue;
+            const Int4 at = offsetsFrom(anchor, unshifted(first, lean, w.mesh, layer), w.mesh);
+            const int x = at.x - low.x, y = at.y - low.y,
+                      corner = (x * size.y + y) * size.z + own.z - low.z + lane;
+            const int isWithin =
+                !IS_LEANING || (isNear && min(x, y) >= 0 && x + ORDER <= size.x && y + ORDER <= size.y);
+            if (fits && isWithin) {
+                UNROLL
+                for (int n = 0; n < ORDER * ORDER; ++n)
+                    atomicAddShared(tile + (corner + (n / ORDER * size.y + n % ORDER) * size.z) + k,
+                                    shareAt(&s, n, source * weight));
+            } else {
+                spreadDirectly(&s, layer, source * weight, sums);
+            }
         }
     }
     syncGroup();
@@ -135,11 +184,16 @@ void spreadOnMesh(int slotCount, MeshWindow whole, GLOBAL const MeshWindow* REST
     // Each thread keeps to one column. Only points in the window have a sum.
     const int rowsAtOnce = smallQuotient(spreadThreads, size.z), firstRow = smallQuotient(thread, size.z);
     if (firstRow >= rowsAtOnce) return;
-    GLOBAL int* column = sums + wrapped(wrapped(origin.z + thread - firstRow * size.z, w.mesh.z), w.mesh.z);
+    const int layer = wrapped(wrapped(origin.z + thread - firstRow * size.z, w.mesh.z), w.mesh.z);
+    const Int4 shift = shiftOfLayer(lean, w.mesh, layer);
+    GLOBAL int* column = sums + layer;
     NO_UNROLL
     for (int row = firstRow, point = thread; row < rowCount;
          row += rowsAtOnce, point += rowsAtOnce * size.z) {
         const int sum = tile[point], start = rowStarts[row];
-        if (sum != 0) atomicAddInt(column + start, sum);
+        if (sum == 0) continue;
+        const int x = wrapped((start >> 16) + shift.x, w.mesh.x),
+                  y = wrapped((start & 0xFFFF) + shift.y, w.mesh.y);
+        atomicAddInt(column + (IS_LEANING ? (x * w.size.y + y) * w.size.z : start), sum);
     }
 }

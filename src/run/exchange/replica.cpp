@@ -1,7 +1,5 @@
 #include "run/exchange/replica.h"
 
-#include "simulation/evaluation.h"
-
 namespace quadrille {
 namespace {
 
@@ -108,7 +106,7 @@ try {
     const std::int64_t step = simulation_.nextStep();
     const Frame frame{step, setup_.input.settings.timeAt(step), configuration.box,
                       toVec3s(configuration.positions)};
-    return termNamed(evaluate(*evaluator_, frame, /*placesSites=*/true).energies.value().terms, "Potential");
+    return evaluator_->potentialOf(frame);
 } catch (const SimulationError&) {
     evaluator_.reset();
     return std::numeric_limits<double>::infinity();

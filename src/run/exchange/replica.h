@@ -4,6 +4,7 @@
 #include "run/exchange/tally.h"
 #include "run/surroundings.h"
 #include "run/watch.h"
+#include "simulation/evaluation.h"
 #include "simulation/simulation.h"
 
 namespace quadrille {
@@ -46,7 +47,7 @@ private:
     bool hasStarted_ = false;
     std::optional<Energies> energies_;    ///< of the last report
     std::map<int, Configuration> atHand_; ///< during a meeting, by replica
-    std::optional<Context> evaluator_;    ///< for -hrex; it leaves the simulation's own lists alone
+    std::optional<Evaluator> evaluator_;  ///< for -hrex; it leaves the simulation's own lists alone
 };
 
 } // namespace quadrille
