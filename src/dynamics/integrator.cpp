@@ -74,8 +74,20 @@ void Integrator::beforeForces(const IntegratorWork& work)
         constraints_.wrap(settings_.barostat.kind != BarostatKind::None ? &kinetics_.traits() : nullptr);
 }
 
+void Integrator::besideForces(const IntegratorWork& work)
+{
+    if (!settings_.lambdasMove()) return;
+    Device& device = velocities_.device();
+    device.fork(Stream::Kinetics);
+    device.onStream(Stream::Kinetics, [&] {
+        kinetics_.followMasses(particles_, velocities_);
+        constraints_.expectMove(velocities_, work.needsVirial());
+    });
+}
+
 void Integrator::afterForces(const IntegratorWork& work)
 {
+    if (settings_.lambdasMove()) velocities_.device().join(Stream::Kinetics);
     TimeStep step = step_;
     step.wantsVirial = work.needsVirial();
     coupling_.beforeMove(work.coupling);

@@ -26,9 +26,10 @@ struct IntegratorSetup {
     VirialSources virial;
 };
 
-/// A step is `beforeForces`, the forces, and `afterForces`. Both may be recorded once and replayed, and so
-/// may only launch, copy, zero and exchange. After a fault their kernels must change nothing: if a step's
-/// forces have raised it, the step may go on from those forces. All ranks make each call together.
+/// A step is `beforeForces`, the forces with `besideForces`, and `afterForces`. All may be recorded once and
+/// replayed, and so may only launch, copy, zero and exchange. After a fault their kernels must change
+/// nothing: if a step's forces have raised it, the step may go on from those forces. All ranks make each call
+/// together.
 class Integrator {
 public:
     /// Unless the run is a continuation, this constrains the positions and velocities, and removes
@@ -47,6 +48,10 @@ public:
 
     /// Brings the atoms to where the step's forces are computed.
     virtual void beforeForces(const IntegratorWork& work);
+    /// Follows any migration. If lambda moves, it brings the masses and the constraints up to date while the
+    /// forces are computed.
+    void besideForces(const IntegratorWork& work);
+
     /// Completes the step, and counts it in Status::step. It may use up the forces.
     virtual void afterForces(const IntegratorWork& work);
 

@@ -51,6 +51,7 @@ bool Simulation::step(const StepWork& work)
     if (!work.searches() || begunStep_ != nextStep_) integrator_->beforeForces(work.integrator);
     if (work.repartitions) repartition(work);
     if (work.checkHeat) planner_.checkHeat(context_.particles);
+    integrator_->besideForces(work.integrator);
     context_.forces.compute(context_.particles, work.forces);
     if (context_.pairs.areVoid(context_.particles)) return false;
     if (work.frame) readFrame();

@@ -185,13 +185,13 @@ void Constraints::storeGroups(const ConstraintGroups& groups, const Topology& sh
     looseAtoms_.store(groups.looseAtoms);
 }
 
-void Constraints::followLambda(const Buffer<Float4>& velocities, const TimeStep& step)
+void Constraints::followLambda(const Buffer<Float4>& velocities, bool wantsVirial)
 {
     const auto& [program, lambdas, hasLengths] = moving_.value();
     if (network_) network_->follow(program, lambdas.ring(), particles_, velocities);
     if (!hasLengths) return;
     program.launch(NAMED(followStars), starShapeCount_, lambdas.ring(), starShapes_, particles_.status);
-    if (!deviation_ || step.wantsVirial == 0) return;
+    if (!deviation_ || !wantsVirial) return;
     Buffer<MeasuredConstraint>& measured = deviation_->constraints();
     program.launch(NAMED(followMeasured), static_cast<int>(measured.size()), lambdas.ring(), measured,
                    particles_.status);
@@ -210,7 +210,8 @@ void Constraints::move(Buffer<Float4>& velocities, Totals& totals, TimeStep step
     step.stamp = static_cast<float>(tag);
     if (pass.holdsBefore) hold(false);
     domain_.updateNetworks(std::array{&particles.positions, &velocities, &particles.forces});
-    if (moving_) followLambda(velocities, step);
+    // Only now do the copies have their masses.
+    if (moving_ && !domain_.ranks().isAlone()) followLambda(velocities, step.wantsVirial != 0);
     if (network_) network_->advance(particles, velocities, totals, step, impulses);
     if (pinned_)
         pinned_->program.launch(NAMED(leapFrogPinnedWaters), static_cast<int>(pinned_->lengths.size()), step,
@@ -243,6 +244,7 @@ void Constraints::constrainStart(Buffer<Float4>& velocities, Totals& totals, Tim
     particles_.forces.zero();
     const auto endAt = [&](std::int64_t end) {
         if (moving_) moving_->lambdas.hold(moving_->lambdas.at(end - 1));
+        expectMove(velocities, false);
     };
 
     // A step from rest, without forces, only puts the atoms on their constraints. What it turns too far

@@ -43,6 +43,13 @@ public:
         if (moving_) moving_->lambdas.prepare(first, end);
     }
 
+    /// If lambda moves, this must precede each step's `move`, and follow any change of the masses in
+    /// `velocities`.
+    void expectMove(const Buffer<Float4>& velocities, bool wantsVirial)
+    {
+        if (moving_ && domain_.ranks().isAlone()) followLambda(velocities, wantsVirial);
+    }
+
     [[nodiscard]] bool exist() const
     {
         return whole_.find(Interaction::Constraint) != nullptr || whole_.find(Interaction::Settle) != nullptr;
@@ -91,7 +98,7 @@ private:
         bool hasLengths;
     };
 
-    void followLambda(const Buffer<Float4>& velocities, const TimeStep& step);
+    void followLambda(const Buffer<Float4>& velocities, bool wantsVirial);
 
     /// Those that one launch moves: the stars, the waters and the loose atoms.
     void storeGroups(const ConstraintGroups& groups, const Topology& share);

@@ -54,7 +54,6 @@ void Coupling::prepare(std::int64_t first, std::int64_t end)
 
 void Coupling::beforeMove(const CouplingWork& work)
 {
-    kinetics_.followMasses(particles_, velocities_);
     if (work.rescale) thermostat_->rescale(particles_, velocities_, kinetics_);
     if (work.moveBox) barostat_->beginMove(particles_, velocities_, kinetics_);
 }
