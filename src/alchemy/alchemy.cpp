@@ -131,7 +131,7 @@ private:
     void compute(Particles& particles, const ForceWork& work)
     {
         PerturbedTask task = task_;
-        task.packRoom = static_cast<int>(list_.packs().size());
+        task.packRoom = list_.mostPacks();
         task.wantVirial = work.energies ? 1 : 0;
         task.wantEnergies = work.energies && !work.skipsReport ? 1 : 0;
         const int itemCount = task.termCount + task.packRoom * (threadCount_ > 0 ? 1 : packSize);

@@ -134,6 +134,13 @@ void PerturbedList::update(const ForceCall& call)
     if (packs_.size() != room) search(call);
 }
 
+int PerturbedList::mostPacks() const
+{
+    const auto room = static_cast<int>(packs_.size());
+    if (packs_.device().traits().backend != Backend::Host) return room;
+    return std::min(room, fixedCount() + *foundCount_.handle());
+}
+
 void PerturbedList::search(const ForceCall& call)
 {
     const Topology& share = domain_.topology();

@@ -25,6 +25,9 @@ public:
     [[nodiscard]] int fixedCount() const { return static_cast<int>(pairs14_.size()); }
     [[nodiscard]] const Buffer<int>& foundCount() const { return foundCount_; }
 
+    /// A GPU's host knows only the room for packs. A CPU has their number, which loads its threads evenly.
+    [[nodiscard]] int mostPacks() const;
+
     /// By atom: its place among the perturbed atoms, in the order of the whole system, or -1.
     [[nodiscard]] const Buffer<int>& placeOfAtom() const { return placeOfAtom_; }
     [[nodiscard]] int perturbedCount() const { return perturbedCount_; }

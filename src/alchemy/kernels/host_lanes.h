@@ -14,7 +14,11 @@ struct Mask {
 
 struct Real {
     Real() = default;
-    FUNCTION Real(float x) : lanes(x - Floats{}) {} // NOLINT(google-explicit-constructor)
+    /// As an integer, since GCC would fill the lanes with a float one at a time.
+    FUNCTION Real(float x) // NOLINT(google-explicit-constructor)
+        : lanes((Floats)(std::bit_cast<int>(x) + Ints{}))
+    {
+    }
     FUNCTION explicit Real(Floats x) : lanes(x) {}
     Floats lanes;
 };
@@ -46,7 +50,7 @@ FUNCTION Real bitsLessSixthOf(UInt bits, Real x)
     return Real((Floats)((int)bits - __builtin_convertvector(sixth, Ints)));
 }
 FUNCTION Real loadLanes(const float* first) { Real x; __builtin_memcpy(&x.lanes, first, sizeof x); return x; }
-FUNCTION float inLane(Real x, int lane) { return x.lanes[lane]; }
+FUNCTION float inLane(const Real& x, int lane) { return x.lanes[lane]; }
 // clang-format on
 
 #include "nbnxm/kernels/pair_potential.h"

@@ -104,7 +104,8 @@ KERNEL void perturbedForces(Items items, PerturbedTask task, GLOBAL const StepLa
                             GLOBAL const Float4* RESTRICT positions, GLOBAL ForceSum* forceSums,
                             GLOBAL Int64* totals, GLOBAL Status* status)
 {
-    const PerturbedSums sums = {forceSums, placeOfAtom, task.atomCount, task.perturbedCount};
+    const PerturbedSums sums = {forceSums, placeOfAtom, task.atomCount,
+                                task.atomCount + threadNumber() * task.perturbedCount};
     const StepLambdas lambdas = lambdasNow(ring, status);
     const PeriodicBox box = *boxes;
     FOR_EACH_ITEM (item) {

@@ -13,7 +13,8 @@ STRUCT(PerturbedSums)
 {
     GLOBAL ForceSum* sums;
     GLOBAL const int* placeOfAtom; ///< among the perturbed atoms, or -1
-    int atomCount, perturbedCount;
+    int atomCount;
+    int firstOwn; ///< of this thread's
 };
 
 FUNCTION ForceSum noForceSum(void)
@@ -31,7 +32,7 @@ FUNCTION ForceSum lessForceSum(ForceSum a, ForceSum b)
 FUNCTION void addToAtom(PerturbedSums all, int atom, ForceSum force)
 {
     if (ON_HOST && all.placeOfAtom[atom] >= 0) {
-        const int own = all.atomCount + threadNumber() * all.perturbedCount + all.placeOfAtom[atom];
+        const int own = all.firstOwn + all.placeOfAtom[atom];
         all.sums[own] = addForceSums(all.sums[own], force);
         return;
     }
