@@ -11,7 +11,7 @@ namespace quadrille {
 std::string digestOf(std::string_view bytes)
 {
     boost::uuids::detail::md5 md5;
-    md5.process_bytes(bytes.data(), bytes.size());
+    if (!bytes.empty()) md5.process_bytes(bytes.data(), bytes.size()); // Boost would copy from a null
     boost::uuids::detail::md5::digest_type words;
     md5.get_digest(words);
     std::string digest;
