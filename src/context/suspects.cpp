@@ -37,16 +37,15 @@ double overlapDistance(const LennardJones& lj)
 std::optional<std::string> describeWorstOverlap(const std::set<int>& group, const Topology& topology,
                                                 const Frame& frame)
 {
-    const std::vector<Atom> atoms = topology.atomsAtTheirStrongest();
     double leastRatio = 1;
     std::optional<std::string> worst;
     for (const int own : group) {
-        const Atom& a = atoms[own];
+        const Atom a = topology.atItsStrongest(topology.atoms[own]);
         const std::set<int> paired = partnersOf(own, topology, isPair);
         for (int other = 0; other < topology.atomCount(); ++other) {
             const double distance = distanceBetween(own, other, frame);
             if (distance > 1 || other == own) continue;
-            const Atom& b = atoms[other];
+            const Atom b = topology.atItsStrongest(topology.atoms[other]);
             const LennardJones& lj = topology.lennardJones(a.type, b.type);
             const bool interacts = (lj.c6 != 0 || lj.c12 != 0 || a.charge * b.charge != 0) &&
                                    std::ranges::count(topology.exclusions.of(own), other) == 0;

@@ -39,7 +39,7 @@ struct Perturbation {
     std::array<double, 2> mass{}, charge{}; ///< u and e
     std::array<int, 2> type{};              ///< rows of the LennardJonesTable
 
-    bool operator==(const Perturbation&) const = default;
+    auto operator<=>(const Perturbation&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// A value that goes linearly from A to B.

@@ -3,6 +3,7 @@
 #include "core/alchemy.h"
 #include "core/vectors.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +17,12 @@ struct EnergyTerm {
     double value = 0;
     std::string unit = "kJ/mol";
 };
+
+/// Its value. Throws std::out_of_range if there is none.
+inline double termNamed(const std::vector<EnergyTerm>& terms, std::string_view name)
+{
+    return terms.at(std::ranges::find(terms, name, &EnergyTerm::name) - terms.begin()).value;
+}
 
 /// The pair energies between two energy groups, in kJ/mol. Lists of them run through the groups as 0-0, 0-1,
 /// ... 1-1, 1-2 and so on.

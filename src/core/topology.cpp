@@ -58,16 +58,19 @@ bool Topology::hasPerturbedForces() const
     });
 }
 
-std::vector<Atom> Topology::atomsAtTheirStrongest() const
+bool Topology::hasPerturbedMasses() const
 {
-    std::vector<Atom> strongest = atoms;
-    for (Atom& atom : strongest) {
-        if (!atom.isPerturbed()) continue;
-        const Perturbation& ends = perturbations[atom.perturbation];
-        atom.charge = std::ranges::max(ends.charge, {}, [](double charge) { return std::abs(charge); });
-        atom.type = std::ranges::max(ends.type, {}, [&](int type) { return lennardJones(type, type).c12; });
-    }
-    return strongest;
+    return std::ranges::any_of(perturbations,
+                               [](const Perturbation& atom) { return atom.mass[0] != atom.mass[1]; });
+}
+
+Atom Topology::atItsStrongest(Atom atom) const
+{
+    if (!atom.isPerturbed()) return atom;
+    const Perturbation& ends = perturbations[atom.perturbation];
+    atom.charge = std::ranges::max(ends.charge, {}, [](double charge) { return std::abs(charge); });
+    atom.type = std::ranges::max(ends.type, {}, [&](int type) { return lennardJones(type, type).c12; });
+    return atom;
 }
 
 std::string Topology::describe(int atom) const

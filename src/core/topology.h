@@ -121,10 +121,10 @@ struct Topology {
     /// Whether the nth of a list depends on lambda. A 1-4 pair also does through its atoms.
     [[nodiscard]] bool isPerturbed(const InteractionList& list, int n) const;
     [[nodiscard]] bool hasPerturbedForces() const;
+    [[nodiscard]] bool hasPerturbedMasses() const;
 
-    /// For estimates of errors: the atoms, with the larger charge and the more repulsive type of each that is
-    /// perturbed.
-    [[nodiscard]] std::vector<Atom> atomsAtTheirStrongest() const;
+    /// For estimates of errors: with the larger charge and the more repulsive type of its states A and B.
+    [[nodiscard]] Atom atItsStrongest(Atom atom) const;
 
     /// Such as "atom 17 (OW of SOL 6)", counting from 1 as users do.
     [[nodiscard]] std::string describe(int atom) const;

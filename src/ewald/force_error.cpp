@@ -34,12 +34,13 @@ Vec3 sampledWave(int n, int count)
 
 } // namespace
 
-ChargeSums ChargeSums::of(std::span<const Atom> atoms)
+ChargeSums ChargeSums::of(const Topology& topology)
 {
-    ChargeSums sums{.atomCount = static_cast<double>(atoms.size())};
-    for (const Atom& atom : atoms) {
-        sums.squares += atom.charge * atom.charge;
-        sums.fourthPowers += (atom.charge * atom.charge) * (atom.charge * atom.charge);
+    ChargeSums sums{.atomCount = static_cast<double>(topology.atoms.size())};
+    for (const Atom& atom : topology.atoms) {
+        const double charge = topology.atItsStrongest(atom).charge, square = charge * charge;
+        sums.squares += square;
+        sums.fourthPowers += square * square;
     }
     return sums;
 }

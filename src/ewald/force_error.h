@@ -12,7 +12,8 @@ struct ChargeSums {
     double squares = 0, fourthPowers = 0; ///< in e^2 and e^4
     double atomCount = 0;
 
-    static ChargeSums of(std::span<const Atom> atoms);
+    /// A perturbed atom counts with the larger of its charges.
+    static ChargeSums of(const Topology& topology);
 };
 
 /// Charges are independent, or screen each other as in a polar liquid.

@@ -40,8 +40,8 @@ void addDispersionFields(const Topology& topology, DispersionMesh rule, const Ad
     // The binomial expansion pairs the kth power of one radius with the (6 - k)th of the other, and each such
     // product is a difference of two squares. In units of a typical radius, little is lost in that.
     double weights = 0, unit = 0;
-    for (const Atom& atom : topology.atomsAtTheirStrongest()) {
-        const MeshDispersion& own = ofType[atom.type];
+    for (const Atom& atom : topology.atoms) {
+        const MeshDispersion& own = ofType[topology.atItsStrongest(atom).type];
         weights += own.strength * std::pow(own.radius, 3);
         unit += own.strength * std::pow(own.radius, 4);
     }

@@ -36,7 +36,7 @@ std::vector<double> inputOfSplit(const NonbondedSettings& s)
 
 SplitKeeper::SplitKeeper(const RunInput& input, const Communicator& ranks)
     : settings_(input.settings.nonbonded),
-      charges_(fromFirst(ranks, [&] { return ChargeSums::of(input.topology.atomsAtTheirStrongest()); })),
+      charges_(fromFirst(ranks, [&] { return ChargeSums::of(input.topology); })),
       split_(settings_.split.value())
 {
 }

@@ -163,7 +163,7 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
                                            const Communicator& ranks)
 {
     const NonbondedSettings& settings = input.settings.nonbonded;
-    const ChargeSums charges = ChargeSums::of(input.topology.atomsAtTheirStrongest());
+    const ChargeSums charges = ChargeSums::of(input.topology);
     if (!isTunable(settings) || !fromFirst(ranks, [&] { return charges.fourthPowers > 0; })) return {};
     box.check(settings.cutoff());
 
@@ -192,7 +192,7 @@ std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& set
 std::string describeEwaldSum(const RunInput& input, const Box& box)
 {
     const NonbondedSettings& settings = input.settings.nonbonded;
-    const ChargeSums charges = ChargeSums::of(input.topology.atomsAtTheirStrongest());
+    const ChargeSums charges = ChargeSums::of(input.topology);
     if (!settings.hasCoulombMesh() || !(charges.fourthPowers > 0)) return {};
     const auto line = [&](const char* label, const std::string& kind, double cutoff, int order,
                           const std::array<int, 3>& size, const ForceErrors& errors) {

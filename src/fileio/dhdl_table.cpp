@@ -2,15 +2,8 @@
 
 #include "core/units.h"
 
-#include <algorithm>
-
 namespace quadrille {
 namespace {
-
-double termNamed(const std::vector<EnergyTerm>& terms, std::string_view name)
-{
-    return terms.at(std::ranges::find(terms, name, &EnergyTerm::name) - terms.begin()).value;
-}
 
 bool samplesLambdas(const RunSettings& settings)
 {

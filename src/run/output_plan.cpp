@@ -72,8 +72,7 @@ OutputPlan::OutputPlan(const RunSetup& setup)
     if (options.files.isGiven(traceRole)) add({traceRole}, marks);
     check();
 
-    const std::int64_t firstStep = start ? start->state.frame.step : input.settings.firstStep;
-    energyHistory = appends ? start->energies : EnergyHistory::startingAt(firstStep);
+    energyHistory = appends ? start->energies : EnergyHistory::startingAt(setup.firstStep());
     if (!start) return;
     if (!appends) energyHistory.dhdl = samplesOfNewPart(input, *start, options.files);
     const File& edr = (*this)[energiesRole];

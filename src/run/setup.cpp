@@ -95,7 +95,7 @@ RunSetup::RunSetup(const RunOptions& options)
     if (!options.isRerun() && !minimises(input.settings) && options.files.isGiven(continuationRole))
         start = fromFirst(
             ranks, [&] { return loadCheckpoint(*this); }, outlineOfStart);
-    setLength(input.settings, start ? start->state.frame.step : input.settings.firstStep, options.stepCount);
+    setLength(input.settings, firstStep(), options.stepCount);
     if (options.isRerun() || start) input.settings.continuation = true;
     input.settings.exchangeInterval = options.exchange.interval;
     if (options.exchange.interval > 0) ladder = agreeOnLadder(*this);

@@ -13,6 +13,10 @@ struct RunSetup {
     /// Gives the input the split of the Ewald sum that this device is to use.
     void tunePme(const DeviceTraits& device);
     [[nodiscard]] const Box& firstBox() const { return start ? start->state.frame.box : input.start.box; }
+    [[nodiscard]] std::int64_t firstStep() const
+    {
+        return start ? start->state.frame.step : input.settings.firstStep;
+    }
 
     void tell(const std::string& lines) const { options.console.tell(options.files.asNamed(lines)); }
 

@@ -60,7 +60,7 @@ void Surroundings::open(const Context& context)
     log(describeDomains(context.domain, device_.path, selection.summary));
     log(describeParameters(setup_.parameters, appends ? logPath : ""));
     log(describeRun(setup_.input, context.pairs.plan(), device().traits()));
-    log(describeAlchemy(setup_.input, (setup_.start ? setup_.start->state.frame : setup_.input.start).step));
+    log(describeAlchemy(setup_.input, setup_.firstStep()));
     if (plan_) log(describeEwaldSum(setup_.input, setup_.firstBox()));
     if (setup_.ladder) {
         log(setup_.ladder->describe());

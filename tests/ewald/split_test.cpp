@@ -129,7 +129,7 @@ TEST(Alone, TheModelGivesTheErrorOfRandomCharges)
     for (Atom& atom : input.topology.atoms)
         atom.charge = random.below(2) == 0 ? 0.5 : -0.5;
     const EwaldSum exact = convergedSum(input);
-    const ChargeSums charges = ChargeSums::of(input.topology.atoms);
+    const ChargeSums charges = ChargeSums::of(input.topology);
     const auto expectError = [&](const ForceErrors& model) {
         const double error = rmsDifference(firstStep(*makeHostDevice(1), input, {}).forces, exact.forces);
         EXPECT_NEAR(error / (coulombConstant * model.ofRandomCharges()), 1, 0.15);
@@ -174,7 +174,7 @@ TEST(Alone, TheMeshIsRefinedWhenTheBoxWouldMakeItLessAccurateThanTheInputs)
         uniformSystem({.atomCount = 2500, .box = box, .settings = usual(box, 0.08, 5, 1e-4)}, {}, 0.5);
     NonbondedSettings& settings = input.settings.nonbonded;
     settings.split = chooseSplit(input, box, gpu).value();
-    const ChargeSums charges = ChargeSums::of(input.topology.atoms);
+    const ChargeSums charges = ChargeSums::of(input.topology);
     SplitKeeper keeper(input);
     EXPECT_FALSE(keeper.followBox(box));
     for (int step = 1; step <= 20; ++step) {

@@ -61,8 +61,7 @@ RunInput water(int stepCount)
 
 double termOf(const Report& report, std::string_view name)
 {
-    const std::vector<EnergyTerm>& terms = report.energies.value().terms;
-    return terms.at(std::ranges::find(terms, name, &EnergyTerm::name) - terms.begin()).value;
+    return termNamed(report.energies.value().terms, name);
 }
 
 Report runOut(Simulation& simulation)

@@ -48,7 +48,7 @@ Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
             routes[rank] = {rank, tallies_.size()};
         amongPeers_.emplace(device, ranks, sizeof(Int64)).setRoutes(routes, routes);
     }
-    if (PerturbedMasses::areIn(input.topology)) masses_.emplace(device, input, domain);
+    if (input.topology.hasPerturbedMasses()) masses_.emplace(device, input, domain);
     adopt();
 }
 

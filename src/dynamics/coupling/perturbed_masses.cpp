@@ -21,12 +21,6 @@ std::vector<std::array<double, 2>> massesOfGroups(const RunInput& input)
 
 } // namespace
 
-bool PerturbedMasses::areIn(const Topology& topology)
-{
-    return std::ranges::any_of(topology.perturbations,
-                               [](const Perturbation& atom) { return atom.mass[0] != atom.mass[1]; });
-}
-
 PerturbedMasses::PerturbedMasses(Device& device, const RunInput& input, const Domain& domain)
     : settings_(input.settings), domain_(domain), program_(device, "dynamics/kernels/perturbed_masses.h"),
       lambdas_(device, settings_),

@@ -11,8 +11,6 @@ namespace quadrille {
 /// The masses that differ between the states A and B.
 class PerturbedMasses {
 public:
-    static bool areIn(const Topology& topology);
-
     PerturbedMasses(Device& device, const RunInput& input, const Domain& domain);
 
     void adopt();

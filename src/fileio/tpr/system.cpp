@@ -221,7 +221,7 @@ private:
             const auto& [mass, charge, type] = molecule.states[n];
             if (mass[0] == mass[1] && charge[0] == charge[1] && type[0] == type[1]) continue;
             const auto [known, isNew] =
-                numberOfPerturbation_.try_emplace({mass, charge, type}, static_cast<int>(all.size()));
+                numberOfPerturbation_.try_emplace(molecule.states[n], static_cast<int>(all.size()));
             if (isNew) all.push_back(molecule.states[n]);
             atoms[n].perturbation = known->second;
         }
@@ -281,8 +281,7 @@ private:
     Topology& topology_;
     Refusals& refusals_;
     std::vector<int> setOfType_; ///< each type's place among the parameter sets of its list, or -1
-    std::map<std::tuple<std::array<double, 2>, std::array<double, 2>, std::array<int, 2>>, int>
-        numberOfPerturbation_;
+    std::map<Perturbation, int> numberOfPerturbation_;
 };
 
 void checkVirtualSites(const Cursor& in, const Topology& topology, Refusals& refusals)

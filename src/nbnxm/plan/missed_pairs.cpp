@@ -73,15 +73,22 @@ void forEachShell(const ListShape& shape, double radius, double cutoff, double s
     }
 }
 
+PairModel strongestModelOf(const Topology& topology, const NonbondedSettings& settings)
+{
+    if (topology.perturbations.empty()) return {topology, settings};
+    Topology strongest{.atoms = topology.atoms, .lennardJones = topology.lennardJones};
+    for (Atom& atom : strongest.atoms)
+        atom = topology.atItsStrongest(atom);
+    return {strongest, settings};
+}
+
 } // namespace
 
 MissedPairs::MissedPairs(const RunInput& input, double leastTemperature)
     : settings_(input.settings.nonbonded), constants_(pairConstants(settings_)),
       atomCount_(input.topology.atomCount())
 {
-    const PairModel model(
-        {.atoms = input.topology.atomsAtTheirStrongest(), .lennardJones = input.topology.lennardJones},
-        settings_);
+    const PairModel model = strongestModelOf(input.topology, settings_);
     activeAtomCount_ = static_cast<int>(model.activeAtoms.size());
     ljShare_ = ljShare(model);
     density_ = localDensity(model, input.start, settings_.cutoff());

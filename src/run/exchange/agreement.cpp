@@ -68,14 +68,14 @@ Profile profileOf(const RunSetup& setup)
     const RunSettings& settings = setup.input.settings;
     if (minimises(settings))
         throw InputError("-replex needs dynamics, but this input is for a minimisation.");
-    if (settings.alchemy && settings.alchemy->perStep != 0)
+    if (settings.lambdasMove())
         throw InputError("-replex needs a fixed lambda, but delta-lambda is not zero.");
     const std::set<double> pressures = pressuresOf(settings.barostat);
     const std::span tally = setup.start ? std::span(setup.start->exchanges) : std::span<const double>();
     return {.rung = {temperatureOfReplica(settings), pressures.empty() ? 0 : *pressures.begin(),
                      settings.alchemy ? settings.alchemy->state : -1},
             .atomCount = setup.input.topology.atomCount(),
-            .firstStep = setup.start ? setup.start->state.frame.step : settings.firstStep,
+            .firstStep = setup.firstStep(),
             .lastStep = settings.lastStep(),
             .noiseSeed = settings.thermostat.seed,
             .volume = setup.firstBox().volume(),
@@ -83,9 +83,7 @@ Profile profileOf(const RunSetup& setup)
             .hasCheckpoint = setup.start.has_value(),
             .hasNoise = settings.integrator == IntegratorKind::Stochastic ||
                         settings.thermostat.kind == ThermostatKind::VelocityRescale,
-            .changesMass =
-                std::ranges::any_of(setup.input.topology.perturbations,
-                                    [](const Perturbation& atom) { return atom.mass[0] != atom.mass[1]; }),
+            .changesMass = setup.input.topology.hasPerturbedMasses(),
             .tally = digestOf({reinterpret_cast<const char*>(tally.data()), tally.size_bytes()}),
             .likeness = likenessOf(setup.input, setup.options.exchange.evaluates)};
 }

@@ -15,12 +15,6 @@ void carryFields(Parcel& parcel, News& news)
     parcel(news.sighting, potential, volume, foreign);
 }
 
-double termNamed(std::span<const EnergyTerm> terms, std::string_view name)
-{
-    const auto term = std::ranges::find(terms, name, &EnergyTerm::name);
-    return term == terms.end() ? 0 : term->value;
-}
-
 } // namespace
 
 Replica::Replica(const RunSetup& setup, Simulation& simulation, Surroundings& surroundings, RunWatch& watch)
@@ -80,7 +74,8 @@ Interruption Replica::meetIfDue()
 Standing Replica::standingAsReported() const
 {
     const Energies& energies = energies_.value();
-    Standing standing{termNamed(energies.terms, "Potential"), termNamed(energies.boxTerms, "Volume")};
+    Standing standing{termNamed(energies.terms, "Potential")};
+    if (!energies.boxTerms.empty()) standing.volume = termNamed(energies.boxTerms, "Volume");
     if (ladder_.differsIn(&Rung::state)) standing.foreign = energies.alchemy.value().differences;
     return standing;
 }
