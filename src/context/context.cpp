@@ -27,21 +27,27 @@ const RunInput& checked(const RunInput& input, const Frame& frame, const Communi
 
 } // namespace
 
-Context::Context(Device& device, const RunInput& input, const Decomposition& decomposition, ForceKinds kinds)
+Context::Context(Device& device, const RunInput& input, const Decomposition& decomposition, ForceKinds kinds,
+                 const ForceLinks& links)
     : device(device), input(checked(input, input.start, decomposition.ranks)), kinds(std::move(kinds)),
       domain(device, input, decomposition), particles(device, domain.select(input.start)),
-      forces({device, input, domain}, this->kinds), pairs(forces.first<Nonbonded>())
+      forces({device, input, domain, links}, this->kinds), pairs(forces.first<Nonbonded>())
 {
+    forces.jump(particles);
 }
 
 void Context::load(const Frame& frame)
 {
     checked(input, frame, domain.ranks());
-    if (domain.ranks().isAlone()) return particles.overwrite(domain.select(frame));
-    domain.load(frame);
-    particles = Particles(device, domain.select(frame));
-    forces.adopt();
-    pairs.halo()->noteMigration(frame.step);
+    if (domain.ranks().isAlone()) {
+        particles.overwrite(domain.select(frame));
+    } else {
+        domain.load(frame);
+        particles = Particles(device, domain.select(frame));
+        forces.adopt();
+        pairs.halo()->noteMigration(frame.step);
+    }
+    forces.jump(particles);
 }
 
 void Context::migrate(std::int64_t step, std::span<Buffer<Float4>* const> carried)

@@ -14,7 +14,7 @@ struct Context {
     /// The device and the input must outlive it. The first kind is `shortRangeForces`. Throws InputError
     /// for a start that is not finite.
     Context(Device& device, const RunInput& input, const Decomposition& decomposition = {},
-            ForceKinds kinds = allForces());
+            ForceKinds kinds = allForces(), const ForceLinks& links = {});
     Context(const Context&) = delete;
 
     /// Takes on the atoms of the first rank's frame, of which the others have an outline. The lists are told

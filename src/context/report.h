@@ -3,6 +3,7 @@
 #include "core/energies.h"
 #include "core/run_input.h"
 #include "dynamics/constraints/constraint_warning.h"
+#include "forces/bias_report.h"
 
 #include <functional>
 #include <optional>
@@ -32,6 +33,7 @@ struct Report {
     /// The energies of the steps that were passed since the last report: see Simulation::runAhead. They take
     /// the host some time, and may be had until the simulation ends or resumes.
     std::function<std::vector<Energies>()> passedAverages;
+    BiasReport biases;
 };
 
 } // namespace quadrille

@@ -113,16 +113,55 @@ static void carryFields(Parcel& parcel, AlchemySettings& settings)
     parcel(states, isSeparate, state, start, perStep, softCore, dhdl);
 }
 
+static void carryFields(Parcel& parcel, PullGroup& group)
+{
+    auto& [atoms, weights, pbcAtom] = group;
+    parcel(atoms, weights, pbcAtom);
+}
+
+static void carryFields(Parcel& parcel, PullCoordinate& coordinate)
+{
+    auto& [type, geometry, groups, axes, origin, direction, start, rate, forceConstant, expression] =
+        coordinate;
+    parcel(type, geometry, groups, axes, origin, direction, start, rate, forceConstant, expression);
+}
+
+static void carryFields(Parcel& parcel, PullSettings& settings)
+{
+    auto& [groups, coordinates, cylinderRadius, constraintTolerance, followsCentres, positions, forces,
+           printsCentres, printsReference, printsComponents] = settings;
+    parcel(groups, coordinates, cylinderRadius, constraintTolerance, followsCentres, positions, forces,
+           printsCentres, printsReference, printsComponents);
+}
+
+static void carryFields(Parcel& parcel, AwhBiasSettings& settings)
+{
+    auto& [dimensions, target, betaScaling, cutoff, hasInitialStage, growthFactor, hasUserData,
+           scalesByMetric, metricScalingLimit, initialError, shareGroup, equilibratesHistogram,
+           histogramTolerance] = settings;
+    parcel(dimensions, target, betaScaling, cutoff, hasInitialStage, growthFactor, hasUserData,
+           scalesByMetric, metricScalingLimit, initialError, shareGroup, equilibratesHistogram,
+           histogramTolerance);
+}
+
+static void carryFields(Parcel& parcel, AwhSettings& settings)
+{
+    auto& [biases, isConvolved, seed, outputInterval, sampleInterval, samplesPerUpdate, isShared,
+           temperature] = settings;
+    parcel(biases, isConvolved, seed, outputInterval, sampleInterval, samplesPerUpdate, isShared,
+           temperature);
+}
+
 static void carryFields(Parcel& parcel, RunSettings& settings)
 {
     auto& [timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
            lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
            integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField, alchemy,
-           exchangeInterval] = settings;
+           exchangeInterval, pulling, awh, externalTerms] = settings;
     parcel(timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
            lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
            integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField, alchemy,
-           exchangeInterval);
+           exchangeInterval, pulling, awh, externalTerms);
 }
 
 void carryFields(Parcel& parcel, CouplingState& state)

@@ -3,8 +3,10 @@
 
 #include "core/alchemy.h"
 #include "core/annealing.h"
+#include "core/awh.h"
 #include "core/box.h"
 #include "core/electric_field.h"
+#include "core/pulling.h"
 
 #include <algorithm>
 #include <array>
@@ -156,6 +158,10 @@ struct RunSettings {
     std::array<FieldComponent, 3> electricField{};
     std::optional<AlchemySettings> alchemy; ///< if free-energy is on
     int exchangeInterval = 0;               ///< steps between attempts to exchange replicas; 0 means never
+    std::optional<PullSettings> pulling;
+    std::optional<AwhSettings> awh;
+    /// The energy term of each force that other code computes: see ForceLinks::externals.
+    std::vector<std::string> externalTerms;
 
     [[nodiscard]] std::int64_t lastStep() const { return stepCount < 0 ? never : firstStep + stepCount; }
     [[nodiscard]] Lambdas lambdasAt(std::int64_t step) const

@@ -28,7 +28,7 @@ void MeshDensity::makeRoom(const MeshWindow& window, bool mayGrow, bool sharesBu
 
 MeshAtoms::MeshAtoms(const ForceSetup& setup, int order) : order_(order), noWindow_(setup.device, 0)
 {
-    const auto& [device, input, domain] = setup;
+    const auto& [device, input, domain, links] = setup;
     Defines defines{{"ORDER", order_}};
     if (!domain.ranks().isAlone()) defines["HAS_OWN_WINDOW"] = 1;
     if (!input.topology.perturbations.empty()) defines["HAS_CHANGES"] = 1;

@@ -51,6 +51,22 @@ void ForceSet::spread(Particles& particles, bool wantsVirial)
     if (call.sums == nullptr) domain_.returnForces(particles);
 }
 
+std::int64_t ForceSet::nextDigest(std::int64_t step) const
+{
+    std::int64_t first = never;
+    for (const auto& provider : providers_)
+        first = std::min(first, provider->nextDigest(step));
+    return first;
+}
+
+BiasReport ForceSet::digest(const Steps& steps, const std::optional<Energies>& last)
+{
+    BiasReport report;
+    for (const auto& provider : providers_)
+        provider->digest(steps, last ? &*last : nullptr, report);
+    return report;
+}
+
 VirialSources ForceSet::virial() const
 {
     VirialSources sources;
@@ -100,6 +116,7 @@ std::vector<Vec3> forcesOnHost(const RunInput& input, const ForceKinds& kinds, c
     Domain domain(*host, input);
     Particles particles(*host, frame);
     ForceSet forces({*host, input, domain}, kinds);
+    forces.jump(particles);
     forces.prepare({frame.step, frame.step + 1, frame.time});
     forces.add(particles, {});
     return toVec3s(particles.forces.read());

@@ -22,6 +22,7 @@ public:
         forEach(&ForceProvider::recharge, box);
     }
     void review(const Box& box) { forEach(&ForceProvider::review, box); }
+    void jump(Particles& particles) { forEach(&ForceProvider::jump, particles); }
     void prepare(const Steps& steps)
     {
         preparedStep_ = steps.first;
@@ -38,6 +39,14 @@ public:
     void add(Particles& particles, const ForceWork& work);
     /// Hands those to the home atoms.
     void spread(Particles& particles, bool wantsVirial);
+
+    void constrain(Particles& particles, Buffer<Float4>& velocities, bool wantsVirial)
+    {
+        forEach(&ForceProvider::constrain, particles, velocities, wantsVirial);
+    }
+
+    [[nodiscard]] std::int64_t nextDigest(std::int64_t step) const;
+    [[nodiscard]] BiasReport digest(const Steps& steps, const std::optional<Energies>& last);
 
     /// For a barostat on the device. `energy` reports the virial from the same sources.
     [[nodiscard]] VirialSources virial() const;

@@ -8,7 +8,7 @@
 namespace quadrille {
 
 /// Where a term stands in an energy file. Those of one place stand in the order of their naming.
-enum class TermPlace { Bonded, LennardJones, DispersionCorrection, Coulomb, Mesh, Restraint };
+enum class TermPlace { Bonded, LennardJones, DispersionCorrection, Coulomb, Mesh, Restraint, Bias };
 
 /// What all the forces of a whole system give, besides the forces. Energies are in kJ/mol.
 class PotentialEnergy {

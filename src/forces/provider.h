@@ -3,12 +3,16 @@
 
 #include "core/run_state.h"
 #include "domdec/domain.h"
+#include "forces/bias_report.h"
 #include "forces/potential_energy.h"
 #include "gpu_utils/totals.h"
 
 #include <optional>
 
 namespace quadrille {
+
+class ExternalForce;
+class Walkers;
 
 /// What is done to the pair lists. Each includes those before it.
 enum class ListNeed : char { Nothing, Pruning, Search };
@@ -48,6 +52,13 @@ struct ForcesBeside {
     Buffer<ForceSum>* sums = nullptr;       ///< by `scatteredPlace`, on Stream::Perturbed; they are cleared
 };
 
+/// The pull coordinates, by their numbers and on Stream::Bias, for the providers after the pull code. Every
+/// rank has them all. In `proceed`, one may write the forces on those whose potential is external.
+struct PulledCoordinates {
+    const Buffer<float>* values = nullptr; ///< nm or radians
+    Buffer<float>* forces = nullptr;       ///< minus the derivative of the energy by the value
+};
+
 /// What the providers share during one computation.
 struct ForceCall {
     Particles& particles;
@@ -61,6 +72,8 @@ struct ForceCall {
     /// If that is offered in `arrange`, a provider may claim a part of `beside` that is still free.
     bool offersToAdd = false;
     ForcesBeside beside;
+
+    PulledCoordinates pulled;
 };
 
 /// The steps from `first` up to `end`. They are at most `forecastRows`, and may have been run before.
@@ -69,12 +82,19 @@ struct Steps {
     std::optional<double> time; ///< ps, of a frame that has its own instead of RunSettings::timeAt
 };
 
+/// What the forces of a run are linked to, beyond its input.
+struct ForceLinks {
+    std::vector<ExternalForce*> externals; ///< one for each of RunSettings::externalTerms
+    Walkers* walkers = nullptr;            ///< the simulations that AWH shares a bias with
+};
+
 /// They all outlive the providers.
 struct ForceSetup {
     Device& device;
     /// Of the whole system. On all ranks but the first it may be an outline: see domdec/first_rank.h.
     const RunInput& input;
     Domain& domain;
+    ForceLinks links;
 };
 
 /// One kind of force on a domain's atoms. Only the ForceSet calls these functions, on all ranks together.
@@ -92,6 +112,8 @@ public:
     virtual void recharge(const Box& /*box*/) {}
     /// Under a barostat, before the search of every thousandth step: adapts to the present box.
     virtual void review(const Box& /*box*/) {}
+    /// The atoms have been put somewhere new: at the start, for a frame, or by an exchange of replicas.
+    virtual void jump(Particles& /*particles*/) {}
     /// Puts on the device whatever changes from one of these steps to the next: see Forecast.
     virtual void prepare(const Steps& /*steps*/) {}
 
@@ -111,6 +133,17 @@ public:
     virtual void add(const ForceCall& /*call*/) {}
     /// Hands the forces on the particles that it has placed to the atoms that they follow from.
     virtual void spread(const ForceCall& /*call*/) {}
+
+    /// Corrects the step that the integrator has just taken and counted. It may be replayed, and must change
+    /// nothing after a fault.
+    virtual void constrain(Particles& /*particles*/, Buffer<Float4>& /*velocities*/, bool /*wantsVirial*/) {}
+
+    /// The last step, from `step` on, that the device may run before `digest` is called.
+    [[nodiscard]] virtual std::int64_t nextDigest(std::int64_t /*step*/) const { return never; }
+    /// On the host, while the device is idle: takes in what kernels have noted during these steps. They have
+    /// run for good, so each step of dynamics comes here just once, and in order. `last` is null unless the
+    /// last of them has reported its energies.
+    virtual void digest(const Steps& /*steps*/, const Energies* /*last*/, BiasReport& /*report*/) {}
 
     /// Where its kernels leave their energies and virial. If one rank has such sums, all must.
     [[nodiscard]] virtual std::optional<VirialPart> sums() const { return {}; }

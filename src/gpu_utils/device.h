@@ -23,8 +23,8 @@ enum class Backend { Host, Cuda, OpenCL };
 /// Work on different streams may run at once. Those beside the main one have a higher priority, and of
 /// those the halo's, which has long kernels, the lowest. Only CUDA really has several: elsewhere all work
 /// runs in the order it is given.
-enum class Stream { Main, Halo, Mesh, Bonded, Kinetics, Perturbed };
-constexpr int streamCount = 6;
+enum class Stream { Main, Halo, Mesh, Bonded, Kinetics, Perturbed, Bias };
+constexpr int streamCount = 7;
 
 /// How the lanes of a team pass values to each other.
 enum class LaneExchange { CudaIntrinsics, InlinePtx, LocalMemory };

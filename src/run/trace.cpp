@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::array<const char*, 1 + streamCount> trackNames = {
     "Host",           "Kernels",         "Kernels of the halo", "Kernels of the mesh",
-    "Bonded kernels", "Kinetic kernels", "Perturbed kernels"};
+    "Bonded kernels", "Kinetic kernels", "Perturbed kernels",   "Bias kernels"};
 
 /// Returns once every rank has come.
 std::int64_t capacityOf(const Communicator& ranks, std::int64_t asked)

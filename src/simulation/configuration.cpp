@@ -45,6 +45,7 @@ void Simulation::takeOn(const Configuration& configuration)
 
     context_.particles.positions.write(positions);
     context_.particles.box.write(std::array{toPeriodicBox(box)});
+    context_.forces.jump(context_.particles);
     integrator_->velocities().write(velocities);
     integrator_->takeOn(coupling, box);
     hasOwnBox_ |= box != context_.input.start.box;

@@ -24,6 +24,7 @@ try {
                   {.positions = due.positions, .forces = due.forces, .energies = true, .log = true},
                   observePotential(forces.energy(frame.box), input, frame),
                   Frame{frame.step, frame.time, frame.box}};
+    report.biases = forces.digest({frame.step, frame.step + 1, frame.time}, report.energies);
     if (due.positions) report.frame->positions = domain.gather(particles.positions);
     if (due.forces) report.frame->forces = domain.gather(particles.forces);
     return report;

@@ -15,7 +15,7 @@ static_assert(longestBatch <= forecastRows);
 
 Simulation::Simulation(Device& device, const RunInput& input, const Decomposition& decomposition,
                        const Methods& methods)
-    : settings_(input.settings), context_(device, input, decomposition, methods.forces),
+    : settings_(input.settings), context_(device, input, decomposition, methods.forces, methods.links),
       integrator_(
           methods.integrator({device, input, context_.domain, context_.particles, context_.forces.virial()}))
 {
@@ -84,13 +84,13 @@ void Simulation::followBox()
 void Simulation::submit(std::int64_t untilStep)
 try {
     assert(!finished() && untilStep > nextStep_);
-    untilStep_ = untilStep;
+    untilStep_ = std::min(untilStep - 1, context_.forces.nextDigest(nextStep_)) + 1;
     firstUnreported_ = nextStep_;
     if (ledger_ && settings_.energyInterval > 0) {
         // It ends where batches do anyway, if it can.
         const std::int64_t full =
             nextStep_ + std::int64_t{ledger_->capacity() - 1} * settings_.energyInterval;
-        untilStep_ = std::min(untilStep, full - full % longestBatch);
+        untilStep_ = std::min(untilStep_, full - full % longestBatch);
     }
     runBatches();
 } catch (const SimulationError&) {
@@ -104,6 +104,7 @@ try {
         runBatches();
     report_.due = outputsAt(settings_, report_.step);
     readEnergies();
+    report_.biases = context_.forces.digest({firstUnreported_, nextStep_}, report_.energies);
     report_.listNote = planner_.takeNote();
     report_.constraintWarnings = integrator_->turns().take();
     return std::exchange(report_, {});

@@ -14,6 +14,7 @@ namespace quadrille {
 struct Methods {
     ForceKinds forces = allForces();
     std::unique_ptr<Integrator> (*integrator)(const IntegratorSetup&) = makeIntegrator;
+    ForceLinks links;
 };
 
 /// Runs steps `firstStep` to `firstStep + stepCount`, both included, as GROMACS does. All ranks make it, and
