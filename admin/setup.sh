@@ -7,7 +7,7 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 # Their names are the same on Debian 12 and Ubuntu 24.04.
 build_packages=(g++ cmake ninja-build pkgconf libboost-program-options-dev libfftw3-dev libfmt-dev libhwloc-dev
     libhwy-dev librandom123-dev libvkfft-dev libzip-dev nlohmann-json3-dev ocl-icd-opencl-dev libopenmpi-dev openmpi-bin
-    libpugixml-dev ccache)
+    libmuparser-dev libpugixml-dev ccache)
 python_packages=(python3-dev python3-venv libdlpack-dev)
 test_packages=(libgtest-dev libgmock-dev gromacs pocl-opencl-icd oclgrind locales python3 python3-numpy
     "${python_packages[@]}" dpkg-dev file gfortran)

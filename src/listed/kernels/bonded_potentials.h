@@ -3,7 +3,7 @@
 // comment starts with the parameters. Where the geometry leaves a direction undefined, there is no force.
 #pragma once
 
-#include "listed/kernels/arctangent.h"
+#include "gpu_utils/kernels/arctangent.h"
 #include "listed/kernels/chains.h"
 
 BEGIN_KERNELS

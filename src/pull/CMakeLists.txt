@@ -1,0 +1,1 @@
+quadrille_layer(pull LINKS quadrille_forces PkgConfig::muparser)
