@@ -5,6 +5,7 @@
 #include "listed/bonded.h"
 #include "listed/virtual_sites.h"
 #include "nbnxm/potential/dispersion_correction.h"
+#include "pull/pull.h"
 
 namespace quadrille {
 
@@ -12,8 +13,9 @@ namespace quadrille {
 /// their order changes the bits of trajectories.
 ForceKinds allForces()
 {
-    return {&shortRangeForces, &listedForces,         &perturbedForceKind, &looseExclusionForces,
-            &meshForces,       &dispersionCorrection, &virtualSites,       &electricField};
+    return {&shortRangeForces,     &listedForces,  &perturbedForceKind,
+            &looseExclusionForces, &meshForces,    &dispersionCorrection,
+            &virtualSites,         &electricField, &pullForces};
 }
 
 } // namespace quadrille

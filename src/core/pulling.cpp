@@ -13,7 +13,10 @@ double PullCoordinate::shownUnit() const
 double PullCoordinate::referenceAt(double time) const
 {
     const double value = start + rate * time;
-    return geometry == PullGeometry::Dihedral ? std::remainder(value, 2 * std::numbers::pi) : value;
+    if (geometry != PullGeometry::Dihedral) return value;
+    // As in GROMACS, 180 degrees become -180, however the change to radians has rounded them.
+    constexpr double turn = 2 * std::numbers::pi, rounding = 1e-14;
+    return value - turn * std::floor(value / turn + 0.5 + rounding);
 }
 
 bool PullSettings::has(PullType type) const

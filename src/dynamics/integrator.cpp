@@ -46,10 +46,13 @@ Integrator::Integrator(const IntegratorSetup& setup)
     : settings_(setup.input.settings), domain_(setup.domain), particles_(setup.particles),
       velocities_(setup.device, startingVelocities(setup.input.start, domain_)),
       constraints_(setup.device, setup.input, domain_, particles_),
-      coupling_(setup.input, domain_, particles_, velocities_, setup.virial)
+      coupling_(setup.input, domain_, particles_, velocities_, setup.virial), forces_(setup.forces)
 {
-    if (!settings_.continuation)
+    if (!settings_.continuation) {
         constraints_.constrainStart(velocities_, kinetics_.totals(), step_, settings_.firstStep % 2 != 0);
+        constrainFurther(Correction::FirstPositions);
+        constrainFurther(Correction::FirstVelocities);
+    }
     if (!settings_.continuation && settings_.comRemovalInterval > 0)
         coupling_.afterMove({.measure = true, .removeCom = true});
     coupling_.afterMove({.measure = true});
@@ -92,9 +95,15 @@ void Integrator::afterForces(const IntegratorWork& work)
     step.wantsVirial = work.needsVirial();
     coupling_.beforeMove(work.coupling);
     move(step, work.isOddStep);
+    constrainFurther(work.needsVirial() ? Correction::StepWithVirial : Correction::Step);
     coupling_.afterMove(work.coupling, [&] {
         if (work.energies) constraints_.measureDeviation(kinetics_.totals());
     });
+}
+
+void Integrator::constrainFurther(Correction what)
+{
+    if (forces_ != nullptr) forces_->constrain(particles_, velocities_, what);
 }
 
 void Integrator::resume(const RunState& state)

@@ -3,6 +3,7 @@
 
 #include "dynamics/constraints/constraints.h"
 #include "dynamics/coupling/coupling.h"
+#include "forces/force_set.h"
 
 namespace quadrille {
 
@@ -24,6 +25,7 @@ struct IntegratorSetup {
     Domain& domain;
     Particles& particles;
     VirialSources virial;
+    ForceSet* forces = nullptr; ///< which may have constraints of their own
 };
 
 /// A step is `beforeForces`, the forces with `besideForces`, and `afterForces`. All may be recorded once and
@@ -78,6 +80,9 @@ protected:
     Kinetics& kinetics_ = coupling_.kinetics();
 
 private:
+    void constrainFurther(Correction what);
+
+    ForceSet* forces_;
     TimeStep step_ = timeStepOf(settings_, settings_.timeStep);
 };
 

@@ -40,9 +40,9 @@ public:
     /// Hands those to the home atoms.
     void spread(Particles& particles, bool wantsVirial);
 
-    void constrain(Particles& particles, Buffer<Float4>& velocities, bool wantsVirial)
+    void constrain(Particles& particles, Buffer<Float4>& velocities, Correction what)
     {
-        forEach(&ForceProvider::constrain, particles, velocities, wantsVirial);
+        forEach(&ForceProvider::constrain, particles, velocities, what);
     }
 
     [[nodiscard]] std::int64_t nextDigest(std::int64_t step) const;

@@ -82,6 +82,9 @@ struct Steps {
     std::optional<double> time; ///< ps, of a frame that has its own instead of RunSettings::timeAt
 };
 
+/// What ForceProvider::constrain corrects. The steps have just been taken, and counted in Status::step.
+enum class Correction { FirstPositions, FirstVelocities, Step, StepWithVirial };
+
 /// What the forces of a run are linked to, beyond its input.
 struct ForceLinks {
     std::vector<ExternalForce*> externals; ///< one for each of RunSettings::externalTerms
@@ -134,9 +137,9 @@ public:
     /// Hands the forces on the particles that it has placed to the atoms that they follow from.
     virtual void spread(const ForceCall& /*call*/) {}
 
-    /// Corrects the step that the integrator has just taken and counted. It may be replayed, and must change
-    /// nothing after a fault.
-    virtual void constrain(Particles& /*particles*/, Buffer<Float4>& /*velocities*/, bool /*wantsVirial*/) {}
+    /// Keeps constraints of its own, after those of the atoms. Each velocity has the inverse mass in w. It
+    /// may be replayed, and must change nothing after a fault.
+    virtual void constrain(Particles& /*particles*/, Buffer<Float4>& /*velocities*/, Correction /*what*/) {}
 
     /// The last step, from `step` on, that the device may run before `digest` is called.
     [[nodiscard]] virtual std::int64_t nextDigest(std::int64_t /*step*/) const { return never; }

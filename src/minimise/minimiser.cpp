@@ -32,6 +32,9 @@ void adaptToMinimisation(RunInput& input)
     settings.firstStep = input.start.step = 0;
     settings.energyInterval = settings.output.compressed = settings.output.velocities = 0;
     if (settings.alchemy) settings.alchemy->perStep = 0;
+    if (settings.pulling && settings.pulling->has(PullType::Constraint))
+        throw UnsupportedError(
+            "A minimisation can't keep a pull coordinate of the type constraint. Use a stiff umbrella.");
     setAsideFrozenOverlaps(input);
 }
 
@@ -190,6 +193,7 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
 
 void Minimiser::accept(Trial trial)
 {
+    std::ignore = context_.forces.digest({0, 1}, {}); // for the errors that they have met
     bestPositions_.copyFrom(particles_.positions);
     direction_.follow(particles_.forces, trial.forceUnit);
     bestEnergy_ = trial.energy;

@@ -12,6 +12,8 @@ struct FileRole {
     const char *flag, *defaultStem;
     const char* extensions; ///< those that it may have, between spaces; the default comes first
     const char* help;
+    /// Under -deffnm, it adds its default stem to a name that another output has too, as in md_pullx.xvg.
+    bool avoidsClashes = false;
 };
 
 inline constexpr FileRole runInputRole{"s", "topol", ".tpr", "Run input"},

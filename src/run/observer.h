@@ -2,6 +2,7 @@
 #pragma once
 
 #include "context/report.h"
+#include "core/errors.h"
 #include "fileio/cpt.h"
 #include "fileio/log.h"
 #include "run/files.h"
@@ -43,6 +44,14 @@ struct OutputStart {
     LogWriter& log;
     const OutputPlan& plan;
 };
+
+/// For `checkAppending`.
+[[noreturn]] inline void refuseOtherColumns(const std::filesystem::path& path)
+{
+    throw InputError("Can't append to {}, because the run input asks for other columns. Use -noappend to go "
+                     "on in new files.",
+                     path.string());
+}
 
 /// The registration of an output.
 struct OutputKind {

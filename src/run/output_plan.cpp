@@ -49,6 +49,14 @@ OutputMark takeMark(std::vector<OutputMark>& marks, const fs::path& path)
     return mark == marks.end() ? OutputMark{} : std::exchange(*mark, {});
 }
 
+fs::path pathAmong(std::span<const OutputKind> outputs, const FileRole& role, const RunFiles& names)
+{
+    const auto clashes = [&](const OutputKind& other) { return names[other.role] == names[role]; };
+    const bool isNamed = names.isGiven(role) && !names.given.at(role.flag).empty();
+    if (!role.avoidsClashes || isNamed || std::ranges::count_if(outputs, clashes) == 1) return names[role];
+    return withSuffix(names[role], fmt::format("_{}", role.defaultStem));
+}
+
 bool isCheckpoint(const OutputKind& kind)
 {
     return std::string_view(kind.role.flag) == checkpointRole.flag;
@@ -64,12 +72,15 @@ OutputPlan::OutputPlan(const RunSetup& setup)
     const RunInput& input = setup.input;
     const std::optional<Checkpoint>& start = setup.start;
     std::vector<OutputMark> marks = appends ? start->outputs : std::vector<OutputMark>{};
+    std::vector<OutputKind> wanted;
     for (const std::vector<OutputKind>& kinds : {standardOutputs(), options.moreOutputs})
         for (const OutputKind& kind : kinds)
-            if (kind.isWanted(input, options)) add(kind, marks);
+            if (kind.isWanted(input, options)) wanted.push_back(kind);
+    for (const OutputKind& kind : wanted)
+        add(kind, pathAmong(wanted, kind.role, options.files), marks);
     if (options.checkpointMinutes >= 0 && !options.isRerun() && !minimises(input.settings))
-        add({.role = checkpointRole, .isWrittenWhole = true}, marks);
-    if (options.files.isGiven(traceRole)) add({traceRole}, marks);
+        add({.role = checkpointRole, .isWrittenWhole = true}, options.files[checkpointRole], marks);
+    if (options.files.isGiven(traceRole)) add({traceRole}, options.files[traceRole], marks);
     check();
 
     energyHistory = appends ? start->energies : EnergyHistory::startingAt(setup.firstStep());
@@ -80,10 +91,9 @@ OutputPlan::OutputPlan(const RunSetup& setup)
                           : termsOfNewPart(input, *start, options.files, wasInParts(*start));
 }
 
-void OutputPlan::add(const OutputKind& kind, std::vector<OutputMark>& marks)
+void OutputPlan::add(const OutputKind& kind, fs::path path, std::vector<OutputMark>& marks)
 {
     const RunFiles& names = setup_.options.files;
-    fs::path path = names[kind.role];
     const bool inParts = setup_.start ? !appends : setup_.options.append == false;
     if (inParts && !isCheckpoint(kind)) path = withSuffix(path, fmt::format(".part{:04}", part));
     refuseIfSame(path, names[runInputRole], "the input");

@@ -30,7 +30,7 @@ public:
     EnergyHistory energyHistory;
 
 private:
-    void add(const OutputKind& kind, std::vector<OutputMark>& marks);
+    void add(const OutputKind& kind, std::filesystem::path path, std::vector<OutputMark>& marks);
     void check() const;
     [[nodiscard]] std::vector<std::filesystem::path> newFiles() const;
 

@@ -37,11 +37,13 @@ Configuration Simulation::configuration()
 void Simulation::takeOn(const Configuration& configuration)
 {
     const auto& [box, positions, velocities, coupling] = configuration;
-    if (!context_.domain.ranks().isAlone())
-        return resume({{nextStep_, settings_.timeAt(nextStep_), box, toVec3s(positions), toVec3s(velocities)},
-                       coupling,
-                       planner_.seen(),
-                       context_.forces.save()});
+    if (!context_.domain.ranks().isAlone()) {
+        resume({{nextStep_, settings_.timeAt(nextStep_), box, toVec3s(positions), toVec3s(velocities)},
+                coupling,
+                planner_.seen(),
+                context_.forces.save()});
+        return context_.forces.jump(context_.particles);
+    }
 
     context_.particles.positions.write(positions);
     context_.particles.box.write(std::array{toPeriodicBox(box)});

@@ -16,8 +16,8 @@ static_assert(longestBatch <= forecastRows);
 Simulation::Simulation(Device& device, const RunInput& input, const Decomposition& decomposition,
                        const Methods& methods)
     : settings_(input.settings), context_(device, input, decomposition, methods.forces, methods.links),
-      integrator_(
-          methods.integrator({device, input, context_.domain, context_.particles, context_.forces.virial()}))
+      integrator_(methods.integrator(
+          {device, input, context_.domain, context_.particles, context_.forces.virial(), &context_.forces}))
 {
     context_.pairs.setPlan(plan());
     try {

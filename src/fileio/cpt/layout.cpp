@@ -17,6 +17,7 @@ int stateMaskFor(const RunSettings& settings)
     else if (kind != BarostatKind::None)
         mask |= 1 << BoxShapeBit | 1 << BarostatWorkBit;
     if (settings.alchemy) mask |= 1 << LambdasBit | 1 << LambdaStateBit;
+    if (settings.pulling && settings.pulling->followsCentres) mask |= 1 << PullAnchorsBit;
     return mask;
 }
 

@@ -27,6 +27,7 @@ enum StateBit {
     FrictionBit = 18,
     LambdaStateBit = 24,
     BarostatWorkBit = 27,
+    PullAnchorsBit = 28,
 };
 
 enum EnergyBit {

@@ -1,4 +1,5 @@
 #include "core/errors.h"
+#include "core/pull_tables.h"
 #include "fileio/cpt.h"
 #include "fileio/cpt/layout.h"
 #include "fileio/digest.h"
@@ -38,6 +39,7 @@ public:
             lenientArray();
         }
         readEnergies();
+        if (hasPullSums_) skipPullSums();
         readOutputs();
         requireSameAlgorithms(in_.integer() == 0 && in_.integer() == 0); // the key-value trees
         in_.require(in_.integer() == closingNumber, "it does not close as a checkpoint should");
@@ -191,7 +193,9 @@ private:
         requireSameAlgorithms(in_.integer() == stateMaskFor(input_.settings));
         kineticMask_ = in_.integer();
         energyMask_ = in_.integer();
-        requireSameAlgorithms(energyMask_ >> EnergyBitCount == 0 && in_.integers(6) == std::vector<int>(6));
+        requireSameAlgorithms(energyMask_ >> EnergyBitCount == 0 && in_.integers(4) == std::vector<int>(4));
+        hasPullSums_ = in_.integer() != 0;
+        requireSameAlgorithms(in_.integer() == 0);
     }
 
     void readState()
@@ -220,6 +224,9 @@ private:
         if (holds(FrictionBit)) coupling.friction = finite(lenientArray(groupCount_), isUncoupled);
         if (holds(LambdaStateBit)) requireSameLambdas(array(1)[0], lambdas);
         if (holds(BarostatWorkBit)) coupling.barostatWork = -offsets(1)[0];
+        if (holds(PullAnchorsBit))
+            checkpoint_.state.forces[pullAnchorsName] =
+                offsets(3 * input_.settings.pulling.value().groups.size());
     }
 
     /// Lambda follows from the input and the step, so the checkpoint's can only show a mistake.
@@ -284,6 +291,19 @@ private:
             samplesBefore(checkpoint_.state.frame.step) - samplesBefore(history.unwritten.firstStep);
         for (std::vector<float>& column : history.dhdl.columns)
             if (std::ssize(column) > unwritten) column.erase(column.begin(), column.end() - unwritten);
+    }
+
+    /// GROMACS's sums towards the next averages in pullx.xvg and pullf.xvg. Without them, those are over the
+    /// steps since the checkpoint.
+    void skipPullSums()
+    {
+        constexpr int mostItems = std::numeric_limits<int>::max();
+        const int coordinateCount = in_.index(mostItems, "a number of pull coordinates"),
+                  groupCount = in_.index(mostItems, "a number of pull groups");
+        const bool hasPositions = in_.integer() > 0, hasForces = in_.integer() > 0;
+        if (!hasPositions && !hasForces) return;
+        constexpr std::int64_t sumsOfCoordinate = 15, sumsOfGroup = 3;
+        in_.skip("iid", sumsOfCoordinate * coordinateCount + sumsOfGroup * groupCount);
     }
 
     void readOutputs()
@@ -354,6 +374,7 @@ private:
     size_t groupCount_;
     bool isOurs_ = false;
     int kineticMask_ = 0, energyMask_ = 0;
+    bool hasPullSums_ = false;
     Checkpoint checkpoint_;
 };
 

@@ -1,3 +1,4 @@
+#include "core/pull_tables.h"
 #include "fileio/cpt.h"
 #include "fileio/cpt/layout.h"
 #include "fileio/dhdl_table.h"
@@ -59,6 +60,7 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
     add(FrictionBit, Double, byGroup(coupling.friction, 1));
     add(LambdaStateBit, Integer, {settings.alchemy ? settings.alchemy->state : 0.0});
     add(BarostatWorkBit, Double, {-coupling.barostatWork});
+    if (state.forces.contains(pullAnchorsName)) add(PullAnchorsBit, Double, state.forces.at(pullAnchorsName));
 }
 
 void encodeHeader(XdrEncoder& out, const Checkpoint& checkpoint, const RunInput& input,

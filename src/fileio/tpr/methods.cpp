@@ -19,28 +19,6 @@ void readExtendedEnsembles(ParameterCursor& in, std::int64_t lambdaCount, Refusa
     }
 }
 
-void readPulling(ParameterCursor& in, Refusals& refusals)
-{
-    if (!in.boolean("pull")) return;
-    refusals.add("pull");
-    const int groupCount = in.count("iii"), coordinateCount = in.count("iii");
-    in.skip("rr bbb ii b");
-    for (int group = 0; group < groupCount; ++group) {
-        in.skipList("i"); // atoms
-        in.skipList("r"); // weights
-        in.skip("i");
-    }
-    constexpr int externalPotential = 5;
-    for (int coordinate = 0; coordinate < coordinateCount; ++coordinate) {
-        if (in.integer() == externalPotential) in.skip("s"); // its provider
-        in.skip("i");                                        // geometry
-        in.skipList("i");                                    // groups
-        in.skip(in.version >= since::pullExpression ? "iii s" : "iii");
-        in.skip("rrr rrr b rrrr");
-    }
-    in.skip("bb");
-}
-
 void readAwh(ParameterCursor& in, Refusals& refusals)
 {
     if (!in.boolean("awh")) return;

@@ -59,10 +59,12 @@ void readFreezeGroups(ParameterCursor& in, size_t groupCount, const Grouping& gr
 void readAnnealing(ParameterCursor& in, std::span<TemperatureGroup> groups);
 void assignComGroups(const Grouping& grouping, RunSettings& settings, Topology& topology);
 void readFreeEnergy(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
+std::optional<PullSettings> readPulling(ParameterCursor& in, int atomCount, Refusals& refusals);
+/// Throws InputError for coordinates that can't be computed, or that nothing provides the potential of.
+void checkPulling(const RunSettings& settings);
 
 // Methods that Quadrille lacks. Their sections are present, if only as a flag, in every file.
 void readExtendedEnsembles(ParameterCursor& in, std::int64_t lambdaCount, Refusals& refusals);
-void readPulling(ParameterCursor& in, Refusals& refusals);
 void readAwh(ParameterCursor& in, Refusals& refusals);
 void readRotation(ParameterCursor& in, Refusals& refusals);
 void readInteractiveMd(ParameterCursor& in, Refusals& refusals);

@@ -26,7 +26,7 @@ public:
         readCoupling();
         readFreeEnergy(in_, settings_, refusals_);
         readConstraintsAndDriving();
-        readPulling(in_, refusals_);
+        settings_.pulling = readPulling(in_, topology_.atomCount(), refusals_);
         readAwh(in_, refusals_);
         readRotation(in_, refusals_);
         readInteractiveMd(in_, refusals_);
@@ -396,6 +396,8 @@ void checkSettings(const RunSettings& settings)
                              settings.energyInterval);
         if (!dhdl.hasOwnFile && dhdl.histogramSize > 0) positive("dh-hist-spacing", dhdl.histogramSpacing);
     }
+
+    checkPulling(settings);
 
     const OutputSettings& output = settings.output;
     notNegative("nstlog", output.log);

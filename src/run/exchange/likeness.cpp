@@ -46,6 +46,17 @@ void addInteractions(Fingerprint& print, const InteractionList& list)
         print.add(list.parametersOf(n), list.parametersInB(n));
 }
 
+void addPulling(Fingerprint& print, const PullSettings& pulling)
+{
+    const auto componentsOf = [](Vec3 v) { return std::array{v.x, v.y, v.z}; };
+    for (const PullGroup& group : pulling.groups)
+        print.add(group.atoms.size(), group.atoms, group.weights, group.pbcAtom);
+    for (const PullCoordinate& one : pulling.coordinates)
+        print.add(one.type, one.geometry, one.groups, one.axes, componentsOf(one.origin),
+                  componentsOf(one.direction), one.start, one.rate, one.forceConstant, one.expression);
+    print.add(pulling.cylinderRadius);
+}
+
 /// What the positions and velocities of one replica must fit in another.
 void addMechanics(Fingerprints& prints, const RunInput& input, bool evaluates)
 {
@@ -67,6 +78,8 @@ void addMechanics(Fingerprints& prints, const RunInput& input, bool evaluates)
         if (evaluates && settings.alchemy && !list.parameterSetsB.empty())
             constraints.add(settings.alchemy->lambdasAt(0)[LambdaKind::Bonded]);
     }
+    if (settings.pulling && settings.pulling->has(PullType::Constraint))
+        addPulling(constraints, *settings.pulling);
     prints["time steps"].add(settings.timeStep);
     const BarostatSettings& barostat = settings.barostat;
     Fingerprint& coupling = prints["kinds of pressure coupling"].add(barostat.kind);
@@ -107,6 +120,8 @@ void addPotential(Fingerprints& prints, const RunSettings& settings)
         pairs.vdwCutoff, pairs.vdwSwitch, pairs.mesh.dispersion, settings.dispersionCorrection);
     for (const FieldComponent& field : settings.electricField)
         prints["electric fields"].add(field.amplitude, field.frequency, field.peakTime, field.width);
+    Fingerprint& pulls = prints["pull coordinates"];
+    if (settings.pulling) addPulling(pulls, *settings.pulling);
 
     Fingerprint &lambdas = prints["lambda vectors or init-lambda"], &softCore = prints["soft cores"];
     if (!settings.alchemy) return;

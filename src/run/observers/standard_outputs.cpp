@@ -2,6 +2,7 @@
 #include "run/observers/electric_field.h"
 #include "run/observers/energies.h"
 #include "run/observers/frames.h"
+#include "run/observers/pulling.h"
 
 namespace quadrille {
 
@@ -15,6 +16,8 @@ std::vector<OutputKind> standardOutputs()
         OutputKind::of<TrrOutput>({"o", "traj", ".trr", "Full-precision trajectory"}),
         OutputKind::of<XtcOutput>({"x", "traj_comp", ".xtc", "Compressed trajectory"}),
         OutputKind::of<DhdlOutput>(DhdlOutput::role),
+        OutputKind::of<PullTableOutput<PullTable::Positions>>(pullPositionsRole),
+        OutputKind::of<PullTableOutput<PullTable::Forces>>(pullForcesRole),
         OutputKind::of<FieldOutput>(FieldOutput::role),
         OutputKind::of<FinalStructure>(
             {"c", "confout", ".gro .g96 .pdb .ent .brk", "Final configuration, as .gro, .pdb or .g96"},
