@@ -38,18 +38,21 @@ PerturbedTask taskOf(const RunInput& input)
             .softCore = constantsOf(softCore, settings),
             .form = {softCore.kind == SoftCoreKind::Gapsys ? 1 : 0, ljEndingOf(settings.vdwModifier),
                      constants.smoothCoulomb.termCount, constants.smoothDispersion.termCount,
-                     constants.split.termCount},
+                     constants.split.termCount, input.settings.lambdasJump() ? 1 : 0},
             .coulombBeta = settings.hasCoulombMesh() ? float(EwaldSplit::ofCoulomb(settings).beta) : 0,
             .dispersionBeta =
                 settings.hasDispersionMesh() ? float(EwaldSplit::ofDispersion(settings).beta) : 0,
             .groupCount = std::max(static_cast<int>(input.topology.energyGroups.size()), 1)};
 }
 
+/// Their directions follow, if the slopes are needed.
 std::vector<StepLambdas> statesOf(const AlchemySettings& settings)
 {
     std::vector<StepLambdas> states(settings.states.size());
     std::ranges::transform(settings.states, states.begin(),
                            [](const Lambdas& own) { return toStepLambdas(own, own); });
+    for (int state = 0; settings.jumpInterval > 0 && state < std::ssize(settings.states); ++state)
+        states.push_back(toStepLambdas(settings.directionAt(state), {}));
     return states;
 }
 
@@ -81,7 +84,7 @@ public:
         task_.perturbedCount = list_.perturbedCount();
     }
 
-    void prepare(const Steps& steps) override { lambdas_.prepare(steps.first, steps.end); }
+    void prepare(const Steps& steps) override { lambdas_.prepare(steps.first, steps.end, steps.lambdaState); }
 
     void arrange(ForceCall& call) override
     {
@@ -125,6 +128,8 @@ public:
         int slot = firstStateSlot_;
         for (double& difference : alchemy.differences)
             difference += sumOfTiers(sums, slot += TIER_COUNT) - sumOfTiers(sums, firstStateSlot_);
+        for (double& slope : alchemy.slopes)
+            slope += sumOfTiers(sums, slot += TIER_COUNT);
     }
 
 private:
@@ -141,7 +146,7 @@ private:
                         particles.positions, sums_, totals_.buffer(), particles.status);
         if (!work.foreignEnergies) return;
         constexpr int itemsThatFillAGpu = 1 << 18;
-        const auto stateCount = static_cast<int>(states_.size());
+        const auto stateCount = static_cast<int>(input_.settings.alchemy.value().states.size());
         const int shareCount =
             threadCount_ > 0 ? 1 : std::clamp(itemsThatFillAGpu / (itemCount + 1), 1, stateCount + 1);
         program_.launch(NAMED(foreignEnergies), shareCount * itemCount, task, shareCount, stateCount,
@@ -178,7 +183,8 @@ private:
                       {"LJ_ENDING", task_.form.ljEnding},
                       {"COULOMB_TERMS", task_.form.coulombTerms},
                       {"DISPERSION_TERMS", task_.form.dispersionTerms},
-                      {"SPLIT_TERMS", task_.form.splitTerms}}};
+                      {"SPLIT_TERMS", task_.form.splitTerms},
+                      {"HAS_SLOPES", task_.form.hasSlopes}}};
     LambdaForecast lambdas_{device_, input_.settings};
     Buffer<StepLambdas> states_{device_, statesOf(input_.settings.alchemy.value())};
     PerturbedList list_;

@@ -81,6 +81,8 @@ void addLambdaTerms(Energies& energies, const PotentialEnergy& potential, const 
     for (const LambdaKind kind : lambdaKinds) {
         for (size_t state = 0; state < own.differences.size(); ++state)
             own.differences[state] += slopes[kind] * (settings.states[state][kind] - own.lambdas[kind]);
+        for (int state = 0; state < std::ssize(own.slopes); ++state)
+            own.slopes[state] += slopes[kind] * settings.directionAt(state)[kind];
         const double derivative = std::exchange(own.derivatives[kind], 0) + slopes[kind];
         own.derivatives[settings.isSeparate[kind] ? kind : Rest] += derivative;
     }

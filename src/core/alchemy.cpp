@@ -25,4 +25,16 @@ Lambdas AlchemySettings::lambdasAt(std::int64_t step) const
     return lambdas;
 }
 
+Lambdas AlchemySettings::directionAt(int state) const
+{
+    const int below = std::max(state - 1, 0),
+              above = std::min(state + 1, static_cast<int>(states.size()) - 1);
+    Lambdas direction;
+    for (const LambdaKind kind : lambdaKinds)
+        for (int from = below; from < above; ++from)
+            if (const double change = states[from + 1][kind] - states[from][kind]; change != 0)
+                direction[kind] += std::copysign(1.0, change) / (above - below);
+    return direction;
+}
+
 } // namespace quadrille

@@ -85,19 +85,25 @@ struct AlchemySettings {
     int state = -1;              ///< init-lambda-state, or -1 if `start` is given instead
     double start = -1;           ///< init-lambda
     double perStep = 0;          ///< delta-lambda
+    int jumpInterval = 0;        ///< steps between AWH's draws of a new state; 0 if there are none
     SoftCore softCore;
     DhdlSettings dhdl;
 
     [[nodiscard]] Lambdas lambdasAt(std::int64_t step) const;
+    /// Which way each lambda goes as the states pass through this one: 1, 0 or -1, as a mean over its sides.
+    [[nodiscard]] Lambdas directionAt(int state) const;
 };
 
 /// How the Hamiltonian of one step depends on lambda, in kJ/mol.
 struct LambdaEnergies {
     Lambdas lambdas;
     ByLambda<double> derivatives; ///< dH/dl; that of a kind which is not separate has been moved to `Rest`
-    /// H in each of AlchemySettings::states, less H as it is. Only steps of nstdhdl and of exchanges, and the
-    /// frames of a rerun, are sure to have them.
+    /// H in each of AlchemySettings::states, less H as it is. Only steps of nstdhdl, of exchanges and of
+    /// jumps, and the frames of a rerun, are sure to have them.
     std::vector<double> differences;
+    /// With those, if the state jumps: dH/dl in each state, along its AlchemySettings::directionAt.
+    std::vector<double> slopes;
+    std::optional<int> state; ///< if it jumps
 };
 
 } // namespace quadrille

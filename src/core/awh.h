@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace quadrille {
@@ -15,8 +17,22 @@ struct AwhDimension {
     double diffusion = 0; ///< in a ps
     double firstValue = 0;
     double coverDiameter = 0;
+    double shownUnit = 1; ///< what files show for a value of 1
 
     [[nodiscard]] bool isLambda() const { return coordinate < 0; }
+};
+
+/// The user's first guess, on a regular grid whose last dimension changes fastest.
+struct AwhUserData {
+    struct Axis {
+        double first = 0, last = 0; ///< as the file shows them
+        int count = 0;
+    };
+
+    std::string file;
+    std::vector<Axis> axes;
+    std::vector<double> pmf;    ///< kT
+    std::vector<double> target; ///< weights, by which any kind of target is multiplied
 };
 
 /// In GROMACS's order.
@@ -36,6 +52,7 @@ struct AwhBiasSettings {
     int shareGroup = 0;       ///< 0 if it is not shared
     bool equilibratesHistogram = false;
     double histogramTolerance = 0.2;
+    std::optional<AwhUserData> userData; ///< once the file of -awh has been read
 };
 
 struct AwhSettings {
@@ -47,6 +64,12 @@ struct AwhSettings {
     int samplesPerUpdate = 100; ///< awh-nsamples-update
     bool isShared = false;      ///< awh-share-multisim
     double temperature = 0;     ///< K, of the ensemble
+
+    /// In steps.
+    [[nodiscard]] std::int64_t updateInterval() const
+    {
+        return std::int64_t{sampleInterval} * samplesPerUpdate;
+    }
 };
 
 } // namespace quadrille

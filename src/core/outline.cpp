@@ -109,8 +109,8 @@ static void carryFields(Parcel& parcel, OutputSettings& settings)
 
 static void carryFields(Parcel& parcel, AlchemySettings& settings)
 {
-    auto& [states, isSeparate, state, start, perStep, softCore, dhdl] = settings;
-    parcel(states, isSeparate, state, start, perStep, softCore, dhdl);
+    auto& [states, isSeparate, state, start, perStep, jumpInterval, softCore, dhdl] = settings;
+    parcel(states, isSeparate, state, start, perStep, jumpInterval, softCore, dhdl);
 }
 
 static void carryFields(Parcel& parcel, PullGroup& group)
@@ -134,14 +134,20 @@ static void carryFields(Parcel& parcel, PullSettings& settings)
            printsCentres, printsReference, printsComponents);
 }
 
+static void carryFields(Parcel& parcel, AwhUserData& data)
+{
+    auto& [file, axes, pmf, target] = data;
+    parcel(file, axes, pmf, target);
+}
+
 static void carryFields(Parcel& parcel, AwhBiasSettings& settings)
 {
     auto& [dimensions, target, betaScaling, cutoff, hasInitialStage, growthFactor, hasUserData,
            scalesByMetric, metricScalingLimit, initialError, shareGroup, equilibratesHistogram,
-           histogramTolerance] = settings;
+           histogramTolerance, userData] = settings;
     parcel(dimensions, target, betaScaling, cutoff, hasInitialStage, growthFactor, hasUserData,
            scalesByMetric, metricScalingLimit, initialError, shareGroup, equilibratesHistogram,
-           histogramTolerance);
+           histogramTolerance, userData);
 }
 
 static void carryFields(Parcel& parcel, AwhSettings& settings)

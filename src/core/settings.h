@@ -164,10 +164,14 @@ struct RunSettings {
     std::vector<std::string> externalTerms;
 
     [[nodiscard]] std::int64_t lastStep() const { return stepCount < 0 ? never : firstStep + stepCount; }
-    [[nodiscard]] Lambdas lambdasAt(std::int64_t step) const
+    /// If the lambdas jump, they follow from the `state` that the run is in, and not from the step.
+    [[nodiscard]] Lambdas lambdasAt(std::int64_t step, std::optional<int> state = {}) const
     {
-        return alchemy ? alchemy->lambdasAt(step) : Lambdas();
+        return !alchemy ? Lambdas() : state ? alchemy->states[*state] : alchemy->lambdasAt(step);
     }
+    /// Masses and constraints stay as they are when the lambdas jump.
+    [[nodiscard]] bool lambdasJump() const { return alchemy && alchemy->jumpInterval > 0; }
+    [[nodiscard]] bool lambdasChange() const { return lambdasMove() || lambdasJump(); }
     [[nodiscard]] bool lambdasMove() const { return alchemy && alchemy->perStep != 0; }
     [[nodiscard]] double timeAt(std::int64_t step) const
     {

@@ -37,7 +37,7 @@ void MeshChanges::adopt(std::span<MeshDensity> densities)
 
 void MeshChanges::start(const ForceCall& call, std::span<MeshDensity> densities)
 {
-    const bool mixes = !std::exchange(isMixed_, true) || settings_.lambdasMove();
+    const bool mixes = !std::exchange(isMixed_, true) || settings_.lambdasChange();
     const Lambdas lambdas = settings_.lambdasAt(settings_.firstStep);
     for (auto& [term, sources, sums, potential, change] : densities) {
         if (mixes)
@@ -46,7 +46,7 @@ void MeshChanges::start(const ForceCall& call, std::span<MeshDensity> densities)
         // At either end of their way, the changes matter only to the derivative.
         const auto lambda =
             static_cast<float>(lambdas[term.isDispersion() ? LambdaKind::Vdw : LambdaKind::Coulomb]);
-        change->isNeeded = term.changes && (lambda * (1 - lambda) != 0 || settings_.lambdasMove() ||
+        change->isNeeded = term.changes && (lambda * (1 - lambda) != 0 || settings_.lambdasChange() ||
                                             (call.work.energies && !call.work.skipsReport));
         if (change->isNeeded && call.work.energies) change->totals.zero();
     }

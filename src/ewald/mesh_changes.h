@@ -16,7 +16,7 @@ public:
 
     /// Follows the Mesh's own, which leaves the perturbed atoms without sources.
     void adopt(std::span<MeshDensity> densities);
-    void prepare(const Steps& steps) { lambdas_.prepare(steps.first, steps.end); }
+    void prepare(const Steps& steps) { lambdas_.prepare(steps.first, steps.end, steps.lambdaState); }
 
     /// Before the atoms are spread: gives them their sources, and says which changes are needed.
     void start(const ForceCall& call, std::span<MeshDensity> densities);

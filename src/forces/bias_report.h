@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct BiasReport {
     std::vector<TableRow> pullPositions, pullForces; ///< for pullx.xvg and pullf.xvg
     std::vector<std::vector<float>> awhBlocks;       ///< for the last step's frame of the energy file
     std::vector<std::string> notes;                  ///< paragraphs for the log
+    std::optional<int> lambdaState;                  ///< that the steps ran in, if the lambdas jump
 };
 
 } // namespace quadrille

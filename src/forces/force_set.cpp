@@ -12,6 +12,15 @@ ForceSet::ForceSet(const ForceSetup& setup, const ForceKinds& kinds)
     adopt();
 }
 
+void ForceSet::prepare(Steps steps)
+{
+    for (const auto& provider : providers_)
+        if (!steps.lambdaState) steps.lambdaState = provider->lambdaState();
+    preparedStep_ = steps.first;
+    preparedState_ = steps.lambdaState;
+    forEach(&ForceProvider::prepare, steps);
+}
+
 ForceHistory ForceSet::save() const
 {
     ForceHistory history;
@@ -61,7 +70,7 @@ std::int64_t ForceSet::nextDigest(std::int64_t step) const
 
 BiasReport ForceSet::digest(const Steps& steps, const std::optional<Energies>& last)
 {
-    BiasReport report;
+    BiasReport report{.lambdaState = preparedState_};
     for (const auto& provider : providers_)
         provider->digest(steps, last ? &*last : nullptr, report);
     return report;
@@ -80,7 +89,10 @@ VirialSources ForceSet::virial() const
 PotentialEnergy ForceSet::energy(const Box& box, const Readings& readings, std::optional<std::int64_t> step)
 {
     PotentialEnergy energy = blank_;
-    if (energy.alchemy) energy.alchemy->lambdas = settings_.lambdasAt(step.value_or(preparedStep_));
+    if (energy.alchemy) {
+        energy.alchemy->lambdas = settings_.lambdasAt(step.value_or(preparedStep_), preparedState_);
+        energy.alchemy->state = preparedState_;
+    }
     for (const auto& provider : providers_) {
         const std::optional<VirialPart> part = provider->sums();
         const TotalValues sums = part ? readings.of(*part->totals, domain_.ranks().pooling()) : TotalValues();
@@ -104,7 +116,9 @@ PotentialEnergy blankEnergy(const RunInput& input, const ForceKinds& kinds)
     PotentialEnergy energy;
     energy.shortRange.resize(groupPairCount(static_cast<int>(input.topology.energyGroups.size())));
     if (const auto& alchemy = input.settings.alchemy)
-        energy.alchemy = {.differences = std::vector<double>(alchemy->states.size())};
+        energy.alchemy = {.differences = std::vector<double>(alchemy->states.size()),
+                          .slopes =
+                              std::vector<double>(input.settings.lambdasJump() ? alchemy->states.size() : 0)};
     for (const ForceKind* kind : kinds)
         if (kind->nameTerms != nullptr && kind->isIn(input)) kind->nameTerms(input, energy);
     return energy;

@@ -23,11 +23,8 @@ public:
     }
     void review(const Box& box) { forEach(&ForceProvider::review, box); }
     void jump(Particles& particles) { forEach(&ForceProvider::jump, particles); }
-    void prepare(const Steps& steps)
-    {
-        preparedStep_ = steps.first;
-        forEach(&ForceProvider::prepare, steps);
-    }
+    /// It adds the lambda state.
+    void prepare(Steps steps);
     [[nodiscard]] ForceHistory save() const;
     void resume(const ForceHistory& history) { forEach(&ForceProvider::resume, history); }
 
@@ -78,6 +75,7 @@ private:
     const RunSettings& settings_;
     Domain& domain_;
     std::int64_t preparedStep_ = settings_.firstStep;
+    std::optional<int> preparedState_;
     PotentialEnergy blank_;
     std::vector<std::unique_ptr<ForceProvider>> providers_;
 };

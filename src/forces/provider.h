@@ -79,7 +79,8 @@ struct ForceCall {
 /// The steps from `first` up to `end`. They are at most `forecastRows`, and may have been run before.
 struct Steps {
     std::int64_t first, end;
-    std::optional<double> time; ///< ps, of a frame that has its own instead of RunSettings::timeAt
+    std::optional<double> time;     ///< ps, of a frame that has its own instead of RunSettings::timeAt
+    std::optional<int> lambdaState; ///< in `prepare`, if the lambdas jump
 };
 
 /// What ForceProvider::constrain corrects. The steps have just been taken, and counted in Status::step.
@@ -147,6 +148,8 @@ public:
     /// run for good, so each step of dynamics comes here just once, and in order. `last` is null unless the
     /// last of them has reported its energies.
     virtual void digest(const Steps& /*steps*/, const Energies* /*last*/, BiasReport& /*report*/) {}
+    /// The state that the coming steps are to run in, if this provider makes the lambdas jump.
+    [[nodiscard]] virtual std::optional<int> lambdaState() const { return {}; }
 
     /// Where its kernels leave their energies and virial. If one rank has such sums, all must.
     [[nodiscard]] virtual std::optional<VirialPart> sums() const { return {}; }

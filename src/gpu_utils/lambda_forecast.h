@@ -23,9 +23,13 @@ public:
         hold(at(settings.firstStep));
     }
 
-    /// See Forecast::prepare. It costs nothing unless the lambdas move.
-    void prepare(std::int64_t first, std::int64_t end)
+    /// See Forecast::prepare. It costs nothing unless the lambdas move, or have jumped to another `state`.
+    void prepare(std::int64_t first, std::int64_t end, std::optional<int> state)
     {
+        if (state && std::exchange(state_, state) != state) {
+            const Lambdas lambdas = settings_.lambdasAt(first, state);
+            hold(toStepLambdas(lambdas, lambdas));
+        }
         if (settings_.lambdasMove())
             forecast_.prepare(first, end, [&](std::int64_t step, int) { return at(step); });
     }
@@ -47,6 +51,7 @@ public:
 private:
     const RunSettings& settings_;
     Forecast<StepLambdas> forecast_;
+    std::optional<int> state_;
 };
 
 } // namespace quadrille

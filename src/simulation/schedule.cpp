@@ -81,7 +81,8 @@ StepWork Schedule::workAt(std::int64_t step) const
                        .sparesRoom = lists == ListNeed::Search && !keepsRoom &&
                                      waitIntervalAt(step + plan_.searchInterval) > plan_.searchInterval,
                        .foreignEnergies = energies && alchemy && !alchemy->states.empty() &&
-                                          (due.exchange || isMultiple(step, alchemy->dhdl.interval))},
+                                          (due.exchange || isMultiple(step, alchemy->dhdl.interval) ||
+                                           isMultiple(step, alchemy->jumpInterval))},
             .integrator = integrator,
             .frame = frame,
             .repartitions = repartitions,

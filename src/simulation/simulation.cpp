@@ -40,10 +40,12 @@ void Simulation::openLedger()
     ledger_.emplace(context_.device, std::move(sources), std::max(settings_.energyInterval, 1));
 }
 
-/// The energies of groups are summed only when they are read, from the pair list as it is then.
+/// The energies of groups are summed only when they are read, from the pair list as it is then. And
+/// lambda jumps by energies that the host must have at once.
 void Simulation::runAhead()
 {
-    if (ledger_) schedule_.runAhead(/*passesAverages=*/context_.input.topology.energyGroups.empty());
+    const bool passesAverages = context_.input.topology.energyGroups.empty() && !settings_.lambdasJump();
+    if (ledger_) schedule_.runAhead(passesAverages);
 }
 
 bool Simulation::step(const StepWork& work)
@@ -275,8 +277,10 @@ Energies Simulation::energiesOf(std::int64_t step, const Readings& readings)
     MotionReport motion = integrator_->coupling().report(step, readings);
     if (settings_.barostat.kind == BarostatKind::None) motion.barostat.box = box();
     PotentialEnergy potential = context_.forces.energy(motion.barostat.box, readings, step);
-    if (potential.alchemy && !schedule_.workAt(step).forces.foreignEnergies)
+    if (potential.alchemy && !schedule_.workAt(step).forces.foreignEnergies) {
         potential.alchemy->differences.clear();
+        potential.alchemy->slopes.clear();
+    }
     checkBoxHolds(motion.barostat.box, settings_.nonbonded.cutoff(), step);
     Energies energies = observe(potential, motion, context_.input);
     energies.step = step;

@@ -53,6 +53,7 @@ STRUCT(SoftCoreConstants)
 STRUCT(PerturbedForm)
 {
     int isGapsys, ljEnding, coulombTerms, dispersionTerms, splitTerms;
+    int hasSlopes; ///< the other states give dH/dl as well as H
 };
 
 STRUCT(PerturbedTask)
@@ -74,7 +75,7 @@ STRUCT(PerturbedTask)
 
 /// The slots of the Totals. The excess is the energy under a polynomial split, less that under the input's.
 /// Each pair of energy groups then has Coulomb and LJ, and the same of 1-4 pairs. Those of the terms follow,
-/// and then the tiers of each state's energy.
+/// and then the tiers of each state's energy, and of any slopes.
 enum {
     perturbedVirialSlot,
     perturbedExcessSlot = symmetricTensorSlots,

@@ -14,7 +14,8 @@ FUNCTION PerturbedForm formOf(const PerturbedTask* task)
 #ifndef IS_GAPSYS
     return task->form;
 #else
-    const PerturbedForm form = {IS_GAPSYS, LJ_ENDING, COULOMB_TERMS, DISPERSION_TERMS, SPLIT_TERMS};
+    const PerturbedForm form = {IS_GAPSYS,        LJ_ENDING,   COULOMB_TERMS,
+                                DISPERSION_TERMS, SPLIT_TERMS, HAS_SLOPES};
     return form;
 #endif
 }
@@ -124,8 +125,27 @@ KERNEL void perturbedForces(Items items, PerturbedTask task, GLOBAL const StepLa
     }
 }
 
+/// The derivative along a `direction` among the lambdas.
+FUNCTION void addTermSlope(GLOBAL const PerturbedTerm* term, TermAtLambda value, StepLambdas direction,
+                           GLOBAL Int64* totals, int slot)
+{
+    const float rate = term->isRestraint ? direction.restraint : direction.bonded;
+    addFixedToTotal(totals, slot, tieredTerm(totals, slot, rate * value.byLambda));
+}
+
+FUNCTION void addPairSlopes(int count, PairsAtLambda value, StepLambdas direction, GLOBAL Int64* totals,
+                            int slot)
+{
+    const Real slopes = direction.coulomb * value.byCoulomb + direction.vdw * value.byVdw;
+    Int64 sum = 0;
+    for (int lane = 0; lane < count; ++lane)
+        sum += tieredTerm(totals, slot, inLane(slopes, lane));
+    addFixedToTotal(totals, slot, sum);
+}
+
 /// The energy of the same items at the present lambdas, and then in each of `states`. Each has its tiers,
-/// from `firstSlot` on. The items are there `shareCount` times, and take the states in turn.
+/// from `firstSlot` on. The items are there `shareCount` times, and take the states in turn. If the form
+/// has slopes, each state's direction follows the `states`, and its slope follows the energies.
 KERNEL void foreignEnergies(Items items, PerturbedTask task, int shareCount, int stateCount, int firstSlot,
                             GLOBAL const StepLambdas* RESTRICT states,
                             GLOBAL const StepLambdas* RESTRICT ring,
@@ -144,16 +164,22 @@ KERNEL void foreignEnergies(Items items, PerturbedTask task, int shareCount, int
         for (int state = any / itemCount; state <= stateCount; state += shareCount) {
             const StepLambdas lambdas = state == 0 ? lambdasNow(ring, status) : states[state - 1];
             const int slot = firstSlot + state * TIER_COUNT;
+            const int hasSlope = formOf(&task).hasSlopes && state > 0,
+                      slopeSlot = slot + stateCount * TIER_COUNT;
             Int64 energy = 0;
             if (isTerm) {
                 Chain chain;
-                energy =
-                    tieredTerm(totals, slot, termAt(terms + item, lambdas, box, positions, &chain).energy);
+                const TermAtLambda value = termAt(terms + item, lambdas, box, positions, &chain);
+                energy = tieredTerm(totals, slot, value.energy);
+                if (hasSlope)
+                    addTermSlope(terms + item, value, states[stateCount + state - 1], totals, slopeSlot);
             } else {
                 const PairsAtLambda value = pairsAt(&task, formOf(&task), pairs, lambdas);
                 for (int lane = 0; lane < pairs.count; ++lane)
                     energy += tieredTerm(totals, slot, inLane(value.coulomb + value.excess, lane)) +
                               tieredTerm(totals, slot, inLane(value.lennardJones, lane));
+                if (hasSlope)
+                    addPairSlopes(pairs.count, value, states[stateCount + state - 1], totals, slopeSlot);
             }
             addFixedToTotal(totals, slot, energy);
         }

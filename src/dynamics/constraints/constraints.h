@@ -40,7 +40,7 @@ public:
     /// See Forecast::prepare.
     void prepare(std::int64_t first, std::int64_t end)
     {
-        if (moving_) moving_->lambdas.prepare(first, end);
+        if (moving_) moving_->lambdas.prepare(first, end, /*state=*/{});
     }
 
     /// If lambda moves, this must precede each step's `move`, and follow any change of the masses in

@@ -47,7 +47,8 @@ CouplingWork Coupling::workAt(std::int64_t step, bool wantsEnergies, bool wantsE
 
 void Coupling::prepare(std::int64_t first, std::int64_t end)
 {
-    if (PerturbedMasses* masses = kinetics_.perturbedMasses()) masses->lambdas().prepare(first, end);
+    if (PerturbedMasses* masses = kinetics_.perturbedMasses())
+        masses->lambdas().prepare(first, end, /*state=*/{});
     if (thermostat_) thermostat_->prepare(first, end);
     if (barostat_) barostat_->prepare(first, end);
 }

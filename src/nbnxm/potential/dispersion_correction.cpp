@@ -53,7 +53,7 @@ class TailProvider final : public ForceProvider {
 public:
     explicit TailProvider(const ForceSetup& setup) : ForceProvider(setup)
     {
-        if (!input_.settings.lambdasMove() || virialIn(0) == virialIn(1)) return;
+        if (!input_.settings.lambdasChange() || virialIn(0) == virialIn(1)) return;
         growth_.emplace(Growth{{device_, "nbnxm/kernels/tail_virial.h"},
                                {device_, input_.settings},
                                {device_, symmetricTensorSlots, "the dispersion correction"}});
@@ -61,7 +61,7 @@ public:
 
     void prepare(const Steps& steps) override
     {
-        if (growth_) growth_->lambdas.prepare(steps.first, steps.end);
+        if (growth_) growth_->lambdas.prepare(steps.first, steps.end, steps.lambdaState);
     }
 
     void add(const ForceCall& call) override
@@ -102,7 +102,7 @@ public:
     }
 
 private:
-    /// If lambda moves, a barostat needs the virial of each step on the device.
+    /// If lambda changes, a barostat needs the virial of each step on the device.
     struct Growth {
         Program program;
         LambdaForecast lambdas;

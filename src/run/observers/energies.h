@@ -19,8 +19,8 @@ public:
         log_.observe(*report.energies);
         if (!report.due.log) return;
         log_.write(*report.energies, describeAnnealing(settings_, report.energies->time));
-        if (settings_.lambdasMove())
-            log_.writeParagraph(describeLambdas("Current", settings_.lambdasAt(report.step)));
+        if (settings_.lambdasChange())
+            log_.writeParagraph(describeLambdas("Current", report.energies->alchemy.value().lambdas));
     }
     const OutputFile* file() override { return &log_.file(); }
 

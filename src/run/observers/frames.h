@@ -32,7 +32,7 @@ public:
         if (due.positions) asked.positions = frame.positions;
         if (due.velocities) asked.velocities = frame.velocities;
         if (due.forces) asked.forces = frame.forces;
-        trr_.write(asked, settings_.lambdasAt(frame.step)[LambdaKind::Rest]);
+        trr_.write(asked, settings_.lambdasAt(frame.step, report.biases.lambdaState)[LambdaKind::Rest]);
     }
     const OutputFile* file() override { return &trr_.file(); }
 
