@@ -52,7 +52,7 @@ public:
     void prepare(const Steps& steps) override
     {
         references_.prepare(steps);
-        lambdas_.prepare(steps.first, steps.end);
+        lambdas_.prepare(steps.first, steps.end, steps.lambdaState);
     }
 
     void arrange(ForceCall& call) override { call.pulled = {&values_, &forces_}; }
