@@ -90,6 +90,10 @@ System::System(const std::filesystem::path& tpr) : isFromTpr_(true)
         throw UnsupportedError(
             "{} has free-energy = yes, which the library does not support: run it with `quadrille mdrun`.",
             tpr.string());
+    if (input_.settings.awh)
+        throw UnsupportedError(
+            "{} has awh = yes, which the library does not support: run it with `quadrille mdrun`.",
+            tpr.string());
 }
 
 Topology& System::editable()

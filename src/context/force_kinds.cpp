@@ -1,5 +1,6 @@
 #include "alchemy/alchemy.h"
 #include "applied/electric_field.h"
+#include "awh/awh.h"
 #include "context/context.h"
 #include "ewald/mesh.h"
 #include "listed/bonded.h"
@@ -13,9 +14,8 @@ namespace quadrille {
 /// their order changes the bits of trajectories.
 ForceKinds allForces()
 {
-    return {&shortRangeForces,     &listedForces,  &perturbedForceKind,
-            &looseExclusionForces, &meshForces,    &dispersionCorrection,
-            &virtualSites,         &electricField, &pullForces};
+    return {&shortRangeForces,     &listedForces, &perturbedForceKind, &looseExclusionForces, &meshForces,
+            &dispersionCorrection, &virtualSites, &electricField,      &pullForces,           &awhForces};
 }
 
 } // namespace quadrille

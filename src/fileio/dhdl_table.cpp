@@ -22,6 +22,7 @@ DhdlTable::DhdlTable(const RunSettings& settings)
     // With init-lambda, GROMACS keeps to older layouts, which lack some columns and have all the states.
     const DhdlSettings& dhdl = alchemy.dhdl;
     const bool isInState = alchemy.start < 0;
+    if (settings.lambdasJump() && dhdl.hasOwnFile) columns.push_back({Quantity::State});
     if (dhdl.energy != DhdlEnergy::None && (isInState || dhdl.hasOwnFile))
         columns.push_back({Quantity::Energy});
     for (int n = 0; dhdl.hasDerivatives && n < std::ssize(kinds); ++n)
@@ -43,6 +44,7 @@ std::vector<double> DhdlTable::rowOf(const Energies& energies) const
         case Quantity::Difference: row.push_back(byLambda.differences.at(index)); break;
         case Quantity::Derivative: row.push_back(byLambda.derivatives[kinds[index]]); break;
         case Quantity::Energy: row.push_back(termNamed(energies.terms, energyName)); break;
+        case Quantity::State: row.push_back(byLambda.state.value()); break;
         case Quantity::PressureVolume: row.push_back(pressure_ * termNamed(energies.boxTerms, "Volume"));
         }
     }

@@ -8,8 +8,8 @@ namespace quadrille {
 
 class DhdlTable {
 public:
-    /// An energy file stores these numbers.
-    enum class Quantity { Difference, Derivative, Energy, PressureVolume };
+    /// An energy file stores these numbers, but never has the state.
+    enum class Quantity { Difference, Derivative, Energy, PressureVolume, State };
 
     struct Column {
         Quantity quantity{};

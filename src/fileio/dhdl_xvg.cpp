@@ -77,7 +77,7 @@ private:
     {
         const std::optional<double>& kelvins = alchemy_.dhdl.temperature;
         std::string temperature = kelvins ? fmt::format("T = {:g} (K) ", *kelvins) : "";
-        if (alchemy_.perStep != 0) return temperature;
+        if (alchemy_.perStep != 0 || alchemy_.jumpInterval > 0) return temperature;
         if (isOneNumber_) return fmt::format("{}{} = {}", temperature, grace::lambda, valuesOf(start_));
         std::vector<std::string> names(table_.kinds.size());
         for (size_t n = 0; n < names.size(); ++n)
@@ -100,6 +100,7 @@ private:
         case Energy:
             return alchemy_.dhdl.energy == DhdlEnergy::Potential ? "Potential Energy (kJ/mol)"
                                                                  : "Total Energy (kJ/mol)";
+        case State: return "Thermodynamic state";
         case PressureVolume: break;
         }
         return "pV (kJ/mol)";
@@ -123,8 +124,9 @@ void DhdlWriter::observe(const Energies& energies)
 {
     if (!table_.isDue(energies.step)) return;
     std::string row = fmt::format("{:.4f}", energies.time);
-    for (const double value : table_.rowOf(energies))
-        row += fmt::format(" {:#.8g}", value);
+    for (size_t n = 0; const double value : table_.rowOf(energies))
+        row += table_.columns[n++].quantity == DhdlTable::Quantity::State ? fmt::format(" {:4}", value)
+                                                                          : fmt::format(" {:#.8g}", value);
     file_.write(row + '\n');
 }
 

@@ -136,7 +136,7 @@ void EdrWriter::observe(const Energies& energies)
     }
 }
 
-void EdrWriter::write(const Energies& energies)
+void EdrWriter::write(const Energies& energies, std::span<const std::vector<float>> awhArrays)
 {
     observe(energies);
     XdrEncoder out;
@@ -144,8 +144,10 @@ void EdrWriter::write(const Energies& energies)
     constexpr double precisionProbe = -2e10; // readers tell single from double precision by it
     constexpr int frameMagic = -7777777, bytesPerColumn = 16;
     const bool hasSums = unwritten.sampleCount > 1;
-    const std::vector<EnergyBlock> blocks =
+    std::vector<EnergyBlock> blocks =
         dhdl_ ? dhdlBlocks(*dhdl_, history_.dhdl, timeStep_) : std::vector<EnergyBlock>();
+    constexpr int awhBlock = 7;
+    if (!awhArrays.empty()) blocks.push_back({awhBlock, {awhArrays.begin(), awhArrays.end()}});
     out.float32(precisionProbe);
     out.int32(frameMagic);
     out.int32(fileVersion);

@@ -25,8 +25,8 @@ public:
     /// samples of a free-energy run, it keeps the step's for the next frame.
     void observe(const Energies& energies);
 
-    /// Observes the step and appends it as a frame.
-    void write(const Energies& energies);
+    /// Observes the step and appends it as a frame, with any arrays that are for `gmx awh`.
+    void write(const Energies& energies, std::span<const std::vector<float>> awhArrays = {});
 
     [[nodiscard]] const OutputFile& file() const { return file_; }
     [[nodiscard]] const EnergyHistory& history() const { return history_; }

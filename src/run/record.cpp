@@ -120,12 +120,12 @@ std::string describeLambdas(std::string_view moment, const Lambdas& lambdas)
     return fmt::format("{} vector of lambda components:[ {:10.4f} ]", moment, fmt::join(lambdas.values, " "));
 }
 
-std::string describeAlchemy(const RunInput& input, std::int64_t step)
+std::string describeAlchemy(const RunInput& input, const Lambdas& first)
 {
     if (!input.settings.alchemy) return "";
     return fmt::format("Free energy: {} atoms differ between the states A and B.\n{}",
                        std::ranges::count_if(input.topology.atoms, &Atom::isPerturbed),
-                       describeLambdas("Initial", input.settings.alchemy->lambdasAt(step)));
+                       describeLambdas("Initial", first));
 }
 
 std::string describeAnnealing(const RunSettings& settings, double time)

@@ -33,6 +33,6 @@ std::string describeAnnealing(const RunSettings& settings, double time);
 std::string describeLambdas(std::string_view moment, const Lambdas& lambdas);
 
 /// The perturbed atoms, and the lambdas at the step that a run starts from. Empty without free energy.
-std::string describeAlchemy(const RunInput& input, std::int64_t step);
+std::string describeAlchemy(const RunInput& input, const Lambdas& first);
 
 } // namespace quadrille

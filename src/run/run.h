@@ -42,6 +42,10 @@ struct Membership {
     Switchboard* switchboard = nullptr;
     std::span<const std::string> folders; ///< of them all, as the user named them
     int number = 0;
+    bool isWalker = false; ///< all of them share AWH's biases
+
+    /// What simulations that depend on each other are called.
+    [[nodiscard]] const char* title() const { return isWalker ? "walker" : "replica"; }
 };
 
 /// All ranks must agree on whatever decides the steps at which they stop. docs/mdrun.md explains each option.

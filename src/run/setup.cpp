@@ -1,13 +1,16 @@
 #include "run/setup.h"
 
+#include "core/awh_history.h"
 #include "core/errors.h"
 #include "core/outline.h"
 #include "domdec/first_rank.h"
 #include "ewald/split_keeper.h"
 #include "ewald/tuning.h"
+#include "fileio/awh_xvg.h"
 #include "fileio/tpr.h"
 #include "minimise/minimiser.h"
 #include "run/exchange/agreement.h"
+#include "run/exchange/walkers.h"
 
 namespace quadrille {
 namespace {
@@ -68,9 +71,23 @@ void adaptToRerun(RunSettings& settings)
     if (dhdl.energy == DhdlEnergy::Total) dhdl.energy = DhdlEnergy::Potential; // There is no kinetic energy.
 }
 
+/// A bias is learnt from one trajectory of dynamics.
+void prepareAwh(RunSettings& settings, const RunOptions& options)
+{
+    const char* obstacle = options.isRerun()               ? "-rerun"
+                           : minimises(settings)           ? "a minimisation"
+                           : options.exchange.interval > 0 ? "-replex"
+                                                           : nullptr;
+    if (obstacle != nullptr)
+        throw UnsupportedError("{} has awh = yes, which can't be combined with {}.",
+                               options.files[runInputRole].string(), obstacle);
+    readAwhUserData(options.files[awhRole], settings.awh.value());
+}
+
 RunInput loadInput(const RunOptions& options, std::string& parameters)
 {
     RunInput input = readTpr(options.files[runInputRole], {.parameters = &parameters});
+    if (input.settings.awh) prepareAwh(input.settings, options);
     if (options.isRerun())
         adaptToRerun(input.settings);
     else if (minimises(input.settings))
@@ -99,6 +116,14 @@ RunSetup::RunSetup(const RunOptions& options)
     if (options.isRerun() || start) input.settings.continuation = true;
     input.settings.exchangeInterval = options.exchange.interval;
     if (options.exchange.interval > 0) ladder = agreeOnLadder(*this);
+    walkers = joinWalkers(*this);
+}
+
+Lambdas RunSetup::firstLambdas() const
+{
+    const bool hasJumped = start && input.settings.lambdasJump();
+    return input.settings.lambdasAt(firstStep(),
+                                    hasJumped ? loadLambdaState(start->state.forces) : std::nullopt);
 }
 
 /// A run goes on with the split that it began with, wherever it is continued.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "awh/walkers.h"
 #include "run/exchange/ladder.h"
 
 namespace quadrille {
@@ -17,6 +18,7 @@ struct RunSetup {
     {
         return start ? start->state.frame.step : input.settings.firstStep;
     }
+    [[nodiscard]] Lambdas firstLambdas() const;
 
     void tell(const std::string& lines) const { options.console.tell(options.files.asNamed(lines)); }
 
@@ -25,7 +27,8 @@ struct RunSetup {
     std::string parameters; ///< the listing of the input's options
     RunInput input;
     std::optional<Checkpoint> start;
-    std::optional<Ladder> ladder; ///< if replicas are exchanged
+    std::optional<Ladder> ladder;     ///< if replicas are exchanged
+    std::unique_ptr<Walkers> walkers; ///< if AWH's biases are shared
 };
 
 /// Where the checkpoint before the one at `path` is kept.

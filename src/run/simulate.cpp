@@ -1,5 +1,6 @@
 #include "context/post_mortem.h"
 #include "run/exchange/replica.h"
+#include "run/exchange/walkers.h"
 #include "run/loops.h"
 #include "run/progress.h"
 
@@ -19,10 +20,10 @@ std::int64_t stepOfReset(const RunOptions& options, std::int64_t firstStep, std:
 }
 
 /// The clocks and signals are consulted only before a pair search at which the host waits anyway. A run
-/// that continues from there builds the very list that an unbroken one would. Replicas consult them when they
-/// meet. `replica` may be null.
+/// that continues from there builds the very list that an unbroken one would. A `company`, which may be null,
+/// consults them when it meets.
 Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surroundings& surroundings,
-                      RunWatch& watch, StepTimer& timer, Replica* replica)
+                      RunWatch& watch, StepTimer& timer, Company* company)
 {
     const RunOptions& options = setup.options;
     const std::int64_t firstStep = simulation.nextStep(), lastStep = setup.input.settings.lastStep();
@@ -31,7 +32,7 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
     Progress progress(simulation, options.console);
 
     const auto write = [&](const Report& report) {
-        if (replica) replica->observe(report);
+        if (company) company->observe(report);
         surroundings.write(report, simulation.context());
     };
     const Report first = progress.advance(firstStep + 1);
@@ -40,11 +41,11 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
     std::function<std::vector<Energies>()> passed = first.passedAverages;
     const auto catchUp = [&] { surroundings.average(std::exchange(passed, {})); };
     while (!simulation.finished()) {
-        Interruption due = replica ? replica->meetIfDue() : Interruption{};
+        Interruption due = company ? company->meetIfDue() : Interruption{};
         const std::int64_t step = simulation.nextStep(), period = simulation.waitInterval();
         if (step == lastStep)
             due = {.checkpointIsDue = options.finalConfiguration && options.checkpointMinutes >= 0};
-        else if (!replica && step % period == 0)
+        else if (!company && step % period == 0)
             due = watch.consult();
         if (due.progressIsDue) progress.show();
         if (step == resetStep || (mayReset && due.halfTheTimeIsUp)) {
@@ -56,11 +57,11 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
         // A state is saved once its step has run without a fault, and before that step's outputs.
         std::optional<Checkpoint> state;
         if (due.checkpointIsDue) state = {simulation.state()};
-        if (state && replica) state->exchanges = replica->tally().numbers();
+        if (state && company) company->save(*state);
         const bool isOneStep = state || !due.stopCause.empty() || step == lastStep;
         const std::int64_t end = isOneStep ? step + 1
                                            : std::min({(step / period + 1) * period, resetStep, lastStep,
-                                                       replica ? replica->nextMeeting() : never});
+                                                       company ? company->nextMeeting() : never});
         const Report report = progress.advance(std::min(end - 1, surroundings.nextDue(step)) + 1, catchUp);
         const std::string checkpoint = state ? surroundings.writeCheckpoint(std::move(*state)) : "";
         passed = report.passedAverages;
@@ -81,21 +82,22 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
 Interruption simulate(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
 {
     Device& device = surroundings.device();
-    Simulation simulation(device, setup.input, setup.options.decomposition);
+    Simulation simulation(device, setup.input, setup.options.decomposition,
+                          {.links = {.walkers = setup.walkers.get()}});
     if (!setup.options.finalConfiguration) simulation.forgoFinalFrame();
     if (setup.start) simulation.resume(setup.start->state);
     // -cpt 0 asks for a checkpoint at every search.
     if (setup.options.checkpointMinutes != 0) simulation.runAhead();
-    std::optional<Replica> replica;
-    if (setup.ladder) replica.emplace(setup, simulation, surroundings, watch);
+    std::unique_ptr<Company> company;
+    if (setup.ladder) company = std::make_unique<Replica>(setup, simulation, surroundings, watch);
+    if (setup.walkers) company = companyOfWalker(setup.options, simulation, watch);
     surroundings.endStartUp();
 
     StepTimer timer(device, setup.ranks, setup.input.settings.timeStep, simulation.nextStep());
     try {
-        Interruption end =
-            runSteps(simulation, setup, surroundings, watch, timer, replica ? &*replica : nullptr);
+        Interruption end = runSteps(simulation, setup, surroundings, watch, timer, company.get());
         const Timing timing = timer.read(simulation.nextStep());
-        surroundings.finish(timing, {replica ? replica->tally().describe() : "", timing.table(),
+        surroundings.finish(timing, {company ? company->summary() : "", timing.table(),
                                      timing.describeRanks(setup.ranks, simulation.context().pairs.halo()),
                                      MemoryUse(device).describe(setup.input.topology.atomCount())});
         return end;

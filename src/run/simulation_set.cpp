@@ -52,7 +52,7 @@ RunOptions SimulationSet::optionsOf(int member, const RunOptions& common)
     RunOptions options = common;
     options.files.folder = std::filesystem::weakly_canonical(folders_[member]);
     options.decomposition.ranks = ranks_;
-    options.membership = {&switchboard_, folders_, member};
+    options.membership = {&switchboard_, folders_, member, common.membership.isWalker};
     options.console = consoleIn(folders_[member], common.console);
     // Whichever simulation takes a request for progress passes it on to the others.
     options.pollSignals = [this, poll = common.pollSignals, answered = 0]() mutable {
@@ -83,7 +83,7 @@ bool SimulationSet::run(const RunOptions& common, int seatCount, const Runner& r
     }
     serve(0);
     threads.clear();
-    return conclude();
+    return conclude(common.membership.title());
 }
 
 void SimulationSet::runMember(const RunOptions& options, int seat, bool hasWaited, const Runner& runner)
@@ -106,7 +106,7 @@ void SimulationSet::runMember(const RunOptions& options, int seat, bool hasWaite
     }
 }
 
-bool SimulationSet::conclude()
+bool SimulationSet::conclude(std::string_view title)
 {
     std::map<char, std::vector<std::string>> foldersByOutcome;
     for (int member = 0; member < std::ssize(folders_); ++member)
@@ -114,7 +114,8 @@ bool SimulationSet::conclude()
     const std::vector<std::string>&failed = foldersByOutcome[Failed], &cutOff = foldersByOutcome[CutOff];
     if (failed.empty() && cutOff.empty()) return foldersByOutcome.contains(Signalled);
     throw Error("{} of {} simulations failed{}: {}", failed.size(), folders_.size(),
-                cutOff.empty() ? "" : ", which stopped the other replicas", fmt::join(failed, " "));
+                cutOff.empty() ? "" : fmt::format(", which stopped the other {}s", title),
+                fmt::join(failed, " "));
 }
 
 } // namespace quadrille

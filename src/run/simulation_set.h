@@ -29,7 +29,7 @@ private:
 
     [[nodiscard]] RunOptions optionsOf(int member, const RunOptions& common);
     void runMember(const RunOptions& options, int seat, bool hasWaited, const Runner& runner);
-    [[nodiscard]] bool conclude();
+    [[nodiscard]] bool conclude(std::string_view title);
 
     std::vector<std::string> folders_;
     int begin_, end_; ///< this rank's folders

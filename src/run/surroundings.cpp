@@ -60,7 +60,7 @@ void Surroundings::open(const Context& context)
     log(describeDomains(context.domain, device_.path, selection.summary));
     log(describeParameters(setup_.parameters, appends ? logPath : ""));
     log(describeRun(setup_.input, context.pairs.plan(), device().traits()));
-    log(describeAlchemy(setup_.input, setup_.firstStep()));
+    log(describeAlchemy(setup_.input, setup_.firstLambdas()));
     if (plan_) log(describeEwaldSum(setup_.input, setup_.firstBox()));
     if (setup_.ladder) {
         log(setup_.ladder->describe());
@@ -79,6 +79,8 @@ void Surroundings::write(const Report& report, const Context& context)
 {
     if (!std::exchange(isOpen_, true)) open(context);
     log(report.listNote);
+    for (const std::string& note : report.biases.notes)
+        log(note);
     warnOf(report.constraintWarnings);
     if (outputs_) {
         const Phase phase(device(), "output");

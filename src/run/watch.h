@@ -17,7 +17,7 @@ public:
     /// What any of the ranks has seen. They call it together.
     Interruption consult() { return judge(look()); }
 
-    /// The two halves of that, between which replicas pool their sightings.
+    /// The two halves of that, between which replicas and walkers pool their sightings.
     [[nodiscard]] Sighting look() const
     {
         const Signals signals = options_.pollSignals();
@@ -25,6 +25,13 @@ public:
                       sinceCheckpoint_.seconds(), signals.progress ? 1.0 : 0.0};
         options_.decomposition.ranks.maximise(seen);
         return seen;
+    }
+
+    static Sighting pool(Sighting one, const Sighting& other)
+    {
+        for (size_t n = 0; n < one.size(); ++n)
+            one[n] = std::max(one[n], other[n]);
+        return one;
     }
 
     Interruption judge(const Sighting& seen)

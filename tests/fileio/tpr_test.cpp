@@ -354,11 +354,6 @@ std::vector<Refusal> refusals()
          {"integrator = md-vv", "simulated-tempering", "nstexpanded"}},
         {pull + "pull-coord1-type = external-potential\npull-coord1-potential-provider = other",
          {"a pull-coord-potential-provider other than awh"}},
-        {pull + "pull-coord1-type = external-potential\npull-coord1-potential-provider = awh\n" + bath +
-             "tcoupl = v-rescale\nawh = yes\nawh1-ndim = 1\nawh-nstout = 100\nawh1-dim1-start = "
-             "0.3\nawh1-dim1-end = 0.9\n"
-             "awh1-dim1-force-constant = 1000\nawh1-dim1-diffusion = 1e-4",
-         {"awh"}},
         {"rotation = yes\nrot-group0 = a\nrot-k0 = 10", {"rotation"}},
         {"IMD-group = Water", {"IMD-group"}},
         {"swapcoords = Z\nsplit-group0 = HEAD\nsplit-group1 = TAIL\nsolvent-group = Water\niontype0-name = "

@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "comm/pulse.h"
 #include "core/errors.h"
+#include "run/exchange/walkers.h"
 #include "run/simulation_set.h"
 
 #include <malloc.h>
@@ -90,10 +91,11 @@ struct Mdrun {
     [[nodiscard]] bool runSet(RunOptions options) const
     {
         options.console = Terminal::plainConsole(flags.verbose);
+        options.membership.isWalker = areWalkers(flags.set.folders(), options, job.ranks());
         SimulationSet set(job.ranks(), flags.set.folders());
         const Communicator node = job.ranks().onThisNode();
         Seats seats(flags.device.requestOf(set.ranks()), environment, node, set.ownCount(),
-                    /*atOnce=*/options.exchange.interval > 0);
+                    /*atOnce=*/options.exchange.interval > 0 || options.membership.isWalker);
         std::optional<Opened> ofGroup;
         if (job.ranks().size() > std::ssize(flags.set.folders())) ofGroup = withSharer(seats.open(0), node);
         return set.run(options, seats.count(), [&](const RunOptions& own, int seat) {

@@ -23,24 +23,24 @@ std::vector<IdleFlags> idleFlags()
     const char* domains = "domains and their halos size themselves";
     const char* method = "it serves a method that this run does not use";
     const char* display = "it changes only what GROMACS prints";
-    return {{{"pme", "pmefft", "bonded", "update", "nbfe"},
-             Value::Required,
-             "the whole step runs where -nb says"},
-            {{"npme", "ntomp_pme", "ddorder"}, Value::Required, "no ranks are set aside for PME"},
-            {{"nstlist"}, Value::Required, "the pair list is planned from the input's tolerance"},
-            {{"rdd", "rcon", "dds", "ddcsx", "ddcsy", "ddcsz"}, Value::Required, domains},
-            {{"ddcheck", "ddbondcomm"}, Value::None, domains},
-            {{"table", "tablep", "awh", "mp", "mn", "tpi", "tpid", "eo", "ro", "ra", "rs", "rt", "mtx", "if",
-              "swap"},
-             Value::Optional,
-             method},
-            {{"tableb"}, Value::Several, method},
-            {{"imdport"}, Value::Required, method},
-            {{"imdwait", "imdterm"}, Value::None, method},
-            {{"stepout", "pforce", "xvg"}, Value::Required, display},
-            {{"debug"}, Value::Optional, display},
-            {{"fpexcept"}, Value::None, "every run is checked for numbers that are not finite"},
-            {{"nice"}, Value::Required, "start the program under nice(1) instead"}};
+    return {
+        {{"pme", "pmefft", "bonded", "update", "nbfe"},
+         Value::Required,
+         "the whole step runs where -nb says"},
+        {{"npme", "ntomp_pme", "ddorder"}, Value::Required, "no ranks are set aside for PME"},
+        {{"nstlist"}, Value::Required, "the pair list is planned from the input's tolerance"},
+        {{"rdd", "rcon", "dds", "ddcsx", "ddcsy", "ddcsz"}, Value::Required, domains},
+        {{"ddcheck", "ddbondcomm"}, Value::None, domains},
+        {{"table", "tablep", "mp", "mn", "tpi", "tpid", "eo", "ro", "ra", "rs", "rt", "mtx", "if", "swap"},
+         Value::Optional,
+         method},
+        {{"tableb"}, Value::Several, method},
+        {{"imdport"}, Value::Required, method},
+        {{"imdwait", "imdterm"}, Value::None, method},
+        {{"stepout", "pforce", "xvg"}, Value::Required, display},
+        {{"debug"}, Value::Optional, display},
+        {{"fpexcept"}, Value::None, "every run is checked for numbers that are not finite"},
+        {{"nice"}, Value::Required, "start the program under nice(1) instead"}};
 }
 
 struct MethodFlag {

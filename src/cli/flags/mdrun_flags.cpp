@@ -13,7 +13,7 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
     Options options(
         "Simulates a GROMACS run input. Defaults are in parentheses. The other flags of `gmx mdrun` are\n"
         "accepted with a note if they only tune it, and refused if they change the physics.");
-    std::vector roles{runInputRole, continuationRole, rerunRole};
+    std::vector roles{runInputRole, continuationRole, rerunRole, awhRole};
     for (const OutputKind& output : standardOutputs())
         roles.push_back(output.role);
     roles.insert(roles.end(), {checkpointRole, traceRole});

@@ -1,26 +1,12 @@
 #include "dynamics/coupling/random_stream.h"
 
+#include "core/precise_math.h"
+
 #include <Random123/threefry.h>
 
 #include <cmath>
-#include <numbers>
 
 namespace quadrille {
-namespace {
-
-/// As `logarithm` of gpu_utils/kernels/elementary.h, and for its reason, in double precision.
-double preciseLogarithm(double x)
-{
-    int n = 0;
-    std::frexp(x / std::numbers::sqrt2, &n);
-    const double m = std::ldexp(x, -n), s = (m - 1) / (m + 1);
-    double series = 0;
-    for (int power = 21; power > 0; power -= 2)
-        series = 2.0 / power + s * s * series;
-    return n * std::numbers::ln2 + s * series;
-}
-
-} // namespace
 
 // The second word of the key is, for subject 0, that of GROMACS's thermostat.
 RandomStream::RandomStream(std::int64_t seed, std::int64_t step, int subject)

@@ -1,6 +1,8 @@
+#include "core/awh_history.h"
 #include "core/errors.h"
 #include "core/pull_tables.h"
 #include "fileio/cpt.h"
+#include "fileio/cpt/awh.h"
 #include "fileio/cpt/layout.h"
 #include "fileio/digest.h"
 #include "fileio/file_kind.h"
@@ -40,11 +42,13 @@ public:
         }
         readEnergies();
         if (hasPullSums_) skipPullSums();
+        if (const auto& awh = input_.settings.awh) decodeAwh(in_, version_, *awh, checkpoint_.state.forces);
         readOutputs();
         requireSameAlgorithms(in_.integer() == 0 && in_.integer() == 0); // the key-value trees
         in_.require(in_.integer() == closingNumber, "it does not close as a checkpoint should");
         if (isOurs_) readTrailer();
         in_.require(in_.remaining() == 0, "it goes on after its end");
+        if (lambdaState_) storeLambdaState(checkpoint_.state.forces, *lambdaState_);
         checkpoint_.state.frame.box.check(input_.settings.nonbonded.cutoff());
         return std::move(checkpoint_);
     }
@@ -164,11 +168,12 @@ private:
         }
         for (int text = 0; text < 5; ++text)
             in_.opaque();
-        if (const int version = in_.integer(); version < writtenVersion || version > newestVersion)
+        version_ = in_.integer();
+        if (version_ < writtenVersion || version_ > newestVersion)
             throw InputError(
                 "Its file version, {}, is too {}: Quadrille reads {} and {}. `gmx grompp -t` can start "
                 "a new run from it.",
-                version, version < writtenVersion ? "old" : "new", writtenVersion, newestVersion);
+                version_, version_ < writtenVersion ? "old" : "new", writtenVersion, newestVersion);
         checkpoint_.isDouble = in_.boolean();
         in_.opaque(); // the host
     }
@@ -193,7 +198,8 @@ private:
         requireSameAlgorithms(in_.integer() == stateMaskFor(input_.settings));
         kineticMask_ = in_.integer();
         energyMask_ = in_.integer();
-        requireSameAlgorithms(energyMask_ >> EnergyBitCount == 0 && in_.integers(4) == std::vector<int>(4));
+        requireSameAlgorithms(energyMask_ >> EnergyBitCount == 0 &&
+                              in_.integers(4) == std::vector{0, 0, 0, awhMaskFor(input_.settings)});
         hasPullSums_ = in_.integer() != 0;
         requireSameAlgorithms(in_.integer() == 0);
     }
@@ -222,24 +228,30 @@ private:
             return group.couplingTime <= 0 || group.degreesOfFreedom <= 0;
         };
         if (holds(FrictionBit)) coupling.friction = finite(lenientArray(groupCount_), isUncoupled);
-        if (holds(LambdaStateBit)) requireSameLambdas(array(1)[0], lambdas);
+        if (holds(LambdaStateBit)) readLambdaState(array(1)[0], lambdas);
         if (holds(BarostatWorkBit)) coupling.barostatWork = -offsets(1)[0];
         if (holds(PullAnchorsBit))
             checkpoint_.state.forces[pullAnchorsName] =
                 offsets(3 * input_.settings.pulling.value().groups.size());
     }
 
-    /// Lambda follows from the input and the step, so the checkpoint's can only show a mistake.
-    void requireSameLambdas(double state, const std::vector<double>& lambdas) const
+    /// Unless it jumps, lambda follows from the input and the step, and the checkpoint's can only show a
+    /// mistake.
+    void readLambdaState(double state, const std::vector<double>& lambdas)
     {
         const AlchemySettings& alchemy = input_.settings.alchemy.value();
-        const Lambdas expected = alchemy.lambdasAt(checkpoint_.state.frame.step);
+        if (input_.settings.lambdasJump()) {
+            if (state < 0 || state >= static_cast<double>(alchemy.states.size()))
+                throw InputError("It is in lambda state {:g}, which the run input lacks.", state);
+            lambdaState_ = static_cast<int>(state);
+        }
+        const Lambdas expected = input_.settings.lambdasAt(checkpoint_.state.frame.step, lambdaState_);
         const auto agree = [](double stored, double exact) {
             return std::abs(stored - exact) <=
                    1e-5 * std::max(1.0, exact); // GROMACS computes them as floats.
         };
         const std::string_view remedy = "To start from it even so, use `gmx grompp -t`.";
-        if (state != alchemy.state)
+        if (!lambdaState_ && state != alchemy.state)
             throw InputError("It is for init-lambda-state = {:g}, but the run input has {}. {}", state,
                              alchemy.state, remedy);
         if (!std::ranges::equal(lambdas, expected.values, agree))
@@ -373,7 +385,8 @@ private:
     const RunInput& input_;
     size_t groupCount_;
     bool isOurs_ = false;
-    int kineticMask_ = 0, energyMask_ = 0;
+    int version_ = 0, kineticMask_ = 0, energyMask_ = 0;
+    std::optional<int> lambdaState_; ///< if it jumps
     bool hasPullSums_ = false;
     Checkpoint checkpoint_;
 };

@@ -1,5 +1,7 @@
+#include "core/awh_history.h"
 #include "core/pull_tables.h"
 #include "fileio/cpt.h"
+#include "fileio/cpt/awh.h"
 #include "fileio/cpt/layout.h"
 #include "fileio/dhdl_table.h"
 #include "fileio/digest.h"
@@ -47,7 +49,8 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
         return values;
     };
     const CouplingState& coupling = state.coupling;
-    const Lambdas lambdas = settings.lambdasAt(state.frame.step);
+    const std::optional<int> lambdaState = loadLambdaState(state.forces);
+    const Lambdas lambdas = settings.lambdasAt(state.frame.step, lambdaState);
     add(LambdasBit, Single, {lambdas.values.begin(), lambdas.values.end()});
     add(BoxBit, Single, rowsOf(state.frame.box));
     add(BoxShapeBit, Single, shapeOf(state.frame.box, settings.barostat));
@@ -58,7 +61,7 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
     add(PositionsBit, Single, flatten(state.frame.positions));
     add(VelocitiesBit, Single, flatten(state.frame.velocities));
     add(FrictionBit, Double, byGroup(coupling.friction, 1));
-    add(LambdaStateBit, Integer, {settings.alchemy ? settings.alchemy->state : 0.0});
+    add(LambdaStateBit, Integer, {settings.alchemy ? lambdaState.value_or(settings.alchemy->state) : 0.0});
     add(BarostatWorkBit, Double, {-coupling.barostatWork});
     if (state.forces.contains(pullAnchorsName)) add(PullAnchorsBit, Double, state.forces.at(pullAnchorsName));
 }
@@ -87,8 +90,8 @@ void encodeHeader(XdrEncoder& out, const Checkpoint& checkpoint, const RunInput&
     out.int32(stateMask);
     out.int32(0); // no kinetic energies: GROMACS then takes them from the velocities
     out.int32((1 << (hasDhdlBlocks(input.settings) ? EnergyBitCount : DhdlColumnCountBit)) - 1);
-    for (int method = 0; method < 6; ++method) // that we lack
-        out.int32(0);
+    for (const int method : {0, 0, 0, awhMaskFor(input.settings), 0, 0}) // We lack the others.
+        out.int32(method);
 }
 
 void encodeEnergies(XdrEncoder& out, const EnergyHistory& history, std::int64_t step)
@@ -168,6 +171,7 @@ std::string encodeCheckpoint(const Checkpoint& checkpoint, const RunInput& input
     encodeEnergies(out, checkpoint.energies, checkpoint.state.frame.step);
     if (hasDhdlBlocks(input.settings))
         encodeDhdlSamples(out, checkpoint.energies.dhdl, input.settings.alchemy.value());
+    if (input.settings.awh) encodeAwh(out, checkpoint.state.forces, input.settings);
     encodeOutputs(out, checkpoint.outputs);
     out.int64(0); // two key-value trees, both empty
     out.int32(closingNumber);

@@ -19,21 +19,6 @@ void readExtendedEnsembles(ParameterCursor& in, std::int64_t lambdaCount, Refusa
     }
 }
 
-void readAwh(ParameterCursor& in, Refusals& refusals)
-{
-    if (!in.boolean("awh")) return;
-    refusals.add("awh");
-    const int biasCount = in.count("idd");
-    in.skip("iliiib");
-    for (int bias = 0; bias < biasCount; ++bias) {
-        in.skip(in.version >= since::awhGrowthFactor ? "iddi d i" : "iddi i");
-        in.skip(in.version >= since::awhMetricScaling ? "bd d" : "d");
-        const int dimensionCount = in.integer();
-        in.skip(in.version >= since::awhHistogramTolerance ? "ib d" : "ib");
-        in.skip("ii ddddddd", dimensionCount);
-    }
-}
-
 void readRotation(ParameterCursor& in, Refusals& refusals)
 {
     if (!in.boolean("rotation")) return;

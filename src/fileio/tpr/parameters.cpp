@@ -25,7 +25,7 @@ constexpr std::string_view orderOfListing =
     "wall-ewald-zfac pull pull-cylinder-r pull-constr-tol pull-print-COM pull-print-ref-value "
     "pull-print-components pull-nstxout pull-nstfout pull-pbc-ref-prev-step-com pull-xout-average "
     "pull-fout-average pull-ngroups pull-groups pull-ncoords pull-coords "
-    "awh rotation interactiveMD "
+    "awh awh-options rotation interactiveMD "
     "disre disre-weighting disre-mixed dr-fc dr-tau nstdisreout orire-fc orire-tau nstorireout "
     "free-energy init-lambda init-lambda-state delta-lambda nstdhdl n-lambdas lambdas calc-lambda-neighbors "
     "dhdl-print-energy sc-alpha sc-power sc-r-power sc-sigma sc-sigma-min sc-coul "

@@ -62,10 +62,13 @@ void readFreeEnergy(ParameterCursor& in, RunSettings& settings, Refusals& refusa
 std::optional<PullSettings> readPulling(ParameterCursor& in, int atomCount, Refusals& refusals);
 /// Throws InputError for coordinates that can't be computed, or that nothing provides the potential of.
 void checkPulling(const RunSettings& settings);
+/// It follows the pull code's options, and leaves the temperature to the caller.
+void readAwh(ParameterCursor& in, RunSettings& settings);
+/// A part of `checkSettings`.
+void checkAwh(const RunSettings& settings);
 
 // Methods that Quadrille lacks. Their sections are present, if only as a flag, in every file.
 void readExtendedEnsembles(ParameterCursor& in, std::int64_t lambdaCount, Refusals& refusals);
-void readAwh(ParameterCursor& in, Refusals& refusals);
 void readRotation(ParameterCursor& in, Refusals& refusals);
 void readInteractiveMd(ParameterCursor& in, Refusals& refusals);
 void readSwapping(ParameterCursor& in, Refusals& refusals);

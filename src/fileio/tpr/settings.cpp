@@ -27,7 +27,7 @@ public:
         readFreeEnergy(in_, settings_, refusals_);
         readConstraintsAndDriving();
         settings_.pulling = readPulling(in_, topology_.atomCount(), refusals_);
-        readAwh(in_, refusals_);
+        readAwh(in_, settings_);
         readRotation(in_, refusals_);
         readInteractiveMd(in_, refusals_);
         readGroups();
@@ -36,6 +36,7 @@ public:
         readQmmm(in_, refusals_);
         readModules(in_, settings_, refusals_);
         if (settings_.alchemy) settings_.alchemy->dhdl.temperature = ensembleTemperature_;
+        if (settings_.awh) settings_.awh->temperature = ensembleTemperature_.value_or(0);
         return std::move(settings_);
     }
 
@@ -407,6 +408,7 @@ void checkSettings(const RunSettings& settings)
     notNegative("nstfout", output.forces);
     notNegative("nstxout-compressed", output.compressed);
     if (output.compressed > 0) positive("compressed-x-precision", output.compressedPrecision);
+    checkAwh(settings);
 }
 
 } // namespace quadrille::tpr

@@ -57,6 +57,21 @@ void checkStateB(const Cursor& in, const InteractionList& list, Refusals& refusa
     }
 }
 
+/// Neither has an energy by which to weigh a jump.
+void refuseJumpsOfMotion(const AlchemySettings& alchemy, const Topology& topology, Refusals& refusals)
+{
+    const auto varies = [&](LambdaKind kind) {
+        return std::ranges::any_of(
+            alchemy.states, [&](const Lambdas& state) { return state[kind] != alchemy.states[0][kind]; });
+    };
+    const InteractionList* constraints = topology.find(Interaction::Constraint);
+    refusals.addIf(topology.hasPerturbedMasses() && varies(LambdaKind::Mass),
+                   "AWH on a lambda that changes masses (make mass-lambdas constant)");
+    refusals.addIf(constraints != nullptr && !constraints->parameterSetsB.empty() &&
+                       varies(LambdaKind::Bonded),
+                   "AWH on a lambda that changes the lengths of constraints");
+}
+
 } // namespace
 
 void settleStates(const Cursor& in, const RunSettings& settings, Topology& topology, Refusals& refusals)
@@ -74,6 +89,7 @@ void settleStates(const Cursor& in, const RunSettings& settings, Topology& topol
         else
             checkStateB(in, list, refusals);
     }
+    if (settings.lambdasJump()) refuseJumpsOfMotion(alchemy, topology, refusals);
 }
 
 } // namespace quadrille::tpr

@@ -5,15 +5,17 @@
 #include "domdec/first_rank.h"
 #include "run/run.h"
 
+#include <numeric>
+
 namespace quadrille {
 
-/// Another replica has failed, and this one can't go on without it.
+/// Another replica or walker has failed, and this one can't go on without it.
 struct ReplicaLost : Error {
     using Error::Error;
 };
 
-/// One replica's messages to and from the others. All its ranks make each call together, and the first speaks
-/// for them. Whatever waits may throw ReplicaLost.
+/// One replica's or walker's messages to and from the others. All its ranks make each call together, and the
+/// first speaks for them. Whatever waits may throw ReplicaLost.
 class ReplicaLink {
 public:
     explicit ReplicaLink(const RunOptions& options)
@@ -46,13 +48,23 @@ public:
     template <typename T>
     [[nodiscard]] std::vector<T> allGather(T value) const
     {
+        std::vector<int> everyone(count());
+        std::iota(everyone.begin(), everyone.end(), 0);
+        return gatherAmong(everyone, std::move(value));
+    }
+
+    /// The same for some of them, of which this is one.
+    template <typename T>
+    [[nodiscard]] std::vector<T> gatherAmong(std::span<const int> members, T value) const
+    {
         std::vector<T> all = onFirstOrLost([&] {
             const std::string bytes = packed(value);
-            for (int to = 0; to < count(); ++to)
+            for (const int to : members)
                 member_.switchboard->send(own(), to, bytes);
-            std::vector<T> values(count());
-            for (int from = 0; from < count(); ++from)
-                values[from] = take<T>(from);
+            std::vector<T> values;
+            values.reserve(members.size());
+            for (const int from : members)
+                values.push_back(take<T>(from));
             return values;
         });
         return fromFirst(ranks_, [&] { return std::move(all); });
@@ -70,7 +82,10 @@ private:
         return parcel.take();
     }
 
-    static ReplicaLost lost() { return ReplicaLost("Stopped, because another replica has failed."); }
+    [[nodiscard]] ReplicaLost lost() const
+    {
+        return ReplicaLost("Stopped, because another {} has failed.", member_.title());
+    }
 
     template <typename T>
     [[nodiscard]] T take(int from) const

@@ -55,8 +55,7 @@ Interruption Replica::meetIfDue()
 
     std::vector<Standing> standings;
     for (News& news : link_.allGather(own)) {
-        for (size_t n = 0; n < own.sighting.size(); ++n)
-            own.sighting[n] = std::max(own.sighting[n], news.sighting[n]);
+        own.sighting = RunWatch::pool(own.sighting, news.sighting);
         standings.push_back(std::move(news.standing));
     }
     if (exchanges) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "run/exchange/company.h"
 #include "run/exchange/link.h"
 #include "run/exchange/tally.h"
 #include "run/surroundings.h"
@@ -14,21 +15,16 @@ namespace quadrille {
 ///
 /// The replicas meet between two steps, after each that is due for an exchange. The next step always makes a
 /// pair list, so that is where they all stop, or write their checkpoints.
-class Replica {
+class Replica final : public Company {
 public:
     /// The arguments must outlive it.
     Replica(const RunSetup& setup, Simulation& simulation, Surroundings& surroundings, RunWatch& watch);
 
-    /// Takes each report before it is written. At the first it waits for the others, so that no file is
-    /// touched unless they can all run.
-    void observe(const Report& report);
-
-    /// The step before which the replicas next meet.
-    [[nodiscard]] std::int64_t nextMeeting() const { return meetingAfter(simulation_.nextStep()); }
-    /// If that is now, this returns what the clocks and signals of any of them ask.
-    Interruption meetIfDue();
-
-    [[nodiscard]] const ExchangeTally& tally() const { return tally_; }
+    void observe(const Report& report) override;
+    [[nodiscard]] std::int64_t nextMeeting() const override { return meetingAfter(simulation_.nextStep()); }
+    Interruption meetIfDue() override;
+    void save(Checkpoint& checkpoint) const override { checkpoint.exchanges = tally_.numbers(); }
+    [[nodiscard]] std::string summary() const override { return tally_.describe(); }
 
 private:
     [[nodiscard]] std::int64_t meetingAfter(std::int64_t step) const;

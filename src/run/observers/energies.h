@@ -55,7 +55,7 @@ public:
     void observe(const Report& report) override
     {
         if (!report.energies) return;
-        if (report.due.energies) return edr_.write(*report.energies);
+        if (report.due.energies) return edr_.write(*report.energies, report.biases.awhBlocks);
         edr_.observe(*report.energies);
     }
     const OutputFile* file() override { return &edr_.file(); }
