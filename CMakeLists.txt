@@ -22,8 +22,8 @@ include(cmake/Layers.cmake)
 include(cmake/Sanitizers.cmake)
 
 # A layer may link only those before it.
-set(layers core gpu_utils comm hardware domdec forces nbnxm ewald listed alchemy applied pull awh dynamics
-    context minimise simulation fileio systems run diagnostics api cli)
+set(layers core gpu_utils comm hardware domdec forces nbnxm ewald listed alchemy applied pull awh external
+    dynamics context minimise simulation fileio systems run diagnostics api cli)
 foreach(layer IN LISTS layers)
     add_subdirectory(src/${layer})
 endforeach()

@@ -1,1 +1,2 @@
-quadrille_layer(context COLD LINKS quadrille_alchemy quadrille_applied quadrille_awh quadrille_dynamics quadrille_ewald quadrille_listed quadrille_nbnxm quadrille_pull)
+quadrille_layer(context COLD LINKS quadrille_alchemy quadrille_applied quadrille_awh quadrille_dynamics quadrille_ewald
+    quadrille_external quadrille_listed quadrille_nbnxm quadrille_pull)

@@ -3,6 +3,7 @@
 #include "awh/awh.h"
 #include "context/context.h"
 #include "ewald/mesh.h"
+#include "external/externals.h"
 #include "listed/bonded.h"
 #include "listed/virtual_sites.h"
 #include "nbnxm/potential/dispersion_correction.h"
@@ -15,7 +16,8 @@ namespace quadrille {
 ForceKinds allForces()
 {
     return {&shortRangeForces,     &listedForces, &perturbedForceKind, &looseExclusionForces, &meshForces,
-            &dispersionCorrection, &virtualSites, &electricField,      &pullForces,           &awhForces};
+            &dispersionCorrection, &virtualSites, &electricField,      &pullForces,           &awhForces,
+            &externalForces};
 }
 
 } // namespace quadrille

@@ -63,6 +63,14 @@ public:
     }
     /// For diagnostics of that one alone.
     void dropAllButFirst() { providers_.resize(1); }
+    /// The provider of this class, or null.
+    template <typename Provider>
+    [[nodiscard]] Provider* find()
+    {
+        for (const auto& provider : providers_)
+            if (auto* found = dynamic_cast<Provider*>(provider.get())) return found;
+        return nullptr;
+    }
 
 private:
     template <typename Function, typename... Arguments>

@@ -5,6 +5,7 @@
 #include "context/post_mortem.h"
 #include "context/proof.h"
 #include "domdec/first_rank.h"
+#include "external/externals.h"
 #include "minimise/frozen_overlaps.h"
 
 namespace quadrille {
@@ -139,6 +140,7 @@ Minimiser::Trial Minimiser::evaluate()
         context_.forces.place(particles_);
         const ListNeed need = context_.pairs.need(particles_);
         context_.forces.add(particles_, {.lists = need, .energies = true, .isNeedKnown = true});
+        addExternalForces(context_.forces, particles_, stepCount_, static_cast<double>(stepCount_));
         context_.forces.spread(particles_, /*wantsVirial=*/true);
         // No kernel integrates these forces, which is where a step would notice one that is not a number.
         checkDevice(direction_.findBadForce(particles_.forces));

@@ -11,11 +11,12 @@ namespace quadrille {
 namespace {
 
 /// The log's words for the phases of a trace, in the order of its rows.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> phaseLabels{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> phaseLabels{
     {{"steps", "Forces and update"},
      {"search", "Pair search"},
      {"halo", "Exchanges between ranks"},
      {"migration", "Migration between ranks"},
+     {"external", "External forces"},
      {"exchange", "Replica exchange"},
      {"compile", "Compiling kernels"},
      {"output", "Output"},

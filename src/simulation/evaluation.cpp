@@ -3,6 +3,7 @@
 #include "context/health.h"
 #include "context/observables.h"
 #include "context/post_mortem.h"
+#include "external/externals.h"
 #include "simulation/schedule.h"
 
 namespace quadrille {
@@ -14,9 +15,10 @@ try {
     pairs.setPlan(planForOneUse(input.settings.nonbonded, frame.box));
     pairs.followBox(frame.box);
     forces.prepare({frame.step, frame.step + 1, frame.time});
-    forces.compute(
-        particles,
-        {.lists = ListNeed::Search, .energies = true, .keepsSites = !placesSites, .foreignEnergies = true});
+    forces.place(particles, /*keepsSites=*/!placesSites);
+    forces.add(particles, {.lists = ListNeed::Search, .energies = true, .foreignEnergies = true});
+    addExternalForces(forces, particles, frame.step, frame.time);
+    forces.spread(particles, /*wantsVirial=*/true);
     checkHealth(particles.status.read()[0], frame.step, domain.topology(), domain.ranks());
 
     const DueOutputs due = outputsAt(input.settings, frame.step);

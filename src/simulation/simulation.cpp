@@ -50,15 +50,49 @@ void Simulation::runAhead()
 
 bool Simulation::step(const StepWork& work)
 {
-    if (!work.searches() || begunStep_ != nextStep_) integrator_->beforeForces(work.integrator);
-    if (work.repartitions) repartition(work);
-    if (work.checkHeat) planner_.checkHeat(context_.particles);
+    beginStep(work);
     integrator_->besideForces(work.integrator);
     context_.forces.compute(context_.particles, work.forces);
     if (context_.pairs.areVoid(context_.particles)) return false;
+    endStep(work);
+    return true;
+}
+
+void Simulation::beginStep(const StepWork& work)
+{
+    if (!work.searches() || begunStep_ != nextStep_) integrator_->beforeForces(work.integrator);
+    if (work.repartitions) repartition(work);
+    if (work.checkHeat) planner_.checkHeat(context_.particles);
+}
+
+void Simulation::endStep(const StepWork& work)
+{
     if (work.frame) readFrame();
     integrator_->afterForces(work.integrator);
     if (ledger_ && work.integrator.energies) ledger_->enter(context_.particles.status, work.stops);
+}
+
+/// The host computes the external forces while the device runs the first of the two parts. Each is a graph
+/// of its own, and so must join the streams that it forks.
+bool Simulation::splitStep(StepWork work)
+{
+    Particles& particles = context_.particles;
+    ForceSet& forces = context_.forces;
+    if (externals_->needsPotential()) {
+        work.forces.energies = true;
+        work.forces.skipsReport = false;
+    }
+    beginStep(work);
+    forces.place(particles);
+    externals_->gather(particles);
+    give({&work, 1}, "forces", [&] { forces.add(particles, work.forces); });
+    if (context_.pairs.areVoid(particles) || !externals_->call(particles, forces)) return false;
+    give({&work, 1}, externals_->launchKey(), [&] {
+        integrator_->besideForces(work.integrator);
+        externals_->apply(particles);
+        forces.spread(particles, work.forces.energies);
+        endStep(work);
+    });
     return true;
 }
 
@@ -125,7 +159,7 @@ void Simulation::runBatches()
         const std::int64_t end = nextStep_ + std::ssize(batch);
         integrator_->prepare(nextStep_, end);
         context_.forces.prepare({nextStep_, end});
-        goesOn = runBatch(batch) && end < untilStep_ && !batch.back().stops;
+        goesOn = runBatch(batch) && end < untilStep_ && !batch.back().stops && !isAskedToStop();
         nextStep_ = end;
     }
     report_.step = nextStep_ - 1;
@@ -133,24 +167,29 @@ void Simulation::runBatches()
 
 bool Simulation::runBatch(std::span<const StepWork> batch)
 {
+    const StepWork& first = batch.front();
+    if (externals_ != nullptr &&
+        externals_->begin(nextStep_, settings_.timeAt(nextStep_), first.forces.energies))
+        return splitStep(first);
     bool isWhole = true;
-    const auto run = [&] {
-        isWhole = std::ranges::all_of(batch, [&](const StepWork& work) { return step(work); });
-    };
-    if (batch.back().needsHost() || context_.pairs.needsHost()) {
-        run();
-        return isWhole;
-    }
+    give(batch, "",
+         [&] { isWhole = std::ranges::all_of(batch, [&](const StepWork& work) { return step(work); }); });
+    return isWhole;
+}
+
+void Simulation::give(std::span<const StepWork> batch, std::string_view part,
+                      const std::function<void()>& run)
+{
+    if (batch.back().needsHost() || context_.pairs.needsHost()) return run();
     static_assert(std::has_unique_object_representations_v<StepWork>);
     const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
     const ListPlan& p = plan();
     const Grid grid = context_.pairs.grid();
     const float stray = std::ranges::any_of(batch, &StepWork::searches) ? context_.pairs.stray() : 0;
-    recordings_.replay(fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", stray, grid.nx, grid.ny, grid.nz,
-                                   p.outerRadius, p.shrinkage, p.innerRadius, p.missesNoPair, p.temperature,
-                                   p.outerMove, p.innerMove, bytes),
+    recordings_.replay(fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}", part, stray, grid.nx, grid.ny,
+                                   grid.nz, p.outerRadius, p.shrinkage, p.innerRadius, p.missesNoPair,
+                                   p.temperature, p.outerMove, p.innerMove, bytes),
                        run);
-    return isWhole;
 }
 
 /// One step that needs the host, or else steps that don't, up to the first that is a stop. Batches also
@@ -159,7 +198,8 @@ std::vector<StepWork> Simulation::nextBatch() const
 {
     std::vector<StepWork> batch{schedule_.workAt(nextStep_)};
     // After each migration all is recorded anew, which is quickest for the few kinds of single step.
-    const int length = context_.domain.ranks().isAlone() ? longestBatch : 1;
+    // External forces say only step by step whether they act.
+    const int length = context_.domain.ranks().isAlone() && externals_ == nullptr ? longestBatch : 1;
     for (std::int64_t step = nextStep_ + 1; step < untilStep_ && step % length != 0; ++step) {
         const StepWork work = schedule_.workAt(step);
         if (batch.back().needsHost() || batch.back().stops || work.needsHost()) break;
@@ -191,6 +231,7 @@ void Simulation::checkDevice()
 
 void Simulation::explain(bool wasStepping)
 {
+    if (externals_ != nullptr) externals_->blameBadForce();
     rethrowWithPostMortem({context_, &integrator_->velocities(), wasStepping, planner_.firstCoarseStep()});
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "context/context.h"
+#include "external/externals.h"
 #include "gpu_utils/timeline.h"
 #include "listed/site_velocities.h"
 #include "nbnxm/plan/list_planner.h"
@@ -64,6 +65,8 @@ public:
     /// The first step that has not been submitted.
     [[nodiscard]] std::int64_t nextStep() const { return nextStep_; }
     [[nodiscard]] bool finished() const { return nextStep_ > settings_.lastStep(); }
+    /// By an external force, at the last step that was submitted.
+    [[nodiscard]] bool isAskedToStop() const { return externals_ != nullptr && externals_->asksToStop(); }
 
     /// The last step's frame will have only what the trajectories are due for.
     void forgoFinalFrame() { hasFinalFrame_ = false; }
@@ -81,12 +84,18 @@ public:
 private:
     /// False if the host knows that the lists were stale, and so has left the step undone.
     bool step(const StepWork& work);
+    /// The same for a step at which an external force acts. It may also find that an earlier step is undone.
+    bool splitStep(StepWork work);
+    void beginStep(const StepWork& work);
+    void endStep(const StepWork& work);
     void repartition(const StepWork& work);
     void followBox();
 
     void runBatches();
     /// False if a step was left undone.
     bool runBatch(std::span<const StepWork> batch);
+    /// Calls `run`, which does this `part` of the batch, or replays it if the host is not needed within.
+    void give(std::span<const StepWork> batch, std::string_view part, const std::function<void()>& run);
     [[nodiscard]] std::vector<StepWork> nextBatch() const;
     void checkDevice();
     [[noreturn]] void explain(bool wasStepping);
@@ -99,6 +108,7 @@ private:
 
     const RunSettings& settings_;
     Context context_;
+    Externals* externals_ = context_.forces.find<Externals>(); ///< null if there are none
     Recordings recordings_{context_.device};
     std::unique_ptr<Integrator> integrator_;
     ListPlanner planner_{context_.input, context_.domain, integrator_->velocities()};

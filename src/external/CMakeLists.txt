@@ -1,0 +1,1 @@
+quadrille_layer(external LINKS quadrille_forces)

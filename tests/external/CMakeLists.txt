@@ -1,0 +1,7 @@
+quadrille_rank_program(external SOURCES external_test.cpp LINKS quadrille_minimise quadrille_simulation quadrille_systems)
+foreach(backend Cpu OpenCL Cuda)
+    quadrille_rank_test(external 1 */${backend})
+endforeach()
+quadrille_rank_test(external 3 */Cpu)
+quadrille_rank_test(external 2 */Cpu 2)
+quadrille_rank_test(external 2 */Cuda)
