@@ -49,8 +49,10 @@ Integrator::Integrator(const IntegratorSetup& setup)
       coupling_(setup.input, domain_, particles_, velocities_, setup.virial), forces_(setup.forces)
 {
     if (!settings_.continuation) {
-        constraints_.constrainStart(velocities_, kinetics_.totals(), step_, settings_.firstStep % 2 != 0);
+        const bool isOddStep = settings_.firstStep % 2 != 0;
+        constraints_.constrainPositions(velocities_, kinetics_.totals(), step_, isOddStep);
         constrainFurther(Correction::FirstPositions);
+        constraints_.constrainVelocities(velocities_, kinetics_.totals(), step_, isOddStep);
         constrainFurther(Correction::FirstVelocities);
     }
     if (!settings_.continuation && settings_.comRemovalInterval > 0)

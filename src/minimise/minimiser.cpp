@@ -49,8 +49,8 @@ Minimiser::Minimiser(Context& context)
         atRest.push_back({0, 0, 0, atom.inverseMass() > 0 ? 1.0F : 0.0F});
     moves_.write(atRest);
     if (!input_.settings.continuation)
-        constraints_.constrainStart(moves_, constraintSums_, timeStepOf(input_.settings, moveTime),
-                                    /*isOddStep=*/false);
+        constraints_.constrainPositions(moves_, constraintSums_, timeStepOf(input_.settings, moveTime),
+                                        /*isOddStep=*/false);
     try {
         checkDevice();
     } catch (const SimulationError&) {

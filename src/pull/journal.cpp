@@ -37,7 +37,10 @@ double Journal::valueOf(const PullColumn& column, std::span<const float> records
     const std::span record = records.subspan(journalRecord(shape_, step, column.coordinate));
     switch (column.quantity) {
     case Value: return coordinate.shownUnit() * record[recordedValue];
-    case Reference: return coordinate.shownUnit() * coordinate.referenceAt(time);
+    case Reference: // As in GROMACS, a constraint shows the value that the step's force leads to.
+        return coordinate.shownUnit() * coordinate.referenceAt(coordinate.type == PullType::Constraint
+                                                                   ? time + settings_.timeStep
+                                                                   : time);
     case Vector: return record[recordedVectors + 3 * column.place + column.axis];
     case Centre: return record[recordedCentres + 3 * column.place + column.axis];
     case Force: break;

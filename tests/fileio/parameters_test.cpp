@@ -58,7 +58,13 @@ TEST(InputParameters, AreGromacssLineForLine)
             "annealing-temp = 280 290.5 280\nrefcoord-scaling = all\n",
         baths + "free-energy = yes\ninit-lambda = 0.25\ndelta-lambda = 1e-4\nsc-function = gapsys\n",
         baths + "free-energy = yes\ninit-lambda-state = 1\ncoul-lambdas = 0 0.125 1\nvdw-lambdas = 0 0 1\n"
-                "sc-alpha = 0.5\nseparate-dhdl-file = no\ndhdl-print-energy = total\n"};
+                "sc-alpha = 0.5\nseparate-dhdl-file = no\ndhdl-print-energy = total\n",
+        "pull = yes\npull-ngroups = 3\npull-ncoords = 2\npull-group1-name = CAT\npull-group2-name = ANI\n"
+        "pull-group3-name = HEAD\npull-group3-pbcatom = 2\npull-pbc-ref-prev-step-com = "
+        "yes\npull-group1-weights = 0.5\n"
+        "pull-coord1-groups = 1 2\npull-coord1-dim = Y N N\npull-coord1-k = 10\npull-coord1-start = yes\n"
+        "pull-coord2-groups = 0 3\npull-coord2-geometry = direction-periodic\npull-coord2-vec = 0 1 1\n"
+        "pull-coord2-origin = 1 2 3\npull-coord2-type = flat-bottom\npull-fout-average = yes\n"};
     for (const std::string& mdp : inputs) {
         SCOPED_TRACE(mdp);
         const ScratchFolder folder;

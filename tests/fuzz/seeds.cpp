@@ -85,13 +85,15 @@ std::vector<std::string> tprSeeds()
                                "freezedim = Y N Y\ncompressed-x-grps = Water\nnstxout-compressed = 5\n"
                                "annealing = single periodic\nannealing-npoints = 2 2\n"
                                "annealing-time = 0 1 0 2\nannealing-temp = 300 310 280 290\n";
-    const std::string unsupported =
-        "coulombtype = PME\nmts = yes\n"
-        "pull = yes\npull-ngroups = 2\npull-ncoords = 1\npull-group1-name = CAT\npull-group2-name = ANI\n"
-        "pull-coord1-groups = 1 2\npull-coord1-dim = Y N N\nrotation = yes\nrot-group0 = FRM\nrot-k0 = 10\n"
-        "IMD-group = Water\nelectric-field-y = 1 0 0 0\n";
+    const std::string unsupported = "coulombtype = PME\nmts = yes\n"
+                                    "rotation = yes\nrot-group0 = FRM\nrot-k0 = 10\n"
+                                    "IMD-group = Water\nelectric-field-y = 1 0 0 0\n";
+    const std::string pulled =
+        "pull = yes\npull-ngroups = 2\npull-ncoords = 2\npull-group1-name = CAT\npull-group2-name = ANI\n"
+        "pull-group1-weights = 2\npull-coord1-groups = 1 2\npull-coord1-dim = Y N N\n"
+        "pull-coord2-geometry = transformation\npull-coord2-expression = x1^2\npull-coord2-k = 10\n";
     const ScratchFolder folder;
-    return {readFile(gromppSample(folder, "")),
+    return {readFile(gromppSample(folder, pulled)),
             readFile(gromppSample(folder, couplings[1] + groups + "coulombtype = PME\nvdwtype = PME\n")),
             readFile(gromppSample(folder, couplings[2] + "vdw-modifier = force-switch\n", "gmx_d")),
             readFile(gromppSample(folder, unsupported)),

@@ -238,15 +238,17 @@ void Constraints::move(Buffer<Float4>& velocities, Totals& totals, TimeStep step
     if (pass.holdsAfter) hold(true);
 }
 
-void Constraints::constrainStart(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep)
+void Constraints::expectMoveTo(std::int64_t step, const Buffer<Float4>& velocities)
+{
+    particles_.forces.zero();
+    if (moving_) moving_->lambdas.hold(moving_->lambdas.at(step - 1));
+    expectMove(velocities, false);
+}
+
+void Constraints::constrainPositions(const Buffer<Float4>& velocities, Totals& totals, TimeStep step,
+                                     bool isOddStep)
 {
     if (!exist()) return;
-    particles_.forces.zero();
-    const auto endAt = [&](std::int64_t end) {
-        if (moving_) moving_->lambdas.hold(moving_->lambdas.at(end - 1));
-        expectMove(velocities, false);
-    };
-
     // A step from rest, without forces, only puts the atoms on their constraints. What it turns too far
     // is put down to the first step. As in GROMACS, it may move an atom along an axis that is frozen, if not
     // all are: otherwise there may be no way to meet the constraint.
@@ -256,15 +258,21 @@ void Constraints::constrainStart(Buffer<Float4>& velocities, Totals& totals, Tim
     Buffer<Float4> scratch(device_, atRest);
     TimeStep onto = unreviewed(step);
     onto.leastCosine = step.leastCosine;
-    endAt(settings_.firstStep);
+    expectMoveTo(settings_.firstStep, velocities);
     move(scratch, totals, onto, {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
+}
 
+void Constraints::constrainVelocities(Buffer<Float4>& velocities, Totals& totals, TimeStep step,
+                                      bool isOddStep)
+{
+    if (!exist()) return;
     // A step back in time finds the velocities that lead from constrained positions to these.
     TimeStep back = unreviewed(step);
     back.dt = -step.dt;
     back.inverseDt = -step.inverseDt;
+    Buffer<Float4> scratch(device_, particles_.positions.size());
     scratch.copyFrom(particles_.positions);
-    endAt(settings_.firstStep - 1);
+    expectMoveTo(settings_.firstStep - 1, velocities);
     move(velocities, totals, back, {.isOddStep = isOddStep, .countsStep = false});
     particles_.positions.copyFrom(scratch);
 }

@@ -66,8 +66,10 @@ public:
         return stochastic_ && (!network_ || network_->takesImpulses());
     }
 
-    /// Puts the positions on the constraints, and the velocities along them. It clears the forces.
-    void constrainStart(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
+    /// The first puts the positions on the constraints, and the second the velocities along them. Both clear
+    /// the forces.
+    void constrainPositions(const Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
+    void constrainVelocities(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
 
     /// Moves the atoms by the velocities alone, and counts no step. It clears the forces. A probe is a move
     /// so short that LINCS need only project it on the constraints. It gives their virial.
@@ -98,6 +100,8 @@ private:
         bool hasLengths;
     };
 
+    /// Before a move of the start, which ends at this step.
+    void expectMoveTo(std::int64_t step, const Buffer<Float4>& velocities);
     void followLambda(const Buffer<Float4>& velocities, bool wantsVirial);
 
     /// Those that one launch moves: the stars, the waters and the loose atoms.

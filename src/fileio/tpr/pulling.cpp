@@ -3,15 +3,13 @@
 #include "fileio/tpr/parts.h"
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <fmt/ranges.h>
 
 namespace quadrille::tpr {
 namespace {
 
-/// Adds `name = value` to a section of the listing.
-void listValue(ParameterCursor& in, std::string_view section, std::string_view name, const auto& value)
+void listOfCoordinate(ParameterCursor& in, std::string_view name, const auto& value)
 {
-    in.startRow(section, fmt::format("   {:<30} = {}", name, value));
+    in.startRow("pull-coords", fmt::format("   {:<30} = {}", name, value));
 }
 
 /// The enumerators of the type are in the order of the names.
@@ -19,8 +17,41 @@ template <typename Enum>
 Enum readEnumerator(ParameterCursor& in, ParameterCursor::Names names, std::string_view option)
 {
     const std::string_view name = in.Cursor::choice(names, option);
-    listValue(in, "pull-coords", option, name);
+    listOfCoordinate(in, option, name);
     return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+/// A heading, and then a row for each of the entries, which follow the name.
+void listArray(ParameterCursor& in, std::string_view section, std::string_view indent, std::string_view name,
+               size_t size, const std::vector<std::string>& entries)
+{
+    in.startRow(section, size == 0 ? fmt::format("{}{}: not available", indent, name)
+                                   : fmt::format("{}{} ({}):", indent, name, size));
+    for (const std::string& entry : entries)
+        in.startRow(section, fmt::format("{}   {}{}", indent, name, entry));
+}
+
+std::vector<std::string> entriesOfReals(std::span<const double> values)
+{
+    std::vector<std::string> entries;
+    for (const double value : values)
+        entries.push_back(fmt::format("[{}]={:12.5e}", entries.size(), value));
+    return entries;
+}
+
+/// If it `joinsRuns`, three or more that count upwards share an entry.
+std::vector<std::string> entriesOfIntegers(std::span<const int> values, bool joinsRuns)
+{
+    std::vector<std::string> entries;
+    for (size_t first = 0, last = 0; first < values.size(); first = ++last) {
+        while (joinsRuns && last + 1 < values.size() && values[last + 1] == values[last] + 1)
+            ++last;
+        if (last < first + 2) last = first;
+        entries.push_back(last == first ? fmt::format("[{}]={}", first, values[first])
+                                        : fmt::format("[{},...,{}] = {{{},...,{}}}", first, last,
+                                                      values[first], values[last]));
+    }
+    return entries;
 }
 
 PullGroup readPullGroup(ParameterCursor& in, int number, int atomCount)
@@ -38,9 +69,10 @@ PullGroup readPullGroup(ParameterCursor& in, int number, int atomCount)
                "a pull group does not have a weight for each atom");
 
     in.startRow("pull-groups", fmt::format("   pull-group {}:", number));
-    listValue(in, "pull-groups", "  atoms", group.atoms.size());
-    listValue(in, "pull-groups", "  weights", group.weights.size());
-    listValue(in, "pull-groups", "  pbcatom", group.pbcAtom);
+    listArray(in, "pull-groups", "     ", "atom", group.atoms.size(),
+              entriesOfIntegers(group.atoms, /*joinsRuns=*/true));
+    listArray(in, "pull-groups", "     ", "weight", group.weights.size(), entriesOfReals(group.weights));
+    in.startRow("pull-groups", fmt::format("     {:<30} = {}", "pbcatom", group.pbcAtom));
     return group;
 }
 
@@ -53,17 +85,14 @@ size_t groupCountOf(PullGeometry geometry)
 
 PullCoordinate readPullCoordinate(ParameterCursor& in, int number, size_t groupCount, Refusals& refusals)
 {
-    const auto list = [&](std::string_view name, const auto& value) {
-        listValue(in, "pull-coords", name, value);
-    };
     const auto listed = [&](std::string_view name) {
         const double value = in.real();
-        list(name, fmt::format("{:g}", value));
+        listOfCoordinate(in, name, fmt::format("{:g}", value));
         return value;
     };
     const auto listedVector = [&](std::string_view name) {
         const Vec3 v = in.vector();
-        list(name, fmt::format("{:g} {:g} {:g}", v.x, v.y, v.z));
+        listArray(in, "pull-coords", "   ", name, 3, entriesOfReals(std::array{v.x, v.y, v.z}));
         return v;
     };
 
@@ -73,8 +102,11 @@ PullCoordinate readPullCoordinate(ParameterCursor& in, int number, size_t groupC
         in,
         {"umbrella", "constraint", "constant-force", "flat-bottom", "flat-bottom-high", "external-potential"},
         "type");
-    if (coordinate.type == PullType::ExternalPotential)
-        refusals.addIf(!boost::iequals(in.string(), "awh"), "a pull-coord-potential-provider other than awh");
+    if (coordinate.type == PullType::ExternalPotential) {
+        const std::string provider = in.string();
+        listOfCoordinate(in, "potential-provider", provider);
+        refusals.addIf(!boost::iequals(provider, "awh"), "a pull-coord-potential-provider other than awh");
+    }
     coordinate.geometry = readEnumerator<PullGeometry>(in,
                                                        {"distance", "direction", "cylinder",
                                                         "direction-periodic", "direction-relative", "angle",
@@ -84,17 +116,16 @@ PullCoordinate readPullCoordinate(ParameterCursor& in, int number, size_t groupC
     in.require(coordinate.groups.size() == groupCountOf(coordinate.geometry),
                "a pull coordinate has the wrong number of groups");
     for (size_t place = 0; place < coordinate.groups.size(); ++place)
-        list(fmt::format("group[{}]", place),
-             in.checkIndex(coordinate.groups[place], groupCount, "a pull group"));
+        listOfCoordinate(in, fmt::format("group[{}]", place),
+                         in.checkIndex(coordinate.groups[place], groupCount, "a pull group"));
     const std::vector<int> dimensions = in.integers(3);
     coordinate.axes =
         (dimensions[0] != 0 ? 1 : 0) | (dimensions[1] != 0 ? 2 : 0) | (dimensions[2] != 0 ? 4 : 0);
-    list("dim", fmt::format("{}", fmt::join(dimensions, " ")));
+    listArray(in, "pull-coords", "   ", "dim", 3, entriesOfIntegers(dimensions, /*joinsRuns=*/false));
     if (in.version >= since::pullExpression) coordinate.expression = in.string();
-    if (!coordinate.expression.empty()) list("expression", coordinate.expression);
     coordinate.origin = listedVector("origin");
     coordinate.direction = listedVector("vec");
-    list("start", in.boolean()); // grompp has added the first value to `init`
+    listOfCoordinate(in, "start", in.boolean()); // grompp has added the first value to `init`
     coordinate.start = listed("init") / coordinate.shownUnit();
     coordinate.rate = listed("rate") / coordinate.shownUnit();
     coordinate.forceConstant = {listed("k"), listed("kB")};
