@@ -268,6 +268,23 @@ int qdr_simulation_create(const qdr_system* system, const qdr_options* options, 
     return create(system, options, "simulation", simulation);
 }
 
+int qdr_simulation_add_force(qdr_simulation* simulation, const char* name, int atom_count, const int* numbers,
+                             int has_virial, qdr_force_callback callback, void* data)
+{
+    return use("simulation", simulation, [&] {
+        simulation->addForce({name, atom_count, numbers, has_virial, callback, data});
+    });
+}
+
+int qdr_simulation_add_force_cuda(qdr_simulation* simulation, const char* name, int atom_count,
+                                  const int* numbers, int has_virial, qdr_force_callback_cuda callback,
+                                  void* data)
+{
+    return use("simulation", simulation, [&] {
+        simulation->addForce({name, atom_count, numbers, has_virial, callback, data});
+    });
+}
+
 int qdr_simulation_advance(qdr_simulation* simulation, int64_t step_count)
 {
     return use("simulation", simulation, [&] { simulation->advance(step_count); });

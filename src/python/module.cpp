@@ -2,6 +2,7 @@
 // that are assumed here, and keeps two threads from one object.
 #include "python/keywords.h"
 #include "python/tensor.h"
+#include "python/user_force.h"
 
 namespace quadrille::python {
 namespace {
@@ -26,7 +27,7 @@ auto asBytes(Getter getter)
             const py::gil_scoped_release release;
             return (owner.*getter)();
         }();
-        return py::bytearray(reinterpret_cast<const char*>(values.data()), sizeof(double) * values.size());
+        return bytesOf(values);
     };
 }
 
@@ -130,12 +131,14 @@ void define(py::module_& module)
     py::register_local_exception_translator(translate);
     module.def("version", version);
     module.def("devices", devices, WithoutGil());
+    module.def("lend_vectors", lendVectors);
     module.attr("DEFAULT_CUTOFF") = Options().cutoff;
 
     py::class_<Tensor>(module, "Tensor")
         .def(py::init<py::buffer>())
         .def(py::init<py::capsule>())
         .def("overlaps", &Tensor::overlaps)
+        .def_property_readonly("address", &Tensor::address)
         .def_readonly("shape", &Tensor::shape)
         .def_readonly("float_bits", &Tensor::floatBits)
         .def_readonly("is_contiguous", &Tensor::isContiguous);
@@ -167,6 +170,7 @@ void define(py::module_& module)
 
     py::class_<Simulation>(module, "Simulation")
         .def(py::init(&fromTpr<Simulation>))
+        .def("add_force", addForce, WithoutGil())
         .def("advance", &Simulation::advance, WithoutGil())
         .def("atom_count", &Simulation::atomCount)
         .def("step", &Simulation::step)

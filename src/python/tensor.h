@@ -46,6 +46,8 @@ public:
         return {reinterpret_cast<T*>(data_), size()};
     }
 
+    [[nodiscard]] std::uintptr_t address() const { return reinterpret_cast<std::uintptr_t>(data_); }
+
     [[nodiscard]] bool overlaps(const Tensor& other) const
     {
         return std::less<>()(data_, other.end()) && std::less<>()(other.data_, end());

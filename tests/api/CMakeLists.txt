@@ -1,5 +1,5 @@
 quadrille_test(api
-    SOURCES library_test.cpp ../ewald/ewald_sum.cpp
+    SOURCES library_test.cpp user_force_test.cpp ../ewald/ewald_sum.cpp
     LINKS quadrille_test_systems quadrille_library quadrille_nbnxm quadrille_fileio)
 
 add_test(NAME Library.ExportsOnlyItsInterface

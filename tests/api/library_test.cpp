@@ -12,7 +12,7 @@
 #include <thread>
 
 // Last, as it brings the public names.
-#include "api/systems.h"
+#include "api/on_each_backend.h"
 
 using namespace quadrille::test;
 using quadrille::Box, quadrille::CoulombForm, quadrille::Frame, quadrille::RunInput, quadrille::Vec3;
@@ -63,35 +63,7 @@ RunInput withoutLj(RunInput input)
     return input;
 }
 
-class OnEachBackend : public testing::TestWithParam<qdr::Backend> {
-protected:
-    void SetUp() override
-    {
-        if (GetParam() == qdr::Backend::OpenCL) {
-            setenv("GMX_GPU_DISABLE_COMPATIBILITY_CHECK", "1", 1);
-            if (!hasDevice()) setenv("GMX_OCL_FORCE_CPU", "1", 1);
-        }
-        if (GetParam() != qdr::Backend::Cpu && !hasDevice()) GTEST_SKIP() << "no device for this back end";
-    }
-
-    static bool hasDevice()
-    {
-        return std::ranges::any_of(qdr::listDevices(), [](const auto& device) {
-            return device.backend == GetParam() && device.usable;
-        });
-    }
-
-    qdr::Execution execution{.backend = GetParam(), .threads = 2};
-};
-
-std::string nameOf(const testing::TestParamInfo<qdr::Backend>& info)
-{
-    return std::array{"Auto", "Cpu", "Cuda", "OpenCL"}[static_cast<int>(info.param)];
-}
-
-INSTANTIATE_TEST_SUITE_P(, OnEachBackend,
-                         testing::Values(qdr::Backend::Cpu, qdr::Backend::OpenCL, qdr::Backend::Cuda),
-                         nameOf);
+ON_EACH_BACKEND(OnEachBackend);
 
 TEST_P(OnEachBackend, MissesNoPairHoweverAtomsBoxAndChargesChange)
 {

@@ -4,6 +4,8 @@
 #include <gmock/gmock.h>
 #include <mpi.h>
 
+#include <numbers>
+
 // Last, as it brings the public names.
 #include "api/systems.h"
 
@@ -162,6 +164,54 @@ TEST(Ranks, RunASimulationAndAllGetItsState)
     EXPECT_EQ(shared.step(), 5);
     EXPECT_NEAR(shared.energies().at("Potential"), alone.energies().at("Potential"), 0.1);
     EXPECT_LT(relativeError(shared.velocities(), alone.velocities()), 1e-4);
+}
+
+TEST(Ranks, LetTheFirstComputeTheUsersForce)
+{
+    const qdr::Tpr tpr(dataFile("water-2019.tpr"));
+    qdr::Simulation shared(tpr, together(/*reproducible=*/true)),
+        alone(tpr, {.backend = qdr::Backend::Cpu, .threads = 1, .reproducible = true});
+    const std::vector numbers{tpr.atomCount() - 1, 0, 300, 150};
+    int callCount = 0;
+    const auto ripple = [&](qdr::UserCall<double>& call) {
+        ++callCount;
+        const double k = 2 * std::numbers::pi / call.box[0];
+        double energy = 0;
+        for (size_t n = 0; n < call.forces.size(); n += 3) {
+            energy += 100 * std::cos(k * call.positions[n]);
+            call.forces[n] = 100 * k * std::sin(k * call.positions[n]);
+        }
+        return energy;
+    };
+    shared.addForce({.name = "Ripple", .numbers = numbers}, ripple);
+    shared.advance(11);
+    EXPECT_EQ(callCount, testRanks().isFirst() ? 11 : 0);
+    alone.addForce({.name = "Ripple", .numbers = numbers}, ripple);
+    alone.advance(11);
+    EXPECT_EQ(shared.energies().at("Ripple"), alone.energies().at("Ripple"));
+    EXPECT_EQ(shared.velocities(), alone.velocities());
+}
+
+TEST(Ranks, AllHearOfABadUsersForce)
+{
+    const qdr::Tpr tpr(dataFile("water-2019.tpr"));
+    qdr::Simulation shared(tpr, together());
+    const auto refuse = [](auto& call) { return call.step == 3 ? throw std::domain_error("Mine.") : 0.0; };
+    const std::vector own{testRanks().rank()}, badOnOne{testRanks().rank() == 1 ? -1 : 0};
+    const auto addOn = [&](const std::vector<int>& numbers) {
+        return [&] { shared.addForce({.name = "Bias", .numbers = numbers}, refuse); };
+    };
+    EXPECT_THAT(addOn(own), ThrowsMessage<qdr::ArgumentError>(HasSubstr("Rank 1 differs")));
+    EXPECT_THAT(addOn(badOnOne), ThrowsMessage<qdr::ArgumentError>(HasSubstr("On rank 1: numbers[0]")));
+    EXPECT_THROW(shared.addCudaForce({.name = "Bias"}, refuse), qdr::UnsupportedError);
+
+    shared.addForce({.name = "Bias"}, refuse);
+    const auto advance = [&] { shared.advance(10); };
+    if (testRanks().isFirst())
+        EXPECT_THROW(advance(), std::domain_error);
+    else
+        EXPECT_THAT(advance, ThrowsMessage<qdr::Error>(HasSubstr("\"Bias\" failed at step 3")));
+    EXPECT_EQ(shared.step(), 3);
 }
 
 } // namespace

@@ -31,6 +31,20 @@ def on_each_rank(tpr):
             assert energies.total == pytest.approx(expected.total, rel=1e-6)
             np.testing.assert_allclose(forces, all_forces[own], atol=0.05)
 
+    with quadrille.Simulation(tpr, communicator=world) as simulation:
+        steps = []
+
+        def count(call):
+            steps.append(call.step)
+            return 7, np.zeros_like(call.positions)
+
+        with pytest.raises(quadrille.ArgumentError):
+            simulation.add_force("Count", "wrong" if world.rank == 1 else count)
+        simulation.add_force("Count", count)
+        simulation.advance(3)
+        assert steps == ([0, 1, 2] if world.rank == 0 else [])
+        assert simulation.energies["Count"] == 7
+
 
 if __name__ == "__main__":
     on_each_rank(quadrille.Tpr(sys.argv[1]))

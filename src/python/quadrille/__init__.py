@@ -10,6 +10,7 @@ from ._errors import ArgumentError, DeviceError, Error, NumericalError, Unsuppor
 from ._options import Execution, Options
 from ._simulation import Simulation
 from ._systems import System, Tpr
+from ._user_force import UserCall
 
 __all__ = [
     "ArgumentError",
@@ -25,6 +26,7 @@ __all__ = [
     "System",
     "Tpr",
     "UnsupportedError",
+    "UserCall",
     "list_devices",
 ]
 __version__ = _native.version()

@@ -9,13 +9,14 @@ from ._errors import ArgumentError
 
 # DLPack's kinds of memory.
 _HOST = (1, 3)  # plain, and pinned by CUDA
-_CUDA = (2, 13)  # plain and managed
+CUDA_MEMORY = 2
+_CUDA = (CUDA_MEMORY, 13)  # plain and managed
 
 # A producer that is asked for a tensor on this stream makes it wait for its own work.
-_LEGACY_DEFAULT_STREAM = 1
+LEGACY_DEFAULT_STREAM = 1
 
 
-def _gpu_of(name: str, array: Any) -> int | None:
+def gpu_of(name: str, array: Any) -> int | None:
     """The CUDA device that holds it, or None for the host."""
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return None
@@ -25,7 +26,7 @@ def _gpu_of(name: str, array: Any) -> int | None:
     return int(ordinal) if kind in _CUDA else None
 
 
-def _place(gpu: int | None) -> str:
+def place(gpu: int | None) -> str:
     return "the host" if gpu is None else f"CUDA device {gpu}"
 
 
@@ -69,7 +70,7 @@ def _writable(out: Any, shape: _arrays.Shape) -> np.ndarray[Any, Any]:
 
 class OnGpu:
     def __init__(self, positions: Any, out: Any, want_forces: bool) -> None:
-        self.positions = _borrow("positions", positions, (None, 3))
+        self.positions = borrow("positions", positions, (None, 3))
         self.forces: _native.Tensor | None = None
         if want_forces and out is None:
             # Arithmetic is the one way to a new array that all libraries share. It gives the
@@ -81,7 +82,7 @@ class OnGpu:
                 raise ArgumentError(message) from error
         self._result = out
         if want_forces:
-            self.forces = _borrow("out", out, tuple(self.positions.shape))
+            self.forces = borrow("out", out, tuple(self.positions.shape))
             if self.forces.float_bits != self.positions.float_bits:
                 raise ArgumentError("out must have the dtype of positions on a GPU.")
             if self.forces.overlaps(self.positions):
@@ -91,9 +92,9 @@ class OnGpu:
         return self._result
 
 
-def _borrow(name: str, array: Any, shape: _arrays.Shape) -> _native.Tensor:
+def borrow(name: str, array: Any, shape: _arrays.Shape) -> _native.Tensor:
     try:
-        tensor = _native.Tensor(array.__dlpack__(stream=_LEGACY_DEFAULT_STREAM))
+        tensor = _native.Tensor(array.__dlpack__(stream=LEGACY_DEFAULT_STREAM))
     except (BufferError, RuntimeError) as error:
         raise ArgumentError(f"{name} can't be shared: {error}") from error
     _arrays.require_shape(name, tensor.shape, shape)
@@ -108,16 +109,14 @@ def prepare(
     positions: object, out: object, want_forces: bool, own_gpu: int | None
 ) -> OnHost | OnGpu:
     """`own_gpu` is the calculator's CUDA device, if it has one."""
-    gpu = _gpu_of("positions", positions)
-    if out is not None and (other := _gpu_of("out", out)) != gpu:
-        raise ArgumentError(
-            f"out is on {_place(other)}, and positions on {_place(gpu)}."
-        )
+    gpu = gpu_of("positions", positions)
+    if out is not None and (other := gpu_of("out", out)) != gpu:
+        raise ArgumentError(f"out is on {place(other)}, and positions on {place(gpu)}.")
     if gpu is None:
         return OnHost(positions, out, want_forces)
     if gpu != own_gpu:
         raise ArgumentError(
-            f"positions is on {_place(gpu)}, but the calculator is not. "
+            f"positions is on {place(gpu)}, but the calculator is not. "
             f'Make it with backend="cuda" and device={gpu}.'
         )
     return OnGpu(positions, out, want_forces)

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 _Backend: TypeAlias = Literal["cpu", "cuda", "opencl"]
@@ -7,8 +7,10 @@ DEFAULT_CUTOFF: float
 
 def version() -> str: ...
 def devices() -> list[tuple[int, _Backend, bool, str, str, str]]: ...
+def lend_vectors(address: int, count: int, device: int, owner: object, /) -> object: ...
 
 class Tensor:
+    address: int
     shape: list[int]
     float_bits: int
     is_contiguous: bool
@@ -46,6 +48,15 @@ class Calculator:
 
 class Simulation:
     def __init__(self, tpr: Tpr, execution: Mapping[str, object], /) -> None: ...
+    def add_force(
+        self,
+        name: str,
+        numbers: Tensor | None,
+        has_virial: bool,
+        is_on_cuda: bool,
+        adapter: Callable[..., object] | None,
+        /,
+    ) -> None: ...
     def advance(self, step_count: int, /) -> None: ...
     def atom_count(self) -> int: ...
     def step(self) -> int: ...

@@ -1,15 +1,37 @@
 import operator
+from contextlib import suppress
 from typing import Unpack
 
-from . import _arrays, _native
+from numpy.typing import ArrayLike
+
+from . import _arrays, _native, _user_force
 from ._arrays import Reals
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error
 from ._guarded import Guarded
 from ._options import Execution, to_native
 from ._systems import Tpr
 
 # Python sees Ctrl-C only between calls of the library.
 _STEPS_PER_CALL = 100
+
+
+def _check_force(
+    name: object, callback: object, numbers: object, has_virial: object, cuda: object
+) -> _native.Tensor | None:
+    """Gives the numbers as the library takes them."""
+    if not isinstance(name, str) or not name.isprintable():
+        raise ArgumentError(f"name is {name!r}, but must be a printable str.")
+    if not callable(callback):
+        raise ArgumentError(f"callback is {callback!r}, which can't be called.")
+    for keyword, value in [("has_virial", has_virial), ("cuda", cuda)]:
+        if not isinstance(value, bool):
+            raise ArgumentError(f"{keyword} is {value!r}, but must be True or False.")
+    if numbers is None:
+        return None
+    atoms = _arrays.indices("numbers", numbers, (None,))
+    if atoms.size == 0:
+        raise ArgumentError("numbers is empty. For all atoms, leave it out.")
+    return _native.Tensor(atoms)
 
 
 class Simulation(Guarded[_native.Simulation]):
@@ -22,6 +44,54 @@ class Simulation(Guarded[_native.Simulation]):
         if not isinstance(tpr, Tpr):
             raise ArgumentError(f"tpr is a {type(tpr).__name__}, not a Tpr.")
         super().__init__(_native.Simulation(tpr._native, to_native(execution)))
+        self._adapters: list[_user_force.Adapter] = []  # which the library only borrows
+
+    def add_force(
+        self,
+        name: str,
+        callback: _user_force.Callback,
+        *,
+        numbers: ArrayLike | None = None,
+        has_virial: bool = False,
+        cuda: bool = False,
+    ) -> None:
+        """Adds a force of your own, before the first step. `name` joins `energies`.
+
+        `callback` gets a `UserCall` exactly once for each step, and returns
+        `(energy, forces)`, or with `has_virial` `(energy, forces, virial)`. `numbers`
+        are the atoms that it sees and acts on, if not all. With `cuda`, positions and
+        forces stay on the GPU. Whatever it raises ends the simulation, and comes out
+        of `advance`.
+        """
+        with self._lock:
+            try:
+                atoms = _check_force(name, callback, numbers, has_virial, cuda)
+            except Exception:
+                # This fails on every rank, so that none is left waiting for this one.
+                with suppress(ArgumentError):
+                    self._open().add_force("", None, False, False, None)
+                raise
+            count = self.atom_count if atoms is None else atoms.shape[0]
+            adapter = (
+                _user_force.OnCuda(name, callback, count, has_virial, self._open())
+                if cuda
+                else _user_force.OnHost(name, callback, count, has_virial)
+            )
+            # It is kept first, as Ctrl-C may come between the two.
+            self._adapters.append(adapter)
+            try:
+                self._open().add_force(name, atoms, has_virial, cuda, adapter)
+            except Error:
+                self._adapters.pop()
+                raise
+
+    def close(self) -> None:
+        """Frees the device now. With a communicator, all ranks do so together."""
+        with self._lock:
+            if self._native is not None:
+                self._native.step()  # which raises within a callback
+            super().close()
+            self._adapters.clear()
 
     def advance(self, step_count: int) -> None:
         """Runs so many steps, or as many as are left."""

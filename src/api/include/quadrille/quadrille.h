@@ -29,7 +29,8 @@ enum qdr_status {
     QDR_ERROR_DEVICE = 3,      /* a device is missing, full or broken */
     QDR_ERROR_NUMERICAL = 4,   /* atoms overlap, or the system has blown up */
     QDR_ERROR_MEMORY = 5,      /* the host has none left */
-    QDR_ERROR_INTERNAL = 6
+    QDR_ERROR_INTERNAL = 6,
+    QDR_ERROR_CALLBACK = 7 /* one of yours has returned other than 0 */
 };
 
 /* The message of the last call that failed in this thread. It lasts until the next one does. */
@@ -183,6 +184,34 @@ typedef struct qdr_simulation qdr_simulation;
 /* Molecular dynamics as `quadrille mdrun` runs it, without files. `system` must be from a .tpr. With a
  * communicator, all ranks make every call together. */
 int qdr_simulation_create(const qdr_system* system, const qdr_options* options, qdr_simulation** simulation);
+
+/* A force of your own. It is called exactly once for each step, in their order, on the thread that advances,
+ * and with a communicator on rank 0 only. It must not use or destroy its simulation.
+ *
+ * `positions` are in any periodic image, which may change from one step to the next. The outputs begin as
+ * zero. `energy` is NULL at a step that has no use for it, and so is `virial`, which is also NULL unless the
+ * force has one. That is 9 numbers, as for a calculator. The arrays last only for the call.
+ *
+ * It returns 0. Anything else ends the simulation, with QDR_ERROR_CALLBACK. */
+typedef int (*qdr_force_callback)(void* data, int64_t step, double time, int atom_count,
+                                  const double* positions, const double* box, double* forces, double* energy,
+                                  double* virial);
+/* Likewise, with `positions` and `forces` in the memory of the simulation's CUDA device, whose primary
+ * context is current. Give the work on them to `stream`, a cudaStream_t or CUstream. There is no need to wait
+ * for it. */
+typedef int (*qdr_force_callback_cuda)(void* data, int64_t step, double time, int atom_count,
+                                       const float* positions, const double* box, float* forces,
+                                       double* energy, double* virial, void* stream);
+
+/* Before the first step. `name` is that of the force's term among the energies. `numbers` are the atoms that
+ * it sees and acts on, and NULL means 0, 1, 2 and so on. `has_virial` is 0 or 1: without a virial a barostat
+ * is refused, and the term "Pressure" is NaN. `data` is kept, and is passed to the callback. */
+int qdr_simulation_add_force(qdr_simulation* simulation, const char* name, int atom_count, const int* numbers,
+                             int has_virial, qdr_force_callback callback, void* data);
+/* It needs the CUDA back end, and one rank. */
+int qdr_simulation_add_force_cuda(qdr_simulation* simulation, const char* name, int atom_count,
+                                  const int* numbers, int has_virial, qdr_force_callback_cuda callback,
+                                  void* data);
 
 /* Runs so many steps, or as many as are left. */
 int qdr_simulation_advance(qdr_simulation* simulation, int64_t step_count);
