@@ -59,7 +59,7 @@ Evaluated evaluateOn(Device& device, const std::string& text, const std::vector<
 {
     const std::vector<Operation> tape = compileExpression(text, variableCount);
     const int count = static_cast<int>(points.size()) / variableCount, length = static_cast<int>(tape.size());
-    Buffer<Float2> scratch(device, count * length);
+    Buffer<Float2> scratch(device, count * tape.size());
     Buffer<float> values(device, count), gradients(device, std::vector(points.size(), start));
     Program(device, "pull/kernels/expression_probe.h")
         .launch(NAMED(probeExpression), count, Buffer<Operation>(device, tape), length,
