@@ -23,7 +23,7 @@ include(cmake/Sanitizers.cmake)
 
 # A layer may link only those before it.
 set(layers core gpu_utils comm hardware domdec forces nbnxm ewald listed alchemy applied pull awh external
-    dynamics context minimise simulation fileio systems run diagnostics api cli)
+    dynamics context minimise simulation fileio systems plumed run diagnostics api cli)
 foreach(layer IN LISTS layers)
     add_subdirectory(src/${layer})
 endforeach()

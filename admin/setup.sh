@@ -42,6 +42,22 @@ install_missing() { # PACKAGE...
     fi
 }
 
+# Debian has no PLUMED, so the tests get conda-forge's, unless PLUMED_KERNEL names another. Without one they are skipped.
+install_plumed() {
+    [ -z "${PLUMED_KERNEL:-}" ] || return 0
+    local prefix=$root/build/plumed
+    local kernel=$prefix/lib/libplumedKernel.so
+    if [ ! -e "$kernel" ]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "The tests of PLUMED need PLUMED_KERNEL, or micromamba on PATH: see https://mamba.readthedocs.io." >&2
+            return
+        fi
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+            'plumed=2.10.*=mpi_openmpi*' >&2
+    fi
+    export PLUMED_KERNEL=$kernel
+}
+
 # The wheel takes the program's objects from ccache, which in this mode costs a first build nothing. The other two
 # let it match across build folders, and with precompiled headers.
 export CCACHE_DEPEND=1 CCACHE_BASEDIR=$root/build CCACHE_SLOPPINESS=pch_defines,time_macros

@@ -56,7 +56,7 @@ function(quadrille_rank_test name ranks filter)
 endfunction()
 
 # These are tested through the layers that use them.
-list(REMOVE_ITEM layers core forces context minimise)
+list(REMOVE_ITEM layers core forces context minimise plumed)
 foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()

@@ -1,5 +1,6 @@
 #include "comm/communicator.h"
 
+#include "comm/borrowed.h"
 #include "comm/transport.h"
 
 #include <algorithm>
@@ -97,6 +98,11 @@ Communicator Communicator::split(int group) const
 Communicator Communicator::onThisNode() const
 {
     return isAlone() ? *this : part(transport_->onThisNode());
+}
+
+int lendRanks(const Communicator& ranks)
+{
+    return ranks.transport().fortranHandle();
 }
 
 } // namespace quadrille

@@ -108,6 +108,7 @@ public:
 
     [[nodiscard]] int rank() const override { return rank_; }
     [[nodiscard]] int size() const override { return size_; }
+    [[nodiscard]] int fortranHandle() const override { return MPI_Comm_c2f(group_); }
     [[nodiscard]] MPI_Comm group() const { return group_; }
 
     void sum(std::span<std::int64_t> values) override

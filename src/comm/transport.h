@@ -36,6 +36,7 @@ public:
     virtual ByRank<std::byte> exchange(const std::map<int, std::span<const std::byte>>& outgoing) = 0;
     virtual std::shared_ptr<Transport> split(int group) = 0;
     virtual std::shared_ptr<Transport> onThisNode() = 0;
+    [[nodiscard]] virtual int fortranHandle() const = 0;
 
     /// Between two ranks, messages meet their receives in the order in which both were posted.
     virtual std::unique_ptr<MessagesInFlight> post(std::span<const Message> sends,

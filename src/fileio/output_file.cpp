@@ -61,7 +61,7 @@ void OutputMark::check(const fs::path& path) const
 }
 
 OutputFile::OutputFile(fs::path path, std::int64_t keptBytes)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "ab")), size_(keptBytes)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "abe")), size_(keptBytes)
 {
     if (!file_) failToCreate(path_);
     std::setbuf(file_.get(), nullptr);

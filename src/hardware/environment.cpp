@@ -25,6 +25,7 @@ Environment readEnvironment()
                             .skipGpuDetection = isSet("GMX_DISABLE_GPU_DETECTION"),
                             .gpuIds = textOf("GMX_GPU_ID"),
                             .kernelCacheFolder = kernelCacheFolder()};
+    environment.plumedKernel = textOf("PLUMED_KERNEL");
     if (isSet("CUDA_VISIBLE_DEVICES")) environment.cudaVisibleDevices = textOf("CUDA_VISIBLE_DEVICES");
     if (std::string vendors = textOf("OCL_ICD_VENDORS"); !vendors.empty())
         environment.openclVendors = std::move(vendors);

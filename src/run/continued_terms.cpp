@@ -95,7 +95,12 @@ ContinuedTerms termsToAppend(const RunInput& input, const Checkpoint& start,
                           : summed == layouts.first.size() ? layouts.first
                                                            : layouts.present;
     const bool isFirstLayout = std::ranges::count(own, "#Surf*SurfTen") == 0;
-    const TermNames& expected = isFirstLayout ? layouts.first : layouts.present;
+    TermNames expected = isFirstLayout ? layouts.first : layouts.present;
+    std::string note = isFirstLayout ? noteOnFirstRelease(layouts) : "";
+    if (std::ranges::count(own, plumedTerm) == 0 && std::erase(expected, plumedTerm) > 0 && note.empty())
+        note = fmt::format(
+            "Note: {} was begun without the term {}. From here on, its Potential includes the bias.",
+            file.string(), plumedTerm);
 
     std::string difference;
     if (const std::string gained = listLacking(expected, own); !gained.empty())
@@ -107,7 +112,7 @@ ContinuedTerms termsToAppend(const RunInput& input, const Checkpoint& start,
         if (count != 0 && count != own.size())
             refuseToAppend(
                 file, fmt::format("  The checkpoint has sums of {} terms, not of {}.\n", count, own.size()));
-    return {own, isFirstLayout ? noteOnFirstRelease(layouts) : ""};
+    return {own, note};
 }
 
 ContinuedTerms termsOfNewPart(const RunInput& input, const Checkpoint& start, const RunFiles& files,

@@ -6,6 +6,9 @@
 
 namespace quadrille {
 
+/// The energy of PLUMED's biases. GROMACS's files have no such term.
+inline constexpr const char* plumedTerm = "PLUMED";
+
 struct ContinuedTerms {
     std::vector<std::string> names; ///< of the file's columns; empty for all of the run's terms
     std::string note;               ///< for the user, unless those are all, and the same as before

@@ -21,6 +21,7 @@ inline constexpr FileRole runInputRole{"s", "topol", ".tpr", "Run input"},
     rerunRole{"rerun", "rerun", ".xtc .trr .cpt .gro .g96 .pdb .ent .brk",
               "Trajectory, structure or checkpoint to evaluate"},
     awhRole{"awh", "awhinit", ".xvg", "First PMF and target of a bias with awh-user-data"},
+    plumedRole{"plumed", "plumed", ".dat", "Input of PLUMED, if the flag is given"},
     logRole{"g", "md", ".log", "Log"}, energiesRole{"e", "ener", ".edr", "Energies"},
     checkpointRole{"cpo", "state", ".cpt", "Checkpoint"},
     traceRole{"trace", "trace", ".json", "Timeline for Perfetto, if the flag is given"};

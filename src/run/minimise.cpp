@@ -47,7 +47,8 @@ void announceOutcome(const Descent& end, const RunInput& input, Surroundings& su
 
 Interruption minimise(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
 {
-    Context context(surroundings.device(), setup.input, setup.options.decomposition);
+    Context context(surroundings.device(), setup.input, setup.options.decomposition, allForces(),
+                    surroundings.links());
     Minimiser minimiser(context);
     surroundings.endStartUp();
     try {
@@ -67,6 +68,7 @@ Interruption minimise(const RunSetup& setup, Surroundings& surroundings, RunWatc
         }
         surroundings.write(now.report, context);
         if (!due.stopCause.empty()) surroundings.announce(fmt::format("Stopped by {}.", due.stopCause));
+        surroundings.endPlumed(/*isComplete=*/true);
         announceOutcome(now, setup.input, surroundings);
         return due;
     } catch (const BlowUp&) {

@@ -16,7 +16,8 @@ Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& 
                 return frame ? std::optional(outlineOf(*frame)) : std::nullopt;
             });
     };
-    Context context(surroundings.device(), setup.input, setup.options.decomposition);
+    Context context(surroundings.device(), setup.input, setup.options.decomposition, allForces(),
+                    surroundings.links());
     prove(context);
     surroundings.endStartUp();
     // Each frame counts as a step.
@@ -36,6 +37,7 @@ Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& 
     }
     surroundings.announce(fmt::format("Evaluated {} frames of {}{}.", count, path,
                                       due.stopCause.empty() ? "" : ", and stopped by " + due.stopCause));
+    surroundings.endPlumed(/*isComplete=*/true);
     surroundings.finish(timer.read(count));
     return due;
 }

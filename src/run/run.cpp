@@ -46,6 +46,7 @@ Interruption runToEnd(const RunOptions& options)
     const auto loop = [&] {
         try {
             setup.tunePme(surroundings.device().traits());
+            surroundings.startPlumed(watch);
             if (options.isRerun()) return rerun(setup, surroundings, watch, frames ? &*frames : nullptr);
             return (minimises(setup.input.settings) ? minimise : simulate)(setup, surroundings, watch);
         } catch (const BlowUp& blowUp) {

@@ -10,6 +10,7 @@
 
 namespace quadrille {
 
+class PlumedKernel;
 class Switchboard;
 
 inline constexpr const char* version = QUADRILLE_VERSION;
@@ -42,7 +43,11 @@ struct Membership {
     Switchboard* switchboard = nullptr;
     std::span<const std::string> folders; ///< of them all, as the user named them
     int number = 0;
-    bool isWalker = false; ///< all of them share AWH's biases
+    bool isWalker = false;                    ///< all of them share AWH's biases
+    const Communicator* firstRanks = nullptr; ///< of them all; null if a rank runs several
+    /// To be set once the others may wait for this one within a library, where no word of its failure would
+    /// reach them.
+    bool* failsWithJob = nullptr;
 
     /// What simulations that depend on each other are called.
     [[nodiscard]] const char* title() const { return isWalker ? "walker" : "replica"; }
@@ -58,6 +63,8 @@ struct RunOptions {
     std::function<Signals()> pollSignals = [] { return Signals{}; }; ///< see `catchSignals`
     Console console;
     std::string commandLine, notes; ///< for the head of the log; the console gets the notes too
+
+    std::shared_ptr<PlumedKernel> plumed; ///< for the file of `plumedRole`; null for a run without it
 
     Membership membership;
     ExchangeOptions exchange; ///< with the other members

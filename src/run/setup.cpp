@@ -9,6 +9,7 @@
 #include "fileio/awh_xvg.h"
 #include "fileio/tpr.h"
 #include "minimise/minimiser.h"
+#include "run/continued_terms.h"
 #include "run/exchange/agreement.h"
 #include "run/exchange/walkers.h"
 
@@ -92,6 +93,7 @@ RunInput loadInput(const RunOptions& options, std::string& parameters)
         adaptToRerun(input.settings);
     else if (minimises(input.settings))
         adaptToMinimisation(input);
+    if (options.plumed) input.settings.externalTerms = {plumedTerm};
     return input;
 }
 

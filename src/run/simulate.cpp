@@ -45,7 +45,7 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
         const std::int64_t step = simulation.nextStep(), period = simulation.waitInterval();
         if (step == lastStep)
             due = {.checkpointIsDue = options.finalConfiguration && options.checkpointMinutes >= 0};
-        else if (!company && step % period == 0)
+        else if (!company && (step % period == 0 || simulation.isAskedToStop()))
             due = watch.consult();
         if (due.progressIsDue) progress.show();
         if (step == resetStep || (mayReset && due.halfTheTimeIsUp)) {
@@ -57,6 +57,7 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
         // A state is saved once its step has run without a fault, and before that step's outputs.
         std::optional<Checkpoint> state;
         if (due.checkpointIsDue) state = {simulation.state()};
+        if (state) surroundings.expectCheckpoint();
         if (state && company) company->save(*state);
         const bool isOneStep = state || !due.stopCause.empty() || step == lastStep;
         const std::int64_t end = isOneStep ? step + 1
@@ -82,21 +83,22 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
 Interruption simulate(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
 {
     Device& device = surroundings.device();
-    Simulation simulation(device, setup.input, setup.options.decomposition,
-                          {.links = {.walkers = setup.walkers.get()}});
+    Simulation simulation(device, setup.input, setup.options.decomposition, {.links = surroundings.links()});
     if (!setup.options.finalConfiguration) simulation.forgoFinalFrame();
     if (setup.start) simulation.resume(setup.start->state);
     // -cpt 0 asks for a checkpoint at every search.
     if (setup.options.checkpointMinutes != 0) simulation.runAhead();
     std::unique_ptr<Company> company;
     if (setup.ladder) company = std::make_unique<Replica>(setup, simulation, surroundings, watch);
-    if (setup.walkers) company = companyOfWalker(setup.options, simulation, watch);
+    if (!company && (setup.walkers || surroundings.plumedJoinsSet()))
+        company = companyOfWalker(setup.options, simulation, watch);
     surroundings.endStartUp();
 
     StepTimer timer(device, setup.ranks, setup.input.settings.timeStep, simulation.nextStep());
     try {
         Interruption end = runSteps(simulation, setup, surroundings, watch, timer, company.get());
         const Timing timing = timer.read(simulation.nextStep());
+        surroundings.endPlumed(/*isComplete=*/end.stopCause.empty() || end.stopCause == stopByPlumed);
         surroundings.finish(timing, {company ? company->summary() : "", timing.table(),
                                      timing.describeRanks(setup.ranks, simulation.context().pairs.halo()),
                                      MemoryUse(device).describe(setup.input.topology.atomCount())});

@@ -45,14 +45,19 @@ SimulationSet::SimulationSet(const Communicator& job, std::vector<std::string> f
       end_(std::max(firstFolderOf(job.rank() + 1, job.size(), folders_.size()), begin_ + 1)),
       ranks_(job.split(begin_)), switchboard_(job, homesOf(job.size(), folders_.size()))
 {
+    for (const std::string& folder : folders_)
+        paths_.push_back(std::filesystem::weakly_canonical(folder));
+    if (job.size() >= std::ssize(folders_)) firstRanks_ = job.split(ranks_.isFirst() ? 0 : 1);
 }
 
 RunOptions SimulationSet::optionsOf(int member, const RunOptions& common)
 {
     RunOptions options = common;
-    options.files.folder = std::filesystem::weakly_canonical(folders_[member]);
+    options.files.folder = paths_[member];
     options.decomposition.ranks = ranks_;
-    options.membership = {&switchboard_, folders_, member, common.membership.isWalker};
+    options.membership = {
+        &switchboard_, folders_, member, common.membership.isWalker, firstRanks_ ? &*firstRanks_ : nullptr,
+        &failsWithJob_};
     options.console = consoleIn(folders_[member], common.console);
     // Whichever simulation takes a request for progress passes it on to the others.
     options.pollSignals = [this, poll = common.pollSignals, answered = 0]() mutable {
@@ -94,6 +99,7 @@ void SimulationSet::runMember(const RunOptions& options, int seat, bool hasWaite
         if (end.stopCause.empty()) end = runner(options, seat);
         if (ranks_.isFirst()) switchboard_.end(member, end.bySignal ? Signalled : Done);
     } catch (const std::exception& error) {
+        if (failsWithJob_) throw Error("{}: {}", folders_[member], options.files.asNamed(error.what()));
         // The first rank speaks for all, unless it is still waiting for this one.
         constexpr double patience = 2; // s
         if (!ranks_.isFirst() && switchboard_.outcomeOf(member, patience) >= Failed) return;

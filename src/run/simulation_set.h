@@ -21,7 +21,7 @@ public:
 
     /// Runs this rank's, so many at a time, and waits for those of the other ranks. One that fails says why
     /// on the console, and the others go on. At the end this throws an Error that names all that have failed,
-    /// or else returns whether a signal has stopped any.
+    /// or else returns whether a signal has stopped any. See also Membership::failsWithJob.
     bool run(const RunOptions& common, int seatCount, const Runner& runner);
 
 private:
@@ -32,8 +32,11 @@ private:
     [[nodiscard]] bool conclude(std::string_view title);
 
     std::vector<std::string> folders_;
-    int begin_, end_; ///< this rank's folders
+    int begin_, end_;                          ///< this rank's folders
+    std::vector<std::filesystem::path> paths_; ///< of the folders, in full
     Communicator ranks_;
+    std::optional<Communicator> firstRanks_;
+    bool failsWithJob_ = false;
     Switchboard switchboard_;
     std::mutex pollMutex_;
     int progressSignalCount_ = 0;

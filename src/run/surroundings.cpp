@@ -1,6 +1,7 @@
 #include "run/surroundings.h"
 
 #include "ewald/tuning.h"
+#include "run/plumed_start.h"
 #include "run/record.h"
 
 namespace quadrille {
@@ -32,6 +33,8 @@ Surroundings::Surroundings(const RunSetup& setup)
     if (trace_) device().traceTo(trace_->timeline());
 }
 
+Surroundings::~Surroundings() = default;
+
 bool Surroundings::awaitMemory()
 {
     bool waits = false;
@@ -41,6 +44,42 @@ bool Surroundings::awaitMemory()
             waits = true;
         });
     return waits;
+}
+
+void Surroundings::startPlumed(RunWatch& watch)
+{
+    if (setup_.input.settings.externalTerms.empty()) return;
+    StartedPlumed started = quadrille::startPlumed(setup_);
+    plumed_ = std::move(started.plumed);
+    watch.heedPlumed([this] { return plumed_ && plumed_->asksToStop(); });
+    plumedJoinsSet_ = started.joinsSet;
+}
+
+ForceLinks Surroundings::links() const
+{
+    ForceLinks links{.walkers = setup_.walkers.get()};
+    if (plumed_) links.externals = {plumed_.get()};
+    return links;
+}
+
+ForceLinks Surroundings::linksToProbes() const
+{
+    ForceLinks links;
+    if (plumed_) links.externals = {&plumed_->probe()};
+    return links;
+}
+
+void Surroundings::hearPlumed()
+{
+    if (!plumed_) return;
+    announce(plumed_->takeWarning());
+    log(plumed_->takeLog());
+}
+
+void Surroundings::endPlumed(bool isComplete)
+{
+    if (plumed_) plumed_->finish(isComplete);
+    hearPlumed();
 }
 
 void Surroundings::open(const Context& context)
@@ -78,6 +117,7 @@ void Surroundings::open(const Context& context)
 void Surroundings::write(const Report& report, const Context& context)
 {
     if (!std::exchange(isOpen_, true)) open(context);
+    hearPlumed();
     log(report.listNote);
     for (const std::string& note : report.biases.notes)
         log(note);
@@ -105,10 +145,16 @@ std::int64_t Surroundings::nextDue(std::int64_t step)
     return *dueStep_;
 }
 
+void Surroundings::expectCheckpoint()
+{
+    if (plumed_) plumed_->expectCheckpoint();
+}
+
 std::string Surroundings::writeCheckpoint(Checkpoint checkpoint)
 {
     if (!outputs_) return {};
     const Phase phase(device(), "checkpoint");
+    if (plumed_) plumed_->save(checkpoint.state.forces);
     return outputs_->writeCheckpoint(std::move(checkpoint));
 }
 

@@ -4,19 +4,33 @@
 #include "run/outputs.h"
 #include "run/timing.h"
 #include "run/trace.h"
+#include "run/watch.h"
 
 namespace quadrille {
 
-/// What surrounds the steps of any run: the device, the files and the log's head and tail. All ranks make the
-/// calls together, and the first writes.
+class Plumed;
+
+/// What surrounds the steps of any run: the device, any PLUMED, the files and the log's head and tail. All
+/// ranks make the calls together, and the first writes.
 class Surroundings {
 public:
     /// Checks the outputs, and opens the device.
     explicit Surroundings(const RunSetup& setup);
+    ~Surroundings();
 
     [[nodiscard]] Device& device() const { return *device_.selection.device; }
     /// Claims room on a GPU that simulations take turns on. Returns whether it had to wait for that.
     bool awaitMemory();
+    /// If the run has it, and the `watch` then heeds it. Unlike the outputs, it opens its files at once.
+    void startPlumed(RunWatch& watch);
+    /// See StartedPlumed::joinsSet.
+    [[nodiscard]] bool plumedJoinsSet() const { return plumedJoinsSet_; }
+    /// For the run's own forces, and for those of configurations that are only tried.
+    [[nodiscard]] ForceLinks links() const;
+    [[nodiscard]] ForceLinks linksToProbes() const;
+    /// After the last step. The run `isComplete` unless it was stopped to be continued.
+    void endPlumed(bool isComplete);
+
     /// Once the run is ready for its first step.
     void endStartUp() { startUp_.reset(); }
 
@@ -26,6 +40,8 @@ public:
     void write(const Report& report, const Context& context);
     /// The first step, from `step` on, that an observer is due at.
     std::int64_t nextDue(std::int64_t step);
+    /// Before the step whose state `writeCheckpoint` will get.
+    void expectCheckpoint();
     /// Returns the file's name, on the first rank.
     std::string writeCheckpoint(Checkpoint checkpoint);
 
@@ -39,6 +55,7 @@ public:
 
 private:
     void open(const Context& context);
+    void hearPlumed();
 
     const RunSetup& setup_;
     std::unique_ptr<Trace> trace_; ///< if it was asked for
@@ -47,6 +64,8 @@ private:
     std::optional<Outputs> outputs_;
     std::shared_ptr<void> memoryClaim_;
     RunDevice device_;
+    std::unique_ptr<Plumed> plumed_; ///< on the first rank
+    bool plumedJoinsSet_ = false;
     bool isOpen_ = false;
     std::optional<std::int64_t> dueStep_;
 };

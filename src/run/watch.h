@@ -6,13 +6,18 @@
 
 namespace quadrille {
 
+inline constexpr const char* stopByPlumed = "PLUMED";
+
 /// The clocks and signals that interrupt a run. They choose when it pauses, and never what it computes.
 class RunWatch {
 public:
     /// What has been seen of them. Of two such sightings, the maximum of each number counts.
-    using Sighting = std::array<double, 4>;
+    using Sighting = std::array<double, 5>;
 
     explicit RunWatch(const RunOptions& options) : options_(options) {}
+
+    /// From now on it also asks this whether PLUMED wants the run to stop.
+    void heedPlumed(std::function<bool()> asksToStop) { plumedAsksToStop_ = std::move(asksToStop); }
 
     /// What any of the ranks has seen. They call it together.
     Interruption consult() { return judge(look()); }
@@ -22,7 +27,8 @@ public:
     {
         const Signals signals = options_.pollSignals();
         Sighting seen{static_cast<double>(signals.stop), options_.sinceStart.seconds(),
-                      sinceCheckpoint_.seconds(), signals.progress ? 1.0 : 0.0};
+                      sinceCheckpoint_.seconds(), signals.progress ? 1.0 : 0.0,
+                      plumedAsksToStop_() ? 1.0 : 0.0};
         options_.decomposition.ranks.maximise(seen);
         return seen;
     }
@@ -36,12 +42,13 @@ public:
 
     Interruption judge(const Sighting& seen)
     {
-        const auto [signal, seconds, unsavedSeconds, progressAsked] = seen;
+        const auto [signal, seconds, unsavedSeconds, progressAsked, plumedAsked] = seen;
         const double shareOfTime = options_.mostHours > 0 ? seconds / (3600 * options_.mostHours) : 0;
 
         Interruption found{.bySignal = signal != 0,
                            .halfTheTimeIsUp = shareOfTime >= 0.495,
                            .progressIsDue = progressAsked != 0 && options_.decomposition.ranks.isFirst()};
+        if (plumedAsked != 0) found.stopCause = stopByPlumed;
         if (shareOfTime >= 0.99) found.stopCause = "-maxh";
         if (found.bySignal) found.stopCause = signal == SIGINT ? "SIGINT" : "SIGTERM";
         found.checkpointIsDue =
@@ -63,6 +70,7 @@ public:
 private:
     const RunOptions& options_;
     Stopwatch sinceCheckpoint_;
+    std::function<bool()> plumedAsksToStop_ = [] { return false; };
 };
 
 } // namespace quadrille

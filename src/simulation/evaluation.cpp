@@ -61,6 +61,7 @@ double Evaluator::potentialOf(const Frame& frame)
         hasRoom_ = isUsual;
     }
     checkHealth(status, frame.step, context_.domain.topology(), context_.domain.ranks());
+    addExternalForces(context_.forces, particles, frame.step, frame.time);
     return context_.forces.energy(frame.box).total();
 }
 

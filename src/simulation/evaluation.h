@@ -14,8 +14,9 @@ Report evaluate(Context& context, const Frame& frame, bool placesSites);
 class Evaluator {
 public:
     /// The device and the input must outlive it.
-    Evaluator(Device& device, const RunInput& input, const Decomposition& decomposition)
-        : context_(device, input, decomposition)
+    Evaluator(Device& device, const RunInput& input, const Decomposition& decomposition,
+              const ForceLinks& links = {})
+        : context_(device, input, decomposition, allForces(), links)
     {
     }
 

@@ -19,6 +19,11 @@ quadrille_test(folders SOURCES mdrun_folders.cpp mdrun_replicas.cpp)
 add_dependencies(test_folders quadrille)
 target_compile_definitions(test_folders PRIVATE ${launching})
 
+add_library(no_unshare MODULE no_unshare.cpp)
+quadrille_test(plumed SOURCES mdrun_plumed.cpp)
+add_dependencies(test_plumed quadrille no_unshare)
+target_compile_definitions(test_plumed PRIVATE ${launching} TEST_NO_UNSHARE="$<TARGET_FILE:no_unshare>")
+
 add_library(faulty_libraries MODULE faulty_libraries.cpp)
 target_link_libraries(faulty_libraries PRIVATE quadrille_options PkgConfig::fftw ${CMAKE_DL_LIBS})
 if(QUADRILLE_HAS_OPENCL)

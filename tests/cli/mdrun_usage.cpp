@@ -209,7 +209,7 @@ TEST_F(Mdrun, RefusesBadFlagsAndTouchesNothing)
     expectRefusal({"-v", "maybe"}, "Unknown argument 'maybe'");
     for (const char* hours : {"1,5", "nan", "2h"})
         expectRefusal({"-maxh", hours}, "-maxh must be a number");
-    for (const Words& flags : {Words{"-plumed"}, {"-ei", "sam.edi"}, {"-membed"}, {"-imdpull"}})
+    for (const Words& flags : {Words{"-ei", "sam.edi"}, {"-membed"}, {"-imdpull"}})
         expectRefusal(flags, flags[0] + " asks for");
     expectRefusal({"-nos"}, "Unknown flag '-nos'");
     expectRefusal({"topol.tpr"}, "Unknown argument 'topol.tpr'");

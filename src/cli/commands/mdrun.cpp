@@ -2,6 +2,7 @@
 #include "cli/flags/gromacs_flags.h"
 #include "cli/flags/mdrun_flags.h"
 #include "cli/flags/rank_agreement.h"
+#include "cli/plumed_kernel.h"
 #include "cli/terminal.h"
 #include "comm/pulse.h"
 #include "core/errors.h"
@@ -113,6 +114,8 @@ int mdrun(const CommandLine& line, std::optional<Job>& job)
     std::shared_ptr<Device> gpu;
     try {
         if (!flags.parse(line, launched.isOne())) return EXIT_SUCCESS;
+        if (flags.run.files.isGiven(plumedRole))
+            flags.run.plumed = loadPlumedKernel(readEnvironment().plumedKernel, line);
         const bool mayShareRanks = std::ssize(flags.set.folders()) > launched.least;
         if (mayShareRanks) askForAllGpuQueues();
         if (!launched.isExact || (launched.least > 1 && !mayShareRanks))

@@ -50,8 +50,7 @@ struct MethodFlag {
     std::string_view off; ///< the value that leaves it off, if there is one
 };
 
-constexpr std::array<MethodFlag, 4> methodFlags = {{
-    {"plumed", Value::Optional, "PLUMED"},
+constexpr std::array<MethodFlag, 3> methodFlags = {{
     {"ei", Value::Optional, "essential dynamics"},
     {"membed", Value::Optional, "membrane embedding"},
     {"imdpull", Value::None, "interactive pulling", "no"},

@@ -13,7 +13,7 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
     Options options(
         "Simulates a GROMACS run input. Defaults are in parentheses. The other flags of `gmx mdrun` are\n"
         "accepted with a note if they only tune it, and refused if they change the physics.");
-    std::vector roles{runInputRole, continuationRole, rerunRole, awhRole};
+    std::vector roles{runInputRole, continuationRole, rerunRole, awhRole, plumedRole};
     for (const OutputKind& output : standardOutputs())
         roles.push_back(output.role);
     roles.insert(roles.end(), {checkpointRole, traceRole});
@@ -49,6 +49,8 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
         std::ignore = run.files[role]; // a wrong extension is refused even if the run will not make the file
     }
     std::ranges::move(set.applyTo(run), std::back_inserter(notes));
+    // Only an evaluation finds one replica's bias on another's configuration.
+    run.exchange.evaluates |= run.exchange.interval > 0 && run.files.isGiven(plumedRole);
     if (run.isRerun() && run.files.isGiven(continuationRole))
         throw InputError("-rerun can't be combined with -cpi: it writes no checkpoints.");
     if (run.isRerun() && run.stepCount)

@@ -82,6 +82,15 @@ private:
         return parcel.take();
     }
 
+    /// Inlined, it has g++ 12 warn that a large value would not fit a short string.
+    template <typename T>
+    [[gnu::noinline]] static T unpacked(Parcel parcel)
+    {
+        T value{};
+        parcel(value);
+        return value;
+    }
+
     [[nodiscard]] ReplicaLost lost() const
     {
         return ReplicaLost("Stopped, because another {} has failed.", member_.title());
@@ -92,9 +101,7 @@ private:
     {
         std::optional<std::string> bytes = member_.switchboard->receive(from, own());
         if (!bytes) throw lost();
-        T value{};
-        Parcel(std::move(*bytes))(value);
-        return value;
+        return unpacked<T>(Parcel(std::move(*bytes)));
     }
 
     /// The result stays on the first rank, but all of them throw.

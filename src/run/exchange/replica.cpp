@@ -96,7 +96,9 @@ Standing Replica::evaluatePartners(std::int64_t step)
 /// Atoms that another Hamiltonian lets overlap may have more energy here than can be summed.
 double Replica::potentialOf(const Configuration& configuration)
 try {
-    if (!evaluator_) evaluator_.emplace(surroundings_.device(), setup_.input, setup_.options.decomposition);
+    if (!evaluator_)
+        evaluator_.emplace(surroundings_.device(), setup_.input, setup_.options.decomposition,
+                           surroundings_.linksToProbes());
     const std::int64_t step = simulation_.nextStep();
     const Frame frame{step, setup_.input.settings.timeAt(step), configuration.box,
                       toVec3s(configuration.positions)};

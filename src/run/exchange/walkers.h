@@ -18,7 +18,7 @@ bool areWalkers(std::span<const std::string> folders, const RunOptions& common, 
 /// can't share their biases, one throws an InputError that says why, and the others throw ReplicaLost.
 std::unique_ptr<Walkers> joinWalkers(const RunSetup& setup);
 
-/// The arguments must outlive it.
+/// It also serves simulations that PLUMED joins. The arguments must outlive it.
 std::unique_ptr<Company> companyOfWalker(const RunOptions& options, const Simulation& simulation,
                                          RunWatch& watch);
 

@@ -1,0 +1,1 @@
+quadrille_layer(plumed COLD LINKS quadrille_fileio ${CMAKE_DL_LIBS})
