@@ -140,7 +140,8 @@ void PlumedScript::add(PlumedAction action, int depth)
     const std::optional<std::string> included = action.has("INCLUDE") ? action.valueOf("FILE") : std::nullopt;
     // PLUMED would notice only when it first writes there, and would not say which file it is.
     const std::filesystem::path place = (std::filesystem::path(action.valueOf("WALKERS_DIR").value_or("")) /
-                                         action.valueOf("FILE").value_or("")).parent_path();
+                                         action.valueOf("FILE").value_or(""))
+                                            .parent_path();
     if (std::error_code unknown; !place.empty() && !is_directory(folder_ / place, unknown))
         throw InputError("{}: There is no folder {}.", action.place, place.string());
     if (!included) return actions_.push_back(std::move(action));

@@ -84,7 +84,7 @@ private:
 
     /// Inlined, it has g++ 12 warn that a large value would not fit a short string.
     template <typename T>
-    [[gnu::noinline]] static T unpacked(Parcel parcel)
+    [[gnu::noinline]] static T unpacked(Parcel&& parcel)
     {
         T value{};
         parcel(value);
