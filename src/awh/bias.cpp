@@ -94,7 +94,11 @@ void Bias::resume(AwhHistory history)
     constexpr std::string_view remedy =
         "To begin the bias anew, start from that checkpoint with `gmx grompp -t`.";
     if (history.axes.empty()) history.axes = history_.axes;
-    if (std::ssize(history.estimates) != grid_.size() || history.axes != history_.axes)
+    const auto agree = [](double one, double other) {
+        return std::abs(one - other) <= 1e-6 * std::abs(other);
+    };
+    if (std::ssize(history.estimates) != grid_.size() ||
+        !std::ranges::equal(history.axes, history_.axes, agree))
         throw InputError(
             "In the checkpoint, AWH's bias {} has another grid than in the run input: an interval, a force "
             "constant or the temperature has changed. {}",
@@ -118,12 +122,27 @@ void Bias::resume(AwhHistory history)
         for (auto left = static_cast<std::int64_t>(missed); left > 0 && isInTarget(estimate); --left)
             learn(estimate, 0, fading);
     }
+    evenOutPmfs();
     sampledPoints_.clear();
     for (int point = 0; point < grid_.size(); ++point)
         if (!isEmpty(history_.samples[point])) sampledPoints_.push_back(point);
     friction_.reindex();
     takeLogsOfTargets();
     setBiases();
+}
+
+/// In GROMACS's checkpoints, the PMF of each walker has its own latest samples in it.
+void Bias::evenOutPmfs()
+{
+    std::vector<double> own(grid_.size()), logs(sharing_.count());
+    std::ranges::transform(history_.estimates, own.begin(), &AwhEstimate::logPmf);
+    const std::vector<std::vector<double>> all = sharing_.gather(own);
+    if (std::ranges::count(all, own) == sharing_.count()) return;
+    for (int point = 0; point < grid_.size(); ++point) {
+        std::ranges::transform(all, logs.begin(),
+                               [&](const std::vector<double>& ofWalker) { return ofWalker[point]; });
+        history_.estimates[point].logPmf = logOfSum(logs) - preciseLogarithm(sharing_.count());
+    }
 }
 
 void Bias::followUmbrella(int inSlice, double offset)

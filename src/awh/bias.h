@@ -24,7 +24,7 @@ public:
     /// A line for the log.
     [[nodiscard]] std::string describe() const;
 
-    /// Throws InputError unless the history is of this bias.
+    /// Throws InputError unless the history is of this bias. All walkers call it together.
     void resume(AwhHistory history);
 
     /// Takes on what the device has made of the umbrella: its point within the slice, and the energy's
@@ -57,6 +57,7 @@ private:
     [[nodiscard]] bool checksCoverageAt(std::int64_t step) const;
     [[nodiscard]] Fading fadingBetween(double oldSize, double newSize) const;
     AwhSamples& samplesAt(int point);
+    void evenOutPmfs();
     void poolSamples();
     void reviewStage(std::int64_t step, std::vector<std::string>& notes);
     void learn(AwhEstimate& estimate, double weight, Fading fading);

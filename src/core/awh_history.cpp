@@ -28,15 +28,6 @@ void visitAwhArrays(History& history, const Visit& visit)
 
 } // namespace
 
-AwhCorrelation::Block& AwhCorrelation::Block::operator+=(const Block& more)
-{
-    weight += more.weight;
-    squaredWeights += more.squaredWeights;
-    for (int d = 0; d < mostAwhDimensions; ++d)
-        force[d] += more.force[d];
-    return *this;
-}
-
 void storeAwhHistory(ForceHistory& arrays, int bias, const AwhHistory& history)
 {
     const auto numbers = [](auto... values) { return std::vector{static_cast<double>(values)...}; };

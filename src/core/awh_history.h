@@ -53,7 +53,14 @@ struct AwhCorrelation {
         double weight = 0, squaredWeights = 0;
         Vector force{};
 
-        Block& operator+=(const Block& more);
+        Block& operator+=(const Block& more)
+        {
+            weight += more.weight;
+            squaredWeights += more.squaredWeights;
+            for (int d = 0; d < mostAwhDimensions; ++d)
+                force[d] += more.force[d];
+            return *this;
+        }
     };
 
     struct Level {

@@ -91,6 +91,15 @@ void readRunInput(const fs::path& path)
                     alchemy->state < std::ssize(alchemy->states) &&
                     areFinite(alchemy->lambdasAt(settings.firstStep).values),
                 "lambdas");
+    if (const auto& awh = settings.awh)
+        for (const AwhBiasSettings& bias : awh->biases)
+            for (const AwhDimension& dimension : bias.dimensions)
+                require(awh->updateInterval() > 0 && awh->outputInterval > 0 &&
+                            (dimension.isLambda()
+                                 ? settings.lambdasJump() && settings.alchemy->state >= 0
+                                 : settings.pulling &&
+                                       dimension.coordinate < std::ssize(settings.pulling->coordinates)),
+                        "dimensions of AWH");
     require(areBelow(settings.thermostat.groupOfAtom, settings.thermostat.groups.size()) &&
                 areBelow(settings.output.compressedAtoms, input.topology.atoms.size()),
             "groups");

@@ -18,9 +18,21 @@ const std::string decoupled =
     "free-energy = yes\ncouple-moltype = chain\ncouple-lambda1 = none\nsc-alpha = 0.5\n"
     "coul-lambdas = 0 1 1\nvdw-lambdas = 0 0.5 1\ninit-lambda-state = 1\nnstdhdl = 1\nseparate-dhdl-file = "
     "no\n";
+const std::string biased =
+    decoupled +
+    "tcoupl = v-rescale\ntc-grps = System\ntau-t = 1\nref-t = 300\npull = yes\npull-ngroups = "
+    "2\npull-ncoords = 1\n"
+    "pull-group1-name = CAT\npull-group2-name = ANI\npull-coord1-groups = 1 2\npull-coord1-geometry = "
+    "angle-axis\n"
+    "pull-coord1-vec = 0 0 1\npull-coord1-type = external-potential\npull-coord1-potential-provider = awh\n"
+    "awh = yes\nawh-potential = umbrella\nawh-seed = 1\nawh-nstout = 10\nawh-nstsample = "
+    "1\nawh-nsamples-update = 1\n"
+    "awh1-ndim = 2\nawh1-dim1-end = 180\nawh1-dim1-force-constant = 0.2\nawh1-dim1-diffusion = 1\n"
+    "awh1-dim2-coord-provider = fep-lambda\nawh1-dim2-end = 2\nawh1-dim2-diffusion = "
+    "1\ncalc-lambda-neighbors = -1\nnstcalcenergy = 1\n";
 const std::string couplings[] = {"", bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
                                  bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
-                                 decoupled};
+                                 decoupled, biased};
 
 /// One or two of each of the mixture's molecules.
 std::filesystem::path gromppSample(const ScratchFolder& folder, const std::string& mdp,
@@ -98,6 +110,7 @@ std::vector<std::string> tprSeeds()
             readFile(gromppSample(folder, couplings[2] + "vdw-modifier = force-switch\n", "gmx_d")),
             readFile(gromppSample(folder, unsupported)),
             readFile(gromppSample(folder, decoupled + "delta-lambda = 0.01\n")),
+            readFile(gromppSample(folder, biased)),
             readFile(grompp(folder, "beads", {.mdp = "integrator = steep\nrefcoord-scaling = com"})),
             readFile(dataFile("water-2019.tpr")),
             readFile(dataFile("mixture-2026.tpr"))};

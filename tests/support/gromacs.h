@@ -54,7 +54,7 @@ struct GromppOptions {
 
 /// Makes a run input in the folder from tests/data/SYSTEM.top and SYSTEM.gro, and returns its path.
 /// The systems are "argon", "water" (with SETTLE) "mixture" (with the interactions of atomistic force
-/// fields) and "beads" (with CMAP, restraints and Martini's).
+/// fields) and "beads" (with CMAP, restraints and Martini's). "tetramer" is four beads with known PMFs.
 std::filesystem::path grompp(const ScratchFolder& folder, const std::string& system,
                              const GromppOptions& options = {});
 

@@ -26,7 +26,8 @@ STRUCT(AwhAxis)
 FUNCTION float deviationOnAxis(AwhAxis axis, float value, int index)
 {
     const float deviation = (value - axis.origin) - (float)index * axis.spacing;
-    return axis.period > 0 ? deviation - axis.period * rint(deviation / axis.period) : deviation;
+    const float inversePeriod = axis.period > 0 ? 1 / axis.period : 0;
+    return deviation - axis.period * rint(deviation * inversePeriod);
 }
 
 /// The index of the nearest point if the points had no end.

@@ -68,17 +68,19 @@ FUNCTION AwhFan fanOfNode(AwhTree tree, int level, int node)
     const AwhAxis axis = tree.axes[level];
     const float value = tree.values[axis.coordinate];
     const int centre = nearestOnAxis(axis, value), row = pointOfNode(tree, level, node);
+    const int isLast = level == tree.axisCount - 1;
     AwhFan fan;
     float greatest = LOG_OF_NO_WEIGHT, sum = 0;
     UNROLL
     for (int n = 0; n < awhWindow; ++n) {
         const int index = indexInWindow(axis, centre, n);
-        const float below = row == noAwhPoint || index == noAwhPoint ? LOG_OF_NO_WEIGHT
-                            : level == tree.axisCount - 1            ? tree.biases[row + index]
-                                                          : tree.branches[childOfNode(node, n)].logWeight;
+        // The loads have no condition, so that a GPU waits for them all at once.
+        const float ofPoint = tree.biases[isLast ? max(row, 0) + max(index, 0) : 0];
+        const float ofBranch = tree.branches[isLast ? 0 : childOfNode(node, n)].logWeight;
+        const float below = min(row, index) == noAwhPoint ? LOG_OF_NO_WEIGHT : isLast ? ofPoint : ofBranch;
         fan.deviations[n] = deviationOnAxis(axis, value, index);
         fan.shares[n] = below - umbrellaEnergy(axis, fan.deviations[n]);
-        greatest = fmax(greatest, fan.shares[n]);
+        greatest = max(greatest, fan.shares[n]);
     }
     // Relative to the greatest, as a bias may be hundreds of kT.
     UNROLL

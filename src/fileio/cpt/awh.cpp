@@ -35,22 +35,41 @@ void encodeCorrelation(XdrEncoder& out, AwhCorrelation correlation, int dimensio
     }
 }
 
+/// Before release 2023.1, GROMACS stored all levels of one element together, and its rows in another order.
 AwhCorrelation decodeCorrelation(tpr::Cursor& in, int dimensionCount)
 {
-    AwhCorrelation correlation;
-    for (AwhCorrelation::Level& level : correlation.levels) {
-        double length = 0;
-        for (int row = 0, element = 0; row < dimensionCount; ++row)
-            for (int column = 0; column <= row; ++column) {
-                auto& [weight, squaredWeights, force] = level.open;
-                for (double* number : {&weight, &squaredWeights, &force[row], &force[column],
-                                       &level.squaredBlockWeights, &level.squaredWeights,
-                                       &level.weightedForce[row], &level.weightedForce[column], &length})
-                    *number = in.floating(8);
-                level.openNumber = in.integer();
-                level.scatter[element++] = in.floating(8);
-            }
-        if (&level == correlation.levels.data()) correlation.blockLength = length;
+    struct Record {
+        double weight, squaredWeights, force, otherForce;
+        double squaredBlockWeights, closedSquaredWeights, weightedForce, otherWeightedForce;
+        double blockLength;
+        int openNumber;
+        double scatter;
+    };
+    const int elementCount = elementCountOf(dimensionCount);
+    const auto number = [&] { return in.floating(8); };
+    std::vector<Record> records(static_cast<size_t>(levelCount) * elementCount);
+    for (Record& record : records)
+        record = {number(), number(), number(), number(),     number(), number(),
+                  number(), number(), number(), in.integer(), number()};
+    const bool isByElement = records[0].blockLength > 0 && records[1].blockLength > records[0].blockLength;
+    const auto recordOf = [&](int level, int element) {
+        return records[isByElement ? element * levelCount + level : level * elementCount + element];
+    };
+
+    AwhCorrelation correlation{.blockLength = recordOf(0, elementCount - 1).blockLength};
+    for (int n = 0; n < levelCount; ++n) {
+        const Record last = recordOf(n, elementCount - 1);
+        AwhCorrelation::Level& level = correlation.levels[n] = {static_cast<double>(last.openNumber),
+                                                                {last.weight, last.squaredWeights},
+                                                                last.closedSquaredWeights,
+                                                                last.squaredBlockWeights};
+        for (int row = 0; row < dimensionCount; ++row) {
+            const Record first = recordOf(n, isByElement ? row : elementCountOf(row));
+            level.open.force[row] = first.force;
+            level.weightedForce[row] = first.weightedForce;
+        }
+        for (int element = 0; element < elementCount; ++element)
+            level.scatter[element] = recordOf(n, element).scatter;
     }
     return correlation;
 }

@@ -48,6 +48,10 @@ public:
         in_.require(in_.integer() == closingNumber, "it does not close as a checkpoint should");
         if (isOurs_) readTrailer();
         in_.require(in_.remaining() == 0, "it goes on after its end");
+        if (const auto& awh = input_.settings.awh)
+            for (int bias = 0; bias < std::ssize(awh->biases); ++bias)
+                loadAwhHistory(checkpoint_.state.forces,
+                               bias); // Damage is best found while the file can be named.
         if (lambdaState_) storeLambdaState(checkpoint_.state.forces, *lambdaState_);
         checkpoint_.state.frame.box.check(input_.settings.nonbonded.cutoff());
         return std::move(checkpoint_);
