@@ -3,6 +3,7 @@
 #include "core/errors.h"
 #include "fileio/text_reader.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace quadrille {

@@ -8,6 +8,8 @@
 #include "simulation/simulation.h"
 #include "support/on_every_backend.h"
 
+#include <random>
+
 namespace quadrille::test {
 namespace {
 
