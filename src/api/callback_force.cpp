@@ -49,19 +49,6 @@ std::uint64_t CallbackForce::fingerprint() const
     return fingerprintOf<int>(atoms_, fingerprintOf<char>(fmt::format("{}{:d}", name_, hasVirial_)));
 }
 
-std::string CallbackForce::failurePrefix() const
-{
-    return fmt::format("The callback of \"{}\" failed", name_);
-}
-
-std::optional<int> CallbackForce::statusOf(std::string_view message) const
-{
-    if (message.starts_with(failurePrefix())) return QDR_ERROR_CALLBACK;
-    // This is how the engine speaks of a result that is not finite.
-    if (message.find(fmt::format(", {} gives ", name_)) != std::string_view::npos) return QDR_ERROR_NUMERICAL;
-    return std::nullopt;
-}
-
 bool CallbackForce::isOnDevice() const
 {
     return std::holds_alternative<qdr_force_callback_cuda>(callback_);
@@ -92,7 +79,9 @@ void CallbackForce::compute(ExternalCall& call)
                          : invoke(std::get<qdr_force_callback>(callback_),
                                   reinterpret_cast<const double*>(call.positions.data()),
                                   reinterpret_cast<double*>(call.forces.data()));
-    if (code != 0) throw Error("{} at step {}, with the code {}.", failurePrefix(), call.step, code);
+    if (code != 0)
+        throw CallbackError("The callback of \"{}\" failed at step {}, with the code {}.", name_, call.step,
+                            code);
 }
 
 } // namespace quadrille::api

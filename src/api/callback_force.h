@@ -28,17 +28,12 @@ public:
     [[nodiscard]] bool hasVirial() const { return hasVirial_; }
     /// Of all that the ranks must agree on.
     [[nodiscard]] std::uint64_t fingerprint() const;
-    /// The qdr_status of an error that this force has caused. It goes by the text, which is all that other
-    /// ranks get.
-    [[nodiscard]] std::optional<int> statusOf(std::string_view message) const;
 
     [[nodiscard]] bool isOnDevice() const override;
     [[nodiscard]] std::optional<ExternalRequest> request(std::int64_t step, bool wantsEnergy) override;
     void compute(ExternalCall& call) override;
 
 private:
-    [[nodiscard]] std::string failurePrefix() const;
-
     std::string name_;
     std::vector<int> atoms_;
     bool hasVirial_, mayUseCuda_;

@@ -21,6 +21,10 @@ int statusOfCurrentException() noexcept
         return QDR_ERROR_DEVICE;
     } catch (const SimulationError&) {
         return QDR_ERROR_NUMERICAL;
+    } catch (const BadResultError&) {
+        return QDR_ERROR_NUMERICAL;
+    } catch (const CallbackError&) {
+        return QDR_ERROR_CALLBACK;
     } catch (const std::bad_alloc&) {
         return QDR_ERROR_MEMORY;
     } catch (...) {

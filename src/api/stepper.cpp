@@ -120,15 +120,8 @@ void Stepper::advance(std::int64_t stepCount)
     frame_.reset();
     const ScopedValue advancing(isAdvancing_, true);
     isBroken_ = true;
-    try {
-        if (input_.settings.externalTerms.size() != forces_.size()) makeSimulation();
-        runUntil(end);
-    } catch (const Error& error) {
-        for (const auto& force : forces_)
-            if (const std::optional<int> status = force->statusOf(error.what()))
-                throw Failure(*status, error.what());
-        throw;
-    }
+    if (input_.settings.externalTerms.size() != forces_.size()) makeSimulation();
+    runUntil(end);
     isBroken_ = false;
 }
 

@@ -37,6 +37,16 @@ struct DeviceError : Error {
     using Error::Error;
 };
 
+/// The user's own code has said that it failed.
+struct CallbackError : Error {
+    using Error::Error;
+};
+
+/// Other code has given a force or an energy that is too large or not a number. The system is not to blame.
+struct BadResultError : Error {
+    using Error::Error;
+};
+
 /// The system blew up.
 struct SimulationError : Error {
     using Error::Error;

@@ -6,7 +6,17 @@ namespace quadrille {
 namespace {
 
 /// It travels as the last byte, after the result or the message.
-enum class Outcome : char { Done, BadInput, Unsupported, BadOutput, BadDevice, BlownUp, OtherError };
+enum class Outcome : char {
+    Done,
+    BadInput,
+    Unsupported,
+    BadOutput,
+    BadDevice,
+    BadCallback,
+    BadResult,
+    BlownUp,
+    OtherError
+};
 
 Outcome outcomeOf(const Error& error)
 {
@@ -14,6 +24,8 @@ Outcome outcomeOf(const Error& error)
     if (dynamic_cast<const UnsupportedError*>(&error) != nullptr) return Outcome::Unsupported;
     if (dynamic_cast<const OutputError*>(&error) != nullptr) return Outcome::BadOutput;
     if (dynamic_cast<const DeviceError*>(&error) != nullptr) return Outcome::BadDevice;
+    if (dynamic_cast<const CallbackError*>(&error) != nullptr) return Outcome::BadCallback;
+    if (dynamic_cast<const BadResultError*>(&error) != nullptr) return Outcome::BadResult;
     return dynamic_cast<const SimulationError*>(&error) != nullptr ? Outcome::BlownUp : Outcome::OtherError;
 }
 
@@ -37,6 +49,8 @@ std::string bytesFromFirst(const Communicator& ranks, const std::function<std::s
     case Outcome::Unsupported: throw UnsupportedError("{}", bytes);
     case Outcome::BadOutput: throw OutputError("{}", bytes);
     case Outcome::BadDevice: throw DeviceError("{}", bytes);
+    case Outcome::BadCallback: throw CallbackError("{}", bytes);
+    case Outcome::BadResult: throw BadResultError("{}", bytes);
     case Outcome::BlownUp: throw SimulationError("{}", bytes);
     default: throw Error("{}", bytes);
     }
