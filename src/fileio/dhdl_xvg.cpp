@@ -1,12 +1,9 @@
 #include "fileio/dhdl_xvg.h"
 
-#include "fileio/input_file.h"
-#include "fileio/text_reader.h"
+#include "fileio/xvg.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <sstream>
 
 namespace quadrille {
 namespace {
@@ -43,23 +40,17 @@ public:
         const bool hasStates = !alchemy_.states.empty();
         const std::string title = hasStates ? fmt::format("{} and {}", grace::derivative, grace::difference)
                                             : std::string(grace::derivative);
-        return fmt::format(
-            "@    title \"{0}\"\n@    xaxis  label \"Time (ps)\"\n"
-            "@    yaxis  label \"{0} (kJ/mol [{1}]\\S-1\\N)\"\n@TYPE xy\n@ subtitle \"{2}\"\n{3}{4}",
-            title, grace::lambda, subtitle(),
-            hasStates ? "@ view 0.15, 0.15, 0.75, 0.85\n@ legend on\n@ legend box on\n"
-                        "@ legend loctype view\n@ legend 0.78, 0.8\n@ legend length 2\n"
-                      : "",
-            legends());
+        return xvgTitles(title, fmt::format("{} (kJ/mol [{}]\\S-1\\N)", title, grace::lambda)) +
+               fmt::format("@ subtitle \"{}\"\n", subtitle()) + xvgLegend(legends());
     }
 
     /// A file without lambda states has none.
-    [[nodiscard]] std::string legends() const
+    [[nodiscard]] std::vector<std::string> legends() const
     {
-        std::string lines;
+        std::vector<std::string> names;
         for (size_t n = 0; !alchemy_.states.empty() && n < table_.columns.size(); ++n)
-            lines += fmt::format("@ s{} legend \"{}\"\n", n, legendOf(table_.columns[n]));
-        return lines;
+            names.push_back(legendOf(table_.columns[n]));
+        return names;
     }
 
 private:
@@ -132,15 +123,8 @@ void DhdlWriter::observe(const Energies& energies)
 
 bool hasDhdlColumnsOf(const std::filesystem::path& path, const RunSettings& settings)
 {
-    constexpr std::int64_t longestHeading = 1 << 20;
-    std::istringstream lines(readBytes(path, 0, std::min(sizeOfFile(path), longestHeading)));
     const DhdlTable table(settings);
-    std::string legends, line;
-    while (std::getline(lines, line) && (line.starts_with('@') || line.starts_with('#')))
-        if (line.starts_with("@ s") && !line.starts_with("@ subtitle")) legends += line + '\n';
-    const bool hasRow = lines.good();
-    return legends == DhdlHeading(table).legends() &&
-           (!hasRow || wordsOf(line).size() == 1 + table.columns.size());
+    return hasXvgColumns(path, DhdlHeading(table).legends(), table.columns.size());
 }
 
 } // namespace quadrille

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/errors.h"
 #include "fileio/dhdl_xvg.h"
 #include "run/run.h"
 
@@ -21,11 +20,7 @@ public:
     static void checkAppending(const RunInput& input, const Checkpoint& /*start*/,
                                const std::filesystem::path& path)
     {
-        if (!hasDhdlColumnsOf(path, input.settings))
-            throw InputError(
-                "Can't append to {}, because the run input asks for other columns. Use -noappend "
-                "to go on in new files.",
-                path.string());
+        if (!hasDhdlColumnsOf(path, input.settings)) refuseOtherColumns(path);
     }
 
     explicit DhdlOutput(const OutputStart& start) : dhdl_(start.path, start.input.settings, start.keptBytes)

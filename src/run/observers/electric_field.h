@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fileio/xvg.h"
 #include "run/run.h"
 
 namespace quadrille {
@@ -21,9 +22,7 @@ public:
         : settings_(start.input.settings), isRerun_(start.options.isRerun()),
           file_(start.path, start.keptBytes)
     {
-        if (start.keptBytes == 0)
-            file_.write("@    title \"Applied electric field\"\n@    xaxis  label \"Time (ps)\"\n"
-                        "@    yaxis  label \"E (V/nm)\"\n@TYPE xy\n");
+        if (start.keptBytes == 0) file_.write(xvgTitles("Applied electric field", "E (V/nm)"));
     }
 
     void observe(const Report& report) override
