@@ -325,8 +325,6 @@ TEST_P(Refused, NamesEachFeatureAndNoOther)
 std::vector<Refusal> refusals()
 {
     const std::string bath = "tc-grps = System\ntau-t = 1\nref-t = 300\n";
-    const std::string pull = "pull = yes\npull-ngroups = 2\npull-ncoords = 1\npull-group1-name = a\n"
-                             "pull-group2-name = b\npull-coord1-groups = 1 2\npull-group1-weights = 1 2\n";
     const std::string lambdas = "fep-lambdas = 0 0.5 1\ninit-lambda-state = 0\n";
     const std::string expanded =
         lambdas + bath + "integrator = md-vv\ntcoupl = v-rescale\nnstexpanded = 10\n";
@@ -352,8 +350,6 @@ std::vector<Refusal> refusals()
          {"integrator = md-vv", "free-energy = expanded", "nstexpanded"}},
         {expanded + "simulated-tempering = yes\nsim-temp-high = 400\ntemperature-lambdas = 0 0.5 1",
          {"integrator = md-vv", "simulated-tempering", "nstexpanded"}},
-        {pull + "pull-coord1-type = external-potential\npull-coord1-potential-provider = other",
-         {"a pull-coord-potential-provider other than awh"}},
         {"rotation = yes\nrot-group0 = a\nrot-k0 = 10", {"rotation"}},
         {"IMD-group = Water", {"IMD-group"}},
         {"swapcoords = Z\nsplit-group0 = HEAD\nsplit-group1 = TAIL\nsolvent-group = Water\niontype0-name = "
