@@ -6,6 +6,7 @@ import argparse
 import subprocess
 import tempfile
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -27,9 +28,11 @@ def table(path: Path) -> Array:
     return np.loadtxt(path, comments=("#", "@"), ndmin=2)
 
 
-def gmx(scratch: Path, *words: object) -> None:
-    command = ["gmx", "-quiet", "-nobackup", *map(str, words)]
-    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+def gmx(scratch: Path, options: str, *more: str | Path) -> None:
+    command = ["gmx", "-quiet", "-nobackup", *options.split(), *more]
+    done = subprocess.run(
+        command, cwd=scratch, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         raise SystemExit(done.stderr)
 
@@ -40,12 +43,10 @@ def by_umbrellas(windows: list[Path], scratch: Path) -> list[Array]:
         paths = "".join(f"{window / name}\n" for window in windows)
         (scratch / f"{name}.dat").write_text(paths)
     end = min(table(window / "pullf.xvg")[-1, 0] for window in windows)
-    times = np.linspace(SETTLING, end, BLOCKS + 1)
+    wham = f"wham -it topol.tpr.dat -if pullf.xvg.dat -temp {TEMPERATURE}"
     curves = []
-    for first, last in zip(times, times[1:], strict=False):
-        files = "-it topol.tpr.dat -if pullf.xvg.dat".split()
-        bins = "-min 0.235 -max 0.725 -bins 98".split()
-        gmx(scratch, "wham", *files, *bins, "-temp", TEMPERATURE, "-b", first, "-e", last)
+    for first, last in pairwise(np.linspace(SETTLING, end, BLOCKS + 1)):
+        gmx(scratch, f"{wham} -min 0.235 -max 0.725 -bins 98 -b {first} -e {last}")
         distances, energies = table(scratch / "profile.xvg").T
         curves.append(np.interp(DISTANCES, distances, energies))
     return curves
@@ -55,7 +56,9 @@ def by_awh(runs: list[Path], scratch: Path) -> list[Array]:
     curves = []
     for run in runs:
         gmx(scratch, "awh", "-f", run / "ener.edr", "-s", run / "topol.tpr")
-        frames = {float(p.stem.removeprefix("awh_t")): p for p in scratch.glob("awh_t*")}
+        frames = {
+            float(p.stem.removeprefix("awh_t")): p for p in scratch.glob("awh_t*")
+        }
         distances, energies = table(frames[max(frames)]).T[:2]
         curves.append(np.interp(DISTANCES, distances, energies))
         for frame in frames.values():
@@ -96,7 +99,9 @@ def estimate(folder: Path, method: str) -> tuple[Array, Array] | None:
 
 def describe(mean: Array, error: Array) -> str:
     places = {name: np.abs(DISTANCES - r).argmin() for name, r in FEATURES.items()}
-    return ", ".join(f"{name} {mean[n]:.2f} +- {error[n]:.2f}" for name, n in places.items())
+    return ", ".join(
+        f"{name} {mean[n]:.2f} +- {error[n]:.2f}" for name, n in places.items()
+    )
 
 
 def rms(values: Array) -> float:
@@ -118,7 +123,9 @@ def main() -> None:
         colour = f"C{number}"
         print(f"{method}, in kJ/mol: {describe(mean, error)}")
         axes.plot(DISTANCES, mean, color=colour, label=method)
-        axes.fill_between(DISTANCES, mean - error, mean + error, color=colour, alpha=0.3, lw=0)
+        axes.fill_between(
+            DISTANCES, mean - error, mean + error, color=colour, alpha=0.3, lw=0
+        )
         if arguments.other and (other := estimate(arguments.other, method)):
             print(f"  {arguments.other}: {describe(*other)}")
             print(
@@ -126,10 +133,15 @@ def main() -> None:
                 f"RMS of its standard error {rms(np.hypot(error, other[1])):.2f}"
             )
             label = f"{method}, {arguments.other.resolve().name}"
-            axes.errorbar(DISTANCES, *other, fmt=".", ms=3, lw=0.8, color=colour, label=label)
+            axes.errorbar(
+                DISTANCES, *other, fmt=".", ms=3, lw=0.8, color=colour, label=label
+            )
     if not axes.lines:
         raise SystemExit(f"Nothing has been sampled in {arguments.folder}.")
-    axes.set(xlabel="Distance from Na$^+$ to Cl$^-$ (nm)", ylabel="Potential of mean force (kJ/mol)")
+    axes.set(
+        xlabel="Distance from Na$^+$ to Cl$^-$ (nm)",
+        ylabel="Potential of mean force (kJ/mol)",
+    )
     axes.legend(fontsize="small")
     figure.savefig(arguments.plot, dpi=110)
 

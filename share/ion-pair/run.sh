@@ -64,7 +64,7 @@ prepare | umbrella | awh | metadynamics | analyse) "$@" ;;
     umbrella "$@"
     awh "$@"
     metadynamics "$@"
-    analyse
+    analyse --plot pmf.png
     ;;
 *)
     echo "There is no stage '$1'. The stages are prepare, umbrella, awh, metadynamics and analyse." >&2
