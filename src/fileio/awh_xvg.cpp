@@ -1,6 +1,7 @@
 #include "fileio/awh_xvg.h"
 
 #include "core/errors.h"
+#include "fileio/file_kind.h"
 #include "fileio/text_reader.h"
 
 #include <algorithm>
@@ -56,8 +57,7 @@ AwhUserData::Axis axisOfColumn(const std::vector<double>& values, size_t stride,
         const double error = values[row] - first - spacing * static_cast<double>(row / stride % count);
         if (std::abs(period > 0 ? std::remainder(error, period) : error) > 0.25 * spacing)
             throw InputError("Its rows are not a regular grid: see column {} of row {}. Each coordinate must "
-                             "rise in equal "
-                             "steps, and the last must change fastest.",
+                             "rise in equal steps, and the last must change fastest.",
                              column + 1, row + 1);
     }
     return {first, last, static_cast<int>(count)};
@@ -66,6 +66,7 @@ AwhUserData::Axis axisOfColumn(const std::vector<double>& values, size_t stride,
 AwhUserData readAwhFile(const std::filesystem::path& path, const std::vector<AwhDimension>& dimensions)
 try {
     const InputFile file(path);
+    requireKind(file, FileKind::Table);
     TextReader in(file);
     AwhUserData data{.file = path.string(), .axes = std::vector<AwhUserData::Axis>(dimensions.size())};
     const Coordinates coordinates = readAwhRows(in, dimensions.size(), data);

@@ -42,6 +42,7 @@ constexpr Description descriptions[] = {
     {"a .trr or .xtc trajectory", "`gmx trjconv` converts other formats."},
     {"a dump (.npz)", "`quadrille dump` makes one."},
     {"a .gro, .pdb or .g96 file in plain text", "The extension must tell the format."},
+    {"a table (.xvg) in plain text", "`gmx awh -more -kt` makes one."},
 };
 
 /// In UTF-8 or any 8-bit encoding. `gmx trjconv` 2022 writes the bytes of a stray pointer as a .g96 file's
@@ -64,7 +65,8 @@ void requireKind(const InputFile& file, FileKind wanted)
                (any.place == 0 || !isText(start));
     });
     const bool isKnown = found != std::end(signatures);
-    if (isKnown ? found->kind == wanted : wanted == FileKind::Structure && isText(start)) return;
+    const bool wantsText = wanted == FileKind::Structure || wanted == FileKind::Table;
+    if (isKnown ? found->kind == wanted : wantsText && isText(start)) return;
 
     const auto [name, source] = descriptions[static_cast<size_t>(wanted)];
     if (isKnown || isText(start))

@@ -4,7 +4,7 @@
 
 namespace quadrille {
 
-enum class FileKind { RunInput, Checkpoint, Trajectory, Dump, Structure };
+enum class FileKind { RunInput, Checkpoint, Trajectory, Dump, Structure, Table };
 
 /// Goes by the first bytes alone. Throws an InputError that says what else the file is, and what makes the
 /// right kind, but leaves it to the caller to name the file.

@@ -1,6 +1,7 @@
 #include "fuzz/readers.h"
 
 #include "core/errors.h"
+#include "fileio/awh_xvg.h"
 #include "fileio/cpt.h"
 #include "fileio/digest.h"
 #include "fileio/dump.h"
@@ -79,6 +80,17 @@ void checkTopology(const Topology& topology)
         require(areBelow(std::array{label.name, label.residueName}, topology.names.size()), "names");
 }
 
+void checkPulling(const PullSettings& pulling, int atomCount)
+{
+    for (const PullGroup& group : pulling.groups)
+        require(areBelow(group.atoms, atomCount) && group.pbcAtom < atomCount &&
+                    (group.weights.empty() || group.weights.size() == group.atoms.size()),
+                "pull groups");
+    for (const PullCoordinate& coordinate : pulling.coordinates)
+        require(coordinate.groups.size() <= 6 && areBelow(coordinate.groups, pulling.groups.size()),
+                "pull coordinates");
+}
+
 void readRunInput(const fs::path& path)
 {
     const RunInput input = readTpr(path);
@@ -91,6 +103,7 @@ void readRunInput(const fs::path& path)
                     alchemy->state < std::ssize(alchemy->states) &&
                     areFinite(alchemy->lambdasAt(settings.firstStep).values),
                 "lambdas");
+    if (settings.pulling) checkPulling(*settings.pulling, input.topology.atomCount());
     if (const auto& awh = settings.awh)
         for (const AwhBiasSettings& bias : awh->biases)
             for (const AwhDimension& dimension : bias.dimensions)
@@ -172,6 +185,17 @@ void repairText(std::string& bytes)
     for (char& byte : bytes)
         if ((byte < ' ' || byte > '~') && byte != '\n' && byte != '\r' && byte != '\xff')
             byte = characters[static_cast<std::uint8_t>(byte) % characters.size()];
+}
+
+/// Of a distance and a dihedral.
+void readFirstGuess(const fs::path& path)
+{
+    AwhSettings settings{.biases = {{.dimensions = {{}, {.period = 360}}, .hasUserData = true}}};
+    readAwhUserData(path, settings);
+    const auto& [file, axes, pmf, target] = settings.biases[0].userData.value();
+    require(std::ssize(pmf) == std::int64_t{axes[0].count} * axes[1].count && target.size() == pmf.size(),
+            "grids");
+    require(areFinite(pmf) && areFinite(target) && std::ranges::min(target) >= 0, "first guesses");
 }
 
 void readWholeDump(const fs::path& path)
@@ -267,7 +291,8 @@ std::span<const FuzzedReader> fuzzedReaders()
         {"dump", dumpSeeds, repairArchive, readWholeDump},
         {"gro", groSeeds, repairText, readStructures<StructureFormat::Gro>, true},
         {"pdb", pdbSeeds, repairText, readStructures<StructureFormat::Pdb>, true},
-        {"g96", g96Seeds, repairText, readStructures<StructureFormat::G96>, true}};
+        {"g96", g96Seeds, repairText, readStructures<StructureFormat::G96>, true},
+        {"xvg", xvgSeeds, repairText, readFirstGuess, true}};
     return readers;
 }
 

@@ -65,8 +65,9 @@ std::vector<std::string> dumpSeeds();
 std::vector<std::string> groSeeds();
 std::vector<std::string> pdbSeeds();
 std::vector<std::string> g96Seeds();
+std::vector<std::string> xvgSeeds();
 
-/// Of every frame of those last three.
+/// Of every frame of the .gro, .pdb and .g96 seeds.
 inline constexpr int atomsInTextSeeds = 3;
 
 } // namespace quadrille::test

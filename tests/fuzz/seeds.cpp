@@ -7,6 +7,7 @@
 #include "fuzz/readers.h"
 #include "support/gromacs.h"
 
+#include <fmt/format.h>
 #include <zip.h>
 
 namespace quadrille::test {
@@ -20,16 +21,14 @@ const std::string decoupled =
     "no\n";
 const std::string biased =
     decoupled +
-    "tcoupl = v-rescale\ntc-grps = System\ntau-t = 1\nref-t = 300\npull = yes\npull-ngroups = "
-    "2\npull-ncoords = 1\n"
-    "pull-group1-name = CAT\npull-group2-name = ANI\npull-coord1-groups = 1 2\npull-coord1-geometry = "
-    "angle-axis\n"
-    "pull-coord1-vec = 0 0 1\npull-coord1-type = external-potential\npull-coord1-potential-provider = awh\n"
-    "awh = yes\nawh-potential = umbrella\nawh-seed = 1\nawh-nstout = 10\nawh-nstsample = "
-    "1\nawh-nsamples-update = 1\n"
-    "awh1-ndim = 2\nawh1-dim1-end = 180\nawh1-dim1-force-constant = 0.2\nawh1-dim1-diffusion = 1\n"
-    "awh1-dim2-coord-provider = fep-lambda\nawh1-dim2-end = 2\nawh1-dim2-diffusion = "
-    "1\ncalc-lambda-neighbors = -1\nnstcalcenergy = 1\n";
+    "tcoupl = v-rescale\ntc-grps = System\ntau-t = 1\nref-t = 300\ncalc-lambda-neighbors = -1\n"
+    "pull = yes\npull-ngroups = 2\npull-ncoords = 1\npull-group1-name = CAT\npull-group2-name = ANI\n"
+    "pull-coord1-groups = 1 2\npull-coord1-geometry = angle-axis\npull-coord1-vec = 0 0 1\n"
+    "pull-coord1-type = external-potential\npull-coord1-potential-provider = awh\nnstcalcenergy = 1\n"
+    "awh = yes\nawh-potential = umbrella\nawh-seed = 1\nawh-nstout = 10\nawh-nstsample = 1\n"
+    "awh-nsamples-update = 1\nawh1-ndim = 2\nawh1-dim1-end = 180\nawh1-dim1-force-constant = 0.2\n"
+    "awh1-dim1-diffusion = 1\nawh1-dim2-coord-provider = fep-lambda\nawh1-dim2-end = 2\n"
+    "awh1-dim2-diffusion = 1\n";
 const std::string couplings[] = {"", bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
                                  bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
                                  decoupled, biased};
@@ -160,6 +159,17 @@ std::vector<std::string> xtcSeeds()
         seeds.push_back(readFile(folder / "ours.xtc"));
     }
     return seeds;
+}
+
+std::vector<std::string> xvgSeeds()
+{
+    std::string plain = "# r, phi, PMF, target\n@TYPE xy\n", more;
+    for (const double distance : {0.25, 0.5, 0.75})
+        for (const int angle : {90, 180, -90}) {
+            plain += fmt::format("{} {} {:.4f} 1.000\n", distance, angle, distance * angle / 7);
+            more += fmt::format("{}\t{}\t1.5e+00\t0.25 0.125 0.5 0.375 0.0625 2.75\r\n", distance, angle);
+        }
+    return {plain, more};
 }
 
 std::vector<std::string> groSeeds()
