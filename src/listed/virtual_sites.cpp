@@ -49,14 +49,15 @@ public:
         }
     }
 
-    /// The virial of the other forces may be read before they are spread.
+    /// An external force may read the virial of the others before they are spread.
     void add(const ForceCall& call) override
     {
-        if (call.work.energies) totals_.zero();
+        if (call.work.energies && !input_.settings.externalTerms.empty()) totals_.zero();
     }
 
     void spread(const ForceCall& call) override
     {
+        if (call.work.energies) totals_.zero();
         for (int level = levelCount_ - 1; level >= 0; --level) {
             if (level < std::ssize(levels_)) spreadLevel(levels_[level], call);
             // In a reproducible run, parts of a force would be rounded apart, so each site waits for the
