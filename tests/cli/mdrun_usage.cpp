@@ -171,11 +171,11 @@ TEST_F(Mdrun, NotesFlagsThatOnlyTuneGromacs)
     ASSERT_TRUE(succeeded(mdrun({"-o", "plain"})));
     const CommandResult result =
         mdrun({"-ntmpi", "2",        "-ntomp", "1",        "-dd", "2",          "1",   "1",   "-npme",
-               "-1",     "-pme",     "gpu",    "-nstlist", "80",  "-replex",    "0",   "-px", "-rdd",
+               "-1",     "-pme",     "gpu",    "-nstlist", "80",  "-replex",    "0",   "-ro", "-rdd",
                "1.4",    "-confout", "no",     "-c",       "end", "-pinoffset", "4000"});
     ASSERT_TRUE(succeeded(result));
     for (const char* words : {"Note: -ntmpi", "Note: -dd", "Note: -npme", "Note: -pme", "Note: -nstlist",
-                              "Note: -px", "Note: -rdd", "CPU with 2 threads", "No thread is pinned"})
+                              "Note: -ro", "Note: -rdd", "CPU with 2 threads", "No thread is pinned"})
         EXPECT_TRUE(result.err.find(words) != std::string::npos && logHas(words)) << words;
     EXPECT_FALSE(fs::exists(folder / "end.gro"));
     EXPECT_TRUE(readFile(folder / "plain.trr") == readFile(folder / "traj.trr"));
