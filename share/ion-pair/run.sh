@@ -55,7 +55,7 @@ sample() { # METHOD FLAG...
 umbrella() { sample umbrella "$@"; }
 awh() { sample awh "$@"; }
 metadynamics() { sample metadynamics -plumed plumed.dat "$@"; }
-analyse() { python3 "$here/analyse.py" . "$@"; }
+analyse() { python3 "$here/pmf.py" . "$@"; }
 
 case ${1:-} in
 prepare | umbrella | awh | metadynamics | analyse) "$@" ;;

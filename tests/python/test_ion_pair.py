@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-SCRIPT = Path(__file__).parents[2] / "share" / "ion-pair" / "analyse.py"
+SCRIPT = Path(__file__).parents[2] / "share" / "ion-pair" / "pmf.py"
 KT = 0.0083144626 * 300
 
 
