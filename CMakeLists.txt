@@ -18,8 +18,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
 include(cmake/GroupKernels.cmake)
-include(cmake/Layers.cmake)
+# The precompiled headers of the layers must get the sanitizers too, so those come first.
 include(cmake/Sanitizers.cmake)
+include(cmake/Layers.cmake)
 
 # A layer may link only those before it.
 set(layers core gpu_utils comm hardware domdec forces nbnxm ewald listed alchemy applied pull awh external
