@@ -55,6 +55,11 @@ function(quadrille_rank_test name ranks filter)
     endif()
 endfunction()
 
+# The definitions for a test that starts ranks itself.
+set(launching
+    TEST_MPIRUN="$<$<BOOL:${QUADRILLE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>"
+    TEST_LAUNCHER="${PROJECT_SOURCE_DIR}/tests/support/mpirun.sh")
+
 # These are tested through the layers that use them.
 list(REMOVE_ITEM layers core forces context minimise plumed)
 foreach(layer IN LISTS layers)

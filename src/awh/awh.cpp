@@ -3,13 +3,12 @@
 #include "awh/bias_force.h"
 #include "awh/draws.h"
 #include "awh/energy_blocks.h"
+#include "core/pull_tables.h"
 
 #include <deque>
 
 namespace quadrille {
 namespace {
-
-constexpr const char* awhTerm = "COM Pull En.";
 
 bool pullsWith(const AwhBiasSettings& bias)
 {
@@ -65,7 +64,7 @@ public:
 
     void report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy) override
     {
-        if (totals_) energy.add(TermPlace::Bias, awhTerm, sums[awhEnergySlot]);
+        if (totals_) energy.add(TermPlace::Bias, pullEnergyName, sums[awhEnergySlot]);
     }
 
     [[nodiscard]] std::int64_t nextDigest(std::int64_t step) const override
@@ -162,7 +161,7 @@ const ForceKind awhForces{.isIn = [](const RunInput& input) { return input.setti
                           .make = makeProvider<AwhForces>,
                           .nameTerms =
                               [](const RunInput& input, PotentialEnergy& energy) {
-                                  if (awhPulls(input)) energy.add(TermPlace::Bias, awhTerm);
+                                  if (awhPulls(input)) energy.add(TermPlace::Bias, pullEnergyName);
                               }};
 
 } // namespace quadrille

@@ -1,4 +1,4 @@
-// The columns of pullx.xvg and pullf.xvg, after the time.
+// What files have of the pull code: above all the columns of pullx.xvg and pullf.xvg, after the time.
 #pragma once
 
 #include "core/pulling.h"
@@ -21,6 +21,9 @@ inline const PullOutput& outputOf(const PullSettings& settings, PullTable table)
 {
     return table == PullTable::Positions ? settings.positions : settings.forces;
 }
+
+/// The term of the pull code's energy, which AWH adds to.
+inline constexpr const char* pullEnergyName = "COM Pull En.";
 
 /// In a ForceHistory, the x, y and z of each group's centre at the step before. GROMACS's checkpoints have
 /// them too.

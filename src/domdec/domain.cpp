@@ -144,6 +144,12 @@ const LocalTopology* Domain::local() const
     return shared_ ? &shared_->local : nullptr;
 }
 
+int Domain::homeNumberOf(int globalNumber) const
+{
+    const int atom = local() != nullptr ? local()->find(globalNumber) : globalNumber;
+    return atom < topology().homeCount() ? atom : -1;
+}
+
 int Domain::bathOf(int atom) const
 {
     if (shared_) return shared_->local.patternOf(atom).bath;

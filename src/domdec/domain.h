@@ -40,6 +40,8 @@ public:
 
     /// Null on a rank that is alone.
     [[nodiscard]] const LocalTopology* local() const;
+    /// The number in `topology()` of an atom of the whole system, or -1 unless it is at home here.
+    [[nodiscard]] int homeNumberOf(int globalNumber) const;
     /// The temperature group of an atom of `topology()`.
     [[nodiscard]] int bathOf(int atom) const;
 

@@ -1,7 +1,6 @@
 #include "pull/centres.h"
 
 #include "core/errors.h"
-#include "domdec/local_topology.h"
 #include "pull/kernels/pull.h"
 
 namespace quadrille {
@@ -51,13 +50,9 @@ void Centres::Chunks::assign(std::span<const Member> all)
 
 void Centres::adopt()
 {
-    const auto atHome = [&](int globalNumber) {
-        const int atom = domain_.local() != nullptr ? domain_.local()->find(globalNumber) : globalNumber;
-        return atom < domain_.topology().homeCount() ? atom : -1;
-    };
     std::vector<Member> own;
     for (const Member& member : plan_.members)
-        if (const int atom = atHome(member.atom); atom >= 0)
+        if (const int atom = domain_.homeNumberOf(member.atom); atom >= 0)
             own.push_back({atom, member.group, member.share});
     const auto ofCylinders = std::ranges::lower_bound(own, plan_.firstCylinder, {}, &Member::group);
     groupChunks_.assign({own.begin(), ofCylinders});
@@ -73,7 +68,8 @@ void Centres::adopt()
 
     std::vector<int> pbcAtoms(plan_.firstCylinder, -1);
     for (int group = 0; group < plan_.firstCylinder; ++group)
-        if (plan_.groups[group].kind == nearestCentre) pbcAtoms[group] = atHome(plan_.groups[group].pbcAtom);
+        if (plan_.groups[group].kind == nearestCentre)
+            pbcAtoms[group] = domain_.homeNumberOf(plan_.groups[group].pbcAtom);
     localPbcAtoms_.write(pbcAtoms);
 }
 

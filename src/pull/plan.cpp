@@ -3,6 +3,7 @@
 #include "core/errors.h"
 #include "gpu_utils/conversions.h"
 #include "pull/expression.h"
+#include "pull/kernels/geometry.h"
 
 #include <bit>
 
@@ -17,8 +18,7 @@ int axesThatMatter(const PullCoordinate& coordinate)
 {
     using enum PullGeometry;
     if (coordinate.geometry != Direction && coordinate.geometry != DirectionPeriodic) return coordinate.axes;
-    const Vec3 v = coordinate.direction;
-    return (v.x != 0 ? 1 : 0) | (v.y != 0 ? 2 : 0) | (v.z != 0 ? 4 : 0);
+    return axesOf(xyz(toFloat4(coordinate.direction)));
 }
 
 class PullPlanner {

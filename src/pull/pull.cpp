@@ -13,8 +13,6 @@
 namespace quadrille {
 namespace {
 
-constexpr const char* pullEnergyName = "COM Pull En.";
-
 bool hasPotential(const PullSettings& settings)
 {
     return std::ranges::any_of(settings.coordinates,

@@ -1,5 +1,3 @@
 quadrille_test(awh SOURCES bias_test.cpp runs_test.cpp walkers_test.cpp LINKS quadrille_simulation quadrille_fileio)
 add_dependencies(test_awh quadrille)
-target_compile_definitions(test_awh PRIVATE
-    TEST_MPIRUN="$<$<BOOL:${QUADRILLE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>"
-    TEST_LAUNCHER="${PROJECT_SOURCE_DIR}/tests/support/mpirun.sh")
+target_compile_definitions(test_awh PRIVATE ${launching})

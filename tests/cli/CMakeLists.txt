@@ -1,7 +1,3 @@
-set(launching
-    TEST_MPIRUN="$<$<BOOL:${QUADRILLE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>"
-    TEST_LAUNCHER="${PROJECT_SOURCE_DIR}/tests/support/mpirun.sh")
-
 add_library(failing_disk MODULE failing_disk.cpp)
 target_link_libraries(failing_disk PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(failing_disk PROPERTIES CXX_VISIBILITY_PRESET default)

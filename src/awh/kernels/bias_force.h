@@ -5,6 +5,7 @@
 #include "awh/kernels/tree.h"
 #include "gpu_utils/kernels/fixed_sums.h"
 #include "gpu_utils/kernels/forecast.h"
+#include "gpu_utils/kernels/ledger_layout.h"
 
 BEGIN_KERNELS
 
@@ -33,7 +34,7 @@ STRUCT(AwhTask)
 /// The row of the last sample before this step.
 FUNCTION int noteRowBefore(Int64 step, int sampleInterval)
 {
-    return (int)((step + sampleInterval - 1) / sampleInterval & (awhNoteRows - 1));
+    return ledgerRow(step, sampleInterval, awhNoteRows);
 }
 
 /// The items are the nodes of one level, from `firstNode` on.

@@ -153,7 +153,7 @@ public:
 private:
     void require(bool condition, std::string_view option, double value) const
     {
-        if (!condition) throw InputError("No run is possible with {}-{} = {:g}.", name_, option, value);
+        requireOption(condition, fmt::format("{}-{}", name_, option), value);
     }
 
     static void requireMultiple(std::string_view option, int value, std::string_view other, int ofOther)

@@ -46,6 +46,9 @@ RunSettings readSettings(ParameterCursor& in, System& system, Refusals& refusals
 /// Forgets state B unless the run uses it, and otherwise leaves the topology as core/topology.h describes it.
 void settleStates(const Cursor& in, const RunSettings& settings, Topology& topology, Refusals& refusals);
 
+/// Throws InputError unless the condition holds, which the `value` of an option must meet.
+void requireOption(bool condition, std::string_view option, double value);
+
 /// Throws InputError for values that no run can use. Only for an input without refusals.
 void checkSettings(const RunSettings& settings);
 

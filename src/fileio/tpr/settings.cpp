@@ -317,29 +317,33 @@ RunSettings readSettings(ParameterCursor& in, System& system, Refusals& refusals
     return SettingsReader(in, system, refusals).read();
 }
 
+void requireOption(bool condition, std::string_view option, double value)
+{
+    if (!condition) throw InputError("No run is possible with {} = {:g}.", option, value);
+}
+
 void checkSettings(const RunSettings& settings)
 {
-    const auto require = [](bool condition, std::string_view option, double value) {
-        if (!condition) throw InputError("No run is possible with {} = {:g}.", option, value);
+    const auto positive = [&](std::string_view option, double value) {
+        requireOption(value > 0, option, value);
     };
-    const auto positive = [&](std::string_view option, double value) { require(value > 0, option, value); };
     const auto notNegative = [&](std::string_view option, double value) {
-        require(value >= 0, option, value);
+        requireOption(value >= 0, option, value);
     };
 
     constexpr std::int64_t mostSteps = std::int64_t{1} << 61; // so that sums of steps can't overflow
-    require(settings.stepCount < mostSteps, "nsteps", settings.stepCount);
-    require(settings.firstStep >= 0 && settings.firstStep < mostSteps, "init-step", settings.firstStep);
+    requireOption(settings.stepCount < mostSteps, "nsteps", settings.stepCount);
+    requireOption(settings.firstStep >= 0 && settings.firstStep < mostSteps, "init-step", settings.firstStep);
     positive("dt", settings.timeStep);
     notNegative("nstcalcenergy", settings.energyInterval);
     notNegative("nstcomm", settings.comRemovalInterval);
     constexpr int mostLincsTerms = 1000; // so that a step ends; single precision is reached long before
     for (const auto& [option, count] :
          {std::pair{"lincs-order", settings.lincsOrder}, {"lincs-iter", settings.lincsIterations}})
-        require(count >= 0 && count <= mostLincsTerms, option, count);
+        requireOption(count >= 0 && count <= mostLincsTerms, option, count);
     for (const auto& [amplitude, frequency, peakTime, width] : settings.electricField)
         for (const double number : {amplitude, frequency, peakTime, width})
-            require(std::isfinite(number), "a number of electric-field", number);
+            requireOption(std::isfinite(number), "a number of electric-field", number);
     positive("nstlist", settings.listAccuracy.interval);
 
     const NonbondedSettings& nonbonded = settings.nonbonded;
@@ -349,22 +353,24 @@ void checkSettings(const RunSettings& settings)
     if (nonbonded.coulomb == CoulombForm::ReactionField) notNegative("epsilon-rf", nonbonded.epsilonRf);
     if (nonbonded.vdwModifier == VdwModifier::ForceSwitch ||
         nonbonded.vdwModifier == VdwModifier::PotentialSwitch)
-        require(nonbonded.vdwSwitch >= 0 && nonbonded.vdwSwitch < nonbonded.vdwCutoff, "rvdw-switch",
-                nonbonded.vdwSwitch);
+        requireOption(nonbonded.vdwSwitch >= 0 && nonbonded.vdwSwitch < nonbonded.vdwCutoff, "rvdw-switch",
+                      nonbonded.vdwSwitch);
     const MeshSettings& mesh = nonbonded.mesh;
     const auto share = [&](std::string_view option, double value) {
-        require(value > 0 && value < 1, option, value);
+        requireOption(value > 0 && value < 1, option, value);
     };
     if (nonbonded.hasCoulombMesh()) share("ewald-rtol", mesh.coulombTolerance);
     if (nonbonded.hasDispersionMesh()) share("ewald-rtol-lj", mesh.dispersionTolerance);
     if (nonbonded.hasMesh()) {
         for (int axis = 0; axis < 3; ++axis)
-            require(mesh.size[axis] >= mesh.order, fmt::format("fourier-n{}", "xyz"[axis]), mesh.size[axis]);
+            requireOption(mesh.size[axis] >= mesh.order, fmt::format("fourier-n{}", "xyz"[axis]),
+                          mesh.size[axis]);
         const double pointCount = 1.0 * mesh.size[0] * mesh.size[1] * mesh.size[2];
-        require(pointCount <= 1 << 30, "fourier-nx x fourier-ny x fourier-nz", pointCount);
+        requireOption(pointCount <= 1 << 30, "fourier-nx x fourier-ny x fourier-nz", pointCount);
     }
     if (settings.listAccuracy.driftTolerance <= 0)
-        require(settings.listAccuracy.radius >= nonbonded.cutoff(), "rlist", settings.listAccuracy.radius);
+        requireOption(settings.listAccuracy.radius >= nonbonded.cutoff(), "rlist",
+                      settings.listAccuracy.radius);
 
     positive("nsttcouple", settings.thermostat.interval);
     for (const TemperatureGroup& group : settings.thermostat.groups) {
@@ -388,7 +394,7 @@ void checkSettings(const RunSettings& settings)
         notNegative("sc-alpha", softCore.alpha);
         notNegative("sc-sigma", softCore.sigma);
         if (softCore.kind == SoftCoreKind::Beutler && softCore.alpha != 0)
-            require(softCore.power == 1 || softCore.power == 2, "sc-power", softCore.power);
+            requireOption(softCore.power == 1 || softCore.power == 2, "sc-power", softCore.power);
         const DhdlSettings& dhdl = alchemy.dhdl;
         notNegative("nstdhdl", dhdl.interval);
         if (dhdl.interval > 0 && settings.integrator != IntegratorKind::SteepestDescent &&

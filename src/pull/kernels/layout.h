@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu_utils/kernels/forecast.h"
-#include "gpu_utils/kernels/totals.h"
+#include "gpu_utils/kernels/ledger_layout.h"
 
 BEGIN_KERNELS
 
@@ -129,11 +129,9 @@ STRUCT(JournalShape)
     int interval, rowCount, rowWidth, recordWidth;
 };
 
-/// Steps between two multiples of the interval share the row of the later one. The rows are a power of two.
 FUNCTION int journalRecord(JournalShape shape, Int64 step, int coordinate)
 {
-    const Int64 row = (step > 0 ? step + shape.interval - 1 : step) / shape.interval;
-    return (int)(row & (shape.rowCount - 1)) * shape.rowWidth + coordinate * shape.recordWidth;
+    return ledgerRow(step, shape.interval, shape.rowCount) * shape.rowWidth + coordinate * shape.recordWidth;
 }
 
 /// The virial of a pull along a fixed direction is not symmetric, so its torque takes three more slots.
