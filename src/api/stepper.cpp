@@ -23,7 +23,7 @@ void shareFromFirst(const Communicator& ranks, std::vector<Vec3>& vectors)
 /// Callers may ask by index, so these stay the terms of release 0.1.0, in its order.
 std::vector<EnergyTerm> termsOf(const Energies& e)
 {
-    return concatenate({e.terms, e.boxTerms, e.boxVelocities, e.groupEnergies, e.groupTemperatures});
+    return concatenate({e.terms, e.boxTerms, e.flowTerms, e.groupEnergies, e.groupTemperatures});
 }
 
 } // namespace
@@ -33,7 +33,7 @@ Stepper::Stepper(const System& system, const Options& options, Communicator rank
 {
     failTogether(ranks_, [&] {
         if (!system.isFromTpr()) throw InputError("system is not from a .tpr, and so has no dynamics.");
-        if (input_.settings.integrator == IntegratorKind::SteepestDescent)
+        if (input_.settings.minimises())
             throw UnsupportedError("The .tpr is for a minimisation, which only `quadrille mdrun` runs.");
         options.refusePotential();
     });

@@ -63,9 +63,9 @@ void addBoxTerms(Energies& energies, const MotionReport& motion, const BarostatS
     energies.boxTerms = sizeTerms(box, motion.mass);
     energies.boxTerms.insert(energies.boxTerms.end(), {{"pV", work}, {"Enthalpy", total + work}});
     if (settings.kind == BarostatKind::ParrinelloRahman)
-        energies.boxVelocities = {{"Box-Vel-XX", growth.x, "nm/ps"},
-                                  {"Box-Vel-YY", growth.y, "nm/ps"},
-                                  {"Box-Vel-ZZ", growth.z, "nm/ps"}};
+        energies.flowTerms = {{"Box-Vel-XX", growth.x, "nm/ps"},
+                              {"Box-Vel-YY", growth.y, "nm/ps"},
+                              {"Box-Vel-ZZ", growth.z, "nm/ps"}};
 }
 
 /// Masses and constraints can't be had in another state, so they enter the differences as if they were
@@ -129,7 +129,7 @@ Energies observe(const PotentialEnergy& potential, const MotionReport& motion, c
     }
 
     std::vector<EnergyTerm>& terms = energies.terms;
-    if (settings.integrator != IntegratorKind::SteepestDescent) {
+    if (!settings.minimises()) {
         const double total = potential.total() + kinetic.trace();
         const bool hasBarostat = settings.barostat.kind != BarostatKind::None;
         terms.push_back({"Kinetic En.", kinetic.trace()});

@@ -93,9 +93,8 @@ std::vector<std::string> describeWreck(Frame& frame, const RunInput& input, cons
             "The pair list may be the cause, as the input lets it miss pairs that come close. "
             "Set verlet-buffer-tolerance = 0.005, or try -reprod, which misses none.");
     sentences.emplace_back(
-        settings.integrator == IntegratorKind::SteepestDescent
-            ? "Look for overlapping atoms and errors in the topology."
-            : "Look for errors in the topology, minimise the energy first, or shorten dt.");
+        settings.minimises() ? "Look for overlapping atoms and errors in the topology."
+                             : "Look for errors in the topology, minimise the energy first, or shorten dt.");
     throw BlowUp(ranks.broadcast(fmt::format("{}", fmt::join(sentences, "\n"))),
                  {frame.step, frame.time, frame.box, std::move(frame.positions)});
 }

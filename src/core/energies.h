@@ -59,7 +59,7 @@ struct Energies {
     Tensor virial;                             ///< -1/2 the sum of r (x) F, in kJ/mol
     Tensor pressure;                           ///< bar
     double surfaceTension = 0;                 ///< bar nm, summed over the surfaces that lie across z
-    std::vector<EnergyTerm> boxVelocities;     ///< "Box-Vel-XX" and so on, under Parrinello-Rahman
+    std::vector<EnergyTerm> flowTerms;         ///< "Box-Vel-XX" and so on, and "1/Viscosity"
     std::vector<EnergyTerm> groupEnergies;     ///< "Coul-SR:Protein-SOL" and so on, by pair of groups
     std::vector<EnergyTerm> groupTemperatures; ///< "T-System" and so on
     std::vector<EnergyTerm> thermostatTerms;   ///< "Lamb-System", or "Xi-System" and "vXi-System"

@@ -90,14 +90,14 @@ static void carryFields(Parcel& parcel, TemperatureGroup& group)
 
 static void carryFields(Parcel& parcel, ThermostatSettings& settings)
 {
-    auto& [kind, interval, seed, groups, groupOfAtom, reportsFriction] = settings;
-    parcel(kind, interval, seed, groups, groupOfAtom, reportsFriction);
+    auto& [kind, interval, seed, groups, groupOfAtom, reportsFriction, chainLength] = settings;
+    parcel(kind, interval, seed, groups, groupOfAtom, reportsFriction, chainLength);
 }
 
 static void carryFields(Parcel& parcel, MinimiserSettings& settings)
 {
-    auto& [firstMove, forceTolerance, frozenOverlaps] = settings;
-    parcel(firstMove, forceTolerance, frozenOverlaps);
+    auto& [firstMove, forceTolerance, frozenOverlaps, restartInterval, memory] = settings;
+    parcel(firstMove, forceTolerance, frozenOverlaps, restartInterval, memory);
 }
 
 static void carryFields(Parcel& parcel, OutputSettings& settings)
@@ -158,24 +158,38 @@ static void carryFields(Parcel& parcel, AwhSettings& settings)
            temperature);
 }
 
+static void carryFields(Parcel& parcel, DrivingSettings& settings)
+{
+    auto& [accelerations, cosineAcceleration, deformation] = settings;
+    parcel(accelerations, cosineAcceleration, deformation);
+}
+
+static void carryFields(Parcel& parcel, OrientationRestraintSettings& settings)
+{
+    auto& [forceConstant, memory, outputInterval, fitAtoms] = settings;
+    parcel(forceConstant, memory, outputInterval, fitAtoms);
+}
+
 static void carryFields(Parcel& parcel, RunSettings& settings)
 {
     auto& [timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
            lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
            integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField, alchemy,
-           exchangeInterval, pulling, awh, externalTerms] = settings;
+           exchangeInterval, pulling, awh, externalTerms, comMode, shakeTolerance, multipleTimeSteps,
+           correctsRepulsion, slab, driving, distanceRestraints, orientationRestraints] = settings;
     parcel(timeStep, stepCount, firstStep, timeAtStepZero, continuation, energyInterval, comRemovalInterval,
            lincsOrder, lincsIterations, nonbonded, dispersionCorrection, listAccuracy, thermostat, output,
            integrator, barostat, minimiser, comGroupCount, lincsWarnAngle, electricField, alchemy,
-           exchangeInterval, pulling, awh, externalTerms);
+           exchangeInterval, pulling, awh, externalTerms, comMode, shakeTolerance, multipleTimeSteps,
+           correctsRepulsion, slab, driving, distanceRestraints, orientationRestraints);
 }
 
 void carryFields(Parcel& parcel, CouplingState& state)
 {
     auto& [halfStepKinetic, halfStepByMassLambda, heat, friction, frictionIntegral, barostatWork, boxVelocity,
-           previousPressure] = state;
+           previousPressure, isOnStep] = state;
     parcel(halfStepKinetic, halfStepByMassLambda, heat, friction, frictionIntegral, barostatWork, boxVelocity,
-           previousPressure);
+           previousPressure, isOnStep);
 }
 
 void carryFields(Parcel& parcel, Frame& frame)

@@ -19,6 +19,8 @@ struct CouplingState {
     double barostatWork = 0;              ///< kJ/mol that a rescaling barostat has added
     Tensor boxVelocity;                   ///< Parrinello-Rahman's, nm/ps; a row for each box vector
     Tensor previousPressure;              ///< bar, of the step before, for Parrinello-Rahman
+    /// Whether the velocities are those of the step itself, as files have them under md-vv.
+    bool isOnStep = false;
 };
 
 /// What a run has seen of its atoms' motion, beyond what its input foretold. Its pair list is planned for

@@ -5,8 +5,11 @@
 #include "core/annealing.h"
 #include "core/awh.h"
 #include "core/box.h"
+#include "core/driving.h"
 #include "core/electric_field.h"
+#include "core/nmr_restraints.h"
 #include "core/pulling.h"
+#include "core/slabs.h"
 
 #include <algorithm>
 #include <array>
@@ -31,6 +34,9 @@ struct MeshSettings {
     int order = 4;                                              ///< pme-order
     double coulombTolerance = 1e-5, dispersionTolerance = 1e-3; ///< ewald-rtol and ewald-rtol-lj
     DispersionMesh dispersion = DispersionMesh::None;
+    bool correctsSlab = false;       ///< ewald-geometry = 3dc
+    double surfacePermittivity = 0;  ///< epsilon-surface; 0 means infinity
+    std::array<int, 3> waveCounts{}; ///< under coulombtype = Ewald, the highest index along each axis
 };
 
 /// A split of 1/r that takes the place of the input's Gaussian, with a mesh of its own. See docs/pme.md.
@@ -99,28 +105,58 @@ struct ThermostatSettings {
     std::vector<TemperatureGroup> groups; ///< at least one, even without a thermostat
     std::vector<int> groupOfAtom;         ///< empty if every atom is in the first
     bool reportsFriction = false;         ///< print-nose-hoover-chain-variables
+    int chainLength = 1;                  ///< nh-chain-length, which is 1 under leap-frog
 };
 
 enum class BarostatKind { None, Berendsen, CellRescale, ParrinelloRahman };
 
+/// pcoupltype. Under the second and the last, z scales apart from x and y.
+enum class CouplingType { Isotropic, SemiIsotropic, Anisotropic, SurfaceTension };
+
 struct BarostatSettings {
     BarostatKind kind = BarostatKind::None;
-    bool semiIsotropic = false; ///< whether z scales apart from x and y
-    int interval = 100;         ///< nstpcouple
-    double couplingTime = 5;    ///< tau-p, ps
-    Vec3 pressure;              ///< ref-p along each axis, bar
-    Vec3 compressibility;       ///< 1/bar
-    double temperature = -1;    ///< ensemble-temperature, K; if negative, that of the first temperature group
-    Box shape;                  ///< the box that grompp was given, whose proportions are kept
-    Vec3 startingGrowth;        ///< nm/ps: the box velocity along each axis that `grompp -e` passed on
+    CouplingType type = CouplingType::Isotropic;
+    int interval = 100;      ///< nstpcouple
+    double couplingTime = 5; ///< tau-p, ps
+    Vec3 pressure;           ///< ref-p along each axis, bar
+    Vec3 compressibility;    ///< 1/bar
+    double temperature = -1; ///< ensemble-temperature, K; if negative, that of the first temperature group
+    Box shape;               ///< the box that grompp was given, whose proportions are kept
+    Tensor startingVelocity; ///< nm/ps, of each box vector, as `grompp -e` passed it on
+    Vec3 shearPressure, shearCompressibility; ///< the elements xy, xz and yz, under anisotropic coupling
+
+    [[nodiscard]] bool isSemiIsotropic() const { return type == CouplingType::SemiIsotropic; }
 };
 
-enum class IntegratorKind { LeapFrog, Stochastic, SteepestDescent };
+/// The minimisers come last.
+enum class IntegratorKind { LeapFrog, Stochastic, VelocityVerlet, SteepestDescent, ConjugateGradients, Bfgs };
+
+/// comm-mode. The last also moves a group back to where it would be, had it been stopped at every step.
+enum class ComMode { Linear, Angular, LinearAcceleration };
+
+/// The forces of mts-level2-forces, as bits.
+enum SlowForce {
+    SlowMesh = 1,
+    SlowPairs = 2,
+    SlowPairs14 = 4,
+    SlowDihedrals = 8,
+    SlowAngles = 16,
+    SlowPull = 32,
+    SlowAwh = 64
+};
+
+/// The slow forces act only at multiples of `factor` steps, and that many times as hard.
+struct MultipleTimeSteps {
+    int factor = 1;
+    int slowForces = 0;
+};
 
 struct MinimiserSettings {
     double firstMove = 0.01;                        ///< emstep, nm
     double forceTolerance = 10;                     ///< emtol, kJ/mol/nm
     std::vector<std::array<int, 2>> frozenOverlaps; ///< see setAsideFrozenOverlaps
+    int restartInterval = 1000;                     ///< nstcgsteep
+    int memory = 10;                                ///< nbfgscorr
 };
 
 /// Steps between outputs; 0 means never.
@@ -143,7 +179,7 @@ struct RunSettings {
     double timeAtStepZero = 0;  ///< tinit, ps
     bool continuation = false;
     int energyInterval = 100;   ///< nstcalcenergy
-    int comRemovalInterval = 0; ///< nstcomm for linear removal; 0 for comm-mode = none
+    int comRemovalInterval = 0; ///< nstcomm; 0 for comm-mode = none
     int lincsOrder = 4, lincsIterations = 1;
     NonbondedSettings nonbonded;
     DispersionCorrection dispersionCorrection = DispersionCorrection::None;
@@ -162,7 +198,17 @@ struct RunSettings {
     std::optional<AwhSettings> awh;
     /// The energy term of each force that other code computes: see ForceLinks::externals.
     std::vector<std::string> externalTerms;
+    ComMode comMode = ComMode::Linear;
+    double shakeTolerance = 0; ///< shake-tol, if the input asks for SHAKE, which LINCS then stands in for
+    MultipleTimeSteps multipleTimeSteps;
+    bool correctsRepulsion = false;   ///< DispCorr = AllEner or AllEnerPres
+    std::optional<SlabSettings> slab; ///< if pbc = xy
+    DrivingSettings driving;
+    DistanceRestraintSettings distanceRestraints;
+    OrientationRestraintSettings orientationRestraints;
 
+    [[nodiscard]] bool minimises() const { return integrator >= IntegratorKind::SteepestDescent; }
+    [[nodiscard]] bool boxMoves() const { return barostat.kind != BarostatKind::None || driving.deforms(); }
     [[nodiscard]] std::int64_t lastStep() const { return stepCount < 0 ? never : firstStep + stepCount; }
     /// If the lambdas jump, they follow from the `state` that the run is in, and not from the step.
     [[nodiscard]] Lambdas lambdasAt(std::int64_t step, std::optional<int> state = {}) const

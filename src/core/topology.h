@@ -11,6 +11,7 @@ namespace quadrille {
 /// A set of axes has 1 for x, 2 for y and 4 for z.
 inline constexpr int allAxes = 7;
 
+/// It has no padding, as atoms are compared by their bytes.
 struct Atom {
     double mass = 0;     ///< u; zero for a virtual site
     double charge = 0;   ///< e
@@ -22,7 +23,7 @@ struct Atom {
     /// type without LJ, so that only the alchemy gives it pair forces, and its mass is that of the first
     /// step.
     int perturbation = -1;
-    int unused = 0; ///< fills the padding, as atoms are compared by their bytes
+    int accelerationGroup = 0; ///< the one of acc-grps that it is in
 
     [[nodiscard]] bool isPerturbed() const { return perturbation >= 0; }
 

@@ -116,7 +116,7 @@ TakenDump dumpReplay(Device& device, const RunInput& input, const Dump& other)
 TakenDump dumpStep(Device& device, RunInput input, std::int64_t step)
 {
     RunSettings& settings = input.settings;
-    if (settings.integrator == IntegratorKind::SteepestDescent)
+    if (settings.minimises())
         throw InputError("-step needs dynamics, but this input is for an energy minimisation.");
     if (step < settings.firstStep)
         throw InputError("-step {} is before the input's first step, {}.", step, settings.firstStep);

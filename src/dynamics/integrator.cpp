@@ -37,7 +37,7 @@ std::unique_ptr<Integrator> makeIntegrator(const IntegratorSetup& setup)
     switch (setup.input.settings.integrator) {
     case IntegratorKind::LeapFrog: return std::make_unique<LeapFrog>(setup);
     case IntegratorKind::Stochastic: return std::make_unique<Langevin>(setup);
-    case IntegratorKind::SteepestDescent: break;
+    default: break;
     }
     throw InputError("This input is for an energy minimisation, and so has no dynamics.");
 }

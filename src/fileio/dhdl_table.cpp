@@ -7,7 +7,7 @@ namespace {
 
 bool samplesLambdas(const RunSettings& settings)
 {
-    return settings.alchemy && settings.integrator != IntegratorKind::SteepestDescent;
+    return settings.alchemy && !settings.minimises();
 }
 
 } // namespace

@@ -35,13 +35,13 @@ std::vector<EnergyTerm> columnsOf(const Energies& energies)
     std::vector<EnergyTerm> stresses = tensorColumns(energies);
     if (hasPressure(energies)) stresses.push_back({"#Surf*SurfTen", energies.surfaceTension, "bar nm"});
     return concatenate({energies.terms, energies.constraintTerms, energies.boxTerms, stresses,
-                        energies.boxVelocities, energies.groupEnergies, energies.groupTemperatures,
+                        energies.flowTerms, energies.groupEnergies, energies.groupTemperatures,
                         energies.thermostatTerms});
 }
 
 std::vector<EnergyTerm> firstReleaseColumnsOf(const Energies& energies)
 {
-    return concatenate({energies.terms, energies.boxTerms, energies.boxVelocities, tensorColumns(energies),
+    return concatenate({energies.terms, energies.boxTerms, energies.flowTerms, tensorColumns(energies),
                         energies.groupEnergies, energies.groupTemperatures});
 }
 

@@ -122,7 +122,7 @@ void LogWriter::writeStatistics(const EnergyHistory& history, std::span<const st
         hasPressure(*last_) ? last_->step - whole.firstStep + 1 : whole.sampleCount, whole.sampleCount));
     writeParagraph(block("Energies (kJ/mol)", means(concatenate({last_->terms, last_->constraintTerms}))));
     if (!last_->boxTerms.empty())
-        writeParagraph(block("Box", means(concatenate({last_->boxTerms, last_->boxVelocities}))));
+        writeParagraph(block("Box", means(concatenate({last_->boxTerms, last_->flowTerms}))));
     if (hasPressure(*last_)) {
         writeParagraph(block("Total Virial (kJ/mol)", meanTensor("Vir-")));
         writeParagraph(block("Pressure (bar)", meanTensor("Pres-")));

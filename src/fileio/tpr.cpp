@@ -77,7 +77,7 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals, TprExtras extras)
 
     Frame start{.box = {in.vector(), in.vector(), in.vector()}};
     in.skip("r", 9); // its proportions
-    const Vec3 boxGrowth{in.vector().x, in.vector().y, in.vector().z};
+    const Tensor boxVelocity{{in.vector(), in.vector(), in.vector()}};
     in.skip("r", header.bathCount);
     tpr::System system = readSystem(in, header.atomCount, refusals);
     start.positions = in.vectors(header.atomCount);
@@ -95,7 +95,7 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals, TprExtras extras)
     }
 
     settings.barostat.shape = start.box;
-    settings.barostat.startingGrowth = boxGrowth;
+    settings.barostat.startingVelocity = boxVelocity;
     start.step = settings.firstStep;
     start.time = settings.timeAtStepZero + static_cast<double>(settings.firstStep) * settings.timeStep;
     return {std::move(system.topology), std::move(settings), std::move(start)};

@@ -78,7 +78,7 @@ OutputPlan::OutputPlan(const RunSetup& setup)
             if (kind.isWanted(input, options)) wanted.push_back(kind);
     for (const OutputKind& kind : wanted)
         add(kind, pathAmong(wanted, kind.role, options.files), marks);
-    if (options.checkpointMinutes >= 0 && !options.isRerun() && !minimises(input.settings))
+    if (options.checkpointMinutes >= 0 && !options.isRerun() && !input.settings.minimises())
         add({.role = checkpointRole, .isWrittenWhole = true}, options.files[checkpointRole], marks);
     if (options.files.isGiven(traceRole)) add({traceRole}, options.files[traceRole], marks);
     check();

@@ -58,7 +58,7 @@ void checkForMpi(const PlumedScript::Use& use, const RunSetup& setup)
             "{}: {} joins the simulations by MPI, but PLUMED_KERNEL was not built with the MPI "
             "that Quadrille uses. Install a PLUMED that was.{}",
             use.place, use.word, otherwise);
-    if (options.isRerun() || minimises(setup.input.settings))
+    if (options.isRerun() || setup.input.settings.minimises())
         throw UnsupportedError("{}: {} joins the simulations at every step, and so needs dynamics.",
                                use.place, use.word);
 }

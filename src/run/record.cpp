@@ -71,7 +71,7 @@ std::string describeDomains(const Domain& domain, const DevicePath& path, const 
 
 std::string describeRun(const RunInput& input, const ListPlan& plan, const DeviceTraits& device)
 {
-    if (minimises(input.settings))
+    if (input.settings.minimises())
         return fmt::format("System: {}, {} atoms\nSteepest Descents:\n   Tolerance (Fmax)   = {:12.5e}\n   "
                            "Number of steps    = {:12}\n",
                            input.topology.title, input.topology.atomCount(),
@@ -102,8 +102,8 @@ std::string describeWarnings(std::span<const ConstraintWarning> warnings, const 
                             "bonds that rotated more than {:g} degrees:\n"
                             " atom 1 atom 2  angle  previous, current, constraint length",
                             text.empty() ? "" : "\n\n", warning.step,
-                            minimises(settings) ? static_cast<double>(warning.step)
-                                                : settings.timeAt(warning.step),
+                            settings.minimises() ? static_cast<double>(warning.step)
+                                                 : settings.timeAt(warning.step),
                             settings.lincsWarnAngle);
         for (const TurnedConstraint& bond : warning.worst)
             text += fmt::format("\n {:6} {:6}  {:5.1f}  {:8.4f} {:8.4f}    {:8.4f}", bond.from + 1,
@@ -131,7 +131,7 @@ std::string describeAlchemy(const RunInput& input, const Lambdas& first)
 std::string describeAnnealing(const RunSettings& settings, double time)
 {
     std::string text;
-    if (minimises(settings)) return text;
+    if (settings.minimises()) return text;
     for (const TemperatureGroup& group : settings.thermostat.groups)
         if (!group.annealing.points.empty())
             text +=

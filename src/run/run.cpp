@@ -48,7 +48,7 @@ Interruption runToEnd(const RunOptions& options)
             setup.tunePme(surroundings.device().traits());
             surroundings.startPlumed(watch);
             if (options.isRerun()) return rerun(setup, surroundings, watch, frames ? &*frames : nullptr);
-            return (minimises(setup.input.settings) ? minimise : simulate)(setup, surroundings, watch);
+            return (setup.input.settings.minimises() ? minimise : simulate)(setup, surroundings, watch);
         } catch (const BlowUp& blowUp) {
             throw saveStructure(blowUp, setup.input.topology, options.files[logRole],
                                 options.decomposition.ranks);

@@ -85,11 +85,6 @@ struct RunOptions {
     [[nodiscard]] bool isRerun() const { return files.isGiven(rerunRole); }
 };
 
-inline bool minimises(const RunSettings& settings)
-{
-    return settings.integrator == IntegratorKind::SteepestDescent;
-}
-
 /// What the clocks and the signals ask of a run.
 struct Interruption {
     std::string stopCause; ///< empty if the run is to go on

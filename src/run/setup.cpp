@@ -76,7 +76,7 @@ void adaptToRerun(RunSettings& settings)
 void prepareAwh(RunSettings& settings, const RunOptions& options)
 {
     const char* obstacle = options.isRerun()               ? "-rerun"
-                           : minimises(settings)           ? "a minimisation"
+                           : settings.minimises()          ? "a minimisation"
                            : options.exchange.interval > 0 ? "-replex"
                                                            : nullptr;
     if (obstacle != nullptr)
@@ -91,7 +91,7 @@ RunInput loadInput(const RunOptions& options, std::string& parameters)
     if (input.settings.awh) prepareAwh(input.settings, options);
     if (options.isRerun())
         adaptToRerun(input.settings);
-    else if (minimises(input.settings))
+    else if (input.settings.minimises())
         adaptToMinimisation(input);
     if (options.plumed) input.settings.externalTerms = {plumedTerm};
     return input;
@@ -111,7 +111,7 @@ RunSetup::RunSetup(const RunOptions& options)
           ranks, [&] { return loadInput(options, parameters); },
           [](const RunInput& all) { return outlineOf(all); }))
 {
-    if (!options.isRerun() && !minimises(input.settings) && options.files.isGiven(continuationRole))
+    if (!options.isRerun() && !input.settings.minimises() && options.files.isGiven(continuationRole))
         start = fromFirst(
             ranks, [&] { return loadCheckpoint(*this); }, outlineOfStart);
     setLength(input.settings, firstStep(), options.stepCount);

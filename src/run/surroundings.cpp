@@ -111,7 +111,7 @@ void Surroundings::open(const Context& context)
                              appends ? "appending to" : "in new files such as", logPath));
     if (plan_) announce(plan_->energyTerms.note);
     log(fmt::format("Started {} on rank 0 {}",
-                    minimises(setup_.input.settings) ? "Steepest Descents" : "mdrun", dateAndTime()));
+                    setup_.input.settings.minimises() ? "Steepest Descents" : "mdrun", dateAndTime()));
 }
 
 void Surroundings::write(const Report& report, const Context& context)

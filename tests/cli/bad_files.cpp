@@ -188,7 +188,7 @@ TEST_F(AcceptedMutants, OfRunInputsAreSafeToRun)
     for (const std::string& seed : tprSeeds())
         sample("tpr", seed, seed.size() < 16000 ? 100 : 0, [&](const fs::path& path) {
             RunInput input = readTpr(path);
-            if (input.settings.integrator == IntegratorKind::SteepestDescent) {
+            if (input.settings.minimises()) {
                 adaptToMinimisation(input);
                 Context context(*device, input);
                 Minimiser(context).descend(false);

@@ -97,8 +97,12 @@ TEST_P(Coupling, CellRescalingSamplesTheVolumeOfAnMotion)
                      give = 1 / pressure;
         input.settings.integrator = IntegratorKind::Stochastic;
         input.settings.thermostat.groups[0].couplingTime = 0.0005;
-        input.settings.barostat = {BarostatKind::CellRescale,      semiIsotropic,     1, 0.02,
-                                   {pressure, pressure, pressure}, {give, give, give}};
+        input.settings.barostat = {BarostatKind::CellRescale,
+                                   semiIsotropic ? CouplingType::SemiIsotropic : CouplingType::Isotropic,
+                                   1,
+                                   0.02,
+                                   {pressure, pressure, pressure},
+                                   {give, give, give}};
         Motion gas(device(), input);
         constexpr int samples = 300;
         double mean = 0, variance = 0;

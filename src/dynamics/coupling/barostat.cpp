@@ -31,8 +31,8 @@ Vec3 coarsened(Vec3 v)
 /// stopped. That is the input's, unless a checkpoint has brought a box of another shape.
 Box shapeOf(const BarostatSettings& settings, const Box& box)
 {
-    const Box given = proportionsOf(settings.shape, settings.semiIsotropic);
-    const Box exact = proportionsOf(box, settings.semiIsotropic);
+    const Box given = proportionsOf(settings.shape, settings.isSemiIsotropic());
+    const Box exact = proportionsOf(box, settings.isSemiIsotropic());
     const Box actual{exact.a, coarsened(exact.b), coarsened(exact.c)};
     constexpr double rounding = 3e-6;
     const double difference = norm(given.b - actual.b) + norm(given.c - actual.c);
@@ -56,7 +56,7 @@ BarostatRule ruleOf(const RunSettings& run)
             .kind = hasMass                                    ? parrinelloRahmanRule
                     : settings.kind == BarostatKind::Berendsen ? berendsenRule
                                                                : cellRescaleRule,
-            .isSemiIsotropic = settings.semiIsotropic,
+            .isSemiIsotropic = settings.isSemiIsotropic(),
             .interval = settings.interval,
             .bathCount = static_cast<int>(run.thermostat.groups.size()),
             .period = static_cast<float>(period),
@@ -79,8 +79,7 @@ Barostat::Barostat(Device& device, const RunSettings& settings, const Box& box, 
       noises_(device, rule_.interval, hasMass() ? 1 : 0, 1), state_(device, 1)
 {
     rule_.virialTimesVolume = static_cast<float>(uniformVirial);
-    const Vec3 growth = settings.barostat.startingGrowth;
-    resume({.boxVelocity = {{Vec3{growth.x, 0, 0}, Vec3{}, Vec3{0, 0, growth.z}}}}, box);
+    resume({.boxVelocity = settings.barostat.startingVelocity}, box);
 }
 
 /// Equations 5 and 9 of Bernetti and Bussi. The logarithm of a length that n axes share has a variance of
@@ -97,8 +96,8 @@ Float2 Barostat::noiseAt(std::int64_t step) const
         const double kT = boltzmann * std::max(temperature, 0.0) * barPerPressureUnit;
         return static_cast<float>(std::sqrt(2 * kT * response / axisCount) * random.normal());
     };
-    const float inPlane = draw(rule_.response.x, own.semiIsotropic ? 2 : 3);
-    return {inPlane, own.semiIsotropic ? draw(rule_.response.z, 1) : inPlane};
+    const float inPlane = draw(rule_.response.x, own.isSemiIsotropic() ? 2 : 3);
+    return {inPlane, own.isSemiIsotropic() ? draw(rule_.response.z, 1) : inPlane};
 }
 
 void Barostat::prepare(std::int64_t first, std::int64_t end)
@@ -135,7 +134,7 @@ BoxMotion Barostat::motion(const Particles& particles, std::int64_t step, const 
         motion.energy = -static_cast<double>(state.work) / TOTAL_SCALE;
         return motion;
     }
-    const Tensor velocity = boxVelocityOf(state, now, own.semiIsotropic);
+    const Tensor velocity = boxVelocityOf(state, now, own.isSemiIsotropic());
     const Vec3 inverseMass = 1 / std::max({now.a.x, now.b.y, now.c.z}) * mobilityOf(own);
     for (int axis = 0; axis < 3; ++axis) {
         const double growth = motion.growth[axis] = velocity[axis][axis];
@@ -150,7 +149,7 @@ void Barostat::save(CouplingState& saved, const Box& box) const
     const BarostatState state = state_.read().front();
     const SymmetricTensor p = state.pressure;
     saved.barostatWork = static_cast<double>(state.work) / TOTAL_SCALE;
-    saved.boxVelocity = boxVelocityOf(state, box, settings_.barostat.semiIsotropic);
+    saved.boxVelocity = boxVelocityOf(state, box, settings_.barostat.isSemiIsotropic());
     saved.previousPressure = {{Vec3{p.xx, p.xy, p.xz}, Vec3{p.xy, p.yy, p.yz}, Vec3{p.xz, p.yz, p.zz}}};
 }
 

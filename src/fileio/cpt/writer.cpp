@@ -32,7 +32,7 @@ std::vector<double> rowsOf(const Box& box)
 /// What GROMACS holds a box to, against rounding: the components that scale with a.x, as multiples of it.
 std::vector<double> shapeOf(Box box, const BarostatSettings& barostat)
 {
-    if (barostat.semiIsotropic) box.c.z = 0;
+    if (barostat.isSemiIsotropic()) box.c.z = 0;
     return flatten(std::array{Vec3{}, (1 / box.a.x) * box.b, (1 / box.a.x) * box.c});
 }
 

@@ -21,16 +21,16 @@ void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals
     const std::string_view type =
         in.choice({"Isotropic", "Semiisotropic", "Anisotropic", "Surface-Tension"}, "pcoupltype");
     BarostatSettings& barostat = settings.barostat;
-    barostat.semiIsotropic = type == "Semiisotropic";
+    if (type == "Semiisotropic") barostat.type = CouplingType::SemiIsotropic;
     barostat.interval = in.integer("nstpcouple");
     barostat.couplingTime = in.real("tau-p");
     barostat.pressure = readDiagonal(in, "ref-p");
     barostat.compressibility = readDiagonal(in, "compressibility");
     if (kind == "No") in.forget({"pcoupltype", "nstpcouple", "tau-p", "ref-p", "compressibility"});
-    if (kind == "No" || settings.integrator == IntegratorKind::SteepestDescent) return;
+    if (kind == "No" || settings.minimises()) return;
 
     refusals.addIf(kind == "Isotropic" || kind == "MTTK", fmt::format("pcoupl = {}", kind));
-    refusals.addIf(type != "Isotropic" && !barostat.semiIsotropic, fmt::format("pcoupltype = {}", type));
+    refusals.addIf(type != "Isotropic" && !barostat.isSemiIsotropic(), fmt::format("pcoupltype = {}", type));
     barostat.kind = kind == "Berendsen"   ? BarostatKind::Berendsen
                     : kind == "C-rescale" ? BarostatKind::CellRescale
                                           : BarostatKind::ParrinelloRahman;

@@ -29,7 +29,7 @@ struct Grouping {
 };
 
 struct Groupings {
-    Grouping temperature, energy, comRemoval, compressedOutput, freeze;
+    Grouping temperature, energy, comRemoval, compressedOutput, freeze, acceleration, orientationFit;
 };
 
 struct System {

@@ -384,8 +384,7 @@ void checkSettings(const RunSettings& settings)
         positive("tau-p", barostat.couplingTime);
         notNegative("compressibility", std::min(barostat.compressibility.x, barostat.compressibility.z));
     }
-    if (settings.integrator == IntegratorKind::SteepestDescent)
-        positive("emstep", settings.minimiser.firstMove);
+    if (settings.minimises()) positive("emstep", settings.minimiser.firstMove);
 
     if (settings.alchemy) {
         const AlchemySettings& alchemy = *settings.alchemy;
@@ -397,7 +396,7 @@ void checkSettings(const RunSettings& settings)
             requireOption(softCore.power == 1 || softCore.power == 2, "sc-power", softCore.power);
         const DhdlSettings& dhdl = alchemy.dhdl;
         notNegative("nstdhdl", dhdl.interval);
-        if (dhdl.interval > 0 && settings.integrator != IntegratorKind::SteepestDescent &&
+        if (dhdl.interval > 0 && !settings.minimises() &&
             (settings.energyInterval == 0 || dhdl.interval % settings.energyInterval != 0))
             throw InputError("nstdhdl = {} must be a multiple of nstcalcenergy = {}.", dhdl.interval,
                              settings.energyInterval);

@@ -304,7 +304,16 @@ void checkVirtualSites(const Cursor& in, const Topology& topology, Refusals& ref
 
 Groupings readGroupings(Cursor& in, std::span<const std::string> names, int atomCount)
 {
-    enum { Temperature = 0, Energy = 1, Freeze = 3, ComRemoval = 6, CompressedOutput = 7, Count = 10 };
+    enum {
+        Temperature = 0,
+        Energy = 1,
+        Acceleration = 2,
+        Freeze = 3,
+        ComRemoval = 6,
+        CompressedOutput = 7,
+        OrientationFit = 8,
+        Count = 10
+    };
     std::array<std::vector<int>, Count> members;
     for (std::vector<int>& groups : members) {
         constexpr size_t mostGroups = 256; // an atom's group is one byte
@@ -328,8 +337,9 @@ Groupings readGroupings(Cursor& in, std::span<const std::string> names, int atom
                 in.checkIndex(in.byte(), grouping.names.size() + (kind == Temperature ? 0 : 1), "a group");
         if (std::ranges::count(grouping.groupOfAtom, 0) == length) grouping.groupOfAtom = {};
     }
-    return {std::move(all[Temperature]), std::move(all[Energy]), std::move(all[ComRemoval]),
-            std::move(all[CompressedOutput]), std::move(all[Freeze])};
+    return {std::move(all[Temperature]),      std::move(all[Energy]), std::move(all[ComRemoval]),
+            std::move(all[CompressedOutput]), std::move(all[Freeze]), std::move(all[Acceleration]),
+            std::move(all[OrientationFit])};
 }
 
 void assignEnergyGroups(const Cursor& in, const Grouping& grouping, Topology& topology)

@@ -66,7 +66,7 @@ std::set<double> pressuresOf(const BarostatSettings& barostat)
 Profile profileOf(const RunSetup& setup)
 {
     const RunSettings& settings = setup.input.settings;
-    if (minimises(settings))
+    if (settings.minimises())
         throw InputError("-replex needs dynamics, but this input is for a minimisation.");
     if (settings.lambdasMove())
         throw InputError("-replex needs a fixed lambda, but delta-lambda is not zero.");

@@ -83,7 +83,7 @@ void addMechanics(Fingerprints& prints, const RunInput& input, bool evaluates)
     prints["time steps"].add(settings.timeStep);
     const BarostatSettings& barostat = settings.barostat;
     Fingerprint& coupling = prints["kinds of pressure coupling"].add(barostat.kind);
-    if (barostat.kind != BarostatKind::None) coupling.add(barostat.semiIsotropic);
+    if (barostat.kind != BarostatKind::None) coupling.add(static_cast<int>(barostat.type));
 }
 
 void addTopology(Fingerprints& prints, const Topology& topology)

@@ -15,7 +15,7 @@ public:
     static bool isWanted(const RunInput& input, const RunOptions& options)
     {
         return options.files.isGiven(role) && hasField(input.settings.electricField) &&
-               !minimises(input.settings);
+               !input.settings.minimises();
     }
 
     explicit FieldOutput(const OutputStart& start)

@@ -15,7 +15,7 @@ public:
     static bool isWanted(const RunInput& input, const RunOptions& /*options*/)
     {
         const OutputSettings& every = input.settings.output;
-        return minimises(input.settings) || every.positions > 0 || every.velocities > 0 || every.forces > 0;
+        return input.settings.minimises() || every.positions > 0 || every.velocities > 0 || every.forces > 0;
     }
     explicit TrrOutput(const OutputStart& start)
         : settings_(start.input.settings), trr_(start.path, start.keptBytes)
@@ -89,7 +89,7 @@ public:
     static bool isWanted(const RunInput& input, const RunOptions& options)
     {
         return options.finalConfiguration && !options.isRerun() &&
-               (minimises(input.settings) || input.settings.stepCount >= 0);
+               (input.settings.minimises() || input.settings.stepCount >= 0);
     }
     explicit FinalStructure(const OutputStart& start) : topology_(start.input.topology), path_(start.path) {}
 

@@ -16,7 +16,7 @@ public:
     static bool isWanted(const RunInput& input, const RunOptions& /*options*/)
     {
         const std::optional<PullSettings>& pulling = input.settings.pulling;
-        return pulling && outputOf(*pulling, table).interval > 0 && !minimises(input.settings);
+        return pulling && outputOf(*pulling, table).interval > 0 && !input.settings.minimises();
     }
 
     static void checkAppending(const RunInput& input, const Checkpoint& /*start*/,
