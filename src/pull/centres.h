@@ -1,8 +1,8 @@
 #pragma once
 
+#include "comm/pooled_sums.h"
 #include "domdec/domain.h"
 #include "pull/plan.h"
-#include "pull/pooled_sums.h"
 
 namespace quadrille {
 

@@ -1,8 +1,8 @@
 // From the atoms to the centres of their groups. Each group has one bundle of pooled sums.
 #pragma once
 
+#include "comm/kernels/pooled_sums.h"
 #include "gpu_utils/kernels/arctangent.h"
-#include "pull/kernels/pooled_sums.h"
 #include "pull/kernels/weights.h"
 
 BEGIN_KERNELS

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "comm/device_exchange.h"
-#include "pull/kernels/pooled_sums.h"
+#include "comm/kernels/pooled_sums.h"
 
 namespace quadrille {
 

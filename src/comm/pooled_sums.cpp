@@ -1,4 +1,4 @@
-#include "pull/pooled_sums.h"
+#include "comm/pooled_sums.h"
 
 namespace quadrille {
 
@@ -10,7 +10,7 @@ PooledSums::PooledSums(Device& device, const Communicator& ranks, int bundleCoun
 }
 
 PooledSums::Others::Others(Device& device, const Communicator& ranks, size_t slotCount)
-    : program(device, "pull/kernels/pooled_sums.h"), exchange(device, ranks, sizeof(Int64)),
+    : program(device, "comm/kernels/pooled_sums.h"), exchange(device, ranks, sizeof(Int64)),
       arrived(device, ranks.size() * slotCount)
 {
     std::vector<Route> routes(ranks.size());
