@@ -20,6 +20,10 @@ std::string describeFault(const Status& status, const Topology& topology)
         if (!isKnown) return "A force, or a sum on the PME mesh, is too large or not a number.";
         return fmt::format("The force on {} is too large or not a number.", atom);
     case constraintFault: return fmt::format("The constraints on {} can't be met.", atom);
+    case bondLengthFault:
+        return fmt::format(
+            "A bond of {} is beyond the end of its table, or the greatest length of its FENE potential.",
+            atom);
     case boxFault: return "The pressure is so far from ref-p that the box would change by half at once.";
     case virialFault: return "A term of the virial is too large or not a number.";
     default: return fmt::format("The motion of {} is too fast to follow.", atom);

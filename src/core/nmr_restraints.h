@@ -1,7 +1,7 @@
-// The options of distance and orientation restraints.
+// Distance and orientation restraints. docs/restraints.md gives their formulas.
 #pragma once
 
-#include <vector>
+#include "core/interactions.h"
 
 namespace quadrille {
 
@@ -11,6 +11,11 @@ struct DistanceRestraintSettings {
     double forceConstant = 0;     ///< disre-fc, kJ/mol/nm^2
     double memory = 0;            ///< disre-tau, ps; 0 means no averaging over time
     int outputInterval = 0;       ///< nstdisreout
+    /// Those of one restraint are adjacent, and share a set of parameters that no other has.
+    InteractionList pairs{Interaction::DistanceRestraint};
+
+    /// See `distanceHistoryName`. Zero without averaging.
+    [[nodiscard]] int averageCount() const { return memory > 0 ? pairs.size() : 0; }
 };
 
 struct OrientationRestraintSettings {
@@ -18,6 +23,21 @@ struct OrientationRestraintSettings {
     double memory = 0;         ///< orire-tau, ps; 0 means no averaging over time
     int outputInterval = 0;    ///< nstorireout
     std::vector<int> fitAtoms; ///< orire-fitgrp
+    InteractionList pairs{Interaction::OrientationRestraint};
+
+    [[nodiscard]] int averageCount() const { return memory > 0 ? 5 * pairs.size() : 0; }
+};
+
+/// In a ForceHistory: exp(-t/tau), for the time t since the averaging began, and then the averages. Those are
+/// r^-3 of each pair, or the five numbers of each pair's orientation, as GROMACS's checkpoints have them.
+inline constexpr const char *distanceHistoryName = "distance restraints",
+                            *orientationHistoryName = "orientation restraints";
+
+/// What a frame of the energy file holds for `gmx nmr`. Those that are not due are empty.
+struct NmrSamples {
+    std::vector<float> distances, inverseCubes;           ///< of each pair: r in nm, and the average of r^-3
+    std::vector<float> orientations, presentOrientations; ///< the second only if the first are averages
+    std::vector<float> orderTensors; ///< of each experiment: three eigenvalues, and then their vectors
 };
 
 } // namespace quadrille

@@ -10,6 +10,7 @@ Topology outlineOf(const Topology& topology)
                      .periodicMolecules = topology.periodicMolecules,
                      .hasBondConstraints = topology.hasBondConstraints,
                      .correctionMaps = topology.correctionMaps,
+                     .splinePieces = topology.splinePieces,
                      .energyGroups = topology.energyGroups,
                      .perturbations = topology.perturbations,
                      .names = topology.names,
@@ -69,11 +70,11 @@ static void carryFields(Parcel& parcel, CorrectionMap& map)
 static void carryFields(Parcel& parcel, Topology& topology)
 {
     auto& [title, atoms, lennardJones, exclusions, interactions, coulomb14Scale, periodicMolecules,
-           hasBondConstraints, correctionMaps, energyGroups, perturbations, labels, names, globalNumbers,
-           copyCount, omitted] = topology;
+           hasBondConstraints, correctionMaps, splinePieces, energyGroups, perturbations, labels, names,
+           globalNumbers, copyCount, omitted] = topology;
     parcel(title, atoms, lennardJones, exclusions, interactions, coulomb14Scale, periodicMolecules,
-           hasBondConstraints, correctionMaps, energyGroups, perturbations, labels, names, globalNumbers,
-           copyCount, omitted);
+           hasBondConstraints, correctionMaps, splinePieces, energyGroups, perturbations, labels, names,
+           globalNumbers, copyCount, omitted);
 }
 
 static void carryFields(Parcel& parcel, Annealing& annealing)
@@ -164,10 +165,16 @@ static void carryFields(Parcel& parcel, DrivingSettings& settings)
     parcel(accelerations, cosineAcceleration, deformation);
 }
 
+static void carryFields(Parcel& parcel, DistanceRestraintSettings& settings)
+{
+    auto& [weighsEqually, mixesViolations, forceConstant, memory, outputInterval, pairs] = settings;
+    parcel(weighsEqually, mixesViolations, forceConstant, memory, outputInterval, pairs);
+}
+
 static void carryFields(Parcel& parcel, OrientationRestraintSettings& settings)
 {
-    auto& [forceConstant, memory, outputInterval, fitAtoms] = settings;
-    parcel(forceConstant, memory, outputInterval, fitAtoms);
+    auto& [forceConstant, memory, outputInterval, fitAtoms, pairs] = settings;
+    parcel(forceConstant, memory, outputInterval, fitAtoms, pairs);
 }
 
 static void carryFields(Parcel& parcel, RunSettings& settings)

@@ -78,6 +78,7 @@ struct Topology {
     bool periodicMolecules = false;            ///< whether a molecule may be bonded to its own image
     bool hasBondConstraints = false;           ///< whether any of [ constraints ] has function 1
     std::vector<CorrectionMap> correctionMaps;
+    std::vector<SplinePiece> splinePieces;   ///< of all the tables of tabulated interactions
     std::vector<std::string> energyGroups;   ///< their names: none, or at least two
     std::vector<Perturbation> perturbations; ///< all different
     std::vector<AtomLabel> labels;

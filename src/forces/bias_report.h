@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/nmr_restraints.h"
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +17,7 @@ struct BiasReport {
     std::vector<std::vector<float>> awhBlocks;       ///< for the last step's frame of the energy file
     std::vector<std::string> notes;                  ///< paragraphs for the log
     std::optional<int> lambdaState;                  ///< that the steps ran in, if the lambdas jump
+    NmrSamples nmr;                                  ///< of the last step
 };
 
 } // namespace quadrille

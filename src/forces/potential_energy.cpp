@@ -4,13 +4,14 @@
 
 namespace quadrille {
 
-void PotentialEnergy::add(TermPlace place, const std::string& name, double value)
+void PotentialEnergy::add(TermPlace place, const std::string& name, double value, const char* unit)
 {
     auto term = std::ranges::find(terms_, name, &EnergyTerm::name);
     if (term == terms_.end()) {
         const auto next = std::ranges::upper_bound(places_, place);
         term = terms_.insert(terms_.begin() + (next - places_.begin()), {name});
         places_.insert(next, place);
+        if (unit != nullptr) term->unit = unit;
     }
     term->value += value;
 }
@@ -31,9 +32,10 @@ double PotentialEnergy::operator[](std::string_view name) const
 
 double PotentialEnergy::total() const
 {
+    const std::string unit = EnergyTerm().unit;
     double sum = 0;
     for (const EnergyTerm& term : terms_)
-        sum += term.value;
+        if (term.unit == unit) sum += term.value;
     return sum;
 }
 

@@ -8,13 +8,24 @@
 namespace quadrille {
 
 /// Where a term stands in an energy file. Those of one place stand in the order of their naming.
-enum class TermPlace { Bonded, LennardJones, DispersionCorrection, Coulomb, Mesh, Restraint, Bias };
+enum class TermPlace {
+    Bonded,
+    LennardJones,
+    DispersionCorrection,
+    Coulomb,
+    Mesh,
+    PositionRestraint,
+    NmrRestraint,
+    Restraint,
+    Bias
+};
 
 /// What all the forces of a whole system give, besides the forces. Energies are in kJ/mol.
 class PotentialEnergy {
 public:
-    /// Adds to the term of this name, which begins at zero.
-    void add(TermPlace place, const std::string& name, double value = 0);
+    /// Adds to the term of this name, which begins at zero. One with a `unit` of its own is no part of the
+    /// total.
+    void add(TermPlace place, const std::string& name, double value = 0, const char* unit = nullptr);
     /// To "LJ (SR)" and "Coulomb (SR)". `byGroup` may be empty.
     void addShortRange(GroupPairEnergy whole, std::span<const GroupPairEnergy> byGroup = {});
     /// To "Coul. recip.", which holds all of the Coulomb energy that "Coulomb (SR)" does not.

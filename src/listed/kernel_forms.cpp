@@ -69,6 +69,24 @@ KernelForm kernelFormOf(Interaction kind, const InteractionParameters& p)
     case VirtualSite4fdn: return {site4fdnForm, first(3)};
     case VirtualSiteN: return {meanSiteForm, first(1)};
     case Cmap: // Its parameters say where its map lies on the device: see correction_chains.h.
+    case MorseBond:
+    case CubicBond:
+    case FeneBond:
+    case TabulatedBond:
+    case TabulatedPotential:
+    case LinearAngle:
+    case BondBondCross:
+    case BondAngleCross:
+    case QuarticAngle:
+    case TabulatedAngle:
+    case RestrictedDihedral:
+    case BendingTorsion:
+    case TabulatedDihedral:
+    case AngleRestraint:
+    case AngleRestraintZ:
+    case VirtualSite4fd:
+    case DistanceRestraint:
+    case OrientationRestraint:
     case Connection:
     case LooseExclusion:
     case Constraint:

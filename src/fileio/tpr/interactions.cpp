@@ -50,37 +50,36 @@ constexpr void listFunctions(int version, const auto& add)
     };
     const auto harmonicAngle = [](Fields p) { return P{p[0] * degree, p[1]}; };
     const auto periodic = [](Fields p) { return P{p[0] * degree, p[1], p[4]}; };
+    const auto cosineAngle = [](Fields p) { return P{std::cos(p[0] * degree), p[1]}; };
     const bool martiniB = version >= since::martiniStateB;
 
     have(Bond, "rr rr", firstFields<2>);
     have(G96Bond, "rr rr", firstFields<2>);
-    lack("rrr rrr", "[ bonds ] function 3 (Morse)");
-    lack("rrr", "[ bonds ] function 4 (cubic)");
+    have(MorseBond, "rrr rrr", firstFields<3>);
+    have(CubicBond, "rrr", firstFields<3>);
     have(Connection, "", firstFields<0>);
     have(HarmonicPotential, "rr rr", firstFields<2>);
-    lack("rr", "[ bonds ] function 7 (FENE)");
-    lack("rir", "[ bonds ] function 8 (tabulated)");
-    lack("rir", "[ bonds ] function 9 (tabulated)");
+    have(FeneBond, "rr", firstFields<2>);
+    have(TabulatedBond, "ri r", firstFields<2>);
+    have(TabulatedPotential, "ri r", firstFields<2>);
     have(RestraintBond, "rrrr rrrr", firstFields<4>);
     have(Angle, "rr rr", harmonicAngle);
     have(G96Angle, "rr rr", firstFields<2>);
-    have(RestrictedBending, martiniB ? "rr rr" : "rr", [](Fields p) {
-        return P{std::cos(p[0] * degree), p[1]};
-    });
-    lack("rr rr", "[ angles ] function 9 (linear)");
-    lack("rrr", "[ angles ] function 3 (bond-bond cross term)");
-    lack("rrrr", "[ angles ] function 4 (bond-angle cross term)");
+    have(RestrictedBending, martiniB ? "rr rr" : "rr", cosineAngle);
+    have(LinearAngle, "rr rr", firstFields<2>);
+    have(BondBondCross, "rrr", firstFields<3>);
+    have(BondAngleCross, "rrrr", firstFields<4>);
     have(UreyBradley, "rrrr rrrr", [](Fields p) { return P{p[0] * degree, p[1], p[2], p[3]}; });
-    lack("rrrrrr", "[ angles ] function 6 (quartic)");
-    lack("rir", "[ angles ] function 8 (tabulated)");
+    have(QuarticAngle, "rrrrrr", [](Fields p) { return P{p[0] * degree, p[1], p[2], p[3], p[4], p[5]}; });
+    have(TabulatedAngle, "ri r", firstFields<2>);
     have(ProperDihedral, "rr rr i", periodic);
     have(RyckaertBellemans, "rrrrrr rrrrrr", firstFields<6>);
-    lack(martiniB ? "rr rr" : "rr", "[ dihedrals ] function 10 (restricted)");
-    lack(martiniB ? "rrrrrr rrrrrr" : "rrrrrr", "[ dihedrals ] function 11 (combined bending-torsion)");
+    have(RestrictedDihedral, martiniB ? "rr rr" : "rr", cosineAngle);
+    have(BendingTorsion, martiniB ? "rrrrrr rrrrrr" : "rrrrrr", firstFields<6>);
     have(FourierDihedral, "rrrrrr rrrrrr", firstFields<6>);
     have(Improper, "rr rr", harmonicAngle);
     have(PeriodicImproper, "rr rr i", periodic);
-    lack("rir", "[ dihedrals ] function 8 (tabulated)");
+    have(TabulatedDihedral, "ri r", firstFields<2>);
     have(Cmap, "ii", firstFields<1>); // GROMACS uses the first map in both states.
     energyTerms(5);
     have(Pair14, "rr rr", firstFields<2>);
@@ -97,12 +96,12 @@ constexpr void listFunctions(int version, const auto& add)
     have(PositionRestraint, "rrrrrr rrrrrr", [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[3], p[4], p[5]}; });
     have(FlatBottomedRestraint, "irrrrr",
          [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(p[0])}; });
-    lack("iirrrr", "[ distance_restraints ] (distance restraints)");
+    have(DistanceRestraint, "iirrrr", [](Fields p) { return P{p[2], p[3], p[4], p[5], p[1]}; });
     energyTerms(1);
-    lack("iiirrr", "[ orientation_restraints ] (orientation restraints)");
+    have(OrientationRestraint, "iiirrr", [](Fields p) { return P{p[0], p[2], p[3], p[4], p[5]}; });
     energyTerms(1);
-    lack("rr rr i", "[ angle_restraints ] (angle restraints)");
-    lack("rr rr i", "[ angle_restraints_z ] (angle restraints)");
+    have(AngleRestraint, "rr rr i", periodic);
+    have(AngleRestraintZ, "rr rr i", periodic);
     have(DihedralRestraint, "rrr rrr", [](Fields p) { return P{p[0] * degree, p[2], p[1] * degree}; });
     energyTerms(1);
     add({.kind = Constraint, .layout = "r r", .convert = firstFields<1>, .isBondConstraint = true});
@@ -115,7 +114,7 @@ constexpr void listFunctions(int version, const auto& add)
     have(VirtualSite3fd, "rr", firstFields<2>);
     have(VirtualSite3fad, "rr", firstFields<2>);
     have(VirtualSite3out, "rrr", firstFields<3>);
-    lack("rrr", "[ virtual_sites4 ] function 1 (4fd; function 2 replaces it)");
+    have(VirtualSite4fd, "rrr", firstFields<3>);
     have(VirtualSite4fdn, "rrr", firstFields<3>);
     have(VirtualSiteN, "ir", [](Fields p) { return P{p[1], p[0]}; });
     energyTerms(18);
@@ -141,7 +140,7 @@ void readParameters(Cursor& in, const Function& function, ForceField::Type& type
         in.require(axesOfShape(p[0]) != 0, "a flat-bottomed restraint has an unknown shape");
     type.parameters = function.convert(p);
     if (const size_t width = function.layout.find(' '); width != std::string_view::npos)
-        std::copy_n(p.begin() + static_cast<int>(width), width, p.begin());
+        std::copy_n(p.begin() + static_cast<int>(width), std::min(width, count - width), p.begin());
     type.parametersB = function.convert(p);
 }
 
@@ -171,6 +170,33 @@ void checkGeometry(const Cursor& in, Interaction kind, const InteractionParamete
     if (kind == Interaction::Constraint) {
         in.require(p[0] >= 0, "a constraint has a negative length");
         if (p[0] == 0) refusals.add("[ constraints ] of length 0 (flexible constraints)");
+    }
+}
+
+/// The name of a kind that is read, but that no kernel computes; otherwise null.
+const char* nameIfUncomputed(Interaction kind)
+{
+    using enum Interaction;
+    switch (kind) {
+    case MorseBond: return "[ bonds ] function 3 (Morse)";
+    case CubicBond: return "[ bonds ] function 4 (cubic)";
+    case FeneBond: return "[ bonds ] function 7 (FENE)";
+    case TabulatedBond: return "[ bonds ] function 8 (tabulated)";
+    case TabulatedPotential: return "[ bonds ] function 9 (tabulated)";
+    case LinearAngle: return "[ angles ] function 9 (linear)";
+    case BondBondCross: return "[ angles ] function 3 (bond-bond cross term)";
+    case BondAngleCross: return "[ angles ] function 4 (bond-angle cross term)";
+    case QuarticAngle: return "[ angles ] function 6 (quartic)";
+    case TabulatedAngle: return "[ angles ] function 8 (tabulated)";
+    case RestrictedDihedral: return "[ dihedrals ] function 10 (restricted)";
+    case BendingTorsion: return "[ dihedrals ] function 11 (combined bending-torsion)";
+    case TabulatedDihedral: return "[ dihedrals ] function 8 (tabulated)";
+    case DistanceRestraint: return "[ distance_restraints ] (distance restraints)";
+    case OrientationRestraint: return "[ orientation_restraints ] (orientation restraints)";
+    case AngleRestraint: return "[ angle_restraints ] (angle restraints)";
+    case AngleRestraintZ: return "[ angle_restraints_z ] (angle restraints)";
+    case VirtualSite4fd: return "[ virtual_sites4 ] function 1 (4fd; function 2 replaces it)";
+    default: return nullptr;
     }
 }
 
@@ -216,6 +242,7 @@ Interactions readInteractions(Cursor& in, const ForceField& forceField, int atom
             in.skip("i", length);
             continue;
         }
+        if (const char* name = nameIfUncomputed(*function.kind)) interactions.refusals.add(name);
         interactions.hasBondConstraints |= function.isBondConstraint;
         InteractionList& list = interactions.lists.emplace_back(InteractionList{.kind = *function.kind});
         const int width = atomsIn(list.kind);

@@ -14,7 +14,8 @@ enum {
     virialFault,
     kineticFault,
     staleListFault,
-    fullListFault
+    fullListFault,
+    bondLengthFault ///< a bond is longer than its table, or than its FENE potential allows
 };
 enum { noAtom = -1 };
 

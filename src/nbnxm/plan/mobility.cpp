@@ -37,7 +37,7 @@ std::array<double, 4> leverage(Interaction kind, const InteractionParameters& p,
         return std::array{1 + ratio, each, each, each};
     };
     using enum Interaction;
-    static_assert(std::ranges::count_if(interactionKinds, isVirtualSite) == 9,
+    static_assert(std::ranges::count_if(interactionKinds, isVirtualSite) == 10,
                   "A new kind of site needs a case here.");
     switch (kind) {
     case VirtualSite2: return {1 - p[0], p[0]};
@@ -49,6 +49,7 @@ std::array<double, 4> leverage(Interaction kind, const InteractionParameters& p,
     case VirtualSite2fd: return lever(p[0]);
     case VirtualSite3fd: return lever(p[1]);
     case VirtualSite3fad: return lever(std::hypot(p[0], p[1]));
+    case VirtualSite4fd:
     case VirtualSite4fdn: return lever(p[2]);
     case VirtualSiteN: return {p[0]};
     default: return {1}; // VirtualSite1
