@@ -23,6 +23,7 @@ public:
     }
     void review(const Box& box) { forEach(&ForceProvider::review, box); }
     void jump(Particles& particles) { forEach(&ForceProvider::jump, particles); }
+    void wrap(Particles& particles) { forEach(&ForceProvider::wrap, particles); }
     /// It adds the lambda state.
     void prepare(Steps steps);
     [[nodiscard]] ForceHistory save() const;

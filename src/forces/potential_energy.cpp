@@ -47,9 +47,9 @@ static void carryFields(Parcel& parcel, EnergyTerm& term)
 
 void carryFields(Parcel& parcel, PotentialEnergy& energy)
 {
-    auto& [virial, pressureTerms, shortRange, pairs14, alchemy, linearSlopes, terms, places] = energy;
+    auto& [virial, pressureTerms, shortRange, pairs14, dipole, alchemy, linearSlopes, terms, places] = energy;
     assert(!alchemy);
-    parcel(virial, pressureTerms, shortRange, pairs14, terms, places);
+    parcel(virial, pressureTerms, shortRange, pairs14, dipole, terms, places);
 }
 
 } // namespace quadrille

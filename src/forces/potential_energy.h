@@ -44,6 +44,7 @@ public:
     std::vector<EnergyTerm> pressureTerms;   ///< parts of the pressure that have a name, such as "Pres. DC"
     std::vector<GroupPairEnergy> shortRange; ///< by pair of energy groups
     std::vector<GroupPairEnergy> pairs14;    ///< likewise; empty without 1-4 pairs
+    std::vector<EnergyTerm> dipole;          ///< "Mu-X" to "Mu-Z", if the energy depends on them
 
     /// In a free-energy run. Providers find its lambdas set, and add to the rest. A term that is linear in a
     /// lambda adds only to `linearSlopes` instead.

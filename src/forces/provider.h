@@ -118,6 +118,8 @@ public:
     virtual void review(const Box& /*box*/) {}
     /// The atoms have been put somewhere new: at the start, for a frame, or by an exchange of replicas.
     virtual void jump(Particles& /*particles*/) {}
+    /// After the integrator has wrapped the atoms, at every thousandth step. It may wait for the device.
+    virtual void wrap(Particles& /*particles*/) {}
     /// Puts on the device whatever changes from one of these steps to the next: see Forecast.
     virtual void prepare(const Steps& /*steps*/) {}
 

@@ -10,6 +10,8 @@ enum {
     forceFault,
     positionFault,
     constraintFault,
+    wallFault,   ///< an atom is beyond a wall
+    escapeFault, ///< under pbc = xy, an atom is too far away along z
     boxFault,
     virialFault,
     kineticFault,
