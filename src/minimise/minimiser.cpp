@@ -39,9 +39,20 @@ void adaptToMinimisation(RunInput& input)
     setAsideFrozenOverlaps(input);
 }
 
+std::string_view nameOfMinimiser(const RunSettings& settings)
+{
+    switch (settings.integrator) {
+    case IntegratorKind::ConjugateGradients: return "Polak-Ribiere Conjugate Gradients";
+    case IntegratorKind::Bfgs: return "Low-Memory BFGS Minimizer";
+    default: return "Steepest Descents";
+    }
+}
+
 Minimiser::Minimiser(Context& context)
     : context_(context), setAside_(fromFirst(domain_.ranks(), [&] { return energyOfFrozenOverlaps(input_); }))
 {
+    if (input_.settings.integrator > IntegratorKind::SteepestDescent)
+        lineSearch_.emplace(input_.settings, constraints_.exist(), space_, bestForces_, trialForces_);
     context.forces.prepare({0, 1});
     context.pairs.setPlan(planForDescent(input_));
     std::vector<Float4> atRest;
@@ -61,43 +72,81 @@ Minimiser::Minimiser(Context& context)
 
 Descent Minimiser::descend(bool mustEnd)
 try {
-    std::vector<ConstraintWarning> warnings;
-    while (convergence() == Convergence::NotYet && !(mustEnd && stepCount_ > 0)) {
-        Trial trial;
-        try {
-            if (stepCount_ > 0) displace(move_ / best_.greatestForce, false);
-            trial = evaluate();
-        } catch (const SimulationError&) {
-            // The step was too long for the constraints, or has made atoms overlap.
-            if (stepCount_ == 0) throw;
-        }
-        std::ranges::move(constraints_.turns().take(stepCount_), std::back_inserter(warnings));
-        const bool isAccepted = stepCount_ == 0 || isLower(trial);
-        if (isAccepted) accept(std::move(trial));
-        if (stepCount_++ > 0) move_ *= isAccepted ? 1.2 : 0.5;
-        if (!isAccepted) continue;
-        best_.report.constraintWarnings = std::move(warnings);
-        return best_;
-    }
-
-    particles_.positions.copyFrom(bestPositions_);
-    if (best_.overlapCount == 0) prove(context_);
-    particles_.forces.write(toFloat4s(direction_.read()));
-    best_.rmsForce = std::sqrt(direction_.sumOfSquares(best_.greatestForce) / input_.topology.atomCount());
-    best_.convergence = convergence() == Convergence::NotYet ? Convergence::OutOfSteps : convergence();
-    if (best_.overlapCount > 0 && best_.greatestForce < norm(best_.worstOverlap.force)) {
-        // What is left of it along the free axes may be nothing, which would read as a minimum.
-        best_.greatestForce = norm(best_.worstOverlap.force);
-        best_.rmsForce =
-            std::max(best_.rmsForce, best_.greatestForce / std::sqrt(input_.topology.atomCount()));
-        best_.atom = best_.worstOverlap.first;
-    }
-    best_.report = report(true, input_.settings.output.forces > 0);
-    best_.report.due.last = true;
-    best_.report.constraintWarnings = std::move(warnings);
-    return best_;
+    bool isBetter = false;
+    while (!isBetter && convergence() == Convergence::NotYet && !(mustEnd && stepCount_ > 0))
+        isBetter =
+            lineSearch_ && stepCount_ > 0 && best_.overlapCount == 0 ? stepAlongLine() : stepDownhill();
+    Descent descent = isBetter ? best_ : outcome();
+    descent.report.constraintWarnings = std::exchange(warnings_, {});
+    return descent;
 } catch (const SimulationError&) {
     rethrowWithPostMortem({context_});
+}
+
+bool Minimiser::stepDownhill()
+{
+    Trial trial = stepCount_ == 0 ? evaluate() : tryMove(bestForces_, move_ / best_.greatestForce);
+    std::ranges::move(constraints_.turns().take(stepCount_), std::back_inserter(warnings_));
+    const bool isAccepted = stepCount_ == 0 || isLower(trial);
+    if (isAccepted) {
+        measure(trial);
+        accept(std::move(trial), move_);
+    }
+    if (stepCount_++ > 0) move_ *= isAccepted ? 1.2 : 0.5;
+    return isAccepted;
+}
+
+bool Minimiser::stepAlongLine()
+{
+    Trial trial;
+    const std::optional<double> move =
+        lineSearch_.value().step(bestEnergy_, energyNoise_, [&](const AtomVector& line, double stride) {
+            trial = tryMove(line, stride);
+            if (trial.potential) measure(trial);
+            return trial.energy;
+        });
+    std::ranges::move(constraints_.turns().take(stepCount_), std::back_inserter(warnings_));
+    if (!move) {
+        move_ = 0;
+        return false;
+    }
+    accept(std::move(trial), *move);
+    ++stepCount_;
+    return true;
+}
+
+Minimiser::Trial Minimiser::tryMove(const AtomVector& line, double factor)
+try {
+    ++trialCount_;
+    displace(bestPositions_, line, factor, false);
+    return evaluate();
+} catch (const SimulationError&) {
+    return {}; // The step was too long for the constraints, or has made atoms overlap.
+}
+
+Descent Minimiser::outcome()
+{
+    particles_.positions.copyFrom(bestPositions_);
+    if (best_.overlapCount == 0) prove(context_);
+    particles_.forces.write(toFloat4s(bestForces_.read()));
+    Descent end = best_;
+    end.rmsForce = bestForces_.norm() / std::sqrt(input_.topology.atomCount());
+    end.convergence = convergence() == Convergence::NotYet ? Convergence::OutOfSteps : convergence();
+    end.trialCount = trialCount_;
+    if (end.overlapCount > 0 && end.greatestForce < norm(end.worstOverlap.force)) {
+        // What is left of it along the free axes may be nothing, which would read as a minimum.
+        end.greatestForce = norm(end.worstOverlap.force);
+        end.rmsForce = std::max(end.rmsForce, end.greatestForce / std::sqrt(input_.topology.atomCount()));
+        end.atom = end.worstOverlap.first;
+    }
+    end.report = report(true, input_.settings.output.forces > 0);
+    end.report.due.last = true;
+    if (const Report& last = best_.report; last.energies && !(last.due.energies && last.due.log)) {
+        end.report.energies = last.energies;
+        end.report.due.energies = !last.due.energies;
+        end.report.due.log = !last.due.log;
+    }
+    return end;
 }
 
 Convergence Minimiser::convergence() const
@@ -140,10 +189,10 @@ Minimiser::Trial Minimiser::evaluate()
         context_.forces.place(particles_);
         const ListNeed need = context_.pairs.need(particles_);
         context_.forces.add(particles_, {.lists = need, .energies = true, .isNeedKnown = true});
-        addExternalForces(context_.forces, particles_, stepCount_, static_cast<double>(stepCount_));
+        addExternalForces(context_.forces, particles_, trialCount_, static_cast<double>(stepCount_));
         context_.forces.spread(particles_, /*wantsVirial=*/true);
         // No kernel integrates these forces, which is where a step would notice one that is not a number.
-        checkDevice(direction_.findBadForce(particles_.forces));
+        checkDevice(space_.findBadForce(particles_.forces));
         PotentialEnergy potential = context_.forces.energy(input_.start.box);
         if (potential.alchemy) potential.alchemy->differences.clear();
         return {potential.total(), potential};
@@ -193,69 +242,75 @@ Minimiser::Trial Minimiser::evaluateOverlaps()
     return trial;
 }
 
-void Minimiser::accept(Trial trial)
+void Minimiser::measure(Trial& trial)
+{
+    trialPositions_.copyFrom(particles_.positions);
+    trial.greatest = trialForces_.follow(particles_.forces, trial.forceUnit);
+    followConstraints(trial);
+}
+
+/// What the constraints leave of a short move along the forces, less what they leave of its opposite. Their
+/// curvature cancels, as does any error that the positions had.
+void Minimiser::followConstraints(Trial& trial)
+{
+    if (!constraints_.exist() || trial.greatest.length == 0) return;
+
+    constexpr double probe = 1e-3; // nm
+    const double factor = probe / trial.greatest.length, dt = moveTime;
+    for (const double signedFactor : {factor, -factor}) {
+        displace(trialPositions_, trialForces_, signedFactor, true);
+        trialForces_.addToSum(moves_, dt / (2 * signedFactor));
+        trial.constraintVirial += dt * dt / (2 * signedFactor) * takeConstraintSums().constraintVirial;
+    }
+    particles_.positions.copyFrom(trialPositions_);
+    trial.greatest = trialForces_.takeSum();
+}
+
+void Minimiser::accept(Trial trial, double move)
 {
     std::ignore = context_.forces.digest({0, 1}, {}); // for the errors that they have met
-    bestPositions_.copyFrom(particles_.positions);
-    direction_.follow(particles_.forces, trial.forceUnit);
+    std::swap(bestPositions_, trialPositions_);
+    std::swap(bestForces_, trialForces_);
     bestEnergy_ = trial.energy;
-    best_ = {.move = move_,
+    best_ = {.move = move,
              .energy = trial.energy + setAside_.total(),
              .overlapCount = trial.overlapCount,
-             .worstOverlap = trial.worstOverlap};
-    measureDirection();
-    const Tensor constraintVirial = followConstraints();
+             .worstOverlap = trial.worstOverlap,
+             .greatestForce = trial.greatest.length,
+             .rmsForce = lineSearch_ ? bestForces_.norm() / std::sqrt(input_.topology.atomCount()) : 0,
+             .atom = trial.greatest.atom};
 
+    // As in GROMACS, steepest descent counts only the steps that it accepts, and writes all their energies.
     const OutputSettings& intervals = input_.settings.output;
-    const auto isDue = [count = ++acceptedCount_](int interval) {
+    const auto isDue = [count = lineSearch_ ? stepCount_ : ++acceptedCount_](int interval) {
         return interval > 0 && count % interval == 0;
     };
-    if (isDue(intervals.forces)) particles_.forces.write(toFloat4s(direction_.read()));
+    if (isDue(intervals.forces)) particles_.forces.write(toFloat4s(bestForces_.read()));
     best_.report = report(isDue(intervals.positions), isDue(intervals.forces));
     if (!trial.potential) return;
+
+    constexpr double precision = 1e-5; // of a term, with room for the large parts that cancel within it
+    energyNoise_ = 0;
+    for (const EnergyTerm& term : trial.potential->terms())
+        energyNoise_ += precision * std::abs(term.value);
 
     trial.potential->addShortRange(setAside_.wholeShortRange(), setAside_.shortRange);
     trial.potential->virial += setAside_.virial;
     constraints_.measureDeviation(constraintSums_);
     MotionReport motion{.kinetic = takeConstraintSums(), .barostat = {input_.start.box}};
-    motion.kinetic.constraintVirial = constraintVirial;
+    motion.kinetic.constraintVirial = trial.constraintVirial;
     Energies& energies = best_.report.energies.emplace(observe(*trial.potential, motion, input_));
     energies.step = stepCount_;
     energies.time = static_cast<double>(stepCount_);
-    best_.report.due.energies = best_.report.due.log = true;
+    const bool isAlwaysDue = !lineSearch_ || stepCount_ == 0;
+    best_.report.due.energies = isAlwaysDue || isDue(intervals.energies);
+    best_.report.due.log = isAlwaysDue || isDue(intervals.log);
 }
 
-/// What the constraints leave of a short move along the forces, less what they leave of its opposite. Their
-/// curvature cancels, as does any error that the positions had.
-Tensor Minimiser::followConstraints()
+void Minimiser::displace(const Buffer<Float4>& from, const AtomVector& line, double factor, bool isProbe)
 {
-    if (!constraints_.exist() || best_.greatestForce == 0) return {};
-
-    constexpr double probe = 1e-3; // nm
-    const double factor = probe / best_.greatestForce, dt = moveTime;
-    Tensor virial;
-    for (const double signedFactor : {factor, -factor}) {
-        displace(signedFactor, true);
-        direction_.addToSum(moves_, dt / (2 * signedFactor));
-        virial += dt * dt / (2 * signedFactor) * takeConstraintSums().constraintVirial;
-    }
-    particles_.positions.copyFrom(bestPositions_);
-    direction_.takeSum();
-    measureDirection();
-    return virial;
-}
-
-void Minimiser::measureDirection()
-{
-    const auto [force, atom] = direction_.greatest();
-    best_.greatestForce = force;
-    best_.atom = atom;
-}
-
-void Minimiser::displace(double factor, bool isProbe)
-{
-    direction_.writeTo(moves_, factor / moveTime);
-    particles_.positions.copyFrom(bestPositions_);
+    line.writeTo(moves_, factor / moveTime);
+    particles_.positions.copyFrom(from);
     constraints_.displace(moves_, constraintSums_, timeStepOf(input_.settings, moveTime), isProbe);
     checkDevice();
 }

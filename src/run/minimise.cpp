@@ -35,12 +35,34 @@ void announceOutcome(const Descent& end, const RunInput& input, Surroundings& su
             fmt::format("Warning: {} still overlap{}. No other force has been minimised.",
                         nameOf({end.worstOverlap.first, end.worstOverlap.second}),
                         end.convergence == Convergence::Stuck ? ", and no step parts them" : ""));
-    surroundings.announce(fmt::format("Steepest Descents {}\n"
+    surroundings.announce(fmt::format("{} {}\n"
                                       "Potential Energy  = {:14.7e}\n"
                                       "Maximum force     = {:14.7e} on atom {}\n"
                                       "Norm of force     = {:14.7e}",
+                                      nameOfMinimiser(input.settings),
                                       verdictOn(end, settings.forceTolerance), end.energy, end.greatestForce,
                                       end.atom + 1, end.rmsForce));
+    if (input.settings.integrator != IntegratorKind::SteepestDescent)
+        surroundings.log(fmt::format("Performed {} energy evaluations in total.", end.trialCount));
+}
+
+void announceStart(const Descent& start, const RunSettings& settings, Surroundings& surroundings)
+{
+    if (settings.integrator == IntegratorKind::Bfgs)
+        surroundings.announce(fmt::format("Using {} BFGS correction steps.", settings.minimiser.memory));
+    if (settings.integrator != IntegratorKind::SteepestDescent)
+        surroundings.announce(fmt::format("   F-max             = {:12.5e} on atom {}\n"
+                                          "   F-Norm            = {:12.5e}",
+                                          start.greatestForce, start.atom + 1, start.rmsForce));
+}
+
+std::string progressOf(const Descent& now, const RunSettings& settings)
+{
+    if (settings.integrator == IntegratorKind::SteepestDescent)
+        return fmt::format("Step={:5}, Dmax= {:6.1e} nm, Epot= {:12.5e} Fmax= {:11.5e}, atom= {}",
+                           now.report.step, now.move, now.energy, now.greatestForce, now.atom + 1);
+    return fmt::format("Step {}, Epot={:12.6e}, Fnorm={:9.3e}, Fmax={:9.3e} (atom {})", now.report.step,
+                       now.energy, now.rmsForce, now.greatestForce, now.atom + 1);
 }
 
 } // namespace
@@ -56,14 +78,13 @@ Interruption minimise(const RunSetup& setup, Surroundings& surroundings, RunWatc
         Descent now = minimiser.descend(false);
         for (; now.convergence == Convergence::NotYet; now = minimiser.descend(!due.stopCause.empty())) {
             surroundings.write(now.report, context);
+            if (now.report.step == 0) announceStart(now, setup.input.settings, surroundings);
             if (now.overlapCount > 0)
                 surroundings.log(fmt::format(
                     "Step {}: atoms overlap, and repel each other by {:.5e} kJ/mol. Pairs that do: {}.",
                     now.report.step, now.energy, now.overlapCount));
             if ((setup.options.console.verbose && setup.ranks.isFirst()) || due.progressIsDue)
-                setup.tell(fmt::format("Step={:5}, Dmax= {:6.1e} nm, Epot= {:12.5e} Fmax= {:11.5e}, atom= {}",
-                                       now.report.step, now.move, now.energy, now.greatestForce,
-                                       now.atom + 1));
+                setup.tell(progressOf(now, setup.input.settings));
             due = watch.consult();
         }
         surroundings.write(now.report, context);

@@ -1,6 +1,7 @@
 #include "run/record.h"
 
 #include "hardware/inventory.h"
+#include "minimise/minimiser.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -72,9 +73,9 @@ std::string describeDomains(const Domain& domain, const DevicePath& path, const 
 std::string describeRun(const RunInput& input, const ListPlan& plan, const DeviceTraits& device)
 {
     if (input.settings.minimises())
-        return fmt::format("System: {}, {} atoms\nSteepest Descents:\n   Tolerance (Fmax)   = {:12.5e}\n   "
+        return fmt::format("System: {}, {} atoms\n{}:\n   Tolerance (Fmax)   = {:12.5e}\n   "
                            "Number of steps    = {:12}\n",
-                           input.topology.title, input.topology.atomCount(),
+                           input.topology.title, input.topology.atomCount(), nameOfMinimiser(input.settings),
                            input.settings.minimiser.forceTolerance, input.settings.stepCount);
     const std::string pruning =
         plan.missesNoPair ? "whenever needed,  " : fmt::format("every   {:4} steps", plan.pruneInterval);

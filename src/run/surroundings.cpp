@@ -1,6 +1,7 @@
 #include "run/surroundings.h"
 
 #include "ewald/tuning.h"
+#include "minimise/minimiser.h"
 #include "run/plumed_start.h"
 #include "run/record.h"
 
@@ -111,7 +112,8 @@ void Surroundings::open(const Context& context)
                              appends ? "appending to" : "in new files such as", logPath));
     if (plan_) announce(plan_->energyTerms.note);
     log(fmt::format("Started {} on rank 0 {}",
-                    setup_.input.settings.minimises() ? "Steepest Descents" : "mdrun", dateAndTime()));
+                    setup_.input.settings.minimises() ? nameOfMinimiser(setup_.input.settings) : "mdrun",
+                    dateAndTime()));
 }
 
 void Surroundings::write(const Report& report, const Context& context)

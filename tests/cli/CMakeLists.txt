@@ -15,6 +15,10 @@ quadrille_test(folders SOURCES mdrun_folders.cpp mdrun_replicas.cpp)
 add_dependencies(test_folders quadrille)
 target_compile_definitions(test_folders PRIVATE ${launching})
 
+quadrille_test(minimisers SOURCES mdrun_minimisers.cpp)
+add_dependencies(test_minimisers quadrille)
+target_compile_definitions(test_minimisers PRIVATE ${launching})
+
 add_library(no_unshare MODULE no_unshare.cpp)
 quadrille_test(plumed SOURCES mdrun_plumed.cpp)
 add_dependencies(test_plumed quadrille no_unshare)

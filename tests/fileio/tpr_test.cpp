@@ -333,7 +333,7 @@ std::vector<Refusal> refusals()
         {"coulombtype = PME\newald-geometry = 3dc", {"ewald-geometry = 3dc"}},
         {"coulombtype = Ewald", {"coulombtype = Ewald"}},
         {"coulombtype = PME\nmts = yes", {"mts"}},
-        {"integrator = cg", {"integrator = cg"}},
+        {"integrator = nm", {"integrator = nm"}},
         {bath + "pcoupl = berendsen\npcoupltype = anisotropic\nref-p = 1 1 1 0 0 0\n"
                 "compressibility = 4e-5 4e-5 4e-5 0 0 0",
          {"pcoupltype = Anisotropic"}},

@@ -54,10 +54,12 @@ private:
         const std::string_view integrator = choose("integrator",
                                                    {"md", "steep", "cg", "bd", "sd2", "nm", "l-bfgs", "tpi",
                                                     "tpic", "sd", "md-vv", "md-vv-avek", "mimic"},
-                                                   {"md", "sd", "steep"});
-        settings_.integrator = integrator == "sd"      ? IntegratorKind::Stochastic
-                               : integrator == "steep" ? IntegratorKind::SteepestDescent
-                                                       : IntegratorKind::LeapFrog;
+                                                   {"md", "sd", "steep", "cg", "l-bfgs"});
+        settings_.integrator = integrator == "sd"       ? IntegratorKind::Stochastic
+                               : integrator == "steep"  ? IntegratorKind::SteepestDescent
+                               : integrator == "cg"     ? IntegratorKind::ConjugateGradients
+                               : integrator == "l-bfgs" ? IntegratorKind::Bfgs
+                                                        : IntegratorKind::LeapFrog;
         settings_.stepCount = std::max<std::int64_t>(in_.integer64("nsteps"), -1);
         settings_.firstStep = in_.integer64("init-step");
         in_.integer("simulation-part");
@@ -91,7 +93,8 @@ private:
             "comm-mode", {"Linear", "Angular", "None", "Linear-acceleration-correction"}, {"Linear", "None"});
         settings_.comRemovalInterval = comMode == "None" ? 0 : comInterval;
         assignComGroups(groupings_.comRemoval, settings_, topology_);
-        in_.noteAll("ii", {"nstcgsteep", "nbfgscorr"});
+        settings_.minimiser.restartInterval = in_.integer("nstcgsteep");
+        settings_.minimiser.memory = in_.integer("nbfgscorr");
 
         OutputSettings& output = settings_.output;
         output.log = in_.integer("nstlog");
@@ -215,7 +218,8 @@ private:
         in_.choice({"Conservative", "Equal"}, "disre-weighting");
         in_.noteAll("brri", {"disre-mixed", "dr-fc", "dr-tau", "nstdisreout"});
         in_.noteAll("rri", {"orire-fc", "orire-tau", "nstorireout"});
-        settings_.minimiser = {.firstMove = in_.real("emstep"), .forceTolerance = in_.real("emtol")};
+        settings_.minimiser.firstMove = in_.real("emstep");
+        settings_.minimiser.forceTolerance = in_.real("emtol");
         in_.noteAll("bir", {"Shake-SOR", "niter", "fcstep"});
         const bool shake = in_.choice({"Lincs", "Shake"}, "constraint-algorithm") == "Shake";
         refusals_.addIf(shake && topology_.find(Interaction::Constraint), "constraint-algorithm = SHAKE");

@@ -1,11 +1,18 @@
-// The direction of a minimiser's next move, by home atom. Its w is 1 for an atom that can move, and else 0.
+// A minimiser's forces and moves, by home atom. Their w is 1 for an atom that can move, and else 0.
 #pragma once
 
 #include "dynamics/kernels/atom_traits.h"
+#include "gpu_utils/kernels/fixed_sums.h"
 
 BEGIN_KERNELS
 
 enum { atomsInStretch = 32 };
+
+STRUCT(Freedom)
+{
+    int frozenAxes;
+    float weight; ///< the w of its vectors
+};
 
 /// Of the longest vector among some atoms.
 STRUCT(Longest)
@@ -32,11 +39,11 @@ KERNEL void findLongest(Items items, int atomCount, GLOBAL const int* RESTRICT g
     }
 }
 
-KERNEL void takeFreeForces(Items items, GLOBAL const int* RESTRICT frozenAxes,
-                           GLOBAL const Float4* RESTRICT forces, GLOBAL Float4* RESTRICT direction)
+KERNEL void takeFreeForces(Items items, GLOBAL const Freedom* RESTRICT freedoms,
+                           GLOBAL const Float4* RESTRICT forces, GLOBAL Float4* RESTRICT vectors)
 {
     FOR_EACH_ITEM (atom)
-        direction[atom] = withW(freePart(frozenAxes[atom], xyz(forces[atom])), direction[atom].w);
+        vectors[atom] = withW(freePart(freedoms[atom].frozenAxes, xyz(forces[atom])), freedoms[atom].weight);
 }
 
 /// `to` becomes `factor` times `from`, plus its present value if it `adds`. It takes the w of `from`.
@@ -46,6 +53,19 @@ KERNEL void scaleVectors(Items items, float factor, int adds, GLOBAL const Float
     FOR_EACH_ITEM (atom)
         to[atom] =
             withW((adds ? xyz(to[atom]) : makeFloat3(0, 0, 0)) + factor * xyz(from[atom]), from[atom].w);
+}
+
+/// An item is a stretch of atoms. The two may be the same vector.
+KERNEL void addProducts(Items items, int atomCount, float scaleOfA, GLOBAL const Float4* a, float scaleOfB,
+                        GLOBAL const Float4* b, GLOBAL Int64* totals)
+{
+    FOR_EACH_ITEM (stretch) {
+        Int64 sum = 0;
+        for (int atom = stretch * atomsInStretch; atom < min((stretch + 1) * atomsInStretch, atomCount);
+             ++atom)
+            sum += fixedTerm(totals, dot(scaleOfA * xyz(a[atom]), scaleOfB * xyz(b[atom])));
+        addFixedToTotal(totals, 0, sum);
+    }
 }
 
 END_KERNELS
