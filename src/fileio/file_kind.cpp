@@ -58,7 +58,7 @@ bool isText(std::string_view start)
 
 void requireKind(const InputFile& file, FileKind wanted)
 {
-    if (file.size() == 0) throw InputError("The file is empty.");
+    if (file.size() == 0) throw InputError("The file is empty. Copy it again, or remake it.");
     const std::string start = file.start(64);
     const auto* found = std::ranges::find_if(signatures, [&](const Signature& any) {
         return any.place < start.size() && start.substr(any.place).starts_with(any.bytes) &&

@@ -20,6 +20,17 @@ struct Header {
     std::int64_t bodySize = 0; ///< bytes
 };
 
+std::string_view remedyFor(int version)
+{
+    if (version > since::newest)
+        return "Update Quadrille, or remake it with the `gmx grompp` of one of those.";
+    if (version >= since::verletScheme)
+        return "If it has cutoff-scheme = Verlet, `gmx convert-tpr -extend 0` rewrites it. If not, remake it "
+               "with that by `gmx grompp`.";
+    return "It has the group scheme, which `gmx convert-tpr` can't change: remake it by `gmx grompp`, with "
+           "cutoff-scheme = Verlet.";
+}
+
 /// `in` need only hold the start of the file.
 Header readHeader(Cursor& in, std::int64_t fileSize)
 {
@@ -29,9 +40,9 @@ Header readHeader(Cursor& in, std::int64_t fileSize)
     in.version = in.integer();
     if (in.version < since::oldest || in.version > since::newest)
         throw InputError(
-            "Its file version, {}, is too {}: Quadrille reads {} to {}. Remake it with `gmx grompp` "
-            "from GROMACS 2019 to 2026.",
-            in.version, in.version < since::oldest ? "old" : "new", since::oldest, since::newest);
+            "Its file version, {}, is too {}: Quadrille reads {} to {}, which GROMACS 4.6 to 2026 write. {}",
+            in.version, in.version < since::oldest ? "old" : "new", since::oldest, since::newest,
+            remedyFor(in.version));
     in.skip("i"); // generation
     if (const std::string tag = in.string(); tag != "release")
         throw InputError(
@@ -112,10 +123,16 @@ RunInput readTpr(const std::filesystem::path& path, TprExtras extras)
             std::string list;
             for (const std::string& feature : refusals.features)
                 list += "\n  - " + feature;
-            throw UnsupportedError("{} uses features that Quadrille does not support:{}", path.string(),
-                                   list);
+            throw UnsupportedError(
+                "{} uses features that Quadrille does not support. Remake it without them by `gmx "
+                "grompp`, or run it with GROMACS:{}",
+                path.string(), list);
         }
-        tpr::checkSettings(input.settings);
+        try {
+            tpr::checkSettings(input.settings);
+        } catch (const InputError& error) {
+            throw InputError("{} Correct the .mdp file, and run `gmx grompp` again.", error.what());
+        }
         input.start.box.check(input.settings.nonbonded.cutoff());
         listLooseExclusions(input);
         return input;

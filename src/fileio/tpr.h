@@ -13,7 +13,7 @@ struct TprExtras {
     std::string* digest = nullptr;     ///< tells inputs apart; two runs of one grompp command give the same
 };
 
-/// Reads a .tpr file of GROMACS 2019 to 2026, in single or double precision.
+/// Reads a .tpr file of GROMACS 4.6 to 2026, in single or double precision.
 ///
 /// Throws InputError if the file is missing, damaged or of another kind, and UnsupportedError, with a line
 /// for each such feature, if it uses any that Quadrille lacks.

@@ -102,6 +102,10 @@ ContinuedTerms termsToAppend(const RunInput& input, const Checkpoint& start,
             "Note: {} was begun without the term {}. From here on, its Potential includes the bias.",
             file.string(), plumedTerm);
 
+    // Before 2018, GROMACS wrote no conserved energy under a barostat, or under Berendsen's thermostat.
+    if (!isFirstLayout && std::ranges::count(own, "Conserved En.") == 0)
+        std::erase(expected, "Conserved En.");
+
     std::string difference;
     if (const std::string gained = listLacking(expected, own); !gained.empty())
         difference += fmt::format("  Only in the run input: {}\n", gained);

@@ -101,8 +101,8 @@ TEST_P(Damage, IsRefusedOrLeavesASafeFile)
             refused += reader.accepts(bytes) ? 0 : 1;
         }
     }
-    EXPECT_EQ(soundSeeds, std::ssize(seeds) - (reader.name == "tpr" ? 1 : 0))
-        << "one has unsupported features";
+    EXPECT_EQ(soundSeeds, std::ssize(seeds) - (reader.name == "tpr" ? 3 : 0))
+        << "three have unsupported features";
     EXPECT_GT(refused, trials / 20);
     EXPECT_LT(refused, trials * 19 / 20) << "a checksum hides the parser";
 }

@@ -463,7 +463,7 @@ TEST(Tpr, SaysWhatIsWrongWithARunInput)
         return folder / "changed.tpr";
     };
     const size_t tag = whole.find("release"), version = tag - 16;
-    expectInputError(changed(version, "\0\0\0\x73"s), "115, is too old");
+    expectInputError(changed(version, "\0\0\0\x52"s), "82, is too old");
     expectInputError(changed(version, "\0\0\0\x8b"s), "139, is too new");
     expectInputError(changed(tag, "private"), "a modified GROMACS");
     const size_t boxWidth = whole.find("\x40\x0c\xcc\xcd"); // 2.2

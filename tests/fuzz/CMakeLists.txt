@@ -1,4 +1,4 @@
-add_library(quadrille_test_readers STATIC readers.cpp seeds.cpp)
+add_library(quadrille_test_readers STATIC old_files.cpp readers.cpp seeds.cpp)
 target_link_libraries(quadrille_test_readers PUBLIC quadrille_test_gromacs quadrille_fileio)
 target_compile_options(quadrille_test_readers PRIVATE -O1)
 

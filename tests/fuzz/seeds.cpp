@@ -4,6 +4,7 @@
 #include "fileio/tpr.h"
 #include "fileio/trr.h"
 #include "fileio/xtc.h"
+#include "fuzz/old_files.h"
 #include "fuzz/readers.h"
 #include "support/gromacs.h"
 
@@ -111,6 +112,14 @@ std::vector<std::string> tprSeeds()
             readFile(gromppSample(folder, decoupled + "delta-lambda = 0.01\n")),
             readFile(gromppSample(folder, biased)),
             readFile(grompp(folder, "beads", {.mdp = "integrator = steep\nrefcoord-scaling = com"})),
+            encode({83, OldTpr::Rare}),
+            encode({83, OldTpr::Refused}),
+            encode({90}),
+            encode({100, OldTpr::Plain, /*isDouble=*/true}),
+            encode({103, OldTpr::Rare}),
+            encode({104, OldTpr::Refused}),
+            encode({110}),
+            encode({112}),
             readFile(dataFile("water-2019.tpr")),
             readFile(dataFile("mixture-2026.tpr"))};
 }
@@ -137,6 +146,8 @@ std::vector<std::string> cptSeeds()
         checkpoint.state.coupling.halfStepKinetic.resize(input.settings.thermostat.groups.size());
         seeds.push_back(encodeCheckpoint(checkpoint, input, "1"));
     }
+    for (const int version : {7, 15, 20})
+        seeds.push_back(agedCheckpoint(seeds[version == 7 ? 0 : 4], version));
     return seeds;
 }
 

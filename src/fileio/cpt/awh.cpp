@@ -3,6 +3,7 @@
 #include "core/awh_history.h"
 #include "core/errors.h"
 #include "core/precise_math.h"
+#include "fileio/cpt/layout.h"
 
 namespace quadrille::cpt {
 namespace {
@@ -140,7 +141,8 @@ AwhHistory decodeBias(tpr::Cursor& in, int fileVersion, int dimensionCount)
         missed += static_cast<double>(stage.updateCount);
 
     if (in.integers(3) != std::vector{size, elementCountOf(dimensionCount), levelCount})
-        throw InputError("One of its AWH biases has another number of dimensions than in the run input.");
+        throw InputError("One of its AWH biases has another number of dimensions than in the run input. {}",
+                         checkPairing);
     for (int point = 0; point < size; ++point) {
         AwhCorrelation correlation = decodeCorrelation(in, dimensionCount);
         correlation.point = point;
@@ -171,7 +173,8 @@ void encodeAwh(XdrEncoder& out, const ForceHistory& arrays, const RunSettings& s
 void decodeAwh(tpr::Cursor& in, int fileVersion, const AwhSettings& settings, ForceHistory& arrays)
 {
     if (const int count = in.integer(); count != std::ssize(settings.biases))
-        throw InputError("It has {} AWH biases, but the run input has {}.", count, settings.biases.size());
+        throw InputError("It has {} AWH biases, but the run input has {}. {}", count, settings.biases.size(),
+                         checkPairing);
     std::vector<AwhHistory> histories;
     histories.reserve(settings.biases.size());
     for (const AwhBiasSettings& bias : settings.biases)

@@ -12,6 +12,18 @@ namespace quadrille::cpt {
 inline constexpr int openingNumber = 171817, closingNumber = 171819;
 inline constexpr int writtenVersion = 22, newestVersion = 23;
 
+/// The file versions that changed the layout, each named for what it brought.
+namespace since {
+inline constexpr int closing = 2, parts = 3, energies = 4, longSteps = 5;
+inline constexpr int continuable = 6; ///< GROMACS 4.5 has 12.
+inline constexpr int checksums = 8, chains = 10, barostatChains = 11, host = 12, precision = 13;
+inline constexpr int lambdaHistory = 14, essentialDynamics = 15, swapping = 16;
+inline constexpr int awh = 17; ///< 2018
+inline constexpr int pullSums = 18, modules = 21, modularSimulator = 22;
+} // namespace since
+
+inline constexpr std::string_view checkPairing = "Check that it and the run input are of the same run.";
+
 enum ElementType { Integer, Single, Double };
 
 enum StateBit {
@@ -24,6 +36,8 @@ enum StateBit {
     HeatBit = 6, ///< with the opposite sign, as is the barostat's work
     PositionsBit = 7,
     VelocitiesBit = 8,
+    RandomStateBit = 11, ///< this and the next are only in files of GROMACS 4
+    RandomIndexBit = 12,
     FrictionBit = 18,
     LambdaStateBit = 24,
     BarostatWorkBit = 27,

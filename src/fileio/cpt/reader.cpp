@@ -25,13 +25,18 @@ public:
     CheckpointReader(std::string_view bytes, const RunInput& input)
         : bytes_(bytes), in_(bytes), input_(input), groupCount_(input.settings.thermostat.groups.size())
     {
-        in_.remedy = "";
+        in_.remedy = " Copy it again, or use an earlier checkpoint.";
     }
 
     Checkpoint read()
     {
         readOrigin();
-        readHeader();
+        if (version_ < since::continuable)
+            throw InputError(
+                "Its file version, {}, is too old to continue from, being from before GROMACS 4.5. "
+                "`gmx grompp -t` can start a new run from it.",
+                version_);
+        requireSameAlgorithms(readHeader());
         readState();
         // GROMACS's kinetic energies may be those of an earlier step, so they are measured again.
         for (int bit = 0; bit < 31; ++bit) {
@@ -44,7 +49,9 @@ public:
         if (hasPullSums_) skipPullSums();
         if (const auto& awh = input_.settings.awh) decodeAwh(in_, version_, *awh, checkpoint_.state.forces);
         readOutputs();
-        requireSameAlgorithms(in_.integer() == 0 && in_.integer() == 0); // the key-value trees
+        // These are the sizes of two key-value trees.
+        requireSameAlgorithms(integerSince(since::modules) == 0 &&
+                              integerSince(since::modularSimulator) == 0);
         in_.require(in_.integer() == closingNumber, "it does not close as a checkpoint should");
         if (isOurs_) readTrailer();
         in_.require(in_.remaining() == 0, "it goes on after its end");
@@ -60,21 +67,18 @@ public:
     Frame readFrame()
     {
         readOrigin();
-        readAtomCount();
-        in_.skip("iiii ii"); // groups and chains; the integrator and the part
-        Frame frame{.step = stepCount(), .time = in_.floating(8)};
-        in_.skip("i iii i"); // ranks, domains and PME ranks
-        const int mask = in_.integer();
-        in_.skip("ii iiiiii"); // what follows the state
-        in_.require(has(mask, BoxBit) && has(mask, PositionsBit), "it lacks the box or the positions");
+        readHeader();
+        Frame frame = checkpoint_.state.frame;
+        in_.require(has(stateMask_, BoxBit) && has(stateMask_, PositionsBit),
+                    "it lacks the box or the positions");
         for (int bit = 0; bit < PositionsBit; ++bit) {
             if (bit == BoxBit)
                 frame.box = box();
-            else if (has(mask, bit))
+            else if (has(stateMask_, bit))
                 array();
         }
         frame.positions = toVectors(array(size_t{3} * input_.topology.atomCount()));
-        if (isOurs_) return frame;
+        if (isOurs_ || version_ < since::closing) return frame;
         in_.take(in_.remaining() - std::min<size_t>(in_.remaining(), 4));
         in_.require(in_.integer() == closingNumber, "it does not close as a checkpoint should");
         return frame;
@@ -89,11 +93,14 @@ private:
                 "input has. To change those, start a new run with `gmx grompp -t`.");
     }
 
+    int integerSince(int first) { return version_ >= first ? in_.integer() : 0; }
+
     /// For numbers that the motion does not depend on. One that no float holds becomes NaN.
     std::vector<double> lenientArray()
     {
         const int count = in_.count("i");
         const int type = in_.index(Double + 1, "the type of an array");
+        lastType_ = type;
         std::vector<double> values(count);
         for (double& value : values) {
             value = type == Integer  ? static_cast<double>(in_.integer())
@@ -166,51 +173,63 @@ private:
         if (isOurs_) {
             const size_t size = bytes_.size() - digestSize; // the signature alone makes the file longer
             if (digestOf(bytes_.substr(0, size)) != bytes_.substr(size))
-                throw InputError("The file is cut off or damaged: its checksum is wrong.");
+                throw InputError("The file is cut off or damaged: its checksum is wrong.{}", in_.remedy);
             in_.expect("i", digestSize / 4);
             in_.endAfter(in_.remaining() - digestSize);
         }
         for (int text = 0; text < 5; ++text)
             in_.opaque();
         version_ = in_.integer();
-        if (version_ < writtenVersion || version_ > newestVersion)
+        in_.require(version_ > 0, "its file version is impossible");
+        if (version_ > newestVersion)
             throw InputError(
-                "Its file version, {}, is too {}: Quadrille reads {} and {}. `gmx grompp -t` can start "
-                "a new run from it.",
-                version_, version_ < writtenVersion ? "old" : "new", writtenVersion, newestVersion);
-        checkpoint_.isDouble = in_.boolean();
-        in_.opaque(); // the host
+                "Its file version, {}, is too new: Quadrille reads up to {}. Update Quadrille, or start "
+                "a new run from it with `gmx grompp -t`.",
+                version_, newestVersion);
+        checkpoint_.isDouble = version_ >= since::precision && in_.boolean();
+        if (version_ >= since::host) in_.opaque();
     }
 
-    void readAtomCount()
+    /// Returns whether it is that of a run with the input's algorithms.
+    bool readHeader()
     {
         if (const int count = in_.integer(); count != input_.topology.atomCount())
-            throw InputError("It is for another system, of {} atoms: the run input has {}.", count,
-                             input_.topology.atomCount());
-    }
-
-    void readHeader()
-    {
-        readAtomCount();
-        requireSameAlgorithms(in_.integer() == static_cast<int>(groupCount_));
-        in_.skip("iii"); // lengths of arrays, which repeat them
-        requireSameAlgorithms(in_.integer() == integratorOf(input_.settings));
-        checkpoint_.part = in_.index(std::numeric_limits<int>::max(), "the number of a part");
-        checkpoint_.state.frame.step = stepCount();
+            throw InputError("It is for another system, of {} atoms: the run input has {}. {}", count,
+                             input_.topology.atomCount(), checkPairing);
+        bool isSame = in_.integer() == static_cast<int>(groupCount_);
+        for (const int first : {since::chains, since::barostatChains, since::lambdaHistory})
+            integerSince(first); // the lengths of arrays, which repeat them
+        isSame &= in_.integer() == integratorOf(input_.settings);
+        if (version_ >= since::parts)
+            checkpoint_.part = in_.index(std::numeric_limits<int>::max(), "the number of a part");
+        checkpoint_.state.frame.step =
+            version_ >= since::longSteps ? stepCount() : in_.index(std::numeric_limits<int>::max(), "a step");
         checkpoint_.state.frame.time = in_.floating(8);
         in_.skip("i iii i"); // ranks, domains and PME ranks
-        requireSameAlgorithms(in_.integer() == stateMaskFor(input_.settings));
-        kineticMask_ = in_.integer();
-        energyMask_ = in_.integer();
-        requireSameAlgorithms(energyMask_ >> EnergyBitCount == 0 &&
-                              in_.integers(4) == std::vector{0, 0, 0, awhMaskFor(input_.settings)});
-        hasPullSums_ = in_.integer() != 0;
-        requireSameAlgorithms(in_.integer() == 0);
+        stateMask_ = in_.integer();
+        isSame &= ((stateMask_ ^ stateMaskFor(input_.settings)) & ~optionalStates()) == 0;
+        kineticMask_ = integerSince(since::energies);
+        energyMask_ = integerSince(since::energies);
+        for (const int first : {since::lambdaHistory, since::essentialDynamics, since::swapping})
+            isSame &= integerSince(first) == 0;
+        isSame &= integerSince(since::awh) == awhMaskFor(input_.settings);
+        hasPullSums_ = integerSince(since::pullSums) != 0;
+        return integerSince(since::modularSimulator) == 0 && isSame && energyMask_ >> EnergyBitCount == 0;
+    }
+
+    /// Before 2018, GROMACS kept no account of the work of Berendsen's couplings, and kept arrays that no run
+    /// needs now.
+    [[nodiscard]] int optionalStates() const
+    {
+        if (version_ >= since::awh) return 0;
+        const bool isBerendsen = input_.settings.thermostat.kind == ThermostatKind::Berendsen;
+        return 1 << RandomStateBit | 1 << RandomIndexBit | 1 << PressureBit | 1 << BarostatWorkBit |
+               (isBerendsen ? 1 << HeatBit : 0);
     }
 
     void readState()
     {
-        const auto holds = [mask = stateMaskFor(input_.settings)](StateBit bit) { return has(mask, bit); };
+        const auto holds = [&](StateBit bit) { return has(stateMask_, bit); };
         const size_t coordinateCount = size_t{3} * input_.topology.atomCount();
         Frame& frame = checkpoint_.state.frame;
         CouplingState& coupling = checkpoint_.state.coupling;
@@ -227,6 +246,9 @@ private:
         frame.positions = toVectors(array(coordinateCount));
         const auto isOfSite = [&](size_t n) { return input_.topology.atoms[n / 3].mass == 0; };
         frame.velocities = toVectors(finite(lenientArray(coordinateCount), isOfSite));
+        if (version_ < since::precision) checkpoint_.isDouble = lastType_ == Double;
+        for (const StateBit bit : {RandomStateBit, RandomIndexBit})
+            if (holds(bit)) lenientArray();
         const auto isUncoupled = [&](size_t n) {
             const TemperatureGroup& group = input_.settings.thermostat.groups[n];
             return group.couplingTime <= 0 || group.degreesOfFreedom <= 0;
@@ -246,7 +268,8 @@ private:
         const AlchemySettings& alchemy = input_.settings.alchemy.value();
         if (input_.settings.lambdasJump()) {
             if (state < 0 || state >= static_cast<double>(alchemy.states.size()))
-                throw InputError("It is in lambda state {:g}, which the run input lacks.", state);
+                throw InputError("It is in lambda state {:g}, which the run input lacks. {}", state,
+                                 checkPairing);
             lambdaState_ = static_cast<int>(state);
         }
         const Lambdas expected = input_.settings.lambdasAt(checkpoint_.state.frame.step, lambdaState_);
@@ -324,6 +347,13 @@ private:
 
     void readOutputs()
     {
+        if (version_ < since::checksums) { // Outputs that can't be checked are not appended to.
+            for (int left = in_.count("i l"); left > 0; --left) {
+                in_.opaque();
+                in_.skip("l");
+            }
+            return;
+        }
         checkpoint_.outputs.resize(in_.count("i l i iiii iiii iiii iiii"));
         for (OutputMark& mark : checkpoint_.outputs) {
             mark = {in_.opaque(), in_.integer64(), in_.integer()};
@@ -357,7 +387,8 @@ private:
             throw InputError("A newer Quadrille wrote it. `gmx grompp -t` can start a new run from it.");
         if (in_.opaque() != digestOfSystem(input_.topology))
             throw InputError(
-                "It is for another system: the masses or charges are not those of the run input.");
+                "It is for another system: the masses or charges are not those of the run input. {}",
+                checkPairing);
         CouplingState& coupling = checkpoint_.state.coupling;
         for (int left = in_.count("iii"); left > 0; --left) {
             const std::string_view name = in_.opaque();
@@ -389,7 +420,7 @@ private:
     const RunInput& input_;
     size_t groupCount_;
     bool isOurs_ = false;
-    int version_ = 0, kineticMask_ = 0, energyMask_ = 0;
+    int version_ = 0, lastType_ = 0, stateMask_ = 0, kineticMask_ = 0, energyMask_ = 0;
     std::optional<int> lambdaState_; ///< if it jumps
     bool hasPullSums_ = false;
     Checkpoint checkpoint_;

@@ -238,7 +238,7 @@ private:
 
 void readAwh(ParameterCursor& in, RunSettings& settings)
 {
-    if (!in.boolean("awh")) return;
+    if (!in.booleanSince(since::awh, "awh")) return;
     const AwhSettings& awh = settings.awh.emplace(AwhReader(in, settings).read());
     for (const AwhBiasSettings& bias : awh.biases)
         if (settings.alchemy && std::ranges::any_of(bias.dimensions, &AwhDimension::isLambda))

@@ -43,8 +43,10 @@ std::uint64_t Cursor::bits(size_t size)
 bool Cursor::boolean()
 {
     const std::uint64_t value = bits(sizeOf('b'));
-    require(value <= 1, "a flag is neither true nor false");
-    return value == 1;
+    const bool isInteger =
+        version >= since::oldest && version < since::pullAverages; // as flags were before 2019
+    require(value <= 1 || isInteger, "a flag is neither true nor false");
+    return value != 0;
 }
 
 double Cursor::floating(int size)

@@ -12,7 +12,32 @@ namespace quadrille::tpr {
 
 /// The file versions that changed the layout, each named for what it brought.
 namespace since {
-inline constexpr int oldest = 116; ///< GROMACS 2019
+inline constexpr int verletScheme = 81;
+inline constexpr int oldest = 83; ///< GROMACS 4.6
+inline constexpr int flatBottoms =
+    90; ///< This and the next lack fields of 4.6, which was developed beside them.
+inline constexpr int mergedBranches = 92;
+inline constexpr int dispersionMesh = 93;
+inline constexpr int verletFirst = 94;
+inline constexpr int pullCoordinates = 95;
+inline constexpr int swapping = 96;
+inline constexpr int longSeed = 97;
+inline constexpr int martiniTerms = 98;
+inline constexpr int interactiveMd = 99;
+inline constexpr int fewerOptions = 100; ///< 5.0
+inline constexpr int pullTypes = 101;
+inline constexpr int intermolecularTerms = 103; ///< 5.1
+inline constexpr int swapOffsets = 104;
+inline constexpr int swapGroups = 105;
+inline constexpr int noAdress = 106;
+inline constexpr int pullGroupCounts = 107;
+inline constexpr int noTwinRange = 108;
+inline constexpr int onePullCentreFlag = 109; ///< 2016 has 110.
+inline constexpr int moduleOptions = 111;
+inline constexpr int awh = 112; ///< 2018
+inline constexpr int noImplicitSolvent = 113;
+inline constexpr int pullAnchors = 114;
+inline constexpr int pullAverages = 116; ///< 2019
 inline constexpr int internalParameters = 117;
 inline constexpr int virtualSite2fd = 118;
 inline constexpr int packedBody = 119; ///< 2020

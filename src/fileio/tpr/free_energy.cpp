@@ -76,7 +76,9 @@ AlchemySettings readAlchemy(ParameterCursor& in, Refusals& refusals)
     softCore.leastSigma = softCore.softensCoulomb ? softCore.sigma : 0;
     readDhdl(in, alchemy.dhdl);
     readGapsys(in, softCore);
-    alchemy.dhdl.neighbours = in.integer("calc-lambda-neighbors");
+    in.note("calc-lambda-neighbors", "0");
+    const bool hasNeighbours = in.version < since::flatBottoms || in.version >= since::mergedBranches;
+    alchemy.dhdl.neighbours = hasNeighbours ? in.integer("calc-lambda-neighbors") : -1;
     return alchemy;
 }
 

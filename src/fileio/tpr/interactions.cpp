@@ -6,8 +6,6 @@
 namespace quadrille::tpr {
 namespace {
 
-constexpr int lennardJonesFunction = 37, buckinghamFunction = 38;
-
 constexpr double degree = std::numbers::pi / 180;
 
 using Fields = const Function::Fields&;
@@ -51,7 +49,7 @@ constexpr void listFunctions(int version, const auto& add)
     const auto harmonicAngle = [](Fields p) { return P{p[0] * degree, p[1]}; };
     const auto periodic = [](Fields p) { return P{p[0] * degree, p[1], p[4]}; };
     const auto cosineAngle = [](Fields p) { return P{std::cos(p[0] * degree), p[1]}; };
-    const bool martiniB = version >= since::martiniStateB;
+    const bool hasMartini = version >= since::martiniTerms, martiniB = version >= since::martiniStateB;
 
     have(Bond, "rr rr", firstFields<2>);
     have(G96Bond, "rr rr", firstFields<2>);
@@ -65,7 +63,7 @@ constexpr void listFunctions(int version, const auto& add)
     have(RestraintBond, "rrrr rrrr", firstFields<4>);
     have(Angle, "rr rr", harmonicAngle);
     have(G96Angle, "rr rr", firstFields<2>);
-    have(RestrictedBending, martiniB ? "rr rr" : "rr", cosineAngle);
+    if (hasMartini) have(RestrictedBending, martiniB ? "rr rr" : "rr", cosineAngle);
     have(LinearAngle, "rr rr", firstFields<2>);
     have(BondBondCross, "rrr", firstFields<3>);
     have(BondAngleCross, "rrrr", firstFields<4>);
@@ -74,28 +72,31 @@ constexpr void listFunctions(int version, const auto& add)
     have(TabulatedAngle, "ri r", firstFields<2>);
     have(ProperDihedral, "rr rr i", periodic);
     have(RyckaertBellemans, "rrrrrr rrrrrr", firstFields<6>);
-    have(RestrictedDihedral, martiniB ? "rr rr" : "rr", cosineAngle);
-    have(BendingTorsion, martiniB ? "rrrrrr rrrrrr" : "rrrrrr", firstFields<6>);
+    if (hasMartini) have(RestrictedDihedral, martiniB ? "rr rr" : "rr", cosineAngle);
+    if (hasMartini) have(BendingTorsion, martiniB ? "rrrrrr rrrrrr" : "rrrrrr", firstFields<6>);
     have(FourierDihedral, "rrrrrr rrrrrr", firstFields<6>);
     have(Improper, "rr rr", harmonicAngle);
     have(PeriodicImproper, "rr rr i", periodic);
     have(TabulatedDihedral, "ri r", firstFields<2>);
     have(Cmap, "ii", firstFields<1>); // GROMACS uses the first map in both states.
-    energyTerms(5);
+    for (int n = 0; n < 3; ++n)
+        lack(version < since::noImplicitSolvent ? "rrrrr" : "", implicitSolvent);
+    energyTerms(2);
     have(Pair14, "rr rr", firstFields<2>);
     energyTerms(1);
     have(ChargedPair14, "rrrrr", [](Fields p) { return P{p[3], p[4], p[0] * p[1] * p[2]}; });
     have(NonbondedPair, "rrrr", [](Fields p) { return P{p[2], p[3], p[0] * p[1]}; });
-    add({std::nullopt, "rr"});  // lennardJonesFunction
-    add({std::nullopt, "rrr"}); // buckinghamFunction
-    energyTerms(9);
+    add({.layout = "rr", .isNonbonded = true});  // Lennard-Jones
+    add({.layout = "rrr", .isNonbonded = true}); // Buckingham
+    energyTerms(version >= since::dispersionMesh ? 9 : 8);
     lack("r", "[ polarization ]");
     lack("rrrrrr", "[ water_polarization ]");
     lack(version >= since::shortThole ? "rrr" : "rrrr", "[ thole_polarization ]");
     lack("rrr", "[ polarization ] function 2 (anharmonic)");
     have(PositionRestraint, "rrrrrr rrrrrr", [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[3], p[4], p[5]}; });
-    have(FlatBottomedRestraint, "irrrrr",
-         [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(p[0])}; });
+    if (version >= since::flatBottoms)
+        have(FlatBottomedRestraint, "irrrrr",
+             [](Fields p) { return P{0, 0, 0, 0, 0, 0, p[4], p[5], axesOfShape(p[0])}; });
     have(DistanceRestraint, "iirrrr", [](Fields p) { return P{p[2], p[3], p[4], p[5], p[1]}; });
     energyTerms(1);
     have(OrientationRestraint, "iiirrr", [](Fields p) { return P{p[0], p[2], p[3], p[4], p[5]}; });
@@ -145,19 +146,20 @@ void readParameters(Cursor& in, const Function& function, ForceField::Type& type
 }
 
 /// The first types are those of the nonbonded pairs, row by row.
-LennardJonesTable lennardJonesOf(const Cursor& in, std::span<const ForceField::Type> types, int atomTypeCount,
+LennardJonesTable lennardJonesOf(const Cursor& in, const ForceField& forceField, int atomTypeCount,
                                  Refusals& refusals)
 {
+    const std::vector<ForceField::Type>& types = forceField.types;
     const size_t width = atomTypeCount;
     in.require(atomTypeCount > 0 && width * width <= types.size(), "nonbonded parameters are missing");
     LennardJonesTable table{.typeCount = atomTypeCount};
     for (size_t pair = 0; pair < width * width; ++pair) {
         const auto& [function, parameters, parametersB] = types[pair];
-        in.require(function == lennardJonesFunction || function == buckinghamFunction,
-                   "nonbonded parameters are missing");
+        in.require(forceField.functions[function].isNonbonded, "nonbonded parameters are missing");
         in.require(parameters == types[pair % width * width + pair / width].parameters,
                    "the nonbonded parameters are not symmetric");
-        if (function == buckinghamFunction) refusals.add("[ defaults ] nbfunc 2 (Buckingham)");
+        if (forceField.functions[function].layout == "rrr")
+            refusals.add("[ defaults ] nbfunc 2 (Buckingham)");
         table.pairs.push_back({parameters[0], parameters[1]});
     }
     return table;
@@ -225,7 +227,7 @@ ForceField readForceField(Cursor& in, Refusals& refusals)
     forceField.coulomb14Scale = in.real();
     for (ForceField::Type& type : forceField.types)
         readParameters(in, forceField.functions[type.function], type);
-    forceField.lennardJones = lennardJonesOf(in, forceField.types, atomTypeCount, refusals);
+    forceField.lennardJones = lennardJonesOf(in, forceField, atomTypeCount, refusals);
     return forceField;
 }
 

@@ -17,7 +17,7 @@ struct Function {
     InteractionParameters (*convert)(const Fields&) = [](const Fields& p) {
         return InteractionParameters{p[0], p[1]};
     };
-    bool isBondConstraint = false;
+    bool isBondConstraint = false, isNonbonded = false;
 };
 
 struct ForceField {

@@ -34,15 +34,25 @@ void readRotation(ParameterCursor& in, Refusals& refusals)
 
 void readInteractiveMd(ParameterCursor& in, Refusals& refusals)
 {
-    if (!in.boolean("interactiveMD")) return;
+    if (!in.booleanSince(since::interactiveMd, "interactiveMD")) return;
     refusals.add("IMD-group (interactive MD)");
     in.skipList("i");
 }
 
 void readSwapping(ParameterCursor& in, Refusals& refusals)
 {
-    if (in.choice({"no", "X", "Y", "Z"}, "swapcoords") == "no") return;
+    in.note("swapcoords", "no");
+    if (in.version < since::swapping || in.choice({"no", "X", "Y", "Z"}, "swapcoords") == "no") return;
     refusals.add("swapcoords (computational electrophysiology)");
+    if (in.version < since::swapGroups) {
+        std::int64_t atomCount = 0; // of the ions, the solvent and the two channels
+        for (const char* between : {"", "", "b", "b ii r rrr rrr"}) {
+            atomCount += in.count("i");
+            in.skip(between);
+        }
+        in.skip("i", atomCount);
+        return in.skip(in.version >= since::swapOffsets ? "iiii rr" : "iiii");
+    }
     for (int left = in.count("s iii"); left > 0; --left) {
         in.skip("s");
         in.skipList("i");

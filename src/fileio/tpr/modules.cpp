@@ -103,8 +103,37 @@ void listOptions(ParameterCursor& in, const Node& section, int indent)
 
 } // namespace
 
+void readOldField(ParameterCursor& in, RunSettings& settings, Refusals& refusals)
+{
+    if (in.version >= since::moduleOptions) return;
+    Node field{.key = "electric-field"};
+    for (const char* axis : {"x", "y", "z"}) {
+        // Each of the terms in space, and of those in time, has an amplitude and a phase.
+        const size_t inSpace = in.count("rr"), inTime = in.count("rr");
+        std::vector<double> space(2 * inSpace), time(2 * inTime);
+        for (std::vector<double>* numbers : {&space, &time})
+            std::ranges::generate(*numbers, [&] { return in.real(); });
+        refusals.addIf(inSpace > 1 || (inSpace == 1 && (inTime == 2 || inTime > 3)),
+                       fmt::format("several terms in E-{0} or E-{0}t (use electric-field-{0})", axis));
+        // A pulse had three terms in time. Otherwise GROMACS now takes the phases for its time and its width.
+        std::array<double, 4> values{};
+        time.resize(std::max<size_t>(time.size(), 2));
+        if (inSpace == 1 && inTime == 3) values = {space[0], time[0], time[1], time[2]};
+        if (inSpace == 1 && inTime < 2) values = {space[0], time[0], space[1], time[1]};
+        Node& component = field.children.emplace_back(Node{.key = axis});
+        for (const char* key : {"E0", "omega", "t0", "sigma"}) {
+            const double value = values[component.children.size()];
+            component.children.push_back({key, fmt::format("{:g}", value), value, value != 0, true});
+        }
+    }
+    const Node options{.children = {{.key = "applied-forces", .children = {field}}}};
+    review(options, "", settings, refusals);
+    listOptions(in, options, 3);
+}
+
 void readModules(ParameterCursor& in, RunSettings& settings, Refusals& refusals)
 {
+    if (in.version < since::moduleOptions) return;
     const Node options = readNode(in, objectTag);
     review(options, "", settings, refusals);
     listOptions(in, options, 3);

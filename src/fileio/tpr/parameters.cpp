@@ -58,6 +58,12 @@ bool ParameterCursor::boolean(std::string_view name)
     return value;
 }
 
+bool ParameterCursor::booleanSince(int first, std::string_view name)
+{
+    note(name, "false");
+    return version >= first && boolean(name);
+}
+
 double ParameterCursor::floating(int size, std::string_view name)
 {
     const double value = Cursor::floating(size);

@@ -21,6 +21,8 @@ public:
     int integer(std::string_view name);
     std::int64_t integer64(std::string_view name);
     bool boolean(std::string_view name);
+    /// False in files that are older than the option.
+    bool booleanSince(int first, std::string_view name);
     double floating(int size, std::string_view name);
     double real(std::string_view name) { return floating(realSize, name); }
     std::string_view choice(Names values, std::string_view name);

@@ -22,6 +22,8 @@ struct Refusals {
     }
 };
 
+inline constexpr std::string_view implicitSolvent = "implicit-solvent (which needs GROMACS 2018 or older)";
+
 /// A division of the atoms into named groups, such as tc-grps.
 struct Grouping {
     std::vector<std::string> names;
@@ -76,7 +78,12 @@ void readRotation(ParameterCursor& in, Refusals& refusals);
 void readInteractiveMd(ParameterCursor& in, Refusals& refusals);
 void readSwapping(ParameterCursor& in, Refusals& refusals);
 void readQmmm(ParameterCursor& in, Refusals& refusals);
+// These are only in old files.
+void readImplicitSolvent(Cursor& in, Refusals& refusals);
+void readAdress(Cursor& in, Refusals& refusals);
 
+/// The electric field of a file that is older than the modules.
+void readOldField(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
 /// The key-value trees in which GROMACS's newer modules keep their options.
 void readModules(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
 

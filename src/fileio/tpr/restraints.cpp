@@ -1,6 +1,8 @@
 // What the reference positions in a file mean depends on refcoord-scaling, which comes long after them.
 #include "fileio/tpr/parts.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 namespace quadrille::tpr {
@@ -12,6 +14,12 @@ void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<con
     const bool byGroup = in.version >= since::severalRestraintCentres;
     const std::vector<Vec3> centres = in.rows("posres-com", byGroup ? in.count("rrr rrr") : 1);
     const std::vector<Vec3> centresB = in.rows("posres-comB", centres.size());
+    const auto restrains = [](const InteractionList& list) { return isPositionRestraint(list.kind); };
+    if (!byGroup && (scaling != "COM" || std::ranges::none_of(topology.interactions, restrains)))
+        for (const char* name : {"posres-com", "posres-comB"}) { // GROMACS drops those that are unused
+            in.forget({name});
+            in.startRow(name, fmt::format("   {} (0x3):", name));
+        }
     if (scaling == "No") return;
 
     const auto anchor = [&](InteractionParameters& p, std::span<const Vec3> ofGroups, int group) {

@@ -26,12 +26,14 @@ public:
         readCoupling();
         readFreeEnergy(in_, settings_, refusals_);
         readConstraintsAndDriving();
+        readAdress(in_, refusals_);
         settings_.pulling = readPulling(in_, topology_.atomCount(), refusals_);
         readAwh(in_, settings_);
         readRotation(in_, refusals_);
         readInteractiveMd(in_, refusals_);
         readGroups();
         readWalls();
+        readOldField(in_, settings_, refusals_);
         readSwapping(in_, refusals_);
         readQmmm(in_, refusals_);
         readModules(in_, settings_, refusals_);
@@ -51,10 +53,11 @@ private:
 
     void readIntegrator()
     {
-        const std::string_view integrator = choose("integrator",
-                                                   {"md", "steep", "cg", "bd", "sd2", "nm", "l-bfgs", "tpi",
-                                                    "tpic", "sd", "md-vv", "md-vv-avek", "mimic"},
-                                                   {"md", "sd", "steep", "cg", "l-bfgs"});
+        const std::string_view integrator =
+            choose("integrator",
+                   {"md", "steep", "cg", "bd", "sd2 (the sd of GROMACS 4.6: use sd)", "nm", "l-bfgs", "tpi",
+                    "tpic", "sd", "md-vv", "md-vv-avek", "mimic"},
+                   {"md", "sd", "steep", "cg", "l-bfgs"});
         settings_.integrator = integrator == "sd"       ? IntegratorKind::Stochastic
                                : integrator == "steep"  ? IntegratorKind::SteepestDescent
                                : integrator == "cg"     ? IntegratorKind::ConjugateGradients
@@ -83,7 +86,10 @@ private:
     void readIntervals()
     {
         settings_.energyInterval = in_.integer("nstcalcenergy");
-        choose("cutoff-scheme", {"Verlet", "group"}, {"Verlet"});
+        const Names schemes{"Verlet", "group"}, oldSchemes{"group", "Verlet"};
+        refusals_.addIf(
+            in_.choice(in_.version >= since::verletFirst ? schemes : oldSchemes, "cutoff-scheme") != "Verlet",
+            "cutoff-scheme = group (which needs GROMACS 2019 or older; only grompp can make it Verlet)");
         in_.skip("i"); // ns-type
         settings_.listAccuracy.interval = in_.integer("nstlist");
         in_.skip("i"); // unused
@@ -93,6 +99,7 @@ private:
             "comm-mode", {"Linear", "Angular", "None", "Linear-acceleration-correction"}, {"Linear", "None"});
         settings_.comRemovalInterval = comMode == "None" ? 0 : comInterval;
         assignComGroups(groupings_.comRemoval, settings_, topology_);
+        if (in_.version < since::fewerOptions) in_.skip("i"); // nstcheckpoint
         settings_.minimiser.restartInterval = in_.integer("nstcgsteep");
         settings_.minimiser.memory = in_.integer("nbfgscorr");
 
@@ -119,7 +126,8 @@ private:
         accuracy.pressureTolerance =
             in_.version >= since::pressureTolerance ? in_.real("verlet-buffer-pressure-tolerance") : -1;
         accuracy.radius = in_.real("rlist");
-        in_.skip("i"); // nstcalclr
+        if (in_.version < since::noTwinRange) in_.skip("r");  // rlistlong, which only the group scheme used
+        if (in_.version != since::flatBottoms) in_.skip("i"); // nstcalclr
     }
 
     void readNonbonded()
@@ -164,6 +172,7 @@ private:
         if (nonbonded.epsilonR == 0) in_.note("epsilon-r", "inf");
         if (nonbonded.epsilonRf == 0) in_.note("epsilon-rf", "inf");
         in_.real("table-extension");
+        readImplicitSolvent(in_, refusals_);
         readMesh(vdw == "PME");
     }
 
@@ -175,11 +184,15 @@ private:
         mesh.size = {in_.integer("fourier-nx"), in_.integer("fourier-ny"), in_.integer("fourier-nz")};
         mesh.order = in_.integer("pme-order");
         mesh.coulombTolerance = in_.real("ewald-rtol");
-        mesh.dispersionTolerance = in_.real("ewald-rtol-lj");
+        const bool isNew = in_.version >= since::dispersionMesh;
+        in_.note("ewald-rtol-lj", fmt::format("{:g}", mesh.coulombTolerance));
+        in_.note("lj-pme-comb-rule", "Geometric");
+        mesh.dispersionTolerance = isNew ? in_.real("ewald-rtol-lj") : mesh.coulombTolerance;
         const bool isSlab = in_.choice({"3d", "3dc"}, "ewald-geometry") == "3dc";
         const bool hasSurface = in_.real("epsilon-surface") != 0;
+        if (in_.version < since::fewerOptions) in_.skip("b"); // optimize-fft
         const bool isGeometric =
-            in_.choice({"Geometric", "Lorentz-Berthelot"}, "lj-pme-comb-rule") == "Geometric";
+            !isNew || in_.choice({"Geometric", "Lorentz-Berthelot"}, "lj-pme-comb-rule") == "Geometric";
         if (hasDispersion)
             mesh.dispersion = isGeometric ? DispersionMesh::Geometric : DispersionMesh::LorentzBerthelot;
 
@@ -227,7 +240,8 @@ private:
         settings_.lincsWarnAngle = in_.real("lincs-warnangle");
         settings_.lincsIterations = in_.integer("lincs-iter");
         in_.real("bd-fric");
-        settings_.thermostat.seed = in_.integer64("ld-seed");
+        settings_.thermostat.seed =
+            in_.version >= since::longSeed ? in_.integer64("ld-seed") : in_.integer("ld-seed");
         refusals_.addIf(in_.rows("deform", 3) != std::vector<Vec3>(3), "deform");
         refusals_.addIf(in_.real("cos-acceleration") != 0, "cos-acceleration");
         // Unmodified GROMACS ignores these.

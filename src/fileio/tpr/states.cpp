@@ -41,7 +41,8 @@ void setPerturbedAtomsApart(const Cursor& in, Topology& topology, double massLam
         atom.charge = 0;
         atom.type = blankType;
         if (atom.mass < 0)
-            throw InputError("With a mass-lambda of {:g}, an atom has a negative mass.", massLambda);
+            throw InputError("With a mass-lambda of {:g}, an atom has a negative mass. Keep it from 0 to 1.",
+                             massLambda);
     }
 }
 

@@ -35,7 +35,8 @@ struct Block {
 
 Exclusions readExclusions(Cursor& in, int atomCount)
 {
-    in.require(in.integer() == atomCount, "the exclusions are for another number of atoms");
+    in.require(in.integer() == atomCount,
+               "the exclusions are for another number of atoms, as an old `gmx convert-tpr -n` leaves them");
     const int length = in.count("i");
     const std::vector<int> starts = in.integers(static_cast<size_t>(atomCount) + 1);
     in.require(starts.front() == 0 && starts.back() == length && std::ranges::is_sorted(starts),
@@ -136,7 +137,7 @@ void checkCopies(std::span<const Molecule> molecules, std::span<const Block> blo
     if (added > 1.0 * mostPerAtom * atomCount)
         throw InputError(
             "The copies of its molecules have {:.0f} exclusions and bonded partners for each atom, "
-            "over the limit of {}. The file may be damaged.",
+            "over the limit of {}. Lower nrexcl, or copy the file again if it is damaged.",
             added / atomCount, mostPerAtom);
 }
 
@@ -392,12 +393,14 @@ System readSystem(Cursor& in, int atomCount, Refusals& refusals)
     Assembler assembler(in, forceField, topology, refusals);
     for (const Block& block : blocks)
         assembler.add(block);
-    if (in.boolean()) assembler.add(readInteractions(in, forceField, atomCount)); // between molecules
+    if (in.version >= since::intermolecularTerms && in.boolean())
+        assembler.add(readInteractions(in, forceField, atomCount));
     checkVirtualSites(in, topology, refusals);
     topology.lennardJones = std::move(forceField.lennardJones);
     topology.coulomb14Scale = forceField.coulomb14Scale;
 
-    if (in.version < since::noAtomicNumbers) in.skipList("i");
+    if (in.version < since::noAtomicNumbers)
+        in.skipList(in.version < since::noImplicitSolvent ? "rrr i rr" : "i");
     readCorrectionMaps(in, topology);
     Groupings groupings = readGroupings(in, topology.names, atomCount);
     assignEnergyGroups(in, groupings.energy, topology);
