@@ -2,8 +2,6 @@
 // place of gradients.
 #include "minimise/search_directions.h"
 
-#include <ranges>
-
 namespace quadrille {
 namespace {
 
@@ -47,8 +45,8 @@ public:
             step.share = step.move.dot(line) / step.product;
             line.add(-step.share, step.forceLost);
         }
-        for (const Step& step : known | std::views::reverse)
-            line.add(step.share / scale_ - step.forceLost.dot(line) / step.product, step.move);
+        for (auto step = known.rbegin(); step != known.rend(); ++step)
+            line.add(step->share / scale_ - step->forceLost.dot(line) / step->product, step->move);
         return 1;
     }
     void forget() override
