@@ -339,7 +339,6 @@ std::vector<Refusal> refusals()
          {"pcoupltype = Anisotropic"}},
         {bath + "pcoupl = berendsen\npcoupltype = surface-tension\nref-p = 1 1\ncompressibility = 4e-5 0",
          {"pcoupltype = Surface-Tension"}},
-        {"DispCorr = AllEnerPres", {"DispCorr = AllEnerPres"}},
         {"comm-mode = angular", {"comm-mode = Angular"}},
         {"comm-mode = linear-acceleration-correction", {"comm-mode = Linear-acceleration-correction"}},
         {"acc-grps = Water\naccelerate = 0 0 1", {"acc-grps"}},

@@ -118,6 +118,32 @@ TEST(DispersionTail, RestoresWhatEachModifierTakesFromAUniformFluid)
     }
 }
 
+TEST(DispersionTail, RestoresTheRepulsionOnlyIfAsked)
+{
+    constexpr int count = 1000;
+    constexpr double volume = 50, cutoff = 0.9, start = 0.6, slice = 1e-4, c12 = 1;
+    const Topology topology = uniformSystem({.atomCount = count}, {0, c12}, 0).topology;
+    for (const VdwModifier modifier : everyModifier) {
+        const NonbondedSettings settings{.vdwModifier = modifier, .vdwCutoff = cutoff, .vdwSwitch = start};
+        const double pairDensity = 0.5 * count * count / volume;
+        double energy = pairDensity * 4 * pi * c12 / (9 * std::pow(cutoff, 9)), virial = -2 * energy;
+        const auto modified = [&](double r) { return referenceOf(pairAt(r, settings, {0, c12}, 0)); };
+        const double shift = c12 / std::pow(start, 12) - modified(start).lennardJones;
+        energy += shift * (pairDensity * 4 * pi / 3 * std::pow(start, 3) - 0.5 * count);
+        for (int n = 6000; n < 9000; ++n) {
+            const double r = (n + 0.5) * slice, pairs = pairDensity * 4 * pi * r * r * slice;
+            const double full = c12 / std::pow(r, 12);
+            energy += pairs * (full - modified(r).lennardJones);
+            virial += pairs * (-6 * full - modified(r).virial.trace()) / 3;
+        }
+
+        const DispersionTail tail(topology, settings, DispersionCorrection::EnergyAndPressure, 0, true);
+        EXPECT_NEAR(tail.energy(volume), energy, 1e-5 * energy);
+        EXPECT_NEAR(tail.virial(volume)[1].y, virial, 1e-5 * -virial);
+        EXPECT_EQ(DispersionTail(topology, settings, DispersionCorrection::Energy).energy(volume), 0);
+    }
+}
+
 TEST(DispersionTail, AveragesOverThePairsThatAreNotExcluded)
 {
     const auto energyOf = [](const Topology& topology) {

@@ -162,11 +162,13 @@ private:
                                                                  : VdwModifier::None;
         nonbonded.vdwSwitch = in_.real("rvdw-switch");
         nonbonded.vdwCutoff = in_.real("rvdw");
-        const std::string_view correction = choose(
-            "DispCorr", {"No", "EnerPres", "Ener", "AllEnerPres", "AllEner"}, {"No", "EnerPres", "Ener"});
-        settings_.dispersionCorrection = correction == "EnerPres" ? DispersionCorrection::EnergyAndPressure
-                                         : correction == "Ener"   ? DispersionCorrection::Energy
-                                                                  : DispersionCorrection::None;
+        const std::string_view correction =
+            in_.choice({"No", "EnerPres", "Ener", "AllEnerPres", "AllEner"}, "DispCorr");
+        settings_.dispersionCorrection = correction.ends_with("Pres")
+                                             ? DispersionCorrection::EnergyAndPressure
+                                         : correction != "No" ? DispersionCorrection::Energy
+                                                              : DispersionCorrection::None;
+        settings_.correctsRepulsion = correction.starts_with("All");
         nonbonded.epsilonR = in_.real("epsilon-r");
         nonbonded.epsilonRf = in_.real("epsilon-rf");
         if (nonbonded.epsilonR == 0) in_.note("epsilon-r", "inf");

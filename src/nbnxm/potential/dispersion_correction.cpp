@@ -27,7 +27,7 @@ LennardJonesTable beyondMesh(const LennardJonesTable& table, DispersionMesh rule
 }
 
 /// Over the pairs of atoms that are not excluded.
-double meanC6(const Topology& topology, DispersionMesh rule, int state)
+double meanOf(double LennardJones::*coefficient, const Topology& topology, DispersionMesh rule, int state)
 {
     const auto typeOf = [&](int atom) { return topology.endsOf(topology.atoms[atom]).type[state]; };
     const LennardJonesTable table = beyondMesh(topology.lennardJones, rule);
@@ -39,10 +39,10 @@ double meanC6(const Topology& topology, DispersionMesh rule, int state)
     double sum = 0;
     for (int a = 0; a < table.typeCount; ++a)
         for (int b = 0; b < table.typeCount; ++b)
-            sum += atomsOfType[a] * (atomsOfType[b] - (a == b ? 1 : 0)) * table(a, b).c6;
+            sum += atomsOfType[a] * (atomsOfType[b] - (a == b ? 1 : 0)) * (table(a, b).*coefficient);
     for (int atom = 0; atom < topology.atomCount(); ++atom)
         for (const int partner : topology.exclusions.of(atom))
-            sum -= table(typeOf(atom), typeOf(partner)).c6;
+            sum -= table(typeOf(atom), typeOf(partner)).*coefficient;
 
     const double atoms = topology.atomCount();
     const double pairs = atoms * (atoms - 1) - static_cast<double>(topology.exclusions.partners.size());
@@ -115,7 +115,8 @@ private:
     std::array<DispersionTail, 2> tails_ = fromFirst(domain_.ranks(), [&] {
         const auto tailIn = [&](int state) {
             return DispersionTail(input_.topology, input_.settings.nonbonded,
-                                  input_.settings.dispersionCorrection, state);
+                                  input_.settings.dispersionCorrection, state,
+                                  input_.settings.correctsRepulsion);
         };
         const DispersionTail a = tailIn(0);
         return std::array{a, input_.topology.perturbations.empty() ? a : tailIn(1)};
@@ -135,20 +136,32 @@ const ForceKind dispersionCorrection{
     .addToSample = addNoForce};
 
 DispersionTail::DispersionTail(const Topology& topology, const NonbondedSettings& settings,
-                               DispersionCorrection kind, int state)
+                               DispersionCorrection kind, int state, bool hasRepulsion)
 {
     if (kind == DispersionCorrection::None) return;
+    const DispersionMesh rule = settings.mesh.dispersion;
+    const double atoms = topology.atomCount();
+    addPower(6, atoms, meanOf(&LennardJones::c6, topology, rule, state), settings);
+    if (hasRepulsion) addPower(12, atoms, meanOf(&LennardJones::c12, topology, rule, state), settings);
+    if (kind == DispersionCorrection::Energy) virialTimesVolume_ = 0;
+}
+
+void DispersionTail::addPower(int power, double atoms, double meanCoefficient,
+                              const NonbondedSettings& settings)
+{
     const int ending = ljEndingOf(settings.vdwModifier);
     const double cutoff = settings.vdwCutoff, start = ending == ljCutOff ? cutoff : settings.vdwSwitch;
     if (start <= 0) throw InputError("DispCorr with a switched potential needs rvdw-switch above zero.");
 
-    // What the kernels leave out of -1/r^6. It is constant up to `start`, and all of it beyond the cut-off.
+    // What the kernels leave out of -1/r^6 or 1/r^12. It is constant up to `start`, and all of it beyond the
+    // cut-off.
     const PairConstants constants = pairConstants(settings);
+    const double c6 = power == 6 ? 1 : 0, c12 = 1 - c6;
     const auto omitted = [&](double r) {
-        return radial::lennardJonesAt({}, ljCutOff, 1, 0, r).energy -
-               radial::lennardJonesAt(constants, ending, 1, 0, r).energy;
+        return radial::lennardJonesAt({}, ljCutOff, c6, c12, r).energy -
+               radial::lennardJonesAt(constants, ending, c6, c12, r).energy;
     };
-    const double shift = omitted(start), tail = -1 / (3 * std::pow(cutoff, 3));
+    const double shift = omitted(start), tail = (c12 - c6) / ((power - 3) * std::pow(cutoff, power - 3));
 
     // The integral of that times r^2, by the midpoint rule across the switch.
     constexpr int sliceCount = 2000;
@@ -159,16 +172,14 @@ DispersionTail::DispersionTail(const Topology& topology, const NonbondedSettings
         integral += omitted(r) * r * r * slice;
     }
 
-    const double atoms = topology.atomCount(),
-                 c6PerPartner = 0.5 * atoms * meanC6(topology, settings.mesh.dispersion, state);
-    const double scale = 4 * std::numbers::pi * atoms * c6PerPartner;
-    energyTimesVolume_ = scale * integral;
+    const double perPartner = 0.5 * atoms * meanCoefficient,
+                 scale = 4 * std::numbers::pi * atoms * perPartner;
+    energyTimesVolume_ += scale * integral;
     // A uniform density counts each atom among its own neighbours.
-    selfEnergy_ = -c6PerPartner * shift;
+    selfEnergy_ -= perPartner * shift;
     // By parts, the virial of a continuous potential is -1/2 of its energy. An unshifted one has the forces,
     // and so the virial, of a shifted one.
-    if (kind == DispersionCorrection::EnergyAndPressure)
-        virialTimesVolume_ = -0.5 * scale * (ending == ljCutOff ? 2 * tail : integral);
+    virialTimesVolume_ -= 0.5 * scale * (ending == ljCutOff ? power / 3.0 * tail : integral);
 }
 
 double DispersionTail::pressure(double volume) const

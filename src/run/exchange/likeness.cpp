@@ -117,7 +117,8 @@ void addPotential(Fingerprints& prints, const RunSettings& settings)
     const NonbondedSettings& pairs = settings.nonbonded;
     prints["cut-offs or forms of the pair forces"].add(
         pairs.coulomb, pairs.coulombCutoff, pairs.epsilonR, pairs.epsilonRf, pairs.vdwModifier,
-        pairs.vdwCutoff, pairs.vdwSwitch, pairs.mesh.dispersion, settings.dispersionCorrection);
+        pairs.vdwCutoff, pairs.vdwSwitch, pairs.mesh.dispersion, settings.dispersionCorrection,
+        settings.correctsRepulsion);
     for (const FieldComponent& field : settings.electricField)
         prints["electric fields"].add(field.amplitude, field.frequency, field.peakTime, field.width);
     Fingerprint& pulls = prints["pull coordinates"];
