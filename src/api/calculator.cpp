@@ -1,6 +1,7 @@
 #include "api/calculator.h"
 
 #include "api/failure.h"
+#include "core/slab_cell.h"
 #include "nbnxm/potential/pair_model.h"
 
 #include <quadrille/quadrille.h>
@@ -40,6 +41,9 @@ Calculator::Calculator(const System& system, const Options& options, Communicato
     failTogether(ranks_, [&] {
         if (system.isFromTpr()) {
             options.refusePotential();
+            if (unwrappedAxes(system.input().settings) != 0)
+                throw UnsupportedError(
+                    "A calculator can't take a .tpr with pbc = xy, ewald-geometry = 3dc or epsilon-surface.");
             potential_ = system.input().settings.nonbonded;
             planner_.emplace(potential_.mesh, system.input().start.box);
         } else {

@@ -2,6 +2,7 @@
 
 #include "api/failure.h"
 #include "context/observables.h"
+#include "core/slab_cell.h"
 #include "ewald/tuning.h"
 #include "fileio/energy_columns.h"
 #include "simulation/simulation.h"
@@ -172,6 +173,7 @@ std::vector<double> Stepper::numbersOf(int array)
     requireIntact();
     if (!frame_) {
         frame_ = simulation_->state().frame;
+        frame_->box = boxOfCell(frame_->box, input_.settings);
         shareFromFirst(ranks_, frame_->positions);
         shareFromFirst(ranks_, frame_->velocities);
     }

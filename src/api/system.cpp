@@ -1,6 +1,7 @@
 #include "api/system.h"
 
 #include "api/failure.h"
+#include "core/slab_cell.h"
 #include "fileio/tpr.h"
 
 #include <quadrille/quadrille.h>
@@ -182,6 +183,8 @@ std::vector<double> System::numbersOf(int array) const
     if (!isFromTpr_)
         throw InputError("array is {}, but only a system from a .tpr has more than charges.", array);
     if (array == QDR_ARRAY_MASSES) return columnOf(input_.topology.atoms, &Atom::mass);
+    if (array == QDR_ARRAY_BOX)
+        return api::numbersOf({.box = boxOfCell(input_.start.box, input_.settings)}, array);
     return api::numbersOf(input_.start, array);
 }
 

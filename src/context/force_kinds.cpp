@@ -1,7 +1,9 @@
 #include "alchemy/alchemy.h"
 #include "applied/electric_field.h"
+#include "applied/walls.h"
 #include "awh/awh.h"
 #include "context/context.h"
+#include "ewald/dipole.h"
 #include "ewald/mesh.h"
 #include "external/externals.h"
 #include "listed/bonded.h"
@@ -15,9 +17,9 @@ namespace quadrille {
 /// their order changes the bits of trajectories.
 ForceKinds allForces()
 {
-    return {&shortRangeForces,     &listedForces, &perturbedForceKind, &looseExclusionForces, &meshForces,
-            &dispersionCorrection, &virtualSites, &electricField,      &pullForces,           &awhForces,
-            &externalForces};
+    return {&shortRangeForces, &listedForces, &perturbedForceKind,   &looseExclusionForces, &meshForces,
+            &dipoleForces,     &wallForces,   &dispersionCorrection, &virtualSites,         &electricField,
+            &pullForces,       &awhForces,    &externalForces};
 }
 
 } // namespace quadrille

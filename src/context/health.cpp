@@ -25,6 +25,8 @@ std::string describeFault(const Status& status, const Topology& topology)
             "A bond of {} is beyond the end of its table, or the greatest length of its FENE potential.",
             atom);
     case boxFault: return "The pressure is so far from ref-p that the box would change by half at once.";
+    case wallFault: return fmt::format("A wall has been crossed by {}. See wall-r-linpot.", atom);
+    case escapeFault: return fmt::format("Under pbc = xy, {} has strayed too far along z.", atom);
     case virialFault: return "A term of the virial is too large or not a number.";
     default: return fmt::format("The motion of {} is too fast to follow.", atom);
     }

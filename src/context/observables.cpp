@@ -1,5 +1,6 @@
 #include "context/observables.h"
 
+#include "core/slab_cell.h"
 #include "core/units.h"
 
 namespace quadrille {
@@ -63,9 +64,9 @@ void addBoxTerms(Energies& energies, const MotionReport& motion, const BarostatS
     energies.boxTerms = sizeTerms(box, motion.mass);
     energies.boxTerms.insert(energies.boxTerms.end(), {{"pV", work}, {"Enthalpy", total + work}});
     if (settings.kind == BarostatKind::ParrinelloRahman)
-        energies.flowTerms = {{"Box-Vel-XX", growth.x, "nm/ps"},
-                              {"Box-Vel-YY", growth.y, "nm/ps"},
-                              {"Box-Vel-ZZ", growth.z, "nm/ps"}};
+        energies.flowTerms.insert(energies.flowTerms.begin(), {{"Box-Vel-XX", growth.x, "nm/ps"},
+                                                               {"Box-Vel-YY", growth.y, "nm/ps"},
+                                                               {"Box-Vel-ZZ", growth.z, "nm/ps"}});
 }
 
 /// Masses and constraints can't be had in another state, so they enter the differences as if they were
@@ -95,6 +96,7 @@ void addLambdaTerms(Energies& energies, const PotentialEnergy& potential, const 
 Energies potentialTerms(const PotentialEnergy& potential, const Topology& topology)
 {
     Energies energies{.terms = potential.terms(),
+                      .flowTerms = potential.dipole,
                       .groupEnergies = groupTerms(potential, topology.energyGroups)};
     energies.terms.push_back({"Potential", potential.total()});
     return energies;
@@ -102,10 +104,10 @@ Energies potentialTerms(const PotentialEnergy& potential, const Topology& topolo
 
 } // namespace
 
-Energies observe(const PotentialEnergy& potential, const MotionReport& motion, const RunInput& input)
+Energies observe(const PotentialEnergy& potential, MotionReport motion, const RunInput& input)
 {
     const RunSettings& settings = input.settings;
-    const Box& box = motion.barostat.box;
+    const Box& box = motion.barostat.box = boxOfCell(motion.barostat.box, settings);
     Energies energies = potentialTerms(potential, input.topology);
     Tensor kinetic;
     double degreesOfFreedom = 0;
@@ -153,7 +155,7 @@ Energies observePotential(const PotentialEnergy& potential, const RunInput& inpu
     energies.time = frame.time;
     if (input.settings.alchemy) addLambdaTerms(energies, potential, {}, *input.settings.alchemy);
     if (input.settings.barostat.kind != BarostatKind::None)
-        energies.boxTerms = sizeTerms(frame.box, input.topology.mass());
+        energies.boxTerms = sizeTerms(boxOfCell(frame.box, input.settings), input.topology.mass());
     return energies;
 }
 

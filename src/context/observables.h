@@ -8,7 +8,7 @@ namespace quadrille {
 
 /// Leaves the step and the time to the caller. `motion.barostat.box` is the step's, with or without a
 /// barostat.
-Energies observe(const PotentialEnergy& potential, const MotionReport& motion, const RunInput& input);
+Energies observe(const PotentialEnergy& potential, MotionReport motion, const RunInput& input);
 
 /// For a frame that is only evaluated: the terms up to "Potential", their parts between groups, and the size
 /// of the box if the input has a barostat.

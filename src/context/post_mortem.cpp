@@ -3,6 +3,7 @@
 #include "context/health.h"
 #include "context/overlaps.h"
 #include "context/suspects.h"
+#include "core/slab_cell.h"
 #include "dynamics/constraints/constraints.h"
 
 #include <fmt/format.h>
@@ -24,13 +25,15 @@ void takeBack(std::int64_t step, Context& run, std::span<const Float4> velocitie
 
 /// Brings the atoms into the box. No step is taken that would give a position that is not a number, but a
 /// virtual site may have one. It gets that of the atom before it. Returns the first such site, or `noAtom`.
-int tidy(Frame& frame)
+int tidy(Frame& frame, bool isSlab)
 {
     const Vec3 centre = 0.5 * frame.box.heights();
     int lost = noAtom;
     for (int atom = 0; atom < std::ssize(frame.positions); ++atom) {
         Vec3& position = frame.positions[atom];
+        const double z = position.z;
         position = centre + frame.box.minimumImage(position - centre);
+        if (isSlab) position.z = z;
         if (std::isfinite(norm(position))) continue;
         position = atom > 0 ? frame.positions[atom - 1] : centre;
         if (lost == noAtom) lost = atom;
@@ -42,7 +45,7 @@ int tidy(Frame& frame)
 std::vector<std::string> describeWreck(Frame& frame, const RunInput& input, const Fault& fault)
 {
     const Topology& topology = input.topology;
-    const int lost = tidy(frame);
+    const int lost = tidy(frame, input.settings.slab.has_value());
     std::vector<std::string> sentences;
     int atom = lost != noAtom ? lost : fault.atom;
     if (lost != noAtom) {
@@ -96,7 +99,7 @@ std::vector<std::string> describeWreck(Frame& frame, const RunInput& input, cons
         settings.minimises() ? "Look for overlapping atoms and errors in the topology."
                              : "Look for errors in the topology, minimise the energy first, or shorten dt.");
     throw BlowUp(ranks.broadcast(fmt::format("{}", fmt::join(sentences, "\n"))),
-                 {frame.step, frame.time, frame.box, std::move(frame.positions)});
+                 {frame.step, frame.time, boxOfCell(frame.box, settings), std::move(frame.positions)});
 }
 
 } // namespace

@@ -15,8 +15,11 @@ GridShape shapeFor(const Decomposition& decomposition, const RunInput& input)
     const auto [x, y, z] = decomposition.shape;
     const int rankCount = decomposition.ranks.size();
     input.start.box.check(input.settings.nonbonded.cutoff());
+    // Most of a slab's cell is empty. It counts as flat, so that it is not cut along z.
+    Box filled = input.start.box;
+    if (input.settings.slab) filled.c.z = 1e-3;
     if (decomposition.shape == GridShape{})
-        return chooseShape(rankCount, input.start.box, input.settings.nonbonded.cutoff());
+        return chooseShape(rankCount, filled, input.settings.nonbonded.cutoff());
     if (std::min({x, y, z}) < 1 || static_cast<double>(x) * y * z != rankCount)
         throw InputError("-dd {} {} {} does not make one domain for each of the {} ranks that were started.",
                          x, y, z, rankCount);

@@ -77,6 +77,7 @@ void Integrator::beforeForces(const IntegratorWork& work)
     // Under a barostat, frozen coordinates stay in their image: see frozen_molecules.h.
     if (work.wrap)
         constraints_.wrap(settings_.barostat.kind != BarostatKind::None ? &kinetics_.traits() : nullptr);
+    if (work.wrap && forces_ != nullptr) forces_->wrap(particles_);
 }
 
 void Integrator::besideForces(const IntegratorWork& work)

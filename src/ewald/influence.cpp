@@ -9,11 +9,16 @@
 namespace quadrille {
 namespace {
 
-std::vector<float> sharpeningOf(const std::array<int, 3>& sizes, int order, bool isPolynomial)
+std::vector<float> sharpeningOf(const std::array<int, 3>& sizes, int order, bool isPolynomial,
+                                const std::array<int, 3>& waveCounts)
 {
     std::vector<float> sharpening;
-    for (const int size : sizes)
-        for (int wave = 0; wave < size; ++wave) {
+    for (int axis = 0; axis < 3; ++axis)
+        for (int wave = 0, size = sizes[axis]; wave < size; ++wave) {
+            if (waveCounts[axis] > 0 && std::min(wave, size - wave) > waveCounts[axis]) {
+                sharpening.push_back(0);
+                continue;
+            }
             // A spline of odd order interpolates none of the shortest wave, which goes by its neighbours
             // instead.
             const bool isLost = !isPolynomial && order % 2 == 1 && 2 * wave == size;
@@ -47,9 +52,9 @@ std::vector<Float4> cubicsOf(const SplitShape& shape)
 } // namespace
 
 InfluenceTables::InfluenceTables(Device& device, const std::array<int, 3>& size, int order,
-                                 const std::optional<PolynomialSplit>& split)
-    : sharpening(device, sharpeningOf(size, order, split.has_value())),
-      cubics(device, split ? cubicsOf(SplitShape(*split)) : std::vector<Float4>())
+                                 const NonbondedSettings& settings)
+    : sharpening(device, sharpeningOf(size, order, settings.split.has_value(), settings.mesh.waveCounts)),
+      cubics(device, settings.split ? cubicsOf(SplitShape(*settings.split)) : std::vector<Float4>())
 {
 }
 

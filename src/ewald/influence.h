@@ -9,10 +9,12 @@ namespace quadrille {
 /// The tables of the influence function that do not change with the box.
 struct InfluenceTables {
     InfluenceTables(Device& device, const std::array<int, 3>& size, int order,
-                    const std::optional<PolynomialSplit>& split);
+                    const NonbondedSettings& settings);
 
-    Buffer<float> sharpening; ///< for each wave along each axis in turn, what undoes the splines
-    Buffer<Float4> cubics;    ///< see splitInfluence; empty without a polynomial split
+    /// For each wave along each axis in turn, what undoes the splines; zero if a plain Ewald sum leaves it
+    /// out.
+    Buffer<float> sharpening;
+    Buffer<Float4> cubics; ///< see splitInfluence; empty without a polynomial split
 };
 
 /// The Fourier transform of a B-spline, for a wave of so many cycles in each spacing of the mesh.

@@ -172,7 +172,7 @@ private:
         size_ = {size[0], size[1], size[2], 0};
         // A search follows, at which each of several ranks finds its own.
         window_ = domain_.ranks().isAlone() ? MeshWindow{size_, {}, size_} : MeshWindow{size_};
-        tables_.emplace(device_, size, order_, settings_.split);
+        tables_.emplace(device_, size, order_, settings_);
         const Communicator& ranks = domain_.ranks();
         const MeshTask task(size, order_, input_.start.box.volume(), device_.traits(), ranks.size(),
                             costsOfPath(device_.traits().backend, ranks));

@@ -129,7 +129,8 @@ std::optional<PolynomialSplit> cheapestSplit(const NonbondedSettings& settings, 
 
 bool isTunable(const NonbondedSettings& settings)
 {
-    return settings.hasCoulombMesh() && !settings.hasDispersionMesh() && coulombFactor(settings) != 0;
+    return settings.hasCoulombMesh() && !settings.hasDispersionMesh() && coulombFactor(settings) != 0 &&
+           settings.mesh.waveCounts[0] == 0;
 }
 
 std::vector<std::array<int, 3>> meshesFor(const Box& box, double mostPoints)
@@ -194,6 +195,11 @@ std::string describeEwaldSum(const RunInput& input, const Box& box)
     const NonbondedSettings& settings = input.settings.nonbonded;
     const ChargeSums charges = ChargeSums::of(input.topology);
     if (!settings.hasCoulombMesh() || !(charges.fourthPowers > 0)) return {};
+    if (const MeshSettings& mesh = settings.mesh; mesh.waveCounts[0] > 0)
+        return fmt::format(
+            "Note: the Ewald sum over the waves up to {} is computed by PME of order {}, on a\n"
+            "mesh of {}. The two agree to about 1e-5.\n",
+            fmt::join(mesh.waveCounts, ", "), mesh.order, fmt::join(mesh.size, " x "));
     const auto line = [&](const char* label, const std::string& kind, double cutoff, int order,
                           const std::array<int, 3>& size, const ForceErrors& errors) {
         return fmt::format("  {:7} {:31} cut-off {:.3f} nm, order {}, mesh {}, error {:.3g}\n", label,

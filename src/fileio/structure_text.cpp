@@ -1,46 +1,20 @@
 #include "fileio/structure_text.h"
 
 #include "core/errors.h"
+#include "core/molecules.h"
 
 #include <algorithm>
 
 namespace quadrille {
 namespace {
 
-bool joinsAtoms(Interaction kind)
-{
-    return traitsOf(kind).isChemicalBond || isVirtualSite(kind);
-}
-
 /// Each molecule's first atom stays where it is, and the others move to the images that its bonds lead to.
 std::vector<Vec3> wholeMolecules(const Topology& topology, const Frame& frame)
 {
-    std::vector<std::array<int, 2>> bonds;
-    for (const InteractionList& list : topology.interactions)
-        for (int n = 0; joinsAtoms(list.kind) && n < list.size(); ++n)
-            for (const int other : list.atomsOf(n).subspan(1))
-                bonds.push_back({list.atomsOf(n)[0], other});
-    const Exclusions neighbours = Exclusions::fromPairs(topology.atomCount(), bonds);
-
     std::vector<Vec3> positions = frame.positions;
-    std::vector<bool> placed(positions.size());
-    std::vector<int> frontier;
-    for (int first = 0; first < topology.atomCount(); ++first) {
-        if (placed[first]) continue;
-        placed[first] = true;
-        frontier.push_back(first);
-        while (!frontier.empty()) {
-            const int atom = frontier.back();
-            frontier.pop_back();
-            for (const int other : neighbours.of(atom)) {
-                if (placed[other]) continue;
-                placed[other] = true;
-                positions[other] =
-                    positions[atom] + frame.box.minimumImage(positions[other] - positions[atom]);
-                frontier.push_back(other);
-            }
-        }
-    }
+    for (const auto [atom, parent] : walkMolecules(topology))
+        if (atom != parent)
+            positions[atom] = positions[parent] + frame.box.minimumImage(positions[atom] - positions[parent]);
     return positions;
 }
 

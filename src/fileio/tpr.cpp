@@ -105,7 +105,6 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals, TprExtras extras)
         *extras.digest = digestOf(opening.substr(0, bodyStart) + digestOf(body));
     }
 
-    settings.barostat.shape = start.box;
     settings.barostat.startingVelocity = boxVelocity;
     start.step = settings.firstStep;
     start.time = settings.timeAtStepZero + static_cast<double>(settings.firstStep) * settings.timeStep;
@@ -128,6 +127,8 @@ RunInput readTpr(const std::filesystem::path& path, TprExtras extras)
                 "grompp`, or run it with GROMACS:{}",
                 path.string(), list);
         }
+        tpr::fitCellAndMesh(input);
+        input.settings.barostat.shape = input.start.box;
         try {
             tpr::checkSettings(input.settings);
         } catch (const InputError& error) {

@@ -1,5 +1,6 @@
 #include "forces/force_set.h"
 
+#include "core/slab_cell.h"
 #include "gpu_utils/host_device.h"
 
 namespace quadrille {
@@ -86,8 +87,9 @@ VirialSources ForceSet::virial() const
     return sources;
 }
 
-PotentialEnergy ForceSet::energy(const Box& box, const Readings& readings, std::optional<std::int64_t> step)
+PotentialEnergy ForceSet::energy(const Box& cell, const Readings& readings, std::optional<std::int64_t> step)
 {
+    const Box box = boxOfCell(cell, settings_);
     PotentialEnergy energy = blank_;
     if (energy.alchemy) {
         energy.alchemy->lambdas = settings_.lambdasAt(step.value_or(preparedStep_), preparedState_);

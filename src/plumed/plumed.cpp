@@ -1,5 +1,6 @@
 #include "plumed/plumed.h"
 
+#include "core/slab_cell.h"
 #include "core/units.h"
 
 namespace quadrille {
@@ -29,7 +30,7 @@ Plumed::Plumed(const PlumedSetup& setup, const PlumedScript& script)
     : folder_(setup.folder, setup.kernel.turns()), files_(setup.folder.empty() ? "." : setup.folder),
       instance_(setup.kernel), isEmpty_(script.actions().empty()),
       watchesBox_(setup.input.settings.barostat.kind != BarostatKind::None && script.mayNeedBoxAlone()),
-      box_(setup.input.start.box)
+      box_(boxOfCell(setup.input.start.box, setup.input.settings))
 {
     const Topology& topology = setup.input.topology;
     for (const Atom& atom : topology.atoms) {

@@ -122,6 +122,7 @@ private:
                                  number, need);
         };
         require(std::has_single_bit(static_cast<unsigned>(axes)), "it to be pulled along one axis only");
+        require(axes != 4 || !input_.settings.slab, "a periodic axis, which z is not under pbc = xy");
         require(settings_.groups[number].weights.empty(), "it to have no other weights");
         require(axes == 4 || (axes == 2 ? box.c.y == 0 : box.b.x == 0 && box.c.x == 0),
                 "a box that does not lean along that axis");

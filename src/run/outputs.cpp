@@ -1,6 +1,7 @@
 #include "run/outputs.h"
 
 #include "core/errors.h"
+#include "core/slab_cell.h"
 #include "fileio/input_file.h"
 #include "run/record.h"
 
@@ -39,8 +40,12 @@ Outputs::Outputs(const RunSetup& setup, const OutputPlan& plan) : setup_(setup),
             observers_.push_back(kind.make({setup.input, setup.options, path, kept.size, *log_, plan}));
 }
 
-void Outputs::write(const Report& report)
+void Outputs::write(const Report& inCell)
 {
+    std::optional<Report> inBox;
+    if (setup_.input.settings.slab && inCell.frame)
+        inBox.emplace(inCell).frame->box = boxOfCell(inCell.frame->box, setup_.input.settings);
+    const Report& report = inBox ? *inBox : inCell;
     for (const auto& observer : observers_) {
         observer->observe(report);
         if (report.due.last) syncFileOf(*observer);
@@ -61,6 +66,7 @@ std::string Outputs::writeCheckpoint(Checkpoint checkpoint)
     const std::int64_t step = checkpoint.state.frame.step;
     log_->writeParagraph(fmt::format("Writing checkpoint, step {} at {}", step, dateAndTime()));
     checkpoint.part = plan_.part;
+    checkpoint.state.frame.box = boxOfCell(checkpoint.state.frame.box, setup_.input.settings);
     for (const auto& observer : observers_) {
         observer->save(checkpoint);
         if (const OutputFile* file = observer->file()) checkpoint.outputs.push_back(file->mark());

@@ -1,5 +1,6 @@
 #include "context/proof.h"
 #include "core/outline.h"
+#include "core/slab_cell.h"
 #include "domdec/first_rank.h"
 #include "run/loops.h"
 #include "simulation/evaluation.h"
@@ -26,6 +27,7 @@ Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& 
     Interruption due;
     for (std::optional<Frame> frame; due.stopCause.empty() && (frame = nextFrame()); ++count) {
         try {
+            frame->box = cellOfBox(frame->box, setup.input);
             surroundings.write(evaluate(context, *frame, setup.options.rerunPlacesSites), context);
         } catch (const OutputError&) {
             throw;

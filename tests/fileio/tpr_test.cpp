@@ -329,9 +329,8 @@ std::vector<Refusal> refusals()
     const std::string expanded =
         lambdas + bath + "integrator = md-vv\ntcoupl = v-rescale\nnstexpanded = 10\n";
     return {
-        {"coulombtype = PME\npme-order = 8\nepsilon-surface = 1", {"epsilon-surface", "pme-order = 8"}},
-        {"coulombtype = PME\newald-geometry = 3dc", {"ewald-geometry = 3dc"}},
-        {"coulombtype = Ewald", {"coulombtype = Ewald"}},
+        {"coulombtype = PME\npme-order = 8", {"pme-order = 8"}},
+        {"coulombtype = P3M-AD", {"coulombtype = P3M-AD"}},
         {"coulombtype = PME\nmts = yes", {"mts"}},
         {"integrator = nm", {"integrator = nm"}},
         {bath + "pcoupl = berendsen\npcoupltype = anisotropic\nref-p = 1 1 1 0 0 0\n"
@@ -421,8 +420,8 @@ TEST(Tpr, RefusesOtherPairPotentialsParticlesAndBoundaries)
         gromppPair(folder, plainTypes, "2 A 5 R B 1\n[ bonds ]\n1 2 1 0.4 9", "qmmm-cp2k-active = yes"),
         "atoms taken out of the force field, for QM/MM or a neural network\n  - qmmm-cp2k-active");
     expectRefusal(gromppPair(folder, plainTypes, "2 A 5 R B 1",
-                             "pbc = xy\nnwall = 2\nwall-atomtype = A A\nwall-density = 9 9"),
-                  "pbc = xy\n  - nwall (walls)");
+                             "pbc = xy\nnwall = 2\nwall-atomtype = A A\nwall-type = table"),
+                  "wall-type = table");
 }
 
 TEST(Tpr, RefusesAnUnknownOptionOnlyIfItIsSet)

@@ -112,6 +112,9 @@ std::vector<std::string> tprSeeds()
             readFile(gromppSample(folder, decoupled + "delta-lambda = 0.01\n")),
             readFile(gromppSample(folder, biased)),
             readFile(grompp(folder, "beads", {.mdp = "integrator = steep\nrefcoord-scaling = com"})),
+            readFile(grompp(folder, "argon",
+                            {.mdp = "pbc = xy\nnwall = 2\nwall-atomtype = Ar Ar\nwall-density = 9 9\n"
+                                    "coulombtype = Ewald\newald-geometry = 3dc\n"})),
             encode({83, OldTpr::Rare}),
             encode({83, OldTpr::Refused}),
             encode({90}),

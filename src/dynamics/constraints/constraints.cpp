@@ -1,5 +1,6 @@
 #include "dynamics/constraints/constraints.h"
 
+#include "core/slab_cell.h"
 #include "domdec/first_rank.h"
 #include "domdec/local_topology.h"
 #include "dynamics/constraints/water_lanes.h"
@@ -303,7 +304,7 @@ void Constraints::displace(Buffer<Float4>& velocities, Totals& totals, TimeStep 
 
 void Constraints::wrap(const Buffer<int>* traits) const
 {
-    program_.launch(NAMED(wrapIntoBox), particles_.count(), traits != nullptr,
+    program_.launch(NAMED(wrapIntoBox), particles_.count(), unwrappedAxes(settings_), traits != nullptr,
                     traits != nullptr ? *traits : shapeOf_, particles_.positions, particles_.box);
 }
 

@@ -76,7 +76,7 @@ public:
     void displace(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isProbe);
 
     /// Moves each atom by box vectors into the brick [0, a.x) x [0, b.y) x [0, c.z), which voids a pair list.
-    /// An atom stays in its image along the axes that any `traits` say are frozen.
+    /// An atom stays in its image along the `unwrappedAxes`, and those that any `traits` say are frozen.
     void wrap(const Buffer<int>* traits = nullptr) const;
 
     void measureDeviation(Totals& totals)

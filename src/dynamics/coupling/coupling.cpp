@@ -1,5 +1,6 @@
 #include "dynamics/coupling/coupling.h"
 
+#include "core/slab_cell.h"
 #include "domdec/first_rank.h"
 #include "dynamics/coupling/frozen_molecules.h"
 
@@ -25,7 +26,7 @@ void Coupling::placeFrozenMolecules(const Frame& frame, bool intoBox)
     std::vector<Vec3> positions;
     const bool hasFrozenAtoms = fromFirst(domain_.ranks(), [&] {
         if (std::ranges::any_of(input_.topology.atoms, [](const Atom& atom) { return atom.frozenAxes != 0; }))
-            positions = joinFrozenMolecules(input_.topology, frame, intoBox);
+            positions = joinFrozenMolecules(input_.topology, frame, intoBox, unwrappedAxes(input_.settings));
         return !positions.empty();
     });
     if (hasFrozenAtoms) particles_.positions.write(toFloat4s(domain_.select(positions)));

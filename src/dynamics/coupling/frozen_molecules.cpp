@@ -33,13 +33,15 @@ double imagesAlong(int axis, const std::array<Vec3, 3>& edges, Vec3 d)
 
 } // namespace
 
-std::vector<Vec3> joinFrozenMolecules(const Topology& topology, const Frame& frame, bool intoBox)
+std::vector<Vec3> joinFrozenMolecules(const Topology& topology, const Frame& frame, bool intoBox,
+                                      int keptAxes)
 {
     const std::array edges{frame.box.a, frame.box.b, frame.box.c};
     std::vector<Vec3> positions = frame.positions;
     std::vector<int> piece;
     // A box vector leans only along the axes before its own.
     for (int axis = 2; axis >= 0; --axis) {
+        if ((keptAxes >> axis & 1) != 0) continue;
         const auto shift = [&](int atom, double images) {
             if (images != 0) positions[atom] -= images * edges[axis];
         };

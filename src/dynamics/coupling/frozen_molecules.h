@@ -8,7 +8,8 @@ namespace quadrille {
 
 /// The frame's positions, moved by box vectors so that bonded atoms that are frozen along an axis are next to
 /// each other along it. With `intoBox`, the centre of each such piece of a molecule is also brought into the
-/// box. Without, positions that came from here keep their bits.
-std::vector<Vec3> joinFrozenMolecules(const Topology& topology, const Frame& frame, bool intoBox);
+/// box. Without, positions that came from here keep their bits. Nothing is moved along the `keptAxes`.
+std::vector<Vec3> joinFrozenMolecules(const Topology& topology, const Frame& frame, bool intoBox,
+                                      int keptAxes = 0);
 
 } // namespace quadrille

@@ -123,8 +123,9 @@ void Kinetics::poolOnHost()
 
 void Kinetics::removeComMotion(const Particles& particles, Buffer<Float4>& velocities) const
 {
-    program_.launch(NAMED(stopCentreOfMass), particles.count(), bathCount_, traits_, inverseGroupMasses_,
-                    tallies_, velocities, particles.status);
+    const int heldAxes = input_.settings.slab ? 1 << 2 : 0;
+    program_.launch(NAMED(stopCentreOfMass), particles.count(), heldAxes, bathCount_, traits_,
+                    inverseGroupMasses_, tallies_, velocities, particles.status);
 }
 
 KineticEnergies Kinetics::read(const Readings& readings) const

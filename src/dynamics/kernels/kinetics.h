@@ -89,7 +89,8 @@ KERNEL void takePooledTallies(Items items, int slotCount, GLOBAL const Routing* 
     }
 }
 
-KERNEL void stopCentreOfMass(Items items, int bathCount, GLOBAL const int* RESTRICT traits,
+/// Not along the `heldAxes`, on which walls hold the system.
+KERNEL void stopCentreOfMass(Items items, int heldAxes, int bathCount, GLOBAL const int* RESTRICT traits,
                              GLOBAL const float* RESTRICT inverseGroupMasses,
                              GLOBAL const Tally* RESTRICT tallies, GLOBAL Float4* RESTRICT velocities,
                              GLOBAL const Status* status)
@@ -101,7 +102,8 @@ KERNEL void stopCentreOfMass(Items items, int bathCount, GLOBAL const int* RESTR
             inverseGroupMasses[group] *
             makeFloat3(latestOf(tallies, slot), latestOf(tallies, slot + 1), latestOf(tallies, slot + 2));
         const Float4 v = velocities[atom];
-        if (v.w > 0) velocities[atom] = withW(xyz(v) - freePart(frozenAxesOf(traits[atom]), mean), v.w);
+        if (v.w > 0)
+            velocities[atom] = withW(xyz(v) - freePart(heldAxes | frozenAxesOf(traits[atom]), mean), v.w);
     }
 }
 

@@ -234,13 +234,14 @@ KERNEL void holdAtoms(Items items, int isAfter, GLOBAL HeldAtom* RESTRICT heldAt
     }
 }
 
-/// With `keepsFrozen`, an atom stays in its image along the axes that it is frozen along.
-KERNEL void wrapIntoBox(Items items, int keepsFrozen, GLOBAL const int* RESTRICT traits,
+/// An atom stays in its image along the `unwrappedAxes`, and with `keepsFrozen` along those that it is frozen
+/// along.
+KERNEL void wrapIntoBox(Items items, int unwrappedAxes, int keepsFrozen, GLOBAL const int* RESTRICT traits,
                         GLOBAL Float4* RESTRICT positions, GLOBAL const PeriodicBox* RESTRICT box)
 {
     FOR_EACH_ITEM (atom) {
         const Float3 x = xyz(positions[atom]);
-        const int keptAxes = keepsFrozen ? frozenAxesOf(traits[atom]) : 0;
+        const int keptAxes = unwrappedAxes | (keepsFrozen ? frozenAxesOf(traits[atom]) : 0);
         positions[atom] = withW(translate(*box, x, freePart(keptAxes, imagesIntoBrick(*box, x))), 0);
     }
 }

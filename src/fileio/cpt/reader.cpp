@@ -1,6 +1,7 @@
 #include "core/awh_history.h"
 #include "core/errors.h"
 #include "core/pull_tables.h"
+#include "core/slab_cell.h"
 #include "fileio/cpt.h"
 #include "fileio/cpt/awh.h"
 #include "fileio/cpt/layout.h"
@@ -60,6 +61,7 @@ public:
                 loadAwhHistory(checkpoint_.state.forces,
                                bias); // Damage is best found while the file can be named.
         if (lambdaState_) storeLambdaState(checkpoint_.state.forces, *lambdaState_);
+        checkpoint_.state.frame.box = cellOfBox(checkpoint_.state.frame.box, input_);
         checkpoint_.state.frame.box.check(input_.settings.nonbonded.cutoff());
         return std::move(checkpoint_);
     }

@@ -2,8 +2,7 @@
 // Quadrille lacks, so that one error can list them all.
 #pragma once
 
-#include "core/settings.h"
-#include "core/topology.h"
+#include "core/run_input.h"
 #include "fileio/tpr/parameters.h"
 
 namespace quadrille::tpr {
@@ -55,8 +54,13 @@ void requireOption(bool condition, std::string_view option, double value);
 void checkSettings(const RunSettings& settings);
 
 /// Reads refcoord-scaling and its centres of mass, and anchors the position restraints by them.
-/// `groupOfAtom` is that of comm-grps, whatever the comm-mode.
-void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<const int> groupOfAtom);
+/// `groupOfAtom` is that of comm-grps, whatever the comm-mode. Only periodic axes scale.
+void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<const int> groupOfAtom,
+                          int periodicAxisCount);
+
+void readWalls(ParameterCursor& in, RunSettings& settings, const Topology& topology, Refusals& refusals);
+/// Puts a slab in its cell, and gives a plain Ewald sum its mesh. Only for an input without refusals.
+void fitCellAndMesh(RunInput& input);
 
 /// From pcoupl to compressibility. The integrator must have been read.
 void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals);

@@ -7,7 +7,8 @@
 
 namespace quadrille::tpr {
 
-void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<const int> groupOfAtom)
+void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<const int> groupOfAtom,
+                          int periodicAxisCount)
 {
     const std::string_view scaling = in.choice({"No", "All", "COM"}, "refcoord-scaling");
     // The centres of mass, in fractions of the box vectors. Newer files have one for each of comm-grps.
@@ -23,7 +24,7 @@ void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<con
     if (scaling == "No") return;
 
     const auto anchor = [&](InteractionParameters& p, std::span<const Vec3> ofGroups, int group) {
-        for (int axis = 0; axis < 3; ++axis)
+        for (int axis = 0; axis < periodicAxisCount; ++axis)
             p[anchorParameter + axis] =
                 scaling == "All"
                     ? std::exchange(p[offsetParameter + axis], 0)

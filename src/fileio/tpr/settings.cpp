@@ -17,7 +17,7 @@ public:
 
     RunSettings read()
     {
-        choose("pbc", {"xyz", "no", "xy", "screw"}, {"xyz"});
+        if (choose("pbc", {"xyz", "no", "xy", "screw"}, {"xyz", "xy"}) == "xy") settings_.slab.emplace();
         topology_.periodicMolecules = in_.boolean("periodic-molecules");
         readIntegrator();
         readIntervals();
@@ -32,7 +32,7 @@ public:
         readRotation(in_, refusals_);
         readInteractiveMd(in_, refusals_);
         readGroups();
-        readWalls();
+        readWalls(in_, settings_, topology_, refusals_);
         readOldField(in_, settings_, refusals_);
         readSwapping(in_, refusals_);
         readQmmm(in_, refusals_);
@@ -140,12 +140,12 @@ private:
                    {"Cut-off", "Reaction-Field", "Generalized-Reaction-Field", "PME", "Ewald", "P3M-AD",
                     "Poisson", "Switch", "Shift", "User", "Generalized-Born", "Reaction-Field-nec",
                     "Encad-shift", "PME-User", "PME-Switch", "PME-User-Switch", "Reaction-Field-zero", "FMM"},
-                   {"Cut-off", "Reaction-Field", "Reaction-Field-zero", "PME"});
+                   {"Cut-off", "Reaction-Field", "Reaction-Field-zero", "PME", "Ewald"});
         const bool shifted = choose("coulomb-modifier", modifiers, {"Potential-shift", "None"}) != "None";
         nonbonded.coulomb = coulomb != "Cut-off" ? CoulombForm::ReactionField
                             : shifted            ? CoulombForm::ShiftedCutoff
                                                  : CoulombForm::PlainCutoff;
-        if (coulomb == "PME")
+        if (coulomb == "PME" || coulomb == "Ewald")
             nonbonded.coulomb = shifted ? CoulombForm::ShiftedEwald : CoulombForm::PlainEwald;
         in_.real("rcoulomb-switch");
         nonbonded.coulombCutoff = in_.real("rcoulomb");
@@ -175,10 +175,10 @@ private:
         if (nonbonded.epsilonRf == 0) in_.note("epsilon-rf", "inf");
         in_.real("table-extension");
         readImplicitSolvent(in_, refusals_);
-        readMesh(vdw == "PME");
+        readMesh(vdw == "PME", coulomb == "Ewald");
     }
 
-    void readMesh(bool hasDispersion)
+    void readMesh(bool hasDispersion, bool isPlainEwald)
     {
         const NonbondedSettings& nonbonded = settings_.nonbonded;
         MeshSettings& mesh = settings_.nonbonded.mesh;
@@ -191,15 +191,23 @@ private:
         in_.note("lj-pme-comb-rule", "Geometric");
         mesh.dispersionTolerance = isNew ? in_.real("ewald-rtol-lj") : mesh.coulombTolerance;
         const bool isSlab = in_.choice({"3d", "3dc"}, "ewald-geometry") == "3dc";
-        const bool hasSurface = in_.real("epsilon-surface") != 0;
+        const double surfacePermittivity = in_.real("epsilon-surface");
         if (in_.version < since::fewerOptions) in_.skip("b"); // optimize-fft
         const bool isGeometric =
             !isNew || in_.choice({"Geometric", "Lorentz-Berthelot"}, "lj-pme-comb-rule") == "Geometric";
         if (hasDispersion)
             mesh.dispersion = isGeometric ? DispersionMesh::Geometric : DispersionMesh::LorentzBerthelot;
 
-        refusals_.addIf(nonbonded.hasMesh() && isSlab, "ewald-geometry = 3dc");
-        refusals_.addIf(nonbonded.hasCoulombMesh() && hasSurface, "epsilon-surface");
+        mesh.correctsSlab = nonbonded.hasCoulombMesh() && isSlab;
+        if (nonbonded.hasCoulombMesh() && !isSlab) mesh.surfacePermittivity = surfacePermittivity;
+        if (isPlainEwald) {
+            mesh.waveCounts = mesh.size;
+            mesh.order = 6;
+        }
+
+        refusals_.addIf(isPlainEwald && hasDispersion, "coulombtype = Ewald with vdwtype = PME");
+        refusals_.addIf(mesh.surfacePermittivity != 0 && topology_.periodicMolecules,
+                        "epsilon-surface with periodic-molecules");
         if (nonbonded.hasMesh() && (mesh.order < 4 || mesh.order > 6))
             refusals_.add(fmt::format("pme-order = {} (4, 5 and 6 are supported)", mesh.order));
         refusals_.addIf(hasDispersion && (nonbonded.vdwModifier == VdwModifier::ForceSwitch ||
@@ -223,7 +231,7 @@ private:
                                     .reportsFriction = reportsFriction};
 
         readBarostat(in_, settings_, refusals_);
-        readRestraintScaling(in_, topology_, groupings_.comRemoval.groupOfAtom);
+        readRestraintScaling(in_, topology_, groupings_.comRemoval.groupOfAtom, settings_.slab ? 2 : 3);
         in_.real("shake-tol");
     }
 
@@ -314,14 +322,6 @@ private:
         thermostat.groupOfAtom = std::move(groupings_.temperature.groupOfAtom);
     }
 
-    void readWalls()
-    {
-        refusals_.addIf(in_.integer("nwall") != 0, "nwall (walls)");
-        in_.choice({"9-3", "10-4", "table", "12-6"}, "wall-type");
-        in_.noteAll("riirrr", {"wall-r-linpot", "wall-atomtype[0]", "wall-atomtype[1]", "wall-density[0]",
-                               "wall-density[1]", "wall-ewald-zfac"});
-    }
-
     ParameterCursor& in_;
     Topology& topology_;
     Groupings& groupings_;
@@ -380,6 +380,7 @@ void checkSettings(const RunSettings& settings)
         requireOption(value > 0 && value < 1, option, value);
     };
     if (nonbonded.hasCoulombMesh()) share("ewald-rtol", mesh.coulombTolerance);
+    notNegative("epsilon-surface", mesh.surfacePermittivity);
     if (nonbonded.hasDispersionMesh()) share("ewald-rtol-lj", mesh.dispersionTolerance);
     if (nonbonded.hasMesh()) {
         for (int axis = 0; axis < 3; ++axis)

@@ -1,6 +1,7 @@
 #include "nbnxm/potential/dispersion_correction.h"
 
 #include "core/errors.h"
+#include "core/slab_cell.h"
 #include "core/units.h"
 #include "domdec/first_rank.h"
 #include "gpu_utils/lambda_forecast.h"
@@ -68,9 +69,10 @@ public:
     {
         if (!growth_ || !call.work.energies) return;
         growth_->totals.zero();
-        growth_->program.launch(NAMED(sumTailVirial), domain_.ranks().isFirst() ? 3 : 0,
-                                static_cast<float>(virialIn(1) - virialIn(0)), growth_->lambdas.ring(),
-                                call.particles.box, growth_->totals.buffer(), call.particles.status);
+        growth_->program.launch(
+            NAMED(sumTailVirial), domain_.ranks().isFirst() ? 3 : 0,
+            static_cast<float>(cellStretch(input_.settings) * (virialIn(1) - virialIn(0))),
+            growth_->lambdas.ring(), call.particles.box, growth_->totals.buffer(), call.particles.status);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override

@@ -1,5 +1,6 @@
 #include "run/exchange/likeness.h"
 
+#include "core/slab_cell.h"
 #include "fileio/digest.h"
 
 namespace quadrille {
@@ -81,6 +82,7 @@ void addMechanics(Fingerprints& prints, const RunInput& input, bool evaluates)
     if (settings.pulling && settings.pulling->has(PullType::Constraint))
         addPulling(constraints, *settings.pulling);
     prints["time steps"].add(settings.timeStep);
+    prints["periodic boundaries"].add(unwrappedAxes(settings), cellStretch(settings));
     const BarostatSettings& barostat = settings.barostat;
     Fingerprint& coupling = prints["kinds of pressure coupling"].add(barostat.kind);
     if (barostat.kind != BarostatKind::None) coupling.add(static_cast<int>(barostat.type));
@@ -119,6 +121,10 @@ void addPotential(Fingerprints& prints, const RunSettings& settings)
         pairs.coulomb, pairs.coulombCutoff, pairs.epsilonR, pairs.epsilonRf, pairs.vdwModifier,
         pairs.vdwCutoff, pairs.vdwSwitch, pairs.mesh.dispersion, settings.dispersionCorrection,
         settings.correctsRepulsion);
+    prints["Ewald sums"].add(pairs.mesh.correctsSlab, pairs.mesh.surfacePermittivity, pairs.mesh.waveCounts);
+    const auto [count, walls, kind, linearBelow, stretch] = settings.slab.value_or(SlabSettings());
+    prints["walls"].add(count, kind, linearBelow, walls[0].type, walls[0].density, walls[1].type,
+                        walls[1].density);
     for (const FieldComponent& field : settings.electricField)
         prints["electric fields"].add(field.amplitude, field.frequency, field.peakTime, field.width);
     Fingerprint& pulls = prints["pull coordinates"];

@@ -1,5 +1,7 @@
 #include "run/exchange/replica.h"
 
+#include "core/slab_cell.h"
+
 namespace quadrille {
 namespace {
 
@@ -83,7 +85,8 @@ Standing Replica::evaluatePartners(std::int64_t step)
 {
     const std::vector<int> partners = partnersAt(ladder_, step, link_.own());
     Configuration& own = atHand_.at(link_.own());
-    Standing standing{.volume = own.box.volume(), .foreign = std::vector<double>(ladder_.size())};
+    Standing standing{.volume = boxOfCell(own.box, setup_.input.settings).volume(),
+                      .foreign = std::vector<double>(ladder_.size())};
     if (partners.empty()) return standing;
     for (const int partner : partners)
         link_.send(partner, own);
