@@ -21,21 +21,24 @@ std::vector<EnergyTerm> sizeTerms(const Box& box, double mass)
 }
 
 /// `baths` is empty for a step in which the thermostat scales nothing.
-std::vector<EnergyTerm> bathTerms(const ThermostatSettings& settings, std::span<const Bath> baths)
+std::vector<EnergyTerm> bathTerms(const RunSettings& run, std::span<const Bath> baths)
 {
+    const ThermostatSettings& settings = run.thermostat;
     std::vector<EnergyTerm> terms;
-    for (size_t n = 0; n < settings.groups.size() && settings.kind != ThermostatKind::None; ++n) {
-        const std::string& name = settings.groups[n].name;
-        const Bath bath = baths.empty() ? Bath{.scale = 1} : baths[n];
-        if (settings.kind != ThermostatKind::NoseHoover) {
-            terms.push_back({"Lamb-" + name, bath.scale, ""});
-        } else if (settings.reportsFriction) {
-            // GROMACS labels both with this unit, although the integral has none.
-            const double integral = static_cast<double>(bath.frictionIntegral) / FRICTION_INTEGRAL_SCALE;
-            terms.push_back({"Xi-" + name, integral, "1/ps"});
-            terms.push_back({"vXi-" + name, bath.friction, "1/ps"});
+    for (size_t n = 0; n < settings.groups.size() && settings.kind != ThermostatKind::None; ++n)
+        for (int link = 0; link < settings.chainLength; ++link) {
+            std::string name = settings.groups[n].name;
+            const Bath bath = baths.empty() ? Bath{.scale = 1} : baths[link * settings.groups.size() + n];
+            if (settings.kind != ThermostatKind::NoseHoover) {
+                terms.push_back({"Lamb-" + name, bath.scale, ""});
+            } else if (settings.reportsFriction) {
+                if (run.integrator == IntegratorKind::VelocityVerlet) name = fmt::format("{}-{}", link, name);
+                // GROMACS labels both with this unit, although the integral has none.
+                const double integral = static_cast<double>(bath.frictionIntegral) / FRICTION_INTEGRAL_SCALE;
+                terms.push_back({"Xi-" + name, integral, "1/ps"});
+                terms.push_back({"vXi-" + name, bath.friction, "1/ps"});
+            }
         }
-    }
     return terms;
 }
 
@@ -119,7 +122,7 @@ Energies observe(const PotentialEnergy& potential, MotionReport motion, const Ru
         kinetic += own;
         degreesOfFreedom += group.degreesOfFreedom;
     }
-    energies.thermostatTerms = bathTerms(settings.thermostat, motion.baths);
+    energies.thermostatTerms = bathTerms(settings, motion.baths);
     energies.virial = potential.virial + motion.kinetic.constraintVirial;
     energies.pressure = (2 * barPerPressureUnit / box.volume()) * (kinetic - energies.virial);
     const Tensor& pressure = energies.pressure;
@@ -137,7 +140,7 @@ Energies observe(const PotentialEnergy& potential, MotionReport motion, const Ru
         terms.push_back({"Kinetic En.", kinetic.trace()});
         terms.push_back({"Total Energy", total});
         if ((hasBarostat || settings.thermostat.kind != ThermostatKind::None) &&
-            settings.integrator == IntegratorKind::LeapFrog)
+            settings.integrator != IntegratorKind::Stochastic)
             terms.push_back({"Conserved En.", total + motion.thermostat + motion.barostat.energy});
         terms.push_back({"Temperature", temperatureOf(kinetic, degreesOfFreedom), "K"});
         if (hasBarostat) addBoxTerms(energies, motion, settings.barostat, total);

@@ -2,6 +2,8 @@
 
 #include "dynamics/kernels/atom_traits.h"
 #include "dynamics/langevin.h"
+#include "dynamics/multiple_time_steps.h"
+#include "dynamics/velocity_verlet.h"
 
 namespace quadrille {
 namespace {
@@ -34,9 +36,11 @@ public:
 
 std::unique_ptr<Integrator> makeIntegrator(const IntegratorSetup& setup)
 {
+    if (setup.input.settings.multipleTimeSteps.factor > 1) return std::make_unique<ImpulseLeapFrog>(setup);
     switch (setup.input.settings.integrator) {
     case IntegratorKind::LeapFrog: return std::make_unique<LeapFrog>(setup);
     case IntegratorKind::Stochastic: return std::make_unique<Langevin>(setup);
+    case IntegratorKind::VelocityVerlet: return std::make_unique<VelocityVerlet>(setup);
     default: break;
     }
     throw InputError("This input is for an energy minimisation, and so has no dynamics.");
@@ -52,11 +56,13 @@ Integrator::Integrator(const IntegratorSetup& setup)
         const bool isOddStep = settings_.firstStep % 2 != 0;
         constraints_.constrainPositions(velocities_, kinetics_.totals(), step_, isOddStep);
         constrainFurther(Correction::FirstPositions);
-        constraints_.constrainVelocities(velocities_, kinetics_.totals(), step_, isOddStep);
+        if (settings_.integrator == IntegratorKind::VelocityVerlet)
+            constraints_.project(velocities_, kinetics_.totals(), step_);
+        else
+            constraints_.constrainVelocities(velocities_, kinetics_.totals(), step_, isOddStep);
         constrainFurther(Correction::FirstVelocities);
     }
-    if (!settings_.continuation && settings_.comRemovalInterval > 0)
-        coupling_.afterMove({.measure = true, .removeCom = true});
+    if (!settings_.continuation && settings_.comRemovalInterval > 0) coupling_.stopAtStart();
     coupling_.afterMove({.measure = true});
 
     // None of that counts as a step, but its faults stand.

@@ -14,6 +14,7 @@ struct IntegratorWork {
     bool energies = false; ///< for a report
     bool isOddStep = false;
     CouplingWork coupling;
+    SlowWork slow = SlowWork::AsOthers; ///< as the forces had it
 
     [[nodiscard]] bool needsVirial() const { return energies || coupling.samplePressure; }
 };
@@ -28,10 +29,10 @@ struct IntegratorSetup {
     ForceSet* forces = nullptr; ///< which may have constraints of their own
 };
 
-/// A step is `beforeForces`, the forces with `besideForces`, and `afterForces`. All may be recorded once and
-/// replayed, and so may only launch, copy, zero and exchange. After a fault their kernels must change
-/// nothing: if a step's forces have raised it, the step may go on from those forces. All ranks make each call
-/// together.
+/// A step is `beforeForces`, the forces with `besideForces`, `reachStep` and `afterForces`. All may be
+/// recorded once and replayed, and so may only launch, copy, zero and exchange. After a fault their kernels
+/// must change nothing: if a step's forces have raised it, the step may go on from those forces. All ranks
+/// make each call together.
 class Integrator {
 public:
     /// Unless the run is a continuation, this constrains the positions and velocities, and removes
@@ -54,6 +55,8 @@ public:
     /// forces are computed.
     void besideForces(const IntegratorWork& work);
 
+    /// Gives the velocities of the step's frame, and leaves its positions and forces as they are.
+    virtual const Buffer<Float4>& reachStep(const IntegratorWork& /*work*/) { return velocities_; }
     /// Completes the step, and counts it in Status::step. It may use up the forces.
     virtual void afterForces(const IntegratorWork& work);
 
@@ -70,6 +73,7 @@ public:
 protected:
     /// The part of `afterForces` between the coupling's two.
     virtual void move(TimeStep step, bool isOddStep) = 0;
+    void constrainFurther(Correction what);
 
     const RunSettings& settings_;
     Domain& domain_;
@@ -78,10 +82,6 @@ protected:
     Constraints constraints_;
     Coupling coupling_;
     Kinetics& kinetics_ = coupling_.kinetics();
-
-private:
-    void constrainFurther(Correction what);
-
     ForceSet* forces_;
     TimeStep step_ = timeStepOf(settings_, settings_.timeStep);
 };

@@ -162,6 +162,7 @@ const ForceKind dipoleForces{
             return mesh.correctsSlab || mesh.surfacePermittivity != 0;
         },
     .make = makeProvider<Dipole>,
-    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { nameDipole(energy, {}); }};
+    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { nameDipole(energy, {}); },
+.slowAs = SlowMesh};
 
 } // namespace quadrille

@@ -236,6 +236,7 @@ const ForceKind meshForces{
     .isIn = [](const RunInput& input) { return input.settings.nonbonded.hasMesh(); },
     .make = makeProvider<Mesh>,
     .nameTerms = [](const RunInput& input,
-                    PotentialEnergy& energy) { addMeshTerms(input.settings.nonbonded, energy, 0, 0); }};
+                    PotentialEnergy& energy) { addMeshTerms(input.settings.nonbonded, energy, 0, 0); },
+    .slowAs = SlowMesh};
 
 } // namespace quadrille

@@ -165,6 +165,8 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
 {
     const NonbondedSettings& settings = input.settings.nonbonded;
     const ChargeSums charges = ChargeSums::of(input.topology);
+    // Under mts, the split also says which forces are slow.
+    if (input.settings.multipleTimeSteps.factor > 1) return {};
     if (!isTunable(settings) || !fromFirst(ranks, [&] { return charges.fourthPowers > 0; })) return {};
     box.check(settings.cutoff());
 

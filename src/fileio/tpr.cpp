@@ -135,6 +135,7 @@ RunInput readTpr(const std::filesystem::path& path, TprExtras extras)
             throw InputError("{} Correct the .mdp file, and run `gmx grompp` again.", error.what());
         }
         input.start.box.check(input.settings.nonbonded.cutoff());
+        if (input.settings.shakeTolerance > 0) tpr::standInForShake(input);
         listLooseExclusions(input);
         return input;
     } catch (const InputError& error) {

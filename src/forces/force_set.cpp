@@ -1,6 +1,7 @@
 #include "forces/force_set.h"
 
 #include "core/slab_cell.h"
+#include "forces/kernels/slow_forces.h"
 #include "gpu_utils/host_device.h"
 
 namespace quadrille {
@@ -8,9 +9,26 @@ namespace quadrille {
 ForceSet::ForceSet(const ForceSetup& setup, const ForceKinds& kinds)
     : settings_(setup.input.settings), domain_(setup.domain), blank_(blankEnergy(setup.input, kinds))
 {
-    for (const ForceKind* kind : kinds)
-        if (kind->isIn(setup.input)) providers_.push_back(kind->make(setup));
+    for (const ForceKind* kind : kinds) {
+        if (!kind->isIn(setup.input)) continue;
+        ForceProvider* provider = providers_.emplace_back(kind->make(setup)).get();
+        if ((kind->slowAs & settings_.multipleTimeSteps.slowForces) == 0) continue;
+        if (!slow_)
+            slow_ = {.program = {setup.device, "forces/kernels/slow_forces.h"},
+                     .forces = {setup.device, 0},
+                     .hasSites = std::ranges::any_of(setup.input.topology.interactions, isVirtualSite,
+                                                     &InteractionList::kind)};
+        slow_->providers.push_back(provider);
+        // The others follow the atoms from step to step.
+        if (kind->slowAs == SlowMesh) slow_->skipped.push_back(provider);
+    }
     adopt();
+}
+
+void ForceSet::adopt()
+{
+    forEach(&ForceProvider::adopt);
+    if (slow_) slow_->forces.reset(domain_.topology().atomCount());
 }
 
 void ForceSet::prepare(Steps steps)
@@ -45,13 +63,55 @@ void ForceSet::place(Particles& particles, bool keepsSites)
 void ForceSet::add(Particles& particles, const ForceWork& work)
 {
     ForceCall call{particles, work, domain_.forceSums()};
-    forEach(&ForceProvider::arrange, call);
+    const auto isSlow = [&](const auto& provider) {
+        return slow_ && work.slow != SlowWork::AsOthers &&
+               std::ranges::count(slow_->providers, &*provider) > 0;
+    };
+    std::vector<ForceProvider*> active;
+    for (const auto& provider : providers_) {
+        // The pairs must not take slow forces along.
+        const bool withholdsOffer = isSlow(provider) && std::exchange(call.offersToAdd, false);
+        provider->arrange(call);
+        call.offersToAdd |= withholdsOffer;
+        if (work.slow != SlowWork::Skipped || !slow_ || std::ranges::count(slow_->skipped, &*provider) == 0)
+            active.push_back(provider.get());
+    }
     // Those that take longest are added last, and so are started first.
-    for (size_t n = providers_.size(); n-- > 0;)
-        providers_[n]->start(call);
-    forEach(&ForceProvider::proceed, call);
-    forEach(&ForceProvider::add, call);
+    for (size_t n = active.size(); n-- > 0;)
+        active[n]->start(call);
+    for (ForceProvider* provider : active)
+        provider->proceed(call);
+    if (hasSlowForces(work.slow)) slow_->forces.zero();
+    for (ForceProvider* provider : active) {
+        if (isSlow(provider)) std::swap(particles.forces, slow_->forces);
+        provider->add(call);
+        if (isSlow(provider)) std::swap(particles.forces, slow_->forces);
+    }
+    if (hasSlowForces(work.slow)) addSlow(particles, 1);
     if (call.sums != nullptr) domain_.returnForces(particles);
+}
+
+bool ForceSet::hasSlowForces(SlowWork work) const
+{
+    return slow_ && work != SlowWork::AsOthers &&
+           (work != SlowWork::Skipped || slow_->skipped != slow_->providers);
+}
+
+void ForceSet::addSlow(Particles& particles, double weight)
+{
+    slow_->program.launch(NAMED(addSlowForces), domain_.topology().homeCount(), static_cast<float>(weight),
+                          slow_->forces, particles.forces);
+}
+
+void ForceSet::weighSlowForces(Particles& particles, SlowWork work)
+{
+    if (!hasSlowForces(work)) return;
+    if (slow_->hasSites) {
+        std::swap(particles.forces, slow_->forces);
+        spread(particles, /*wantsVirial=*/false);
+        std::swap(particles.forces, slow_->forces);
+    }
+    addSlow(particles, (work == SlowWork::Impulse ? settings_.multipleTimeSteps.factor : 0) - 1);
 }
 
 void ForceSet::spread(Particles& particles, bool wantsVirial)

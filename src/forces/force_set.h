@@ -2,6 +2,7 @@
 
 #include "forces/provider.h"
 #include "gpu_utils/ledger.h"
+#include "gpu_utils/program.h"
 
 namespace quadrille {
 
@@ -15,7 +16,7 @@ public:
     /// With a provider for each of the kinds that the input has.
     ForceSet(const ForceSetup& setup, const ForceKinds& kinds);
 
-    void adopt() { forEach(&ForceProvider::adopt); }
+    void adopt();
     void recharge(const Box& box)
     {
         domain_.recharge();
@@ -37,6 +38,8 @@ public:
     void add(Particles& particles, const ForceWork& work);
     /// Hands those to the home atoms.
     void spread(Particles& particles, bool wantsVirial);
+    /// Under `mts`, turns the true forces into those that the atoms are to feel in this step.
+    void weighSlowForces(Particles& particles, SlowWork work);
 
     void constrain(Particles& particles, Buffer<Float4>& velocities, Correction what)
     {
@@ -74,6 +77,17 @@ public:
     }
 
 private:
+    /// The providers that `mts` has act only at some steps, and their forces.
+    struct Slow {
+        Program program;
+        Buffer<Float4> forces;
+        std::vector<ForceProvider*> providers, skipped;
+        bool hasSites;
+    };
+
+    [[nodiscard]] bool hasSlowForces(SlowWork work) const;
+    void addSlow(Particles& particles, double weight);
+
     template <typename Function, typename... Arguments>
     void forEach(Function function, Arguments&... arguments) const
     {
@@ -87,6 +101,7 @@ private:
     std::optional<int> preparedState_;
     PotentialEnergy blank_;
     std::vector<std::unique_ptr<ForceProvider>> providers_;
+    std::optional<Slow> slow_;
 };
 
 /// The terms that a ForceSet will report, as zeros.

@@ -17,6 +17,9 @@ class Walkers;
 /// What is done to the pair lists. Each includes those before it.
 enum class ListNeed : char { Nothing, Pruning, Search };
 
+/// What a step of `mts` does with the slow forces. Only if they are wanted for a report are they `Idle`.
+enum class SlowWork : char { AsOthers, Skipped, Idle, Impulse };
+
 /// What one computation of the forces is to do. Equal work launches equal kernels with equal arguments.
 struct ForceWork {
     ListNeed lists = ListNeed::Nothing; ///< at least: lists that must miss no pair may need more
@@ -27,6 +30,7 @@ struct ForceWork {
     bool sparesRoom = false;      ///< a search that does not keep the room leaves some for later ones that do
     bool keepsSites = false;      ///< virtual sites stay where they are
     bool foreignEnergies = false; ///< with `energies`, those of every lambda state
+    SlowWork slow = SlowWork::AsOthers;
 };
 
 /// From so many atoms on, a GPU takes longer over the pairs than over what runs beside them.
@@ -187,6 +191,8 @@ struct ForceKind {
     void (*nameTerms)(const RunInput& input, PotentialEnergy& energy) = nullptr;
     /// Adds its forces and their tolerances. If it is null, the provider is run on the host for all atoms.
     void (*addToSample)(const RunInput& input, ForceSample& sample) = nullptr;
+    /// The SlowForce that `mts` knows it as, if any. It may then add only to the forces on home atoms.
+    int slowAs = 0;
 };
 
 template <typename Provider>

@@ -220,6 +220,7 @@ const ForceKind pullForces{.isIn = [](const RunInput& input) { return input.sett
                                [](const RunInput& input, PotentialEnergy& energy) {
                                    if (hasPotential(input.settings.pulling.value()))
                                        energy.add(TermPlace::Bias, pullEnergyName);
-                               }};
+                               },
+                           .slowAs = SlowPull};
 
 } // namespace quadrille

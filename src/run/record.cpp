@@ -29,6 +29,14 @@ std::string latestListingIn(const std::filesystem::path& log)
     return listing;
 }
 
+std::string describeShake(const RunSettings& settings)
+{
+    if (settings.shakeTolerance == 0) return "";
+    return fmt::format("Note: LINCS takes the place of SHAKE, with lincs-order = {} and lincs-iter = {} for "
+                       "shake-tol = {:g}.\n",
+                       settings.lincsOrder, settings.lincsIterations, settings.shakeTolerance);
+}
+
 } // namespace
 
 std::string dateAndTime()
@@ -79,15 +87,17 @@ std::string describeRun(const RunInput& input, const ListPlan& plan, const Devic
                            input.settings.minimiser.forceTolerance, input.settings.stepCount);
     const std::string pruning =
         plan.missesNoPair ? "whenever needed,  " : fmt::format("every   {:4} steps", plan.pruneInterval);
-    return fmt::format(
-        "System: {}, {} atoms, time step {:g} ps\n"
-        "Pair list: cut-off {:.3f} nm, clusters of {} atoms\n"
-        "  searched every {:4} steps to {:.3f} nm\n"
-        "  pruned {} to {:.3f} nm\n{}",
-        input.topology.title, input.topology.atomCount(), input.settings.timeStep,
-        input.settings.nonbonded.cutoff(), device.clusterSize, plan.searchInterval, plan.outerRadius, pruning,
-        plan.innerRadius,
-        device.reproducible ? "Reproducible: no pair is missed, and each is rounded by itself.\n" : "");
+    return fmt::format("System: {}, {} atoms, time step {:g} ps\n"
+                       "Pair list: cut-off {:.3f} nm, clusters of {} atoms\n"
+                       "  searched every {:4} steps to {:.3f} nm\n"
+                       "  pruned {} to {:.3f} nm\n{}",
+                       input.topology.title, input.topology.atomCount(), input.settings.timeStep,
+                       input.settings.nonbonded.cutoff(), device.clusterSize, plan.searchInterval,
+                       plan.outerRadius, pruning, plan.innerRadius,
+                       device.reproducible
+                           ? "Reproducible: no pair is missed, and each is rounded by itself.\n"
+                           : "") +
+           describeShake(input.settings);
 }
 
 std::string describeParameters(const std::string& listing, const std::filesystem::path& appendedLog)

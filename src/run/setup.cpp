@@ -62,6 +62,7 @@ void setLength(RunSettings& settings, std::int64_t firstStep, std::optional<std:
 void adaptToRerun(RunSettings& settings)
 {
     settings.integrator = IntegratorKind::LeapFrog;
+    settings.multipleTimeSteps = {};
     settings.energyInterval = 1;
     settings.output.compressed = settings.output.velocities = 0;
     for (TemperatureGroup& group : settings.thermostat.groups)

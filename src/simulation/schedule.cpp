@@ -19,6 +19,12 @@ bool needEnergies(const DueOutputs& due)
     return due.energies || due.log || due.averages || due.exchange;
 }
 
+SlowWork slowWorkAt(const MultipleTimeSteps& settings, std::int64_t step, bool isReported)
+{
+    if (settings.factor == 1) return SlowWork::AsOthers;
+    return step % settings.factor == 0 ? SlowWork::Impulse : isReported ? SlowWork::Idle : SlowWork::Skipped;
+}
+
 } // namespace
 
 DueOutputs outputsAt(const RunSettings& settings, std::int64_t step)
@@ -59,11 +65,13 @@ StepWork Schedule::workAt(std::int64_t step) const
 {
     const DueOutputs due = outputsAt(settings_, step);
     const bool isFirst = step == settings_.firstStep, energies = needEnergies(due);
-    const IntegratorWork integrator{
-        .wrap = isFirst || isMultiple(step, wrapInterval),
-        .energies = energies,
-        .isOddStep = step % 2 != 0,
-        .coupling = coupling_.workAt(step, energies, needEnergies(outputsAt(settings_, step + 1)))};
+    IntegratorWork integrator{.wrap = isFirst || isMultiple(step, wrapInterval),
+                              .energies = energies,
+                              .isOddStep = step % 2 != 0,
+                              .coupling = coupling_.workAt(step, energies,
+                                                           needEnergies(outputsAt(settings_, step + 1)),
+                                                           due.velocities || due.last)};
+    integrator.slow = slowWorkAt(settings_.multipleTimeSteps, step, integrator.needsVirial() || due.forces);
     // A step with energies leaves the list wider than the forces need.
     const bool isWide = settings_.nonbonded.narrowing() > 0 && needEnergies(outputsAt(settings_, step - 1));
     ListNeed lists = isWide || isMultiple(step, plan_.pruneInterval) ? ListNeed::Pruning : ListNeed::Nothing;
@@ -82,7 +90,8 @@ StepWork Schedule::workAt(std::int64_t step) const
                                      waitIntervalAt(step + plan_.searchInterval) > plan_.searchInterval,
                        .foreignEnergies = energies && alchemy && !alchemy->states.empty() &&
                                           (due.exchange || isMultiple(step, alchemy->dhdl.interval) ||
-                                           isMultiple(step, alchemy->jumpInterval))},
+                                           isMultiple(step, alchemy->jumpInterval)),
+                       .slow = integrator.slow},
             .integrator = integrator,
             .frame = frame,
             .repartitions = repartitions,

@@ -67,7 +67,8 @@ void Simulation::beginStep(const StepWork& work)
 
 void Simulation::endStep(const StepWork& work)
 {
-    if (work.frame) readFrame();
+    const Buffer<Float4>& velocities = integrator_->reachStep(work.integrator);
+    if (work.frame) readFrame(velocities);
     integrator_->afterForces(work.integrator);
     if (ledger_ && work.integrator.energies) ledger_->enter(context_.particles.status, work.stops);
 }
@@ -81,6 +82,7 @@ bool Simulation::splitStep(StepWork work)
     if (externals_->needsPotential()) {
         work.forces.energies = true;
         work.forces.skipsReport = false;
+        if (work.forces.slow == SlowWork::Skipped) work.forces.slow = work.integrator.slow = SlowWork::Idle;
     }
     beginStep(work);
     forces.place(particles);
@@ -240,9 +242,12 @@ RunState Simulation::state()
     const Phase phase(context_.device, "checkpoint");
     context_.forces.place(context_.particles);
     const Domain& domain = context_.domain;
+    CouplingState coupling =
+        integrator_->coupling().save(schedule_.workAt(nextStep_ - 1).integrator.coupling.measure);
+    coupling.isOnStep = schedule_.workAt(nextStep_).integrator.coupling.isOnStep;
     return {{nextStep_, settings_.timeAt(nextStep_), box(), domain.gather(context_.particles.positions),
              domain.gather(integrator_->velocities())},
-            integrator_->coupling().save(schedule_.workAt(nextStep_ - 1).integrator.coupling.measure),
+            std::move(coupling),
             planner_.seen(),
             context_.forces.save()};
 }
@@ -270,7 +275,7 @@ Box Simulation::box() const
     return now;
 }
 
-void Simulation::readFrame()
+void Simulation::readFrame(const Buffer<Float4>& velocities)
 {
     auto& [device, input, kinds, domain, particles, forces, pairs] = context_;
     const DueOutputs due = outputsAt(settings_, nextStep_);
@@ -278,7 +283,7 @@ void Simulation::readFrame()
     const bool isFinal = due.last && hasFinalFrame_;
     if (due.positions || isFinal) frame.positions = domain.gather(particles.positions);
     if (due.velocities || isFinal) {
-        frame.velocities = domain.gather(integrator_->velocities());
+        frame.velocities = domain.gather(velocities);
         const bool hasSites =
             std::ranges::any_of(input.topology.interactions, isVirtualSite, &InteractionList::kind);
         const auto positions = hasSites ? domain.gather(particles.positions) : std::vector<Vec3>();

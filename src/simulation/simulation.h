@@ -101,7 +101,7 @@ private:
     [[noreturn]] void explain(bool wasStepping);
 
     [[nodiscard]] Box box() const;
-    void readFrame();
+    void readFrame(const Buffer<Float4>& velocities);
     void readEnergies();
     [[nodiscard]] Energies energiesOf(std::int64_t step, const Readings& readings);
     void openLedger();

@@ -19,6 +19,10 @@ quadrille_test(minimisers SOURCES mdrun_minimisers.cpp)
 add_dependencies(test_minimisers quadrille)
 target_compile_definitions(test_minimisers PRIVATE ${launching})
 
+quadrille_test(integrators SOURCES mdrun_integrators.cpp)
+add_dependencies(test_integrators quadrille)
+target_compile_definitions(test_integrators PRIVATE ${launching})
+
 add_library(no_unshare MODULE no_unshare.cpp)
 quadrille_test(plumed SOURCES mdrun_plumed.cpp)
 add_dependencies(test_plumed quadrille no_unshare)

@@ -56,6 +56,7 @@ TEST(InputParameters, AreGromacssLineForLine)
             "compressibility = 4e-5 3e-5\nDispCorr = EnerPres\nenergygrps = Water CAT\nfreezegrps = CAT\n"
             "freezedim = Y N Y\nannealing = no periodic\nannealing-npoints = 0 3\nannealing-time = 0 1 2\n"
             "annealing-temp = 280 290.5 280\nrefcoord-scaling = all\n",
+        "coulombtype = PME\nmts = yes\nmts-level2-forces = longrange-nonbonded pull\ncomm-mode = angular\n",
         baths + "free-energy = yes\ninit-lambda = 0.25\ndelta-lambda = 1e-4\nsc-function = gapsys\n",
         baths + "free-energy = yes\ninit-lambda-state = 1\ncoul-lambdas = 0 0.125 1\nvdw-lambdas = 0 0 1\n"
                 "sc-alpha = 0.5\nseparate-dhdl-file = no\ndhdl-print-energy = total\n",

@@ -30,9 +30,13 @@ const std::string biased =
     "awh-nsamples-update = 1\nawh1-ndim = 2\nawh1-dim1-end = 180\nawh1-dim1-force-constant = 0.2\n"
     "awh1-dim1-diffusion = 1\nawh1-dim2-coord-provider = fep-lambda\nawh1-dim2-end = 2\n"
     "awh1-dim2-diffusion = 1\n";
-const std::string couplings[] = {"", bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
-                                 bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
-                                 decoupled, biased};
+const std::string couplings[] = {
+    "",
+    bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
+    bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
+    decoupled,
+    biased,
+    bath + "integrator = md-vv\ntcoupl = nose-hoover\nconstraint-algorithm = shake\nfreezegrps = CAT\nfreezedim = Y Y Y\n"};
 
 /// One or two of each of the mixture's molecules.
 std::filesystem::path gromppSample(const ScratchFolder& folder, const std::string& mdp,
@@ -108,6 +112,8 @@ std::vector<std::string> tprSeeds()
     return {readFile(gromppSample(folder, pulled)),
             readFile(gromppSample(folder, couplings[1] + groups + "coulombtype = PME\nvdwtype = PME\n")),
             readFile(gromppSample(folder, couplings[2] + "vdw-modifier = force-switch\n", "gmx_d")),
+            readFile(gromppSample(folder, couplings[5] + "comm-mode = angular\n")),
+            readFile(gromppSample(folder, "coulombtype = PME\nmts = yes\n")),
             readFile(gromppSample(folder, unsupported)),
             readFile(gromppSample(folder, decoupled + "delta-lambda = 0.01\n")),
             readFile(gromppSample(folder, biased)),

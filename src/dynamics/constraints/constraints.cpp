@@ -6,6 +6,7 @@
 #include "dynamics/constraints/water_lanes.h"
 #include "dynamics/kernels/moving_constraints.h"
 #include "dynamics/kernels/pinned_waters.h"
+#include "dynamics/kernels/projection.h"
 
 #include <numbers>
 
@@ -106,6 +107,8 @@ Constraints::Constraints(Device& device, const RunInput& input, Domain& domain, 
         !(domain.local() != nullptr && domain.local()->links().hasNetworks()) &&
         !fromFirst(domain.ranks(), hasFrozenAtoms))
         stochastic_.emplace(device, "dynamics/kernels/leap_frog.h", Defines{{"IS_STOCHASTIC", 1}});
+    if (settings_.integrator == IntegratorKind::VelocityVerlet && exist())
+        projection_.emplace(device, "dynamics/kernels/projection.h");
     adopt();
 }
 
@@ -147,6 +150,7 @@ void Constraints::adopt()
     if (!groups.network.empty()) network_.emplace(device_, share, groups.network, settings_);
     ranges_.stagedEnd = ranges_.linksEnd + (network_ ? network_->stagedCount() : 0);
     if (whole_.hasBondConstraints) deviation_.emplace(device_, domain_, bondedLambda);
+    if (projection_) noForces_.reset(share.atomCount());
     turns_.adopt();
 }
 
@@ -276,6 +280,34 @@ void Constraints::constrainVelocities(Buffer<Float4>& velocities, Totals& totals
     expectMoveTo(settings_.firstStep - 1, velocities);
     move(velocities, totals, back, {.isOddStep = isOddStep, .countsStep = false});
     particles_.positions.copyFrom(scratch);
+}
+
+void Constraints::project(Buffer<Float4>& velocities, Totals& totals, TimeStep step)
+{
+    if (!projection_) return;
+    step.projects = step.staysInPlace = 1;
+    step.lincsIterations = step.wantsVirial = 0;
+    domain_.updateNetworks(std::array{&particles_.positions, &velocities});
+    if (moving_ && !domain_.ranks().isAlone()) followLambda(velocities, false);
+    std::swap(particles_.forces, noForces_);
+    if (network_)
+        network_->advance(particles_, velocities, totals, step, {0, 0, noForecast_, shapeOf_, shapeOf_});
+    std::swap(particles_.forces, noForces_);
+    const int pinnedEnd = ranges_.watersEnd + (pinned_ ? static_cast<int>(pinned_->lengths.size()) : 0);
+    projection_->launch(NAMED(projectGroups), pinnedEnd + ranges_.stagedEnd - ranges_.linksEnd, ranges_,
+                        pinnedEnd, members_, pinned_ ? pinned_->atoms : shapeOf_,
+                        network_ ? network_->atoms() : looseAtoms_,
+                        network_ ? network_->staged() : noneStaged_, particles_.positions, velocities,
+                        particles_.box, particles_.status);
+    program_.launch(NAMED(holdAtoms), static_cast<int>(heldAtoms_.size()), false, heldAtoms_,
+                    particles_.positions, velocities, noForces_);
+}
+
+void Constraints::tryMove(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep)
+{
+    step.wantsVirial = step.staysInPlace = 1;
+    step.leastCosine = recordsNoTurn;
+    move(velocities, totals, step, {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
 }
 
 void Constraints::displace(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isProbe)

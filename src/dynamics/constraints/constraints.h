@@ -71,6 +71,12 @@ public:
     void constrainPositions(const Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
     void constrainVelocities(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
 
+    /// A `move` for the sake of its virial alone. It spoils the velocities, and moves no atom.
+    void tryMove(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
+
+    /// Takes from the velocities their part that would stretch a constraint.
+    void project(Buffer<Float4>& velocities, Totals& totals, TimeStep step);
+
     /// Moves the atoms by the velocities alone, and counts no step. It clears the forces. A probe is a move
     /// so short that LINCS need only project it on the constraints. It gives their virial.
     void displace(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isProbe);
@@ -119,6 +125,8 @@ private:
     TurnLog turns_{device_, whole_, domain_};
     Program program_{device_, "dynamics/kernels/leap_frog.h"};
     std::optional<Program> stochastic_; ///< the same kernels, with impulses
+    std::optional<Program> projection_;
+    Buffer<Float4> noForces_{device_, 0}; ///< for that
     Buffer<Float2> noForecast_{device_, 0};
     GroupRanges ranges_{};
     Buffer<Int4> members_{device_, 0};

@@ -13,6 +13,7 @@ Coupling::Coupling(const RunInput& input, const Domain& domain, Particles& parti
 {
     const RunSettings& settings = input.settings;
     if (settings.thermostat.kind != ThermostatKind::None) thermostat_.emplace(velocities.device(), settings);
+    if (GroupMotion::slotCount(settings) > 0) groups_.emplace(settings, domain, particles, kinetics_);
     if (settings.barostat.kind == BarostatKind::None) return;
     // A checkpoint will have only these floats, so the inverse heights must follow from them.
     const Box box = particles.readBox();
@@ -32,18 +33,27 @@ void Coupling::placeFrozenMolecules(const Frame& frame, bool intoBox)
     if (hasFrozenAtoms) particles_.positions.write(toFloat4s(domain_.select(positions)));
 }
 
-CouplingWork Coupling::workAt(std::int64_t step, bool wantsEnergies, bool wantsEnergiesNext) const
+CouplingWork Coupling::workAt(std::int64_t step, bool wantsEnergies, bool wantsEnergiesNext,
+                              bool wantsVelocities) const
 {
     const int comInterval = input_.settings.comRemovalInterval;
     const bool removeCom = comInterval > 0 && step % comInterval == 0;
     const bool rescaleNext = thermostat_ && thermostat_->actsAt(step + 1);
     const bool sample = barostat_ && barostat_->samplesAt(step);
     const bool sampleNext = barostat_ && barostat_->samplesAt(step + 1);
-    return {.rescale = thermostat_ && thermostat_->actsAt(step),
-            .measure = wantsEnergies || wantsEnergiesNext || rescaleNext || removeCom || sample || sampleNext,
-            .removeCom = removeCom,
-            .samplePressure = sample,
-            .moveBox = barostat_ && barostat_->movesAt(step)};
+    CouplingWork work{.rescale = thermostat_ && thermostat_->actsAt(step),
+                      .measure = wantsEnergies || wantsEnergiesNext || rescaleNext || removeCom || sample ||
+                                 sampleNext,
+                      .removeCom = removeCom,
+                      .samplePressure = sample,
+                      .moveBox = barostat_ && barostat_->movesAt(step)};
+    if (!isVerlet()) return work;
+    work.isOnStep = step == startingStep_;
+    work.closeChains = thermostat_ && thermostat_->closesAt(step) && !work.isOnStep;
+    work.measure = wantsEnergies || sample;
+    work.measureOnStep = work.measure || wantsVelocities || removeCom || work.rescale || work.closeChains ||
+                         work.isOnStep || work.moveBox;
+    return work;
 }
 
 void Coupling::prepare(std::int64_t first, std::int64_t end)
@@ -60,16 +70,48 @@ void Coupling::beforeMove(const CouplingWork& work)
     if (work.moveBox) barostat_->beginMove(particles_, velocities_, kinetics_);
 }
 
+void Coupling::measure(const CouplingWork& work, const Buffer<Float4>& velocities,
+                       const std::function<void()>& addOthers)
+{
+    kinetics_.measure(particles_, velocities, [&] {
+        addOthers();
+        if (work.samplePressure) kinetics_.addVirial(particles_, virial_.parts);
+        if (work.removeCom && groups_) groups_->measure(velocities);
+    });
+}
+
+void Coupling::removeComMotion(Buffer<Float4>& velocities, bool hasDrifted)
+{
+    kinetics_.removeComMotion(particles_, velocities);
+    if (groups_) groups_->undo(velocities, hasDrifted);
+}
+
+void Coupling::stopAtStart()
+{
+    measure({.removeCom = true}, velocities_, [] {});
+    removeComMotion(velocities_, /*hasDrifted=*/false);
+}
+
 void Coupling::afterMove(const CouplingWork& work, const std::function<void()>& addOthers)
 {
-    if (work.measure)
-        kinetics_.measure(particles_, velocities_, [&] {
-            addOthers();
-            if (work.samplePressure) kinetics_.addVirial(particles_, virial_.parts);
-        });
-    if (work.removeCom) kinetics_.removeComMotion(particles_, velocities_);
+    if (work.measure) measure(work, velocities_, addOthers);
+    if (work.measure && isVerlet()) kinetics_.restore(particles_);
+    if (work.removeCom && !isVerlet()) removeComMotion(velocities_, /*hasDrifted=*/true);
     if (work.samplePressure || work.moveBox)
         barostat_->finishStep(particles_, velocities_, kinetics_, work.samplePressure, work.moveBox);
+}
+
+void Coupling::onStep(const CouplingWork& work, Buffer<Float4>& onStep)
+{
+    measure({.removeCom = work.removeCom}, onStep, [] {});
+    if (work.removeCom && !work.isOnStep) {
+        removeComMotion(onStep, /*hasDrifted=*/false);
+        removeComMotion(velocities_, /*hasDrifted=*/true);
+    }
+    if (work.rescale || work.closeChains)
+        thermostat_->rescaleOnStep(particles_, velocities_, onStep, kinetics_, work.closeChains,
+                                   work.rescale);
+    if (work.moveBox) barostat_->beginMove(particles_, velocities_, kinetics_);
 }
 
 MotionReport Coupling::report(std::int64_t step, const Readings& readings) const
@@ -77,11 +119,16 @@ MotionReport Coupling::report(std::int64_t step, const Readings& readings) const
     MotionReport report{.kinetic = kinetics_.read(readings), .mass = kinetics_.massAt(step)};
     if (barostat_) report.barostat = barostat_->motion(particles_, step, readings);
     if (!thermostat_) return report;
-    std::vector<Bath> baths = readings.of(thermostat_->baths());
-    report.thermostat = thermostat_->energy(step, baths);
+    const CouplingWork work = workAt(step, true, false);
+    const std::vector<Bath> baths = readings.of(thermostat_->baths());
+    const bool isMidway = isVerlet() && (work.rescale || work.closeChains);
+    const std::vector<Bath> shown = isMidway ? readings.of(thermostat_->bathsOnStep()) : baths;
+    report.thermostat = thermostat_->energy(step, shown);
+    for (int bath = 0; work.closeChains && bath < kinetics_.bathCount(); ++bath)
+        report.kinetic.byGroup[bath] = std::pow(double{shown[bath].scale}, 2) * report.kinetic.byGroup[bath];
     const ThermostatSettings& settings = input_.settings.thermostat;
-    if (settings.kind == ThermostatKind::NoseHoover ? settings.reportsFriction : thermostat_->actsAt(step))
-        report.baths = std::move(baths);
+    if (settings.kind == ThermostatKind::NoseHoover ? settings.reportsFriction : work.rescale)
+        report.baths = baths;
     return report;
 }
 
@@ -89,6 +136,7 @@ void Coupling::listSources(LedgerSources& sources) const
 {
     sources.add(kinetics_.tallies());
     if (thermostat_) sources.add(thermostat_->baths());
+    if (thermostat_ && isVerlet()) sources.add(thermostat_->bathsOnStep());
     if (!barostat_) return;
     sources.add(barostat_->state());
     sources.add(particles_.box);
@@ -105,6 +153,7 @@ CouplingState Coupling::save(bool wasMeasured) const
 
 void Coupling::resume(const RunState& state)
 {
+    startingStep_ = state.coupling.isOnStep ? std::optional(state.frame.step) : std::nullopt;
     if (PerturbedMasses* masses = kinetics_.perturbedMasses())
         masses->lambdas().hold(masses->lambdas().at(state.frame.step - 1));
     kinetics_.followMasses(particles_, velocities_);

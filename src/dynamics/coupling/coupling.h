@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dynamics/coupling/barostat.h"
+#include "dynamics/coupling/group_motion.h"
 #include "dynamics/coupling/thermostat.h"
 
 namespace quadrille {
@@ -12,6 +13,9 @@ struct CouplingWork {
     bool removeCom = false;      ///< after that
     bool samplePressure = false; ///< for the barostat, which needs the virial of the forces and constraints
     bool moveBox = false;
+    bool measureOnStep = false; ///< under md-vv, whose `measure` serves only the virial
+    bool closeChains = false;   ///< see Thermostat::closesAt
+    bool isOnStep = false;      ///< see CouplingState::isOnStep
 };
 
 /// What the motion of the atoms and the box adds to the observables of a step.
@@ -32,16 +36,25 @@ public:
              VirialSources virial);
 
     /// Kinetic energies at a step take a measurement in the step before, too.
-    [[nodiscard]] CouplingWork workAt(std::int64_t step, bool wantsEnergies, bool wantsEnergiesNext) const;
+    [[nodiscard]] CouplingWork workAt(std::int64_t step, bool wantsEnergies, bool wantsEnergiesNext,
+                                      bool wantsVelocities = false) const;
 
     /// See Forecast::prepare.
     void prepare(std::int64_t first, std::int64_t end);
+
+    /// Removes the motion that comm-mode names.
+    void stopAtStart();
+    /// Says that the velocities are those of this step.
+    void startOnStep(std::int64_t step) { startingStep_ = step; }
 
     /// The kick of this step's forces must follow.
     void beforeMove(const CouplingWork& work);
     /// `addOthers` is that of Kinetics::measure.
     void afterMove(
         const CouplingWork& work, const std::function<void()>& addOthers = [] {});
+
+    /// Under md-vv it takes the place of `beforeMove`, and has the velocities of the step itself.
+    void onStep(const CouplingWork& work, Buffer<Float4>& onStep);
 
     /// Right after a step that wanted energies. Waits for the device.
     [[nodiscard]] MotionReport report(std::int64_t step, const Readings& readings = {}) const;
@@ -60,6 +73,13 @@ public:
 
 private:
     void placeFrozenMolecules(const Frame& frame, bool intoBox);
+    void measure(const CouplingWork& work, const Buffer<Float4>& velocities,
+                 const std::function<void()>& addOthers);
+    void removeComMotion(Buffer<Float4>& velocities, bool hasDrifted);
+    [[nodiscard]] bool isVerlet() const
+    {
+        return input_.settings.integrator == IntegratorKind::VelocityVerlet;
+    }
 
     const RunInput& input_;
     const Domain& domain_;
@@ -69,6 +89,8 @@ private:
     Kinetics kinetics_{velocities_.device(), input_, domain_};
     std::optional<Thermostat> thermostat_;
     std::optional<Barostat> barostat_;
+    std::optional<GroupMotion> groups_;
+    std::optional<std::int64_t> startingStep_; ///< whose own velocities the run was given
 };
 
 } // namespace quadrille

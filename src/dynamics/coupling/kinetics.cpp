@@ -1,6 +1,7 @@
 #include "dynamics/coupling/kinetics.h"
 
 #include "domdec/first_rank.h"
+#include "dynamics/coupling/group_motion.h"
 #include "dynamics/kernels/kinetics.h"
 
 namespace quadrille {
@@ -39,7 +40,8 @@ Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
       bathCount_(static_cast<int>(input.settings.thermostat.groups.size())),
       inverseGroupMasses_(device, fromFirst(domain.ranks(), [&] { return inverseGroupMasses(input); })),
       traits_(device, 0), runs_(device, 0),
-      tallies_(device, momentumSlot(bathCount_, input.settings.comGroupCount + 1)),
+      tallies_(device, momentumSlot(bathCount_, input.settings.comGroupCount + 1) +
+                           GroupMotion::slotCount(input.settings)),
       totals_(device, static_cast<int>(tallies_.size()), "the kinetic energy")
 {
     if (const Communicator& ranks = domain.ranks(); !ranks.isAlone() && !exchangesNeedHost(device, ranks)) {
@@ -97,6 +99,11 @@ void Kinetics::measure(Particles& particles, const Buffer<Float4>& velocities,
     program_.launch(NAMED(takeTallies), static_cast<int>(tallies_.size()), totals_.buffer(), tallies_,
                     particles.status);
     if (!domain_.ranks().isAlone()) poolOnHost();
+}
+
+void Kinetics::restore(const Particles& particles)
+{
+    program_.launch(NAMED(restoreMotion), static_cast<int>(tallies_.size()), tallies_, particles.status);
 }
 
 void Kinetics::poolAmongPeers(Particles& particles)

@@ -54,6 +54,9 @@ public:
         Particles& particles, const Buffer<Float4>& velocities,
         const std::function<void()>& addOthers = [] {});
 
+    /// Lets the velocities of the last measurement but one stand for those of the last too.
+    void restore(const Particles& particles);
+
     /// Subtracts from each centre-of-mass group the mean velocity that was last measured.
     void removeComMotion(const Particles& particles, Buffer<Float4>& velocities) const;
 

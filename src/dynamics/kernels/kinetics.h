@@ -89,6 +89,13 @@ KERNEL void takePooledTallies(Items items, int slotCount, GLOBAL const Routing* 
     }
 }
 
+KERNEL void restoreMotion(Items items, GLOBAL Tally* tallies, GLOBAL const Status* status)
+{
+    if (status->faultCount != 0) return;
+    FOR_EACH_ITEM (slot)
+        if (slot >= firstKineticSlot || slot == massSlopeSlot) tallies[slot].latest = tallies[slot].previous;
+}
+
 /// Not along the `heldAxes`, on which walls hold the system.
 KERNEL void stopCentreOfMass(Items items, int heldAxes, int bathCount, GLOBAL const int* RESTRICT traits,
                              GLOBAL const float* RESTRICT inverseGroupMasses,

@@ -23,7 +23,7 @@ FUNCTION Float4 axisOf(Float3 before)
 FUNCTION float firstTerm(TimeStep step, int pass, Link link, Float3 before, Float4 axis, Float4 fromVelocity,
                          Float4 toVelocity)
 {
-    return link.reducedMass * lincsShortfall(pass, link.length, xyz(axis),
+    return link.reducedMass * lincsShortfall(pass, step.projects ? axis.w : link.length, xyz(axis),
                                              separationAfter(step, before, fromVelocity, toVelocity));
 }
 

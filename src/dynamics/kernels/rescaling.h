@@ -28,7 +28,7 @@ STRUCT(Bath)
 STRUCT(BathRule)
 {
     int bathCount, interval;
-    int isNoseHoover;
+    int isNoseHoover, chainLength;
     float period;                    ///< ps between acts
     float leastScale, greatestScale; ///< of a rescaling
 };

@@ -29,6 +29,17 @@ FUNCTION Bath lowerFrictionBy(BathRule rule, Bath bath, float change)
     return bath;
 }
 
+FUNCTION float kineticOfBath(GLOBAL const Tally* tallies, int group)
+{
+    const int slot = kineticSlot(group);
+    return latestOf(tallies, slot) + latestOf(tallies, slot + 1) + latestOf(tallies, slot + 2);
+}
+
+FUNCTION float changeBy(Rescaling rescaling, float kinetic)
+{
+    return rescaling.inflow - rescaling.decay * kinetic + rescaling.swing * sqrt(kinetic);
+}
+
 /// One item for each group.
 KERNEL void chooseScales(Items items, BathRule rule, GLOBAL const Rescaling* RESTRICT forecast,
                          GLOBAL const Tally* RESTRICT tallies, GLOBAL Bath* RESTRICT baths,
@@ -37,11 +48,8 @@ KERNEL void chooseScales(Items items, BathRule rule, GLOBAL const Rescaling* RES
     if (status->faultCount != 0) return;
     const int row = forecastRow(status->step, rule.interval);
     FOR_EACH_ITEM (group) {
-        const Rescaling rescaling = forecast[row * rule.bathCount + group];
-        const int slot = kineticSlot(group);
-        const float kinetic =
-            latestOf(tallies, slot) + latestOf(tallies, slot + 1) + latestOf(tallies, slot + 2);
-        const float change = rescaling.inflow - rescaling.decay * kinetic + rescaling.swing * sqrt(kinetic);
+        const float kinetic = kineticOfBath(tallies, group);
+        const float change = changeBy(forecast[row * rule.bathCount + group], kinetic);
         if (rule.isNoseHoover)
             baths[group] = lowerFrictionBy(rule, baths[group], change);
         else

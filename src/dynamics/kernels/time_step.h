@@ -21,6 +21,8 @@ STRUCT(TimeStep)
     int wantsVirial;
     float stamp;      ///< left in the w of each position that moves: see wasMovedIn
     int staysInPlace; ///< only the velocities change
+    int projects;     ///< LINCS aims at the present lengths: see Constraints::project
+    int padding;
 };
 
 FUNCTION Float4 kick(TimeStep step, Float4 velocity, Float4 force)

@@ -23,8 +23,10 @@ int stateMaskFor(const RunSettings& settings)
 
 int integratorOf(const RunSettings& settings)
 {
-    constexpr int md = 0, sd = 9;
-    return settings.integrator == IntegratorKind::Stochastic ? sd : md;
+    constexpr int md = 0, sd = 9, mdVv = 10;
+    return settings.integrator == IntegratorKind::Stochastic       ? sd
+           : settings.integrator == IntegratorKind::VelocityVerlet ? mdVv
+                                                                   : md;
 }
 
 std::vector<double> flatten(std::span<const Vec3> vectors)

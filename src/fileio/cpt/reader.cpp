@@ -216,7 +216,10 @@ private:
             isSame &= integerSince(first) == 0;
         isSame &= integerSince(since::awh) == awhMaskFor(input_.settings);
         hasPullSums_ = integerSince(since::pullSums) != 0;
-        return integerSince(since::modularSimulator) == 0 && isSame && energyMask_ >> EnergyBitCount == 0;
+        if (integerSince(since::modularSimulator) != 0)
+            throw InputError("GROMACS's modular simulator wrote it, as it does for most runs with md-vv, in a form "
+                             "of its own. `gmx grompp -t` can start a new run from it.");
+        return isSame && energyMask_ >> EnergyBitCount == 0;
     }
 
     /// Before 2018, GROMACS kept no account of the work of Berendsen's couplings, and kept arrays that no run
@@ -235,13 +238,15 @@ private:
         const size_t coordinateCount = size_t{3} * input_.topology.atomCount();
         Frame& frame = checkpoint_.state.frame;
         CouplingState& coupling = checkpoint_.state.coupling;
+        const size_t chainLength = input_.settings.thermostat.chainLength;
+        coupling.isOnStep = !isOurs_ && input_.settings.integrator == IntegratorKind::VelocityVerlet;
         std::vector<double> lambdas;
         if (holds(LambdasBit)) lambdas = array(lambdaKinds.size());
         frame.box = box();
         if (holds(BoxShapeBit)) tensor();
         if (holds(BoxVelocityBit)) coupling.boxVelocity = tensor();
         if (holds(PressureBit)) coupling.previousPressure = tensor();
-        if (holds(FrictionIntegralBit)) coupling.frictionIntegral = offsets(groupCount_);
+        if (holds(FrictionIntegralBit)) coupling.frictionIntegral = offsets(groupCount_ * chainLength);
         if (holds(HeatBit))
             for (const double removed : offsets(groupCount_))
                 coupling.heat.push_back(-removed);
@@ -252,10 +257,11 @@ private:
         for (const StateBit bit : {RandomStateBit, RandomIndexBit})
             if (holds(bit)) lenientArray();
         const auto isUncoupled = [&](size_t n) {
-            const TemperatureGroup& group = input_.settings.thermostat.groups[n];
+            const TemperatureGroup& group = input_.settings.thermostat.groups[n / chainLength];
             return group.couplingTime <= 0 || group.degreesOfFreedom <= 0;
         };
-        if (holds(FrictionBit)) coupling.friction = finite(lenientArray(groupCount_), isUncoupled);
+        if (holds(FrictionBit))
+            coupling.friction = finite(lenientArray(groupCount_ * chainLength), isUncoupled);
         if (holds(LambdaStateBit)) readLambdaState(array(1)[0], lambdas);
         if (holds(BarostatWorkBit)) coupling.barostatWork = -offsets(1)[0];
         if (holds(PullAnchorsBit))
@@ -408,7 +414,9 @@ private:
                 checkpoint_.exchanges = array();
             } else if (name.starts_with(historyPrefix)) {
                 checkpoint_.state.forces[std::string(name.substr(sizeof historyPrefix - 1))] = array();
-            } else if (const std::vector<Vec3> rows = toVectors(array()); name == "half-step-kinetic") {
+            } else if (const std::vector<Vec3> rows = toVectors(array()); name == "velocities-on-step") {
+                coupling.isOnStep = true;
+            } else if (name == "half-step-kinetic") {
                 in_.require(rows.empty() || rows.size() == 3 * groupCount_, "an array has the wrong length");
                 coupling.halfStepKinetic.resize(rows.size() / 3);
                 for (size_t row = 0; row < rows.size(); ++row)

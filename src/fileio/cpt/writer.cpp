@@ -43,7 +43,7 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
         if (has(mask, bit)) encodeArray(out, type, values);
     };
     const auto byGroup = [&](std::vector<double> values, double sign) {
-        values.resize(settings.thermostat.groups.size());
+        values.resize(settings.thermostat.groups.size() * settings.thermostat.chainLength);
         for (double& value : values)
             value *= sign;
         return values;
@@ -79,8 +79,8 @@ void encodeHeader(XdrEncoder& out, const Checkpoint& checkpoint, const RunInput&
     out.string(""); // the host
     out.int32(input.topology.atomCount());
     out.int32(std::ssize(input.settings.thermostat.groups));
-    out.int32(has(stateMask, FrictionBit) ? 1 : 0); // the length of a Nose-Hoover chain
-    out.int64(0);                                   // a barostat's chains; lambda states
+    out.int32(has(stateMask, FrictionBit) ? input.settings.thermostat.chainLength : 0);
+    out.int64(0); // a barostat's chains; lambda states
     out.int32(integratorOf(input.settings));
     out.int32(checkpoint.part);
     out.int64(checkpoint.state.frame.step);
@@ -149,6 +149,7 @@ void encodeTrailer(XdrEncoder& out, const Checkpoint& checkpoint, const Topology
                                  static_cast<double>(seen.staleStep),
                                  seen.recentStaleLists,
                                  static_cast<double>(seen.widenings)};
+    if (state.coupling.isOnStep) arrays["velocities-on-step"] = {};
     if (!checkpoint.exchanges.empty()) arrays["replica-exchanges"] = checkpoint.exchanges;
     for (const auto& [name, values] : state.forces)
         arrays[historyPrefix + name] = values;

@@ -9,7 +9,8 @@ namespace {
 
 /// The names of the values and of the sections of rows. A word with a colon is a heading.
 constexpr std::string_view orderOfListing =
-    "integrator tinit dt nsteps init-step simulation-part mts mass-repartition-factor comm-mode nstcomm "
+    "integrator tinit dt nsteps init-step simulation-part mts mts-level2-forces mts-level2-factor "
+    "mass-repartition-factor comm-mode nstcomm "
     "bd-fric ld-seed emtol emstep niter fcstep nstcgsteep nbfgscorr rtpi "
     "nstxout nstvout nstfout nstlog nstcalcenergy nstenergy nstxout-compressed compressed-x-precision "
     "cutoff-scheme nstlist pbc periodic-molecules verlet-buffer-tolerance verlet-buffer-pressure-tolerance "

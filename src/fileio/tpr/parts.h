@@ -53,6 +53,9 @@ void requireOption(bool condition, std::string_view option, double value);
 /// Throws InputError for values that no run can use. Only for an input without refusals.
 void checkSettings(const RunSettings& settings);
 
+/// For an input that has [ constraints ] and asks for SHAKE: sets lincs-order and lincs-iter.
+void standInForShake(RunInput& input);
+
 /// Reads refcoord-scaling and its centres of mass, and anchors the position restraints by them.
 /// `groupOfAtom` is that of comm-grps, whatever the comm-mode. Only periodic axes scale.
 void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<const int> groupOfAtom,

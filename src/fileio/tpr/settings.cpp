@@ -28,6 +28,9 @@ public:
         readConstraintsAndDriving();
         readAdress(in_, refusals_);
         settings_.pulling = readPulling(in_, topology_.atomCount(), refusals_);
+        refusals_.addIf(settings_.multipleTimeSteps.factor > 1 && settings_.pulling &&
+                            settings_.pulling->has(PullType::Constraint),
+                        "mts with a pull constraint");
         readAwh(in_, settings_);
         readRotation(in_, refusals_);
         readInteractiveMd(in_, refusals_);
@@ -57,8 +60,9 @@ private:
             choose("integrator",
                    {"md", "steep", "cg", "bd", "sd2 (the sd of GROMACS 4.6: use sd)", "nm", "l-bfgs", "tpi",
                     "tpic", "sd", "md-vv", "md-vv-avek", "mimic"},
-                   {"md", "sd", "steep", "cg", "l-bfgs"});
+                   {"md", "sd", "md-vv", "steep", "cg", "l-bfgs"});
         settings_.integrator = integrator == "sd"       ? IntegratorKind::Stochastic
+                               : integrator == "md-vv"  ? IntegratorKind::VelocityVerlet
                                : integrator == "steep"  ? IntegratorKind::SteepestDescent
                                : integrator == "cg"     ? IntegratorKind::ConjugateGradients
                                : integrator == "l-bfgs" ? IntegratorKind::Bfgs
@@ -70,10 +74,7 @@ private:
         in_.note("mts", "false");
         in_.note("mass-repartition-factor", "1");
         in_.note("verlet-buffer-pressure-tolerance", "-1");
-        if (in_.version >= since::multipleTimeSteps && in_.boolean("mts")) {
-            refusals_.add("mts (multiple time stepping)");
-            in_.skipList("ii");
-        }
+        if (in_.version >= since::multipleTimeSteps && in_.boolean("mts")) readMultipleTimeSteps();
         if (in_.version >= since::massRepartitioning)
             in_.real("mass-repartition-factor"); // grompp has applied it
         if (in_.version < since::ensembleTemperature) return;
@@ -81,6 +82,27 @@ private:
                                            "ensemble-temperature-setting") == "constant";
         const double temperature = isConstant ? in_.real("ensemble-temperature") : in_.real();
         if (isConstant) ensembleTemperature_ = settings_.barostat.temperature = temperature;
+    }
+
+    void readMultipleTimeSteps()
+    {
+        in_.require(in_.integer() == 2, "mts has not two levels");
+        in_.skip("ii"); // the first has all the other forces, at every step
+        MultipleTimeSteps& steps = settings_.multipleTimeSteps;
+        steps.slowForces = in_.integer();
+        steps.factor = in_.integer("mts-level2-factor");
+        constexpr std::array names{
+            "longrange-nonbonded", "nonbonded", "pair", "dihedral", "angle", "pull", "awh"};
+        std::vector<std::string_view> slow;
+        for (size_t bit = 0; bit < names.size(); ++bit) {
+            if ((steps.slowForces >> bit & 1) == 0) continue;
+            slow.emplace_back(names[bit]);
+            refusals_.addIf((1 << bit & (SlowMesh | SlowPull | SlowAwh)) == 0,
+                            fmt::format("{} in mts-level2-forces (leave it out)", names[bit]));
+        }
+        in_.note("mts-level2-forces", fmt::format("{}", fmt::join(slow, " ")));
+        requireOption(steps.factor > 1, "mts-level2-factor", steps.factor);
+        if (settings_.integrator != IntegratorKind::LeapFrog) steps = {};
     }
 
     void readIntervals()
@@ -95,8 +117,10 @@ private:
         in_.skip("i"); // unused
         in_.real("rtpi");
         const int comInterval = in_.integer("nstcomm");
-        const std::string_view comMode = choose(
-            "comm-mode", {"Linear", "Angular", "None", "Linear-acceleration-correction"}, {"Linear", "None"});
+        const std::string_view comMode =
+            in_.choice({"Linear", "Angular", "None", "Linear-acceleration-correction"}, "comm-mode");
+        if (comMode == "Angular") settings_.comMode = ComMode::Angular;
+        if (comMode.starts_with("Linear-")) settings_.comMode = ComMode::LinearAcceleration;
         settings_.comRemovalInterval = comMode == "None" ? 0 : comInterval;
         assignComGroups(groupings_.comRemoval, settings_, topology_);
         if (in_.version < since::fewerOptions) in_.skip("i"); // nstcheckpoint
@@ -223,7 +247,8 @@ private:
             {"No", "V-rescale", "Berendsen", "Nose-Hoover"});
         const bool reportsFriction = in_.boolean("print-nose-hoover-chain-variables");
         const int interval = in_.integer("nsttcouple");
-        if (thermostat != "No" && settings_.integrator == IntegratorKind::LeapFrog)
+        if (thermostat != "No" && !settings_.minimises() &&
+            settings_.integrator != IntegratorKind::Stochastic)
             settings_.thermostat = {.kind = thermostat == "Berendsen"     ? ThermostatKind::Berendsen
                                             : thermostat == "Nose-Hoover" ? ThermostatKind::NoseHoover
                                                                           : ThermostatKind::VelocityRescale,
@@ -232,7 +257,7 @@ private:
 
         readBarostat(in_, settings_, refusals_);
         readRestraintScaling(in_, topology_, groupings_.comRemoval.groupOfAtom, settings_.slab ? 2 : 3);
-        in_.real("shake-tol");
+        settings_.shakeTolerance = in_.real("shake-tol");
     }
 
     void readConstraintsAndDriving()
@@ -245,7 +270,10 @@ private:
         settings_.minimiser.forceTolerance = in_.real("emtol");
         in_.noteAll("bir", {"Shake-SOR", "niter", "fcstep"});
         const bool shake = in_.choice({"Lincs", "Shake"}, "constraint-algorithm") == "Shake";
-        refusals_.addIf(shake && topology_.find(Interaction::Constraint), "constraint-algorithm = SHAKE");
+        if (shake && topology_.find(Interaction::Constraint))
+            requireOption(settings_.shakeTolerance > 0, "shake-tol", settings_.shakeTolerance);
+        else
+            settings_.shakeTolerance = 0;
         settings_.lincsOrder = in_.integer("lincs-order");
         settings_.lincsWarnAngle = in_.real("lincs-warnangle");
         settings_.lincsIterations = in_.integer("lincs-iter");
@@ -262,7 +290,10 @@ private:
     void readGroups()
     {
         const size_t bathCount = in_.count("rrr");
-        in_.integer("nh-chain-length");
+        const int chainLength = in_.integer("nh-chain-length");
+        if (settings_.integrator == IntegratorKind::VelocityVerlet &&
+            settings_.thermostat.kind == ThermostatKind::NoseHoover)
+            settings_.thermostat.chainLength = chainLength;
         const bool hasAcceleration =
             in_.version < since::noAcceleration || in_.version >= since::accelerationAgain;
         const size_t acceleratedCount = hasAcceleration ? in_.count("rrr") : 0;
@@ -394,6 +425,9 @@ void checkSettings(const RunSettings& settings)
                       settings.listAccuracy.radius);
 
     positive("nsttcouple", settings.thermostat.interval);
+    constexpr int longestChain = 100;
+    requireOption(settings.thermostat.chainLength > 0 && settings.thermostat.chainLength <= longestChain,
+                  "nh-chain-length", settings.thermostat.chainLength);
     for (const TemperatureGroup& group : settings.thermostat.groups) {
         notNegative("a group's degrees of freedom", group.degreesOfFreedom);
         if (group.couplingTime >= 0) notNegative("ref-t", group.temperature);
