@@ -57,10 +57,9 @@ AtomCopies::AtomCopies(Device& device, const Communicator& ranks, Cargo cargo)
 
 std::vector<int> AtomCopies::End::assign(const ByRank<int>& globalNumbers, const LocalTopology& local)
 {
-    std::vector<int> numbers;
-    for (const auto& [rank, ofRank] : globalNumbers)
-        for (const int atom : ofRank)
-            numbers.push_back(local.find(atom));
+    std::vector<int> numbers = joined(globalNumbers);
+    for (int& atom : numbers)
+        atom = local.find(atom);
     count = static_cast<int>(numbers.size());
     atoms.store(numbers);
     return numbers;

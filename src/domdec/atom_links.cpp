@@ -99,19 +99,16 @@ void AtomLinks::attachSites(const Topology& topology)
 
 void AtomLinks::markCopiedAtoms(const Topology& topology)
 {
-    // By leader, as the copy of a site brings the atoms that it is built on.
-    std::vector<bool> groupMayBeCopied(leaders_.size());
+    groupMayBeCopied_.resize(leaders_.size());
     forEachInteraction(topology, [&](Interaction, Link, std::span<const int> atoms) {
         if (std::ranges::all_of(atoms, [&](int atom) { return leaders_[atom] == leaders_[atoms[0]]; }))
             return;
         anyMayBeCopied_ = true;
         for (const int atom : atoms)
-            groupMayBeCopied[leaders_[atom]] = true;
+            groupMayBeCopied_[leaders_[atom]] = true;
     });
     for (int atom = 0; atom < topology.atomCount(); ++atom)
-        if (topology.atoms[atom].isPerturbed()) anyMayBeCopied_ = groupMayBeCopied[leaders_[atom]] = true;
-    for (const int leader : leaders_)
-        mayBeCopied_.push_back(groupMayBeCopied[leader]);
+        if (topology.atoms[atom].isPerturbed()) anyMayBeCopied_ = groupMayBeCopied_[leaders_[atom]] = true;
 }
 
 bool AtomLinks::hasTriangles(const Topology& topology) const

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] int networkReach() const { return networkReach_; }
 
     /// Whether any rank may need a copy of this atom, or of any atom.
-    [[nodiscard]] bool mayBeCopied(int atom) const { return mayBeCopied_[atom]; }
+    [[nodiscard]] bool mayBeCopied(int atom) const { return groupMayBeCopied_[leaders_[atom]]; }
     [[nodiscard]] bool anyMayBeCopied() const { return anyMayBeCopied_; }
 
 private:
@@ -51,7 +51,8 @@ private:
     std::vector<int> leaders_;
     LinksByAtom byFirstAtom_, networks_;
     int networkReach_ = 0;
-    std::vector<bool> mayBeCopied_;
+    /// By leader, as the copy of a site brings the atoms that it is built on.
+    std::vector<bool> groupMayBeCopied_;
     bool anyMayBeCopied_ = false;
 };
 

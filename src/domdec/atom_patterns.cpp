@@ -87,8 +87,7 @@ void makeKey(const AtomPatterns::Pattern& pattern, std::span<const int> words, s
     static_assert(sizeof(Atom) == 2 * sizeof(double) + 6 * sizeof(int),
                   "Padding would tell equal atoms apart.");
     key.assign(reinterpret_cast<const char*>(&pattern), offsetof(AtomPatterns::Pattern, end));
-    for (const int& word : words)
-        key.append(reinterpret_cast<const char*>(&word), sizeof word);
+    key.append(reinterpret_cast<const char*>(words.data()), words.size_bytes());
 }
 
 } // namespace

@@ -2,58 +2,46 @@
 
 #include "core/errors.h"
 
+#include <algorithm>
+#include <array>
+
 namespace quadrille {
 namespace {
 
-/// It travels as the last byte, after the result or the message.
-enum class Outcome : char {
-    Done,
-    BadInput,
-    Unsupported,
-    BadOutput,
-    BadDevice,
-    BadCallback,
-    BadResult,
-    BlownUp,
-    OtherError
+struct ErrorKind {
+    bool (*includes)(const Error& error);
+    void (*raise)(const std::string& message);
 };
 
-Outcome outcomeOf(const Error& error)
-{
-    if (dynamic_cast<const InputError*>(&error) != nullptr) return Outcome::BadInput;
-    if (dynamic_cast<const UnsupportedError*>(&error) != nullptr) return Outcome::Unsupported;
-    if (dynamic_cast<const OutputError*>(&error) != nullptr) return Outcome::BadOutput;
-    if (dynamic_cast<const DeviceError*>(&error) != nullptr) return Outcome::BadDevice;
-    if (dynamic_cast<const CallbackError*>(&error) != nullptr) return Outcome::BadCallback;
-    if (dynamic_cast<const BadResultError*>(&error) != nullptr) return Outcome::BadResult;
-    return dynamic_cast<const SimulationError*>(&error) != nullptr ? Outcome::BlownUp : Outcome::OtherError;
-}
+template <typename Kind>
+constexpr ErrorKind kindOf{[](const Error& error) { return dynamic_cast<const Kind*>(&error) != nullptr; },
+                           [](const std::string& message) { throw Kind("{}", message); }};
+
+/// Any other is a plain Error, whose number follows theirs.
+constexpr std::array errorKinds{kindOf<InputError>,     kindOf<UnsupportedError>, kindOf<OutputError>,
+                                kindOf<DeviceError>,    kindOf<CallbackError>,    kindOf<BadResultError>,
+                                kindOf<SimulationError>};
 
 } // namespace
 
 std::string bytesFromFirst(const Communicator& ranks, const std::function<std::string()>& work)
 {
     if (ranks.isAlone()) return work();
+    // The last byte is zero after a result. After a message it is the kind of the error, counting from 1.
     std::string bytes;
     try {
-        if (ranks.isFirst()) bytes = work() + static_cast<char>(Outcome::Done);
+        if (ranks.isFirst()) bytes = work() + '\0';
     } catch (const Error& error) {
-        bytes = std::string(error.what()) + static_cast<char>(outcomeOf(error));
+        const auto* kind =
+            std::ranges::find_if(errorKinds, [&](ErrorKind one) { return one.includes(error); });
+        bytes = std::string(error.what()) + static_cast<char>(kind - errorKinds.begin() + 1);
     }
     bytes = ranks.broadcast(std::move(bytes));
-    const auto outcome = static_cast<Outcome>(bytes.back());
+    const char outcome = bytes.back();
     bytes.pop_back();
-    switch (outcome) {
-    case Outcome::Done: return bytes;
-    case Outcome::BadInput: throw InputError("{}", bytes);
-    case Outcome::Unsupported: throw UnsupportedError("{}", bytes);
-    case Outcome::BadOutput: throw OutputError("{}", bytes);
-    case Outcome::BadDevice: throw DeviceError("{}", bytes);
-    case Outcome::BadCallback: throw CallbackError("{}", bytes);
-    case Outcome::BadResult: throw BadResultError("{}", bytes);
-    case Outcome::BlownUp: throw SimulationError("{}", bytes);
-    default: throw Error("{}", bytes);
-    }
+    if (outcome == 0) return bytes;
+    if (outcome <= std::ssize(errorKinds)) errorKinds[outcome - 1].raise(bytes);
+    throw Error("{}", bytes);
 }
 
 } // namespace quadrille
