@@ -7,16 +7,6 @@
 namespace quadrille::awh {
 namespace {
 
-/// Calls `visit` with each point and its index along the axis.
-template <typename Visit>
-void forEachPoint(const Grid& grid, const Axis& axis, const Visit& visit)
-{
-    for (int point = 0; point < grid.size();)
-        for (int index = 0; index < axis.count; ++index)
-            for (const int end = point + axis.stride; point < end; ++point)
-                visit(point, index);
-}
-
 /// The weight that one sample gives the point that it is at, if the bias is flat.
 double weightOfVisit(const Grid& grid)
 {
@@ -32,11 +22,14 @@ std::vector<double> coveredAlong(const Axis& axis, const Grid& grid, const AwhHi
 {
     const double threshold = weightOfVisit(grid);
     std::vector<char> isWanted(axis.count), isVisited(axis.count);
-    forEachPoint(grid, axis, [&](int point, int index) {
-        const AwhEstimate& estimate = history.estimates[point];
-        if (isInTarget(estimate) && estimate.freeEnergy < level) isWanted[index] = 1;
-        if (history.counts[point].coverWeight > threshold) isVisited[index] = 1;
-    });
+    // Counting the index spares a division for each point.
+    for (int point = 0; point < grid.size();)
+        for (int index = 0; index < axis.count; ++index)
+            for (const int end = point + axis.stride; point < end; ++point) {
+                const AwhEstimate& estimate = history.estimates[point];
+                if (isInTarget(estimate) && estimate.freeEnergy < level) isWanted[index] = 1;
+                if (history.counts[point].coverWeight > threshold) isVisited[index] = 1;
+            }
     const double widest = std::max(axis.count, axis.countInPeriod);
     const auto radius = static_cast<int>(
         std::min(std::round(0.5 * axis.dimension.coverDiameter / axis.exactSpacing), widest));

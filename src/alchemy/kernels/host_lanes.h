@@ -50,6 +50,7 @@ FUNCTION Real bitsLessSixthOf(UInt bits, Real x)
     return Real((Floats)((int)bits - __builtin_convertvector(sixth, Ints)));
 }
 FUNCTION Real loadLanes(const float* first) { Real x; __builtin_memcpy(&x.lanes, first, sizeof x); return x; }
+FUNCTION Real joinLanes(const float* values) { return loadLanes(values); }
 FUNCTION float inLane(const Real& x, int lane) { return x.lanes[lane]; }
 // clang-format on
 

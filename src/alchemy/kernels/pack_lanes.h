@@ -16,6 +16,8 @@ FUNCTION Mask maskOf(int isSet) { return isSet; }
 FUNCTION int isAnywhere(Mask mask) { return mask; }
 FUNCTION float bitsLessSixthOf(UInt bits, float x) { return floatOfBits(bits - (int)((float)(int)bitsOfFloat(x) * (1.0F / 6))); }
 FUNCTION float loadLanes(GLOBAL const float* first) { return *first; }
+/// As loadLanes, from an item's own array.
+FUNCTION float joinLanes(const float* values) { return values[0]; }
 FUNCTION float inLane(float x, int lane) { return x; }
 // clang-format on
 #endif
@@ -23,15 +25,5 @@ FUNCTION float inLane(float x, int lane) { return x; }
 BEGIN_PACKED_KERNELS
 
 enum { pairsOfItem = ON_HOST ? packSize : 1, itemsOfPack = packSize / pairsOfItem };
-
-/// As loadLanes, from an item's own array.
-FUNCTION Real joinLanes(const float* values)
-{
-#if ON_HOST
-    return loadLanes(values);
-#else
-    return values[0];
-#endif
-}
 
 END_KERNELS
