@@ -98,9 +98,8 @@ void BiasForce::explain(const AwhNote& stray) const
         if (isFarOffAxis(axis, place[d]))
             throw SimulationError(
                 "At step {0}, pull coordinate {1} is {2:g}, which is outside AWH's range: awh{3}-dim{4} runs "
-                "from {5:g} to "
-                "{6:g}, and may be left by {7:.3g} at most. Start within the range, widen it, or raise "
-                "awh{3}-dim{4}-force-constant.",
+                "from {5:g} to {6:g}, and may be left by {7:.3g} at most. Start within the range, widen it, "
+                "or raise awh{3}-dim{4}-force-constant.",
                 stray.step, axis.coordinate + 1, unit * place[d], number_ + 1, d + 1,
                 unit * axis.dimension.start, unit * axis.dimension.end,
                 unit * static_cast<int>(awhMargin) * axis.exactSpacing);

@@ -36,8 +36,7 @@ std::string whyNoCudaCard(GpuSearch::Outcome outcome)
         return "This build has no CUDA back end. Build again with the CUDA toolkit (12 or 13) installed.";
     case NoDriver:
         return "No CUDA driver found (libcuda.so.1). To use an NVIDIA card, install its driver; in a "
-               "container, "
-               "pass the card through.";
+               "container, pass the card through.";
     case DriverFailed:
         return "The CUDA driver does not start. See whether nvidia-smi works; a driver update needs a "
                "reboot.";
@@ -61,8 +60,7 @@ std::string whyNoOpenCLDevice(GpuSearch::Outcome outcome, const Environment& env
             environment.openclVendors);
     case NoPlatforms:
         return "There is an OpenCL driver but no platforms. Check that it is the one for this machine's GPU, "
-               "that "
-               "its kernel module is loaded, and that you may open the GPU's files under /dev.";
+               "that its kernel module is loaded, and that you may open the GPU's files under /dev.";
     case DriverFailed: return "The OpenCL driver does not start. Reinstall it; clinfo may tell more.";
     case Searched: break;
     }

@@ -8,8 +8,7 @@ namespace quadrille {
 namespace {
 
 constexpr const char* howToInstall = "Install PLUMED, as with `conda install -c conda-forge plumed`, and set "
-                                     "PLUMED_KERNEL to the full path of "
-                                     "its lib/libplumedKernel.so.";
+                                     "PLUMED_KERNEL to the full path of its lib/libplumedKernel.so.";
 
 [[noreturn]] void refuseToLoad(const std::filesystem::path& path, std::string_view cause)
 {

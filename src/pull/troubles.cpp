@@ -31,8 +31,7 @@ std::string describeGroupTrouble(const Trouble& trouble, int number, const PullP
     const GroupPlan& group = plan.groups[number];
     if (trouble.kind == groupWithoutWeight)
         return fmt::format("At step {}, the cylinder of pull coordinate {} holds no atom of pull group {}. "
-                           "That group must be "
-                           "a layer across the whole box.",
+                           "That group must be a layer across the whole box.",
                            trouble.step, group.coordinate + 1, group.wholeGroup);
     const std::string finding = fmt::format(
         "{:.2g}% of the mass of pull group {} is half a box from {}", 100 * trouble.size, number,
