@@ -189,14 +189,14 @@ TEST_P(BlowUps, NameTheBondThatOverflowsAnEnergyOrTheVirial)
         },
         testing::ThrowsMessage<BlowUp>(AllOf(HasSubstr("at step 0. "), bond)));
 
-    input.settings.barostat = {BarostatKind::Berendsen, false, 1, 1, {1, 1, 1}, {1e-5, 1e-5, 1e-5}};
+    input.settings.barostat = {BarostatKind::Berendsen, {}, 1, 1, {1, 1, 1}, {1e-5, 1e-5, 1e-5}};
     EXPECT_THAT(blowUp(input), AllOf(HasSubstr("A term of the virial"), bond));
 }
 
 TEST_P(BlowUps, GiveTheStepAtWhichTheBoxWouldJump)
 {
     RunInput input = gas();
-    input.settings.barostat = {BarostatKind::Berendsen, false, 5, 1, {1e9, 1e9, 1e9}, {1e-4, 1e-4, 1e-4}};
+    input.settings.barostat = {BarostatKind::Berendsen, {}, 5, 1, {1e9, 1e9, 1e9}, {1e-4, 1e-4, 1e-4}};
     EXPECT_THAT(blowUp(input), HasSubstr("the box would change by half"));
 }
 
@@ -308,7 +308,7 @@ TEST_P(HardRuns, MissTooFewPairsToBiasThePressureOfAnLjFluid)
         RunInput input = liquid(399, 120);
         RunSettings& settings = input.settings;
         settings.listAccuracy = {.driftTolerance = 100, .pressureTolerance = tolerance};
-        settings.barostat = {BarostatKind::CellRescale, false, 10, 5, {100, 100, 100}, {2e-4, 2e-4, 2e-4}};
+        settings.barostat = {BarostatKind::CellRescale, {}, 10, 5, {100, 100, 100}, {2e-4, 2e-4, 2e-4}};
         settings.thermostat.kind = ThermostatKind::VelocityRescale;
         settings.output.positions = settings.output.energies = 3; // at every age of a list
         Simulation simulation(device(), input, {testRanks()});
@@ -335,7 +335,7 @@ TEST_P(HardRuns, LoseNoStateWhenTheRanksChange)
     settings.listAccuracy.driftTolerance = 1e-7;
     settings.thermostat.kind = ThermostatKind::NoseHoover;
     settings.thermostat.interval = 2;
-    settings.barostat = {BarostatKind::ParrinelloRahman, false, 2, 1, {100, 100, 100}, {2e-4, 2e-4, 2e-4}};
+    settings.barostat = {BarostatKind::ParrinelloRahman, {}, 2, 1, {100, 100, 100}, {2e-4, 2e-4, 2e-4}};
     const auto stateAt = [&](std::int64_t step, const Communicator& ranks, const RunState* from) {
         Simulation simulation(device(), input, {ranks});
         if (from != nullptr) simulation.resume(*from);

@@ -158,7 +158,7 @@ TEST_P(ViolentRuns, NoticeABoxThatShrinksWithoutWarning)
     Random random(4);
     RunInput input = coldGas(100, 0.6, random);
     input.settings.stepCount = 12;
-    input.settings.barostat = {BarostatKind::Berendsen, false, 10, 0.05, {1e3, 1e3, 1e3}, {1e-4, 1e-4, 1e-4}};
+    input.settings.barostat = {BarostatKind::Berendsen, {}, 10, 0.05, {1e3, 1e3, 1e3}, {1e-4, 1e-4, 1e-4}};
     input.settings.firstStep = input.start.step = 5;
     input.settings.listAccuracy = {.driftTolerance = -1, .interval = 20, .radius = 1.3};
     EXPECT_THAT(run(device(), input).notes,
