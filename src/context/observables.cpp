@@ -1,7 +1,10 @@
 #include "context/observables.h"
 
+#include "core/moving_box.h"
 #include "core/slab_cell.h"
 #include "core/units.h"
+
+#include <numbers>
 
 namespace quadrille {
 namespace {
@@ -11,13 +14,25 @@ double temperatureOf(const Tensor& kinetic, double degreesOfFreedom)
     return degreesOfFreedom > 0 ? 2 * kinetic.trace() / (degreesOfFreedom * boltzmann) : 0;
 }
 
-std::vector<EnergyTerm> sizeTerms(const Box& box, double mass)
+/// Of a box or its velocity.
+std::vector<EnergyTerm> elementTerms(const std::string& prefix, Vec3 heights, Vec3 leans, bool hasLeans,
+                                     const std::string& unit)
 {
-    return {{"Box-X", box.a.x, "nm"},
-            {"Box-Y", box.b.y, "nm"},
-            {"Box-Z", box.c.z, "nm"},
-            {"Volume", box.volume(), "nm^3"},
-            {"Density", densityUnit * mass / box.volume(), "kg/m^3"}};
+    constexpr std::array names{"XX", "YY", "ZZ", "YX", "ZX", "ZY"};
+    std::vector<EnergyTerm> terms(hasLeans ? 6 : 3);
+    for (int n = 0; n < std::ssize(terms); ++n)
+        terms[n] = {prefix + names[n], n < 3 ? heights[n] : leans[n - 3], unit};
+    return terms;
+}
+
+std::vector<EnergyTerm> sizeTerms(const Box& box, double mass, const RunSettings& settings)
+{
+    std::vector<EnergyTerm> terms{
+        {"Box-X", box.a.x, "nm"}, {"Box-Y", box.b.y, "nm"}, {"Box-Z", box.c.z, "nm"}};
+    if (drivesLeans(settings)) terms = elementTerms("Box-", box.heights(), leansOf(box), true, "nm");
+    terms.push_back({"Volume", box.volume(), "nm^3"});
+    terms.push_back({"Density", densityUnit * mass / box.volume(), "kg/m^3"});
+    return terms;
 }
 
 /// `baths` is empty for a step in which the thermostat scales nothing.
@@ -59,17 +74,29 @@ std::vector<EnergyTerm> groupTerms(const PotentialEnergy& potential, std::span<c
     return terms;
 }
 
-void addBoxTerms(Energies& energies, const MotionReport& motion, const BarostatSettings& settings,
-                 double total)
+void addBoxTerms(Energies& energies, const MotionReport& motion, const RunSettings& run, double total)
 {
-    const auto& [box, growth, energy] = motion.barostat;
+    const BarostatSettings& settings = run.barostat;
+    const auto& [box, growth, leanGrowth, energy] = motion.barostat;
     const double work = box.volume() * dot(settings.pressure, {1, 1, 1}) / (3 * barPerPressureUnit);
-    energies.boxTerms = sizeTerms(box, motion.mass);
-    energies.boxTerms.insert(energies.boxTerms.end(), {{"pV", work}, {"Enthalpy", total + work}});
-    if (settings.kind == BarostatKind::ParrinelloRahman)
-        energies.flowTerms.insert(energies.flowTerms.begin(), {{"Box-Vel-XX", growth.x, "nm/ps"},
-                                                               {"Box-Vel-YY", growth.y, "nm/ps"},
-                                                               {"Box-Vel-ZZ", growth.z, "nm/ps"}});
+    energies.boxTerms = sizeTerms(box, motion.mass, run);
+    if (settings.shearPressure == Vec3{})
+        energies.boxTerms.insert(energies.boxTerms.end(), {{"pV", work}, {"Enthalpy", total + work}});
+    if (settings.kind == BarostatKind::ParrinelloRahman) {
+        const auto terms = elementTerms("Box-Vel-", growth, leanGrowth, drivesLeans(run), "nm/ps");
+        energies.flowTerms.insert(energies.flowTerms.begin(), terms.begin(), terms.end());
+    }
+}
+
+/// A steady flow has the amplitude acceleration x density / (viscosity k^2), where k is its wave number.
+void addViscosityTerms(Energies& energies, const MotionReport& motion, double acceleration)
+{
+    constexpr double siUnit = 1e6; // of ps/nm^2, in s/m^2
+    const Box& box = motion.barostat.box;
+    const double density = densityUnit * motion.mass / box.volume(), k = 2 * std::numbers::pi / box.c.z;
+    energies.flowTerms.push_back({"2CosZ*Vel-X", motion.cosineFlow, "nm/ps"});
+    energies.flowTerms.push_back(
+        {"1/Viscosity", siUnit * motion.cosineFlow * k * k / (acceleration * density), "m s/kg"});
 }
 
 /// Masses and constraints can't be had in another state, so they enter the differences as if they were
@@ -139,11 +166,16 @@ Energies observe(const PotentialEnergy& potential, MotionReport motion, const Ru
         const bool hasBarostat = settings.barostat.kind != BarostatKind::None;
         terms.push_back({"Kinetic En.", kinetic.trace()});
         terms.push_back({"Total Energy", total});
-        if ((hasBarostat || settings.thermostat.kind != ThermostatKind::None) &&
+        // A shear stress on a box with inertia has no potential.
+        const bool isStressed = settings.barostat.kind == BarostatKind::ParrinelloRahman &&
+                                settings.barostat.shearPressure != Vec3{};
+        if ((hasBarostat || settings.thermostat.kind != ThermostatKind::None) && !isStressed &&
             settings.integrator != IntegratorKind::Stochastic)
             terms.push_back({"Conserved En.", total + motion.thermostat + motion.barostat.energy});
         terms.push_back({"Temperature", temperatureOf(kinetic, degreesOfFreedom), "K"});
-        if (hasBarostat) addBoxTerms(energies, motion, settings.barostat, total);
+        if (settings.boxMoves()) addBoxTerms(energies, motion, settings, total);
+        if (const double cosine = settings.driving.cosineAcceleration; cosine != 0)
+            addViscosityTerms(energies, motion, cosine);
     }
     terms.insert(terms.end(), potential.pressureTerms.begin(), potential.pressureTerms.end());
     terms.push_back({"Pressure", pressure.trace() / 3, "bar"});
@@ -157,8 +189,9 @@ Energies observePotential(const PotentialEnergy& potential, const RunInput& inpu
     energies.step = frame.step;
     energies.time = frame.time;
     if (input.settings.alchemy) addLambdaTerms(energies, potential, {}, *input.settings.alchemy);
-    if (input.settings.barostat.kind != BarostatKind::None)
-        energies.boxTerms = sizeTerms(boxOfCell(frame.box, input.settings), input.topology.mass());
+    if (input.settings.boxMoves())
+        energies.boxTerms =
+            sizeTerms(boxOfCell(frame.box, input.settings), input.topology.mass(), input.settings);
     return energies;
 }
 

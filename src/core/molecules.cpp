@@ -2,12 +2,13 @@
 
 namespace quadrille {
 
-std::vector<Branch> walkMolecules(const Topology& topology)
+std::vector<Branch> walkMolecules(const Topology& topology, bool (*joins)(Interaction))
 {
+    if (joins == nullptr)
+        joins = [](Interaction kind) { return traitsOf(kind).isChemicalBond || isVirtualSite(kind); };
     std::vector<std::array<int, 2>> bonds;
     for (const InteractionList& list : topology.interactions)
-        for (int n = 0; (traitsOf(list.kind).isChemicalBond || isVirtualSite(list.kind)) && n < list.size();
-             ++n)
+        for (int n = 0; joins(list.kind) && n < list.size(); ++n)
             for (const int other : list.atomsOf(n).subspan(1))
                 bonds.push_back({list.atomsOf(n)[0], other});
     const Exclusions neighbours = Exclusions::fromPairs(topology.atomCount(), bonds);

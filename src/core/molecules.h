@@ -9,7 +9,7 @@ struct Branch {
     int atom, parent; ///< the same in the first atom of a molecule
 };
 
-/// Every atom once, molecule by molecule, and each after its parent.
-std::vector<Branch> walkMolecules(const Topology& topology);
+/// Every atom once, molecule by molecule, and each after its parent. With `joins`, only those kinds count.
+std::vector<Branch> walkMolecules(const Topology& topology, bool (*joins)(Interaction) = nullptr);
 
 } // namespace quadrille

@@ -76,10 +76,12 @@ void Integrator::adopt()
 {
     constraints_.adopt();
     kinetics_.adopt();
+    if (Driving* driving = coupling_.driving()) driving->adopt();
 }
 
 void Integrator::beforeForces(const IntegratorWork& work)
 {
+    if (work.wrap && settings_.driving.deforms()) return coupling_.driving()->wrap(true);
     // Under a barostat, frozen coordinates stay in their image: see frozen_molecules.h.
     if (work.wrap)
         constraints_.wrap(settings_.barostat.kind != BarostatKind::None ? &kinetics_.traits() : nullptr);

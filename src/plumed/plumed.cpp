@@ -29,7 +29,7 @@ std::optional<double> ensembleTemperatureOf(const RunSettings& settings)
 Plumed::Plumed(const PlumedSetup& setup, const PlumedScript& script)
     : folder_(setup.folder, setup.kernel.turns()), files_(setup.folder.empty() ? "." : setup.folder),
       instance_(setup.kernel), isEmpty_(script.actions().empty()),
-      watchesBox_(setup.input.settings.barostat.kind != BarostatKind::None && script.mayNeedBoxAlone()),
+      watchesBox_(setup.input.settings.boxMoves() && script.mayNeedBoxAlone()),
       box_(boxOfCell(setup.input.start.box, setup.input.settings))
 {
     const Topology& topology = setup.input.topology;

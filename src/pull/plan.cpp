@@ -1,6 +1,7 @@
 #include "pull/plan.h"
 
 #include "core/errors.h"
+#include "core/moving_box.h"
 #include "gpu_utils/conversions.h"
 #include "pull/expression.h"
 #include "pull/kernels/geometry.h"
@@ -124,7 +125,8 @@ private:
         require(std::has_single_bit(static_cast<unsigned>(axes)), "it to be pulled along one axis only");
         require(axes != 4 || !input_.settings.slab, "a periodic axis, which z is not under pbc = xy");
         require(settings_.groups[number].weights.empty(), "it to have no other weights");
-        require(axes == 4 || (axes == 2 ? box.c.y == 0 : box.b.x == 0 && box.c.x == 0),
+        require(axes == 4 || (!drivesLeans(input_.settings) &&
+                              (axes == 2 ? box.c.y == 0 : box.b.x == 0 && box.c.x == 0)),
                 "a box that does not lean along that axis");
     }
 

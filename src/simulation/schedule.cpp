@@ -1,10 +1,13 @@
 #include "simulation/schedule.h"
 
+#include "core/moving_box.h"
+
 namespace quadrille {
 namespace {
 
-/// Wrapping changes the bits of a position, so its steps must not depend on the device or its plan.
-constexpr int wrapInterval = 1000;
+/// Wrapping changes the bits of a position, and folding those of the box, so their steps must not depend on
+/// the device or its plan.
+constexpr int wrapInterval = 1000, foldInterval = 10;
 
 /// So few steps hardly let a temperature run away, and the moves of the atoms are guarded in between.
 constexpr int heatInterval = 25;
@@ -96,7 +99,8 @@ StepWork Schedule::workAt(std::int64_t step) const
             .frame = frame,
             .repartitions = repartitions,
             .stops = frame || due.energies || due.log || due.exchange || (due.averages && !passesAverages_),
-            .checkHeat = plan_.needsGuard() && (isFirst || isMultiple(step, heatInterval))};
+            .checkHeat = plan_.needsGuard() && (isFirst || isMultiple(step, heatInterval)),
+            .checkLeans = boxMayShear(settings_) && (isFirst || isMultiple(step, foldInterval))};
 }
 
 } // namespace quadrille

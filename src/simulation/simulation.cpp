@@ -4,6 +4,8 @@
 #include "context/observables.h"
 #include "context/post_mortem.h"
 #include "context/proof.h"
+#include "core/moving_box.h"
+#include "domdec/first_rank.h"
 
 namespace quadrille {
 namespace {
@@ -119,6 +121,25 @@ void Simulation::followBox()
     context_.pairs.followBox(now);
 }
 
+void Simulation::foldBox()
+{
+    const Box now = box(), next = folded(now);
+    if (next == now) return;
+    onFirst(context_.domain.ranks(), [&] {
+        const auto hasAnchor = [](const InteractionParameters& p) {
+            return p[anchorParameter + 1] != 0 || p[anchorParameter + 2] != 0;
+        };
+        for (const InteractionList& list : context_.input.topology.interactions)
+            if (isPositionRestraint(list.kind) && std::ranges::any_of(list.parameterSets, hasAnchor))
+                throw SimulationError(
+                    "At step {} the box leans so far that it needs other vectors, which would "
+                    "move the position restraints. Use refcoord-scaling = no.",
+                    nextStep_);
+    });
+    context_.particles.box.write(std::array{toPeriodicBox(next)});
+    schedule_.resumeAt(nextStep_);
+}
+
 void Simulation::submit(std::int64_t untilStep)
 try {
     assert(!finished() && untilStep > nextStep_);
@@ -157,6 +178,7 @@ void Simulation::runBatches()
     if (!context_.pairs.needsHost()) context_.domain.ranks().barrier();
     for (bool goesOn = true; goesOn;) {
         if (schedule_.workAt(nextStep_).needsHost()) checkDevice();
+        if (schedule_.workAt(nextStep_).checkLeans) foldBox();
         const std::vector<StepWork> batch = nextBatch();
         const std::int64_t end = nextStep_ + std::ssize(batch);
         integrator_->prepare(nextStep_, end);
@@ -240,16 +262,18 @@ void Simulation::explain(bool wasStepping)
 RunState Simulation::state()
 {
     const Phase phase(context_.device, "checkpoint");
+    if (schedule_.workAt(nextStep_).checkLeans) foldBox();
     context_.forces.place(context_.particles);
     const Domain& domain = context_.domain;
+    ForceHistory history = context_.forces.save();
     CouplingState coupling =
-        integrator_->coupling().save(schedule_.workAt(nextStep_ - 1).integrator.coupling.measure);
+        integrator_->coupling().save(schedule_.workAt(nextStep_ - 1).integrator.coupling.measure, &history);
     coupling.isOnStep = schedule_.workAt(nextStep_).integrator.coupling.isOnStep;
     return {{nextStep_, settings_.timeAt(nextStep_), box(), domain.gather(context_.particles.positions),
              domain.gather(integrator_->velocities())},
             std::move(coupling),
             planner_.seen(),
-            context_.forces.save()};
+            std::move(history)};
 }
 
 void Simulation::resume(const RunState& state)
@@ -321,7 +345,7 @@ void Simulation::readEnergies()
 Energies Simulation::energiesOf(std::int64_t step, const Readings& readings)
 {
     MotionReport motion = integrator_->coupling().report(step, readings);
-    if (settings_.barostat.kind == BarostatKind::None) motion.barostat.box = box();
+    if (!settings_.boxMoves()) motion.barostat.box = box();
     PotentialEnergy potential = context_.forces.energy(motion.barostat.box, readings, step);
     if (potential.alchemy && !schedule_.workAt(step).forces.foreignEnergies) {
         potential.alchemy->differences.clear();

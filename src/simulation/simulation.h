@@ -90,6 +90,7 @@ private:
     void endStep(const StepWork& work);
     void repartition(const StepWork& work);
     void followBox();
+    void foldBox();
 
     void runBatches();
     /// False if a step was left undone.
@@ -114,7 +115,7 @@ private:
     ListPlanner planner_{context_.input, context_.domain, integrator_->velocities()};
     Schedule schedule_{settings_, planner_.plan(), integrator_->coupling()};
     std::optional<std::vector<std::vector<ListedChain>>> siteLevels_; ///< on the first rank, once needed
-    bool hasOwnBox_ = settings_.barostat.kind != BarostatKind::None;  ///< which may differ from the input's
+    bool hasOwnBox_ = settings_.boxMoves();                           ///< which may differ from the input's
     bool hasFinalFrame_ = true;
     std::optional<Ledger> ledger_; ///< on a GPU that is alone, or among peers
 

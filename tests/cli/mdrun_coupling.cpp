@@ -107,6 +107,24 @@ TEST_P(MdrunCoupling, ALeaningBoxWithEveryInteractionFollowsGromacs)
     expectTerm("Conserved En.", 1);
 }
 
+TEST_P(MdrunCoupling, AShearedBoxAndDrivenFlowsFollowGromacs)
+{
+    const std::string heated =
+        "tcoupl = berendsen\ntc-grps = System\ntau-t = 0.02\nref-t = 600\ntau-p = 0.3\n";
+    const std::string sheared = "pcoupltype = anisotropic\nref-p = 1 1 1 900 -900 500\n"
+                                "compressibility = 4e-5 3e-5 5e-5 2e-5 4e-5 3e-5\n";
+    for (const auto& [mdp, term, tolerance] : std::vector<std::tuple<std::string, std::string, double>>{
+             {"pcoupl = parrinello-rahman\ncos-acceleration = 40\n" + sheared, "1/Viscosity", 0.05},
+             {"pcoupl = berendsen\nacc-grps = A C\naccelerate = 9 0 0 0 -9 5\n" + sheared, "Box-ZX", 5e-6},
+             {"pcoupl = berendsen\npcoupltype = surface-tension\nref-p = 900 1\ncompressibility = 4e-5 0\n",
+              "Box-X", 5e-6}}) {
+        SCOPED_TRACE(mdp);
+        ASSERT_NO_FATAL_FAILURE(runBoth("water", heated + mdp, waterGroups()));
+        expectVelocities();
+        expectTerm(term, tolerance);
+    }
+}
+
 TEST_P(MdrunCoupling, GroupsLoseTheirOwnMotionOrStayFrozen)
 {
     Words flags = waterGroups();

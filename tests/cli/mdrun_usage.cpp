@@ -239,8 +239,8 @@ TEST_F(Mdrun, RefusesBadInputsAndDevicesAndTouchesNothing)
         expectRefusal({"-s", name}, name, {"GMX_MAXBACKUP=-1"});
     expectRefusal({"-nb", "gpu"}, "GPU", {"GMX_MAXBACKUP=-1"});
 
-    prepare("cos-acceleration = 1\n");
-    expectRefusal({}, "cos-acceleration", {"GMX_MAXBACKUP=-1"});
+    prepare("IMD-group = System\n");
+    expectRefusal({}, "IMD-group", {"GMX_MAXBACKUP=-1"});
 }
 
 TEST_F(Mdrun, RefusesOutputsThatItCannotWriteSafely)

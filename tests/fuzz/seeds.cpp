@@ -30,13 +30,13 @@ const std::string biased =
     "awh-nsamples-update = 1\nawh1-ndim = 2\nawh1-dim1-end = 180\nawh1-dim1-force-constant = 0.2\n"
     "awh1-dim1-diffusion = 1\nawh1-dim2-coord-provider = fep-lambda\nawh1-dim2-end = 2\n"
     "awh1-dim2-diffusion = 1\n";
-const std::string couplings[] = {
-    "",
-    bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
-    bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
-    decoupled,
-    biased,
-    bath + "integrator = md-vv\ntcoupl = nose-hoover\nconstraint-algorithm = shake\nfreezegrps = CAT\nfreezedim = Y Y Y\n"};
+const std::string couplings[] = {"",
+                                 bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
+                                 bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
+                                 decoupled,
+                                 biased,
+                                 bath + "integrator = md-vv\ntcoupl = nose-hoover\nconstraint-algorithm = "
+                                        "shake\nfreezegrps = CAT\nfreezedim = Y Y Y\n"};
 
 /// One or two of each of the mixture's molecules.
 std::filesystem::path gromppSample(const ScratchFolder& folder, const std::string& mdp,
@@ -104,6 +104,8 @@ std::vector<std::string> tprSeeds()
     const std::string unsupported = "coulombtype = PME\nmts = yes\n"
                                     "rotation = yes\nrot-group0 = FRM\nrot-k0 = 10\n"
                                     "IMD-group = Water\nelectric-field-y = 1 0 0 0\n";
+    const std::string sheared = "pcoupl = parrinello-rahman\npcoupltype = anisotropic\nref-p = 1 1 1 0 9 0\n"
+                                "compressibility = 4e-5 4e-5 4e-5 2e-5 2e-5 0\n";
     const std::string pulled =
         "pull = yes\npull-ngroups = 2\npull-ncoords = 2\npull-group1-name = CAT\npull-group2-name = ANI\n"
         "pull-group1-weights = 2\npull-coord1-groups = 1 2\npull-coord1-dim = Y N N\n"
@@ -117,6 +119,9 @@ std::vector<std::string> tprSeeds()
             readFile(gromppSample(folder, unsupported)),
             readFile(gromppSample(folder, decoupled + "delta-lambda = 0.01\n")),
             readFile(gromppSample(folder, biased)),
+            readFile(gromppSample(folder, sheared + "acc-grps = CAT Water\naccelerate = 1 0 0 0 2 0\n")),
+            readFile(gromppSample(folder, "cos-acceleration = 0.1\n")),
+            readFile(dataFile("argon-deform-2026.tpr")),
             readFile(grompp(folder, "beads", {.mdp = "integrator = steep\nrefcoord-scaling = com"})),
             readFile(grompp(folder, "argon",
                             {.mdp = "pbc = xy\nnwall = 2\nwall-atomtype = Ar Ar\nwall-density = 9 9\n"

@@ -6,6 +6,7 @@
 #include "nbnxm/reference/all_pairs.h"
 #include "simulation/simulation.h"
 #include "support/on_every_backend.h"
+#include "systems/systems.h"
 
 #include <Random123/philox.h>
 
@@ -129,7 +130,7 @@ RunInput squeezed(int side)
     input.settings.output.positions = input.settings.output.forces = 49;
     input.settings.thermostat.kind = ThermostatKind::Berendsen;
     input.settings.thermostat.interval = 1;
-    input.settings.barostat = {BarostatKind::Berendsen, false, 5, 1, {5000, 5000, 5000},
+    input.settings.barostat = {BarostatKind::Berendsen, {}, 5, 1, {5000, 5000, 5000},
                                {2.4e-4, 2.4e-4, 2.4e-4}};
     return input;
 }
@@ -154,7 +155,7 @@ TEST_P(Coupling, AFaultKeepsTheWholeStateSoThatItsStepCanBeRunAgain)
         input.settings.thermostat.kind = thermostat;
         input.settings.thermostat.interval = 1;
         if (thermostat == ThermostatKind::None) input.settings.integrator = IntegratorKind::Stochastic;
-        input.settings.barostat = {barostat, false, 2, 1, {1, 1, 1}, {1e-3, 1e-3, 1e-3}};
+        input.settings.barostat = {barostat, {}, 2, 1, {1, 1, 1}, {1e-3, 1e-3, 1e-3}};
         Motion unbroken(device(), input), gas(device(), input);
         unbroken.advance(15);
 
@@ -192,6 +193,62 @@ TEST_P(Coupling, NoPairIsLostWhileTheBoxHalves)
         EXPECT_LE(wrongCount, 4) << "at step " << report.step;
     }
     EXPECT_LT(volume, input.start.box.volume() / 2);
+}
+
+/// Water in a fast shear flow. The box is folded at step 990, and the atoms are wrapped at step 1000.
+RunInput shearedWater()
+{
+    RunInput input = makeWater(1029);
+    RunSettings& settings = input.settings;
+    Box& box = input.start.box;
+    settings.nonbonded.coulombCutoff = settings.nonbonded.vdwCutoff = 0.8;
+    input.start.step = settings.firstStep = 975;
+    settings.stepCount = 30;
+    settings.output.positions = settings.output.forces = settings.output.energies = 5;
+    settings.thermostat.kind = ThermostatKind::Berendsen;
+    settings.thermostat.interval = 2;
+    settings.comRemovalInterval = 0;
+    settings.driving.deformation.b.x = 0.8;
+    // Whole molecules slide, as the flow would have had them.
+    for (int atom = input.topology.atomCount() - 1; atom >= 0; --atom) {
+        const Vec3 oxygen = input.start.positions[atom - atom % 3];
+        Vec3& x = input.start.positions[atom];
+        const Vec3 whole = oxygen + box.minimumImage(x - oxygen);
+        x = whole + Vec3{0.492 * box.a.x * oxygen.y / box.b.y, 0, 0};
+        input.start.velocities[atom].x += 0.8 * whole.y / box.b.y;
+    }
+    box.b.x = 0.492 * box.a.x;
+    return input;
+}
+
+TEST_P(Coupling, AShearFlowIsTheSameInAnyImagesAndThroughAFold)
+{
+    const RunInput input = shearedWater();
+    RunInput scattered = input;
+    for (int atom = 0; atom < input.topology.atomCount(); ++atom) {
+        const double images = atom % 5 - 2;
+        scattered.start.positions[atom] += images * input.start.box.b;
+        scattered.start.velocities[atom] += images * input.settings.driving.deformation.b;
+    }
+    Simulation one(device(), input), other(device(), scattered);
+    Frame frame;
+    while (!one.finished()) {
+        const Report report = one.advance(), twin = other.advance();
+        if (!report.due.forces) continue;
+        frame = report.frame.value();
+        EXPECT_NEAR(termNamed(report.energies->terms, "Kinetic En."),
+                    termNamed(twin.energies->terms, "Kinetic En."), 0.5);
+        const std::vector<Vec3> expected =
+            sumAllPairs(input.topology, input.settings.nonbonded, frame).forces;
+        int wrongCount = 0;
+        for (size_t n = 0; n < expected.size(); ++n) {
+            wrongCount += norm(frame.forces[n] - expected[n]) > 0.2 + 1e-4 * norm(expected[n]) ? 1 : 0;
+            const Vec3 bond = frame.box.minimumImage(frame.positions[n] - frame.positions[n - n % 3]);
+            ASSERT_NEAR(norm(bond), n % 3 == 0 ? 0 : 0.1, 5e-6) << n << " at step " << report.step;
+        }
+        EXPECT_LE(wrongCount, 4) << "at step " << report.step;
+    }
+    EXPECT_NEAR(frame.box.b.x, input.start.box.b.x + 30 * 0.002 * 0.8 - frame.box.a.x, 1e-6);
 }
 
 TEST_P(Coupling, ABoxThatShrinksBelowTheCutOffIsReported)

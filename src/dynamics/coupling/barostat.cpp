@@ -1,5 +1,6 @@
 #include "dynamics/coupling/barostat.h"
 
+#include "core/moving_box.h"
 #include "core/units.h"
 #include "dynamics/coupling/random_stream.h"
 #include "dynamics/kernels/barostat.h"
@@ -29,20 +30,19 @@ Vec3 coarsened(Vec3 v)
 
 /// It is the same for every box of a run, so that one that was continued rounds its boxes as one that never
 /// stopped. That is the input's, unless a checkpoint has brought a box of another shape.
-Box shapeOf(const BarostatSettings& settings, const Box& box)
+Box shapeOf(const Box& ofInput, const Box& box, bool semiIsotropic)
 {
-    const Box given = proportionsOf(settings.shape, settings.isSemiIsotropic());
-    const Box exact = proportionsOf(box, settings.isSemiIsotropic());
+    const Box given = proportionsOf(ofInput, semiIsotropic), exact = proportionsOf(box, semiIsotropic);
     const Box actual{exact.a, coarsened(exact.b), coarsened(exact.c)};
     constexpr double rounding = 3e-6;
     const double difference = norm(given.b - actual.b) + norm(given.c - actual.c);
     return difference < rounding * (norm(actual.b) + norm(actual.c)) ? given : actual;
 }
 
-/// Parrinello-Rahman's inverse mass along each axis, times the box's greatest height, in 1/(bar ps^2).
-Vec3 mobilityOf(const BarostatSettings& settings)
+/// Parrinello-Rahman's inverse masses, times the box's greatest height, in 1/(bar ps^2).
+Vec3 mobilityOf(const BarostatSettings& settings, Vec3 compressibility)
 {
-    return std::pow(2 * std::numbers::pi / settings.couplingTime, 2) / 3 * settings.compressibility;
+    return std::pow(2 * std::numbers::pi / settings.couplingTime, 2) / 3 * compressibility;
 }
 
 BarostatRule ruleOf(const RunSettings& run)
@@ -50,25 +50,45 @@ BarostatRule ruleOf(const RunSettings& run)
     const BarostatSettings& settings = run.barostat;
     const bool hasMass = settings.kind == BarostatKind::ParrinelloRahman;
     const double period = run.timeStep * settings.interval;
+    const auto responseTo = [&](Vec3 compressibility) {
+        return hasMass ? period * mobilityOf(settings, compressibility)
+                       : period / (3 * settings.couplingTime) * compressibility;
+    };
+    Vec3 response = responseTo(settings.compressibility);
+    const bool hasTension = settings.type == CouplingType::SurfaceTension;
+    double relaxation = hasMass ? 0 : 1;
+    if (hasTension && settings.kind == BarostatKind::Berendsen) {
+        // The compressibilities are then those of the area and of the height, and not of the volume.
+        response = {1.5 * response.x, 1.5 * response.y, 3 * response.z};
+        relaxation = response.z > 0 ? period / settings.couplingTime : 0;
+    }
+    // Berendsen's shear stands for the elements on both sides of the diagonal.
     return {.pressure = toFloat4(settings.pressure),
-            .response = toFloat4(hasMass ? period * mobilityOf(settings)
-                                         : period / (3 * settings.couplingTime) * settings.compressibility),
+            .response = toFloat4(response),
+            .shearPressure = toFloat4(settings.shearPressure),
+            .shearResponse = toFloat4((hasMass ? 1 : 2) * responseTo(settings.shearCompressibility)),
             .kind = hasMass                                    ? parrinelloRahmanRule
                     : settings.kind == BarostatKind::Berendsen ? berendsenRule
                                                                : cellRescaleRule,
-            .isSemiIsotropic = settings.isSemiIsotropic(),
+            .isSemiIsotropic = settings.isSemiIsotropic() || hasTension,
             .interval = settings.interval,
             .bathCount = static_cast<int>(run.thermostat.groups.size()),
+            .isAnisotropic = settings.type == CouplingType::Anisotropic,
+            .keepsShape = settings.type != CouplingType::Anisotropic && !run.driving.deforms(),
+            .hasTension = hasTension,
             .period = static_cast<float>(period),
-            .barPerPressureUnit = static_cast<float>(barPerPressureUnit)};
+            .barPerPressureUnit = static_cast<float>(barPerPressureUnit),
+            .relaxation = static_cast<float>(relaxation)};
 }
 
 /// The rate of change of each box vector, in nm/ps.
-Tensor boxVelocityOf(const BarostatState& state, const Box& box, bool semiIsotropic)
+Tensor boxVelocityOf(const BarostatState& state, const Box& box, const BarostatRule& rule)
 {
+    if (const Vec3 d = toVec3(state.growth), lean = toVec3(state.leanGrowth); rule.isAnisotropic != 0)
+        return {{Vec3{d.x, 0, 0}, Vec3{lean.x, d.y, 0}, Vec3{lean.y, lean.z, d.z}}};
     const double rate = state.growth.x / box.a.x;
     Tensor velocity{{Vec3{state.growth.x, 0, 0}, rate * box.b, rate * box.c}};
-    if (semiIsotropic) velocity[2].z = state.growth.z;
+    if (rule.isSemiIsotropic != 0) velocity[2].z = state.growth.z;
     return velocity;
 }
 
@@ -96,8 +116,8 @@ Float2 Barostat::noiseAt(std::int64_t step) const
         const double kT = boltzmann * std::max(temperature, 0.0) * barPerPressureUnit;
         return static_cast<float>(std::sqrt(2 * kT * response / axisCount) * random.normal());
     };
-    const float inPlane = draw(rule_.response.x, own.isSemiIsotropic() ? 2 : 3);
-    return {inPlane, own.isSemiIsotropic() ? draw(rule_.response.z, 1) : inPlane};
+    const float inPlane = draw(rule_.response.x, rule_.isSemiIsotropic != 0 ? 2 : 3);
+    return {inPlane, rule_.isSemiIsotropic != 0 ? draw(rule_.response.z, 1) : inPlane};
 }
 
 void Barostat::prepare(std::int64_t first, std::int64_t end)
@@ -134,11 +154,18 @@ BoxMotion Barostat::motion(const Particles& particles, std::int64_t step, const 
         motion.energy = -static_cast<double>(state.work) / TOTAL_SCALE;
         return motion;
     }
-    const Tensor velocity = boxVelocityOf(state, now, own.isSemiIsotropic());
-    const Vec3 inverseMass = 1 / std::max({now.a.x, now.b.y, now.c.z}) * mobilityOf(own);
+    const Tensor velocity = boxVelocityOf(state, now, rule_);
+    motion.growth = {velocity[0].x, velocity[1].y, velocity[2].z};
+    motion.leanGrowth = leansOf({velocity[0], velocity[1], velocity[2]});
+    const double perHeight = 1 / std::max({now.a.x, now.b.y, now.c.z});
+    const Vec3 ofHeights = perHeight * mobilityOf(own, own.compressibility),
+               ofLeans = perHeight * mobilityOf(own, own.shearCompressibility);
+    const auto kineticOf = [](double v, double mobility) {
+        return mobility > 0 ? v * v / (2 * mobility) : 0;
+    };
     for (int axis = 0; axis < 3; ++axis) {
-        const double growth = motion.growth[axis] = velocity[axis][axis];
-        const double kinetic = inverseMass[axis] > 0 ? growth * growth / (2 * inverseMass[axis]) : 0;
+        const double kinetic = kineticOf(motion.growth[axis], ofHeights[axis]) +
+                               kineticOf(motion.leanGrowth[axis], ofLeans[axis]);
         motion.energy += (kinetic + own.pressure[axis] / 3 * now.volume()) / barPerPressureUnit;
     }
     return motion;
@@ -149,7 +176,7 @@ void Barostat::save(CouplingState& saved, const Box& box) const
     const BarostatState state = state_.read().front();
     const SymmetricTensor p = state.pressure;
     saved.barostatWork = static_cast<double>(state.work) / TOTAL_SCALE;
-    saved.boxVelocity = boxVelocityOf(state, box, settings_.barostat.isSemiIsotropic());
+    saved.boxVelocity = boxVelocityOf(state, box, rule_);
     saved.previousPressure = {{Vec3{p.xx, p.xy, p.xz}, Vec3{p.xy, p.yy, p.yz}, Vec3{p.xz, p.yz, p.zz}}};
 }
 
@@ -157,13 +184,17 @@ void Barostat::resume(const CouplingState& saved, const Box& box)
 {
     // Until a pressure has been sampled, the box feels no force.
     const Tensor& p = saved.previousPressure;
-    const Float4 diagonal = p == Tensor{} ? rule_.pressure : toFloat4({p[0].x, p[1].y, p[2].z});
-    const Float4 shear = toFloat4({p[0].y, p[0].z, p[1].z});
-    const Tensor& v = saved.boxVelocity;
-    const BarostatState state{.shape = toPeriodicBox(shapeOf(settings_.barostat, box)),
-                              .growth = hasMass() ? toFloat4({v[0].x, v[0].x, v[2].z}) : Float4{},
-                              .pressure = {diagonal.x, diagonal.y, diagonal.z, shear.x, shear.y, shear.z},
-                              .work = std::llround(saved.barostatWork * TOTAL_SCALE)};
+    Vec3 target = settings_.barostat.pressure;
+    if (rule_.hasTension != 0) target.x = target.y = target.z - target.x / box.c.z;
+    const Float4 diagonal = toFloat4(p == Tensor{} ? target : Vec3{p[0].x, p[1].y, p[2].z});
+    const Float4 shear = p == Tensor{} ? rule_.shearPressure : toFloat4({p[0].y, p[0].z, p[1].z});
+    const Tensor v = hasMass() ? saved.boxVelocity : Tensor{};
+    const BarostatState state{
+        .shape = toPeriodicBox(shapeOf(settings_.barostat.shape, box, rule_.isSemiIsotropic != 0)),
+        .growth = toFloat4({v[0].x, v[1].y, v[2].z}),
+        .leanGrowth = toFloat4(leansOf({v[0], v[1], v[2]})),
+        .pressure = {diagonal.x, diagonal.y, diagonal.z, shear.x, shear.y, shear.z},
+        .work = std::llround(saved.barostatWork * TOTAL_SCALE)};
     state_.write(std::span(&state, 1));
 }
 

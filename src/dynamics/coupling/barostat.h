@@ -11,6 +11,7 @@ namespace quadrille {
 struct BoxMotion {
     Box box;           ///< in which the step's forces were computed
     Vec3 growth;       ///< nm/ps: Parrinello-Rahman's box velocity along each axis
+    Vec3 leanGrowth;   ///< the same of b.x, c.x and c.y
     double energy = 0; ///< kJ/mol, its part of the conserved energy
 };
 

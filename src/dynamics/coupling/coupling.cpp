@@ -14,12 +14,15 @@ Coupling::Coupling(const RunInput& input, const Domain& domain, Particles& parti
     const RunSettings& settings = input.settings;
     if (settings.thermostat.kind != ThermostatKind::None) thermostat_.emplace(velocities.device(), settings);
     if (GroupMotion::slotCount(settings) > 0) groups_.emplace(settings, domain, particles, kinetics_);
-    if (settings.barostat.kind == BarostatKind::None) return;
+    if (Driving::isIn(settings.driving)) driving_.emplace(input, domain, particles, velocities, kinetics_);
+    if (!settings.boxMoves()) return;
     // A checkpoint will have only these floats, so the inverse heights must follow from them.
     const Box box = particles.readBox();
     particles.box.write(std::array{toPeriodicBox(box)});
-    barostat_.emplace(velocities.device(), settings, box, virial_.uniform);
-    placeFrozenMolecules(input.start, true);
+    if (settings.barostat.kind != BarostatKind::None)
+        barostat_.emplace(velocities.device(), settings, box, virial_.uniform);
+    if (barostat_) placeFrozenMolecules(input.start, true);
+    if (deforms_) driving_->wrap(false);
 }
 
 void Coupling::placeFrozenMolecules(const Frame& frame, bool intoBox)
@@ -46,7 +49,11 @@ CouplingWork Coupling::workAt(std::int64_t step, bool wantsEnergies, bool wantsE
                                  sampleNext,
                       .removeCom = removeCom,
                       .samplePressure = sample,
-                      .moveBox = barostat_ && barostat_->movesAt(step)};
+                      .moveBox = barostat_ && barostat_->movesAt(step),
+                      .deformBox = deforms_,
+                      .renewCosine = input_.settings.driving.cosineAcceleration != 0 &&
+                                     step % std::max(input_.settings.energyInterval, 1) == 0};
+    work.measure |= work.renewCosine;
     if (!isVerlet()) return work;
     work.isOnStep = step == startingStep_;
     work.closeChains = thermostat_ && thermostat_->closesAt(step) && !work.isOnStep;
@@ -62,22 +69,28 @@ void Coupling::prepare(std::int64_t first, std::int64_t end)
         masses->lambdas().prepare(first, end, /*state=*/{});
     if (thermostat_) thermostat_->prepare(first, end);
     if (barostat_) barostat_->prepare(first, end);
+    if (deforms_) driving_->prepare(first, end);
 }
 
 void Coupling::beforeMove(const CouplingWork& work)
 {
+    const bool sparesFlow = driving_ && (work.rescale || work.moveBox);
+    if (sparesFlow) driving_->addFlow(-1);
     if (work.rescale) thermostat_->rescale(particles_, velocities_, kinetics_);
     if (work.moveBox) barostat_->beginMove(particles_, velocities_, kinetics_);
+    if (sparesFlow) driving_->addFlow(1);
+    if (driving_) driving_->accelerate();
 }
 
 void Coupling::measure(const CouplingWork& work, const Buffer<Float4>& velocities,
                        const std::function<void()>& addOthers)
 {
-    kinetics_.measure(particles_, velocities, [&] {
+    kinetics_.measure(particles_, driving_ ? driving_->beginMeasurement() : velocities, [&] {
         addOthers();
         if (work.samplePressure) kinetics_.addVirial(particles_, virial_.parts);
         if (work.removeCom && groups_) groups_->measure(velocities);
     });
+    if (driving_) driving_->endMeasurement(work.renewCosine);
 }
 
 void Coupling::removeComMotion(Buffer<Float4>& velocities, bool hasDrifted)
@@ -99,6 +112,7 @@ void Coupling::afterMove(const CouplingWork& work, const std::function<void()>& 
     if (work.removeCom && !isVerlet()) removeComMotion(velocities_, /*hasDrifted=*/true);
     if (work.samplePressure || work.moveBox)
         barostat_->finishStep(particles_, velocities_, kinetics_, work.samplePressure, work.moveBox);
+    if (work.deformBox) driving_->moveBox();
 }
 
 void Coupling::onStep(const CouplingWork& work, Buffer<Float4>& onStep)
@@ -118,6 +132,9 @@ MotionReport Coupling::report(std::int64_t step, const Readings& readings) const
 {
     MotionReport report{.kinetic = kinetics_.read(readings), .mass = kinetics_.massAt(step)};
     if (barostat_) report.barostat = barostat_->motion(particles_, step, readings);
+    if (deforms_ && !(barostat_ && barostat_->movesAt(step)))
+        report.barostat.box = toBox(readings.of(driving_->lastBox()).front());
+    if (driving_) report.cosineFlow = readings.of(driving_->flow()).front().w;
     if (!thermostat_) return report;
     const CouplingWork work = workAt(step, true, false);
     const std::vector<Bath> baths = readings.of(thermostat_->baths());
@@ -137,13 +154,16 @@ void Coupling::listSources(LedgerSources& sources) const
     sources.add(kinetics_.tallies());
     if (thermostat_) sources.add(thermostat_->baths());
     if (thermostat_ && isVerlet()) sources.add(thermostat_->bathsOnStep());
+    if (driving_) sources.add(driving_->flow());
+    if (deforms_) sources.add(driving_->lastBox());
     if (!barostat_) return;
     sources.add(barostat_->state());
     sources.add(particles_.box);
 }
 
-CouplingState Coupling::save(bool wasMeasured) const
+CouplingState Coupling::save(bool wasMeasured, ForceHistory* flow) const
 {
+    if (driving_ && flow != nullptr) driving_->save(*flow);
     CouplingState state;
     if (wasMeasured) kinetics_.saveHalfStep(state);
     if (thermostat_) thermostat_->save(state);
@@ -157,12 +177,13 @@ void Coupling::resume(const RunState& state)
     if (PerturbedMasses* masses = kinetics_.perturbedMasses())
         masses->lambdas().hold(masses->lambdas().at(state.frame.step - 1));
     kinetics_.followMasses(particles_, velocities_);
-    kinetics_.measure(particles_, velocities_);
+    if (barostat_) placeFrozenMolecules(state.frame, false);
+    if (deforms_) driving_->wrap(false);
+    measure({}, velocities_, [] {});
+    if (driving_) driving_->resume(state.forces);
     kinetics_.resumeHalfStep(state.coupling);
     if (thermostat_) thermostat_->resume(state.coupling);
-    if (!barostat_) return;
-    barostat_->resume(state.coupling, particles_.readBox());
-    placeFrozenMolecules(state.frame, false);
+    if (barostat_) barostat_->resume(state.coupling, particles_.readBox());
 }
 
 void Coupling::takeOn(const CouplingState& state, const Box& box)

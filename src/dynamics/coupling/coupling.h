@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dynamics/coupling/barostat.h"
+#include "dynamics/coupling/driving.h"
 #include "dynamics/coupling/group_motion.h"
 #include "dynamics/coupling/thermostat.h"
 
@@ -13,6 +14,8 @@ struct CouplingWork {
     bool removeCom = false;      ///< after that
     bool samplePressure = false; ///< for the barostat, which needs the virial of the forces and constraints
     bool moveBox = false;
+    bool deformBox = false;
+    bool renewCosine = false;   ///< the amplitude of its flow, at multiples of nstcalcenergy as in GROMACS
     bool measureOnStep = false; ///< under md-vv, whose `measure` serves only the virial
     bool closeChains = false;   ///< see Thermostat::closesAt
     bool isOnStep = false;      ///< see CouplingState::isOnStep
@@ -25,6 +28,7 @@ struct MotionReport {
     double thermostat = 0;   ///< kJ/mol, its part of the conserved energy
     std::vector<Bath> baths; ///< by temperature group; empty if the thermostat has nothing to show
     double mass = 0;         ///< u, of the whole system
+    double cosineFlow = 0;   ///< nm/ps, the amplitude that cos-acceleration has brought about
 };
 
 /// The thermostat, the barostat and the removal of centre-of-mass motion, which any integrator calls before
@@ -62,7 +66,7 @@ public:
     void listSources(LedgerSources& sources) const;
 
     /// Between two steps. `wasMeasured` is the last one's CouplingWork::measure. Waits for the device.
-    [[nodiscard]] CouplingState save(bool wasMeasured) const;
+    [[nodiscard]] CouplingState save(bool wasMeasured, ForceHistory* flow = nullptr) const;
     /// Once the atoms and their velocities are the state's.
     void resume(const RunState& state);
     /// Once the atoms and the box are another replica's. Only the barostat takes on the state. It does not
@@ -70,6 +74,7 @@ public:
     void takeOn(const CouplingState& state, const Box& box);
 
     [[nodiscard]] Kinetics& kinetics() { return kinetics_; }
+    [[nodiscard]] Driving* driving() { return driving_ ? &*driving_ : nullptr; }
 
 private:
     void placeFrozenMolecules(const Frame& frame, bool intoBox);
@@ -90,6 +95,8 @@ private:
     std::optional<Thermostat> thermostat_;
     std::optional<Barostat> barostat_;
     std::optional<GroupMotion> groups_;
+    std::optional<Driving> driving_;
+    bool deforms_ = input_.settings.driving.deforms();
     std::optional<std::int64_t> startingStep_; ///< whose own velocities the run was given
 };
 

@@ -1,6 +1,7 @@
 #include "dynamics/coupling/kinetics.h"
 
 #include "domdec/first_rank.h"
+#include "dynamics/coupling/driving.h"
 #include "dynamics/coupling/group_motion.h"
 #include "dynamics/kernels/kinetics.h"
 
@@ -41,6 +42,7 @@ Kinetics::Kinetics(Device& device, const RunInput& input, const Domain& domain)
       inverseGroupMasses_(device, fromFirst(domain.ranks(), [&] { return inverseGroupMasses(input); })),
       traits_(device, 0), runs_(device, 0),
       tallies_(device, momentumSlot(bathCount_, input.settings.comGroupCount + 1) +
+                           (Driving::hasFlow(input.settings.driving) ? flowSlots : 0) +
                            GroupMotion::slotCount(input.settings)),
       totals_(device, static_cast<int>(tallies_.size()), "the kinetic energy")
 {

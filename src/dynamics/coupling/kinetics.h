@@ -69,6 +69,7 @@ public:
 
     /// Both have the slots of kernels/tally.h.
     [[nodiscard]] Totals& totals() { return totals_; }
+    [[nodiscard]] Buffer<Tally>& tallies() { return tallies_; }
     [[nodiscard]] const Buffer<Tally>& tallies() const { return tallies_; }
 
     /// By atom: see kernels/atom_traits.h.

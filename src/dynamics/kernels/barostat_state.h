@@ -11,7 +11,9 @@ STRUCT(BarostatState)
     PeriodicBox shape;        ///< the box over its a.x
     PeriodicBox lastBox;      ///< from before the last move
     Float4 strain;            ///< of the last move: the relative change of length along each axis
-    Float4 growth;            ///< Parrinello-Rahman's: the rate of change of a.x in x, and of c.z in z; nm/ps
+    Float4 shear;             ///< that goes with it: x gains s.x y + s.y z, and y gains s.z z
+    Float4 growth;            ///< Parrinello-Rahman's, of a.x, b.y and c.z, in nm/ps; y only if anisotropic
+    Float4 leanGrowth;        ///< the same of b.x, c.x and c.y
     SymmetricTensor pressure; ///< bar, as last sampled
     Int64 work;               ///< that rescaling has added, in units of 1/TOTAL_SCALE kJ/mol
 };
@@ -25,10 +27,15 @@ STRUCT(BarostatRule)
     /// The strain in one act for each bar of excess pressure. For Parrinello-Rahman it is instead the gain of
     /// growth, in nm/ps, for each bar nm.
     Float4 response;
+    Float4 shearPressure, shearResponse; ///< the same for the elements xy, xz and yz
     int kind, isSemiIsotropic, interval, bathCount;
-    float period; ///< ps between acts
+    int isAnisotropic;
+    int keepsShape; ///< against rounding, unless something changes it on purpose
+    int hasTension; ///< the target's x and y are then the surface tension, in bar nm
+    float period;   ///< ps between acts
     float barPerPressureUnit;
     float virialTimesVolume; ///< the diagonal of the part that no kernel sums, in kJ/mol nm^3
+    float relaxation; ///< under a tension, how far the pressure along z counts as having reached its target
     float padding;
 };
 

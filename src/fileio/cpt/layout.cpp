@@ -13,9 +13,12 @@ int stateMaskFor(const RunSettings& settings)
     else if (kind != ThermostatKind::None)
         mask |= 1 << HeatBit;
     if (const BarostatKind kind = settings.barostat.kind; kind == BarostatKind::ParrinelloRahman)
-        mask |= 1 << BoxShapeBit | 1 << BoxVelocityBit | 1 << PressureBit;
+        mask |= 1 << BoxVelocityBit | 1 << PressureBit;
     else if (kind != BarostatKind::None)
-        mask |= 1 << BoxShapeBit | 1 << BarostatWorkBit;
+        mask |= 1 << BarostatWorkBit;
+    if (settings.barostat.kind != BarostatKind::None && settings.driving.deformation.a.x == 0 &&
+        (settings.barostat.type == CouplingType::Isotropic || settings.barostat.isSemiIsotropic()))
+        mask |= 1 << BoxShapeBit;
     if (settings.alchemy) mask |= 1 << LambdasBit | 1 << LambdaStateBit;
     if (settings.pulling && settings.pulling->followsCentres) mask |= 1 << PullAnchorsBit;
     return mask;

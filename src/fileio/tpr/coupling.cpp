@@ -1,18 +1,16 @@
-// The options of the barostat, of annealing, and of the groups that the integrator treats apart.
+// The options of the barostat, of driving, of annealing, and of the groups that the integrator treats apart.
+#include "core/moving_box.h"
 #include "fileio/tpr/parts.h"
 
 #include <fmt/format.h>
 
 namespace quadrille::tpr {
-namespace {
 
-Vec3 readDiagonal(ParameterCursor& in, std::string_view name)
+Box readMatrix(ParameterCursor& in, std::string_view name)
 {
     const std::vector<Vec3> rows = in.rows(name, 3);
-    return {rows[0].x, rows[1].y, rows[2].z};
+    return {{rows[0].x, 0, 0}, {rows[1].x, rows[1].y, 0}, rows[2]};
 }
-
-} // namespace
 
 void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals)
 {
@@ -24,16 +22,57 @@ void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals
     if (type == "Semiisotropic") barostat.type = CouplingType::SemiIsotropic;
     barostat.interval = in.integer("nstpcouple");
     barostat.couplingTime = in.real("tau-p");
-    barostat.pressure = readDiagonal(in, "ref-p");
-    barostat.compressibility = readDiagonal(in, "compressibility");
+    const Box pressure = readMatrix(in, "ref-p"), compressibility = readMatrix(in, "compressibility");
+    barostat.pressure = pressure.heights();
+    barostat.compressibility = compressibility.heights();
     if (kind == "No") in.forget({"pcoupltype", "nstpcouple", "tau-p", "ref-p", "compressibility"});
     if (kind == "No" || settings.minimises()) return;
 
     refusals.addIf(kind == "Isotropic" || kind == "MTTK", fmt::format("pcoupl = {}", kind));
-    refusals.addIf(type != "Isotropic" && !barostat.isSemiIsotropic(), fmt::format("pcoupltype = {}", type));
+    refusals.addIf(kind == "C-rescale" && type == "Anisotropic",
+                   "pcoupl = C-rescale with pcoupltype = Anisotropic");
+    if (type == "Surface-Tension") barostat.type = CouplingType::SurfaceTension;
+    if (type == "Anisotropic") {
+        barostat.type = CouplingType::Anisotropic;
+        barostat.shearPressure = leansOf(pressure);
+        barostat.shearCompressibility = leansOf(compressibility);
+    }
     barostat.kind = kind == "Berendsen"   ? BarostatKind::Berendsen
                     : kind == "C-rescale" ? BarostatKind::CellRescale
                                           : BarostatKind::ParrinelloRahman;
+}
+
+void readAccelerations(ParameterCursor& in, size_t groupCount, const Grouping& grouping,
+                       RunSettings& settings, Topology& topology)
+{
+    std::vector<Vec3> ofGroups(groupCount + 1); // the last is for atoms that are in none
+    in.startRow("acc", "   acc:\t");
+    for (size_t n = 0; n < groupCount; ++n)
+        ofGroups[n] = {in.realCell(), in.realCell(), in.realCell()};
+    if (settings.minimises() || ofGroups == std::vector<Vec3>(groupCount + 1)) return;
+    settings.driving.accelerations = std::move(ofGroups);
+    for (size_t atom = 0; const int group : grouping.groupOfAtom)
+        topology.atoms[atom++].accelerationGroup = std::min(group, static_cast<int>(groupCount));
+}
+
+void refuseUnfitDriving(int version, const RunSettings& settings, Refusals& refusals)
+{
+    const bool deforms = settings.driving.deforms(), hasCosine = settings.driving.cosineAcceleration != 0;
+    const int count = int{deforms} + int{hasCosine} + int{!settings.driving.accelerations.empty()};
+    const bool isStochastic = settings.integrator == IntegratorKind::Stochastic;
+    refusals.addIf(count > 1, "more than one of acc-grps, cos-acceleration and deform");
+    if (count > 0 && settings.integrator != IntegratorKind::LeapFrog && (hasCosine || !isStochastic))
+        refusals.add("acc-grps or deform without integrator = md or sd, or cos-acceleration without md");
+    if (!deforms) return;
+    // Until then it scaled the positions, and the velocities had no flow.
+    if (version < since::awhGrowthFactor)
+        refusals.add("deform from before GROMACS 2024 (use a newer grompp, and see deform-init-flow)");
+    refusals.addIf(settings.thermostat.groups.size() > 1, "deform with several tc-grps");
+    refusals.addIf(settings.comMode != ComMode::Linear, "deform with another comm-mode than Linear or None");
+    const MeshSettings& mesh = settings.nonbonded.mesh;
+    refusals.addIf(mesh.correctsSlab || mesh.surfacePermittivity != 0, "deform with 3dc or epsilon-surface");
+    if (settings.pulling && settings.pulling->has(PullType::Constraint))
+        refusals.add("deform with a pull constraint");
 }
 
 void readFreezeGroups(ParameterCursor& in, size_t groupCount, const Grouping& grouping, Topology& topology)

@@ -67,6 +67,11 @@ void fitCellAndMesh(RunInput& input);
 
 /// From pcoupl to compressibility. The integrator must have been read.
 void readBarostat(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
+/// Its lower triangle.
+Box readMatrix(ParameterCursor& in, std::string_view name);
+void readAccelerations(ParameterCursor& in, size_t groupCount, const Grouping& grouping,
+                       RunSettings& settings, Topology& topology);
+void refuseUnfitDriving(int version, const RunSettings& settings, Refusals& refusals);
 void readFreezeGroups(ParameterCursor& in, size_t groupCount, const Grouping& grouping, Topology& topology);
 void readAnnealing(ParameterCursor& in, std::span<TemperatureGroup> groups);
 void assignComGroups(const Grouping& grouping, RunSettings& settings, Topology& topology);

@@ -35,6 +35,7 @@ public:
         readRotation(in_, refusals_);
         readInteractiveMd(in_, refusals_);
         readGroups();
+        refuseUnfitDriving(in_.version, settings_, refusals_);
         readWalls(in_, settings_, topology_, refusals_);
         readOldField(in_, settings_, refusals_);
         readSwapping(in_, refusals_);
@@ -280,8 +281,8 @@ private:
         in_.real("bd-fric");
         settings_.thermostat.seed =
             in_.version >= since::longSeed ? in_.integer64("ld-seed") : in_.integer("ld-seed");
-        refusals_.addIf(in_.rows("deform", 3) != std::vector<Vec3>(3), "deform");
-        refusals_.addIf(in_.real("cos-acceleration") != 0, "cos-acceleration");
+        settings_.driving.deformation = readMatrix(in_, "deform");
+        settings_.driving.cosineAcceleration = in_.real("cos-acceleration");
         // Unmodified GROMACS ignores these.
         in_.noteAll("iiii", {"userint1", "userint2", "userint3", "userint4"});
         in_.noteAll("rrrr", {"userreal1", "userreal2", "userreal3", "userreal4"});
@@ -301,9 +302,7 @@ private:
 
         readTemperatureGroups(bathCount);
         readFreezeGroups(in_, frozenCount, groupings_.freeze, topology_);
-        in_.startRow("acc", "   acc:\t");
-        for (size_t n = 0; n < 3 * acceleratedCount; ++n)
-            refusals_.addIf(in_.realCell() != 0, "acc-grps and accelerate");
+        readAccelerations(in_, acceleratedCount, groupings_.acceleration, settings_, topology_);
         constexpr int excluded = 1, tabulated = 2;
         for (size_t group = 0; group < energyGroupCount; ++group) {
             std::string row = fmt::format("   energygrp-flags[{:3}]:", group);
@@ -437,7 +436,9 @@ void checkSettings(const RunSettings& settings)
     if (const BarostatSettings& barostat = settings.barostat; barostat.kind != BarostatKind::None) {
         positive("nstpcouple", barostat.interval);
         positive("tau-p", barostat.couplingTime);
-        notNegative("compressibility", std::min(barostat.compressibility.x, barostat.compressibility.z));
+        for (int axis = 0; axis < 3; ++axis)
+            notNegative("compressibility",
+                        std::min(barostat.compressibility[axis], barostat.shearCompressibility[axis]));
     }
     if (settings.minimises()) positive("emstep", settings.minimiser.firstMove);
 

@@ -1,5 +1,6 @@
 #include "nbnxm/plan/list_plan.h"
 
+#include "core/moving_box.h"
 #include "nbnxm/kernels/list_layout.h"
 #include "nbnxm/plan/missed_pairs.h"
 
@@ -47,8 +48,9 @@ public:
           cutoff_(input.settings.nonbonded.cutoff()), longestRadius_(0.98 * input.start.box.smallestHeight()),
           atomCount_(input.topology.atomCount()), workers_(workers), clusterSize_(device.clusterSize),
           onGpu_(device.backend != Backend::Host), isExact_(device.reproducible),
-          missesNoPair_(isExact_ || seen.isViolent), inner_(missed_.atomsNearCluster(clusterSize_)),
-          outer_(missed_.outerList(device)), searched_(missed_.boxesNearBox(clusterSize_))
+          missesNoPair_(isExact_ || seen.isViolent || boxMayShear(input.settings)),
+          inner_(missed_.atomsNearCluster(clusterSize_)), outer_(missed_.outerList(device)),
+          searched_(missed_.boxesNearBox(clusterSize_))
     {
         inner_.narrowing = input.settings.nonbonded.narrowing();
         if (onGpu_) outer_.narrowing = inner_.narrowing;

@@ -1,5 +1,6 @@
 #include "run/exchange/agreement.h"
 
+#include "dynamics/coupling/driving.h"
 #include "fileio/digest.h"
 #include "run/exchange/likeness.h"
 #include "run/exchange/link.h"
@@ -18,7 +19,7 @@ struct Profile {
     int atomCount = 0;
     std::int64_t firstStep = 0, lastStep = 0, noiseSeed = 0;
     double volume = 0; ///< nm^3
-    double stress = 0; ///< bar, by which ref-p differs between the axes
+    double stress = 0; ///< zero unless ref-p differs between the axes, or has a shear or a tension
     bool hasCheckpoint = false, hasNoise = false;
     bool changesMass = false; ///< with lambda
     std::string tally;        ///< a digest of that in the checkpoint
@@ -57,6 +58,7 @@ double temperatureOfReplica(const RunSettings& settings)
 /// Along the axes that the box can move along.
 std::set<double> pressuresOf(const BarostatSettings& barostat)
 {
+    if (barostat.type == CouplingType::SurfaceTension) return {barostat.pressure.z};
     std::set<double> pressures;
     for (int axis = 0; axis < 3 && barostat.kind != BarostatKind::None; ++axis)
         if (barostat.compressibility[axis] > 0) pressures.insert(barostat.pressure[axis]);
@@ -70,7 +72,11 @@ Profile profileOf(const RunSetup& setup)
         throw InputError("-replex needs dynamics, but this input is for a minimisation.");
     if (settings.lambdasMove())
         throw InputError("-replex needs a fixed lambda, but delta-lambda is not zero.");
-    const std::set<double> pressures = pressuresOf(settings.barostat);
+    const BarostatSettings& barostat = settings.barostat;
+    if (Driving::isIn(settings.driving))
+        throw InputError("-replex can't go with acc-grps, cos-acceleration or deform.");
+    const std::set<double> pressures = pressuresOf(barostat);
+    const double tension = barostat.type == CouplingType::SurfaceTension ? barostat.pressure.x : 0;
     const std::span tally = setup.start ? std::span(setup.start->exchanges) : std::span<const double>();
     return {.rung = {temperatureOfReplica(settings), pressures.empty() ? 0 : *pressures.begin(),
                      settings.alchemy ? settings.alchemy->state : -1},
@@ -79,7 +85,8 @@ Profile profileOf(const RunSetup& setup)
             .lastStep = settings.lastStep(),
             .noiseSeed = settings.thermostat.seed,
             .volume = setup.firstBox().volume(),
-            .stress = pressures.empty() ? 0 : *pressures.rbegin() - *pressures.begin(),
+            .stress = (pressures.empty() ? 0 : *pressures.rbegin() - *pressures.begin()) + std::abs(tension) +
+                      norm(barostat.shearPressure),
             .hasCheckpoint = setup.start.has_value(),
             .hasNoise = settings.integrator == IntegratorKind::Stochastic ||
                         settings.thermostat.kind == ThermostatKind::VelocityRescale,
@@ -187,7 +194,8 @@ private:
                       "init-lambda-state.");
         for (int replica = 0; replica < ladder_.size(); ++replica)
             if (profiles_[replica].stress != (inWork ? 0 : profiles_.front().stress))
-                refuse(replica, "Exchanges in temperature or pressure need the same ref-p along all axes.");
+                refuse(replica, "Exchanges in temperature or pressure need the same ref-p along all axes, "
+                                "and no shear stress or surface tension.");
         if (inTemperature && inLambda && !ladder_.options.evaluates && profiles_.front().changesMass)
             refuse(0, "Replicas whose masses follow lambda must all have the same temperature.");
     }

@@ -91,15 +91,20 @@ public:
         return options.finalConfiguration && !options.isRerun() &&
                (input.settings.minimises() || input.settings.stepCount >= 0);
     }
-    explicit FinalStructure(const OutputStart& start) : topology_(start.input.topology), path_(start.path) {}
+    explicit FinalStructure(const OutputStart& start) : input_(start.input), path_(start.path) {}
 
     void observe(const Report& report) override
     {
-        if (report.frame && report.due.last) writeStructure(path_, topology_, *report.frame);
+        if (!report.frame || !report.due.last) return;
+        if (!input_.settings.driving.deforms()) return writeStructure(path_, input_.topology, *report.frame);
+        // Molecules are not made whole, as each velocity belongs to the image that its atom is in.
+        Topology unjoined = input_.topology;
+        unjoined.periodicMolecules = true;
+        writeStructure(path_, unjoined, *report.frame);
     }
 
 private:
-    const Topology& topology_;
+    const RunInput& input_;
     std::filesystem::path path_;
 };
 
