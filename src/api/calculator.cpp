@@ -173,7 +173,7 @@ std::int64_t Calculator::fact(int which) const
     switch (which) {
     case QDR_CALCULATOR_ATOM_COUNT: return input_.topology.atomCount();
     case QDR_CALCULATOR_BACKEND: return publicBackend(device().traits().backend);
-    case QDR_CALCULATOR_DEVICE: return device_.id;
+    case QDR_CALCULATOR_DEVICE: return device_.gpuId;
     case QDR_CALCULATOR_SEARCH_COUNT: return searchCount_;
     default: throw InputError("fact is {}, which is no qdr_calculator_fact of this release.", which);
     }

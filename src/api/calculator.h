@@ -40,7 +40,7 @@ private:
     bool hasNewCharges_ = false, termsHaveCharges_ = false;
     Box lastBox_;
 
-    Options::OpenDevice device_;
+    Selection device_;
     std::optional<Transfer> transfer_;
     std::optional<Terms> terms_;
     std::optional<PotentialEnergy> energies_;

@@ -2,7 +2,6 @@
 
 #include "api/failure.h"
 #include "comm/borrowed.h"
-#include "hardware/selection.h"
 
 #include <quadrille/quadrille.h>
 
@@ -82,7 +81,7 @@ bool Options::mayUseGpu() const
     return !given_.contains(QDR_OPTION_BACKEND) || given_.at(QDR_OPTION_BACKEND) != int{QDR_BACKEND_CPU};
 }
 
-Options::OpenDevice Options::openDevice(const Communicator& ranks) const
+Selection Options::openDevice(const Communicator& ranks) const
 {
     DeviceRequest request{.pinning = Pinning::Off};
     Environment environment;
@@ -117,7 +116,7 @@ Options::OpenDevice Options::openDevice(const Communicator& ranks) const
                               report.substr(std::min(report.find('\n'), report.size())));
         }
     });
-    return {std::move(selection.device), selection.gpuId};
+    return selection;
 }
 
 NonbondedSettings Options::potential() const

@@ -3,13 +3,7 @@
 
 #include "comm/communicator.h"
 #include "core/settings.h"
-#include "gpu_utils/device.h"
-
-#include <optional>
-
-namespace quadrille {
-struct Environment;
-}
+#include "hardware/selection.h"
 
 namespace quadrille::api {
 
@@ -23,12 +17,8 @@ public:
     /// One rank alone, unless there is a communicator.
     [[nodiscard]] Communicator ranks() const;
 
-    struct OpenDevice {
-        std::unique_ptr<Device> device;
-        int id = -1; ///< of a GPU
-    };
     /// All ranks call it together, and all throw if one does.
-    [[nodiscard]] OpenDevice openDevice(const Communicator& ranks) const;
+    [[nodiscard]] Selection openDevice(const Communicator& ranks) const;
     [[nodiscard]] bool mayUseGpu() const;
 
     /// With the mesh left to be planned.

@@ -7,6 +7,8 @@
 
 #include <quadrille/quadrille.h>
 
+#include <bit>
+
 using namespace quadrille;
 using namespace quadrille::api;
 
@@ -246,10 +248,8 @@ int qdr_calculator_get_virial(const qdr_calculator* calculator, double* virial)
 {
     return guarded([&] {
         const Tensor& tensor = required("calculator", calculator).virial();
-        for (int n = 0; double& element : required("virial", virial, 9)) {
-            element = tensor[n / 3][n % 3];
-            ++n;
-        }
+        std::ranges::copy(std::bit_cast<std::array<double, 9>>(tensor),
+                          required("virial", virial, 9).begin());
     });
 }
 

@@ -3,6 +3,7 @@
 #include "api/failure.h"
 #include "context/observables.h"
 #include "core/slab_cell.h"
+#include "domdec/first_rank.h"
 #include "ewald/tuning.h"
 #include "fileio/energy_columns.h"
 #include "simulation/simulation.h"
@@ -11,15 +12,6 @@
 
 namespace quadrille::api {
 namespace {
-
-void shareFromFirst(const Communicator& ranks, std::vector<Vec3>& vectors)
-{
-    if (ranks.isAlone()) return;
-    const std::string bytes =
-        ranks.broadcast({reinterpret_cast<const char*>(vectors.data()), vectors.size() * sizeof(Vec3)});
-    vectors.resize(bytes.size() / sizeof(Vec3));
-    bytes.copy(reinterpret_cast<char*>(vectors.data()), bytes.size());
-}
 
 /// Callers may ask by index, so these stay the terms of release 0.1.0, in its order.
 std::vector<EnergyTerm> termsOf(const Energies& e)
@@ -174,8 +166,8 @@ std::vector<double> Stepper::numbersOf(int array)
     if (!frame_) {
         frame_ = simulation_->state().frame;
         frame_->box = boxOfCell(frame_->box, input_.settings);
-        shareFromFirst(ranks_, frame_->positions);
-        shareFromFirst(ranks_, frame_->velocities);
+        for (std::vector<Vec3>* vectors : {&frame_->positions, &frame_->velocities})
+            *vectors = fromFirst(ranks_, [&] { return std::move(*vectors); });
     }
     return api::numbersOf(*frame_, array);
 }

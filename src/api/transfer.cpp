@@ -3,6 +3,7 @@
 #include "api/failure.h"
 #include "api/kernels/caller_arrays.h"
 
+#include <bit>
 #include <numeric>
 
 namespace quadrille::api {
@@ -12,14 +13,7 @@ static_assert(sizeof(Vec3) == 3 * sizeof(double));
 
 CellAxes axesOf(const Cell& cell)
 {
-    const Tensor vectors{{cell.box.a, cell.box.b, cell.box.c}};
-    CellAxes flat{};
-    for (int row = 0; row < 3; ++row)
-        for (int column = 0; column < 3; ++column) {
-            flat.axes[row][column] = cell.axes[row][column];
-            flat.vectors[row][column] = vectors[row][column];
-        }
-    return flat;
+    return std::bit_cast<CellAxes>(std::array{cell.axes, Tensor{{cell.box.a, cell.box.b, cell.box.c}}});
 }
 
 void requireNear(std::span<const Vec3> positions)
