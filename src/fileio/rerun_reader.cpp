@@ -9,19 +9,18 @@
 
 namespace quadrille {
 
-RerunReader::RerunReader(const std::filesystem::path& path, const RunInput& input)
+RerunReader openRerun(const std::filesystem::path& path, const RunInput& input)
 {
     const int atomCount = input.topology.atomCount();
     const auto framesOf = [](auto reader) { return [reader] { return reader->next(); }; };
     if (const std::optional<StructureFormat> format = structureFormatOf(path))
-        next_ =
-            framesOf(std::make_shared<StructureReader>(path, *format, atomCount, input.settings.firstStep));
-    else if (extensionOf(path) == ".cpt")
-        next_ = [frame = std::optional(readCheckpointFrame(path, input))]() mutable {
+        return framesOf(
+            std::make_shared<StructureReader>(path, *format, atomCount, input.settings.firstStep));
+    if (extensionOf(path) == ".cpt")
+        return [frame = std::optional(readCheckpointFrame(path, input))]() mutable {
             return std::exchange(frame, std::nullopt);
         };
-    else
-        next_ = framesOf(std::make_shared<TrajectoryReader>(path, atomCount));
+    return framesOf(std::make_shared<TrajectoryReader>(path, atomCount));
 }
 
 } // namespace quadrille

@@ -8,17 +8,11 @@
 
 namespace quadrille {
 
-/// The frames of a trajectory, a structure or a checkpoint, whichever the file's extension says it is. Throws
-/// an InputError that names the file, and if it can does so before the first frame.
-class RerunReader {
-public:
-    RerunReader(const std::filesystem::path& path, const RunInput& input);
+/// Gives the next frame, with positions but no velocities or forces, or nothing after the last.
+using RerunReader = std::function<std::optional<Frame>()>;
 
-    /// With positions, but no velocities or forces.
-    std::optional<Frame> next() { return next_(); }
-
-private:
-    std::function<std::optional<Frame>()> next_;
-};
+/// For a trajectory, a structure or a checkpoint, whichever the file's extension says it is. It and the
+/// reader throw an InputError that names the file, and if they can do so before the first frame.
+RerunReader openRerun(const std::filesystem::path& path, const RunInput& input);
 
 } // namespace quadrille

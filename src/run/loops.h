@@ -10,7 +10,8 @@ namespace quadrille {
 Interruption simulate(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch);
 
 /// Only the first rank has `frames`.
-Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch, RerunReader* frames);
+Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch,
+                   const RerunReader& frames);
 
 /// It reports in the words that scripts written for GROMACS look for.
 Interruption minimise(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch);

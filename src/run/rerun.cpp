@@ -7,15 +7,14 @@
 
 namespace quadrille {
 
-Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch, RerunReader* frames)
+Interruption rerun(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch,
+                   const RerunReader& frames)
 {
     const std::string path = setup.options.files[rerunRole].string();
     const auto nextFrame = [&] {
-        return fromFirst(
-            setup.ranks, [&] { return frames->next(); },
-            [](const std::optional<Frame>& frame) {
-                return frame ? std::optional(outlineOf(*frame)) : std::nullopt;
-            });
+        return fromFirst(setup.ranks, frames, [](const std::optional<Frame>& frame) {
+            return frame ? std::optional(outlineOf(*frame)) : std::nullopt;
+        });
     };
     Context context(surroundings.device(), setup.input, setup.options.decomposition, allForces(),
                     surroundings.links());

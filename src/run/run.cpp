@@ -36,9 +36,9 @@ Interruption runToEnd(const RunOptions& options)
 {
     RunWatch watch(options);
     RunSetup setup(options);
-    std::optional<RerunReader> frames;
+    RerunReader frames;
     if (options.isRerun())
-        onFirst(setup.ranks, [&] { frames.emplace(options.files[rerunRole], setup.input); });
+        onFirst(setup.ranks, [&] { frames = openRerun(options.files[rerunRole], setup.input); });
     Surroundings surroundings(setup);
     if (surroundings.awaitMemory())
         if (Interruption late = watch.consultAfterWait(); !late.stopCause.empty()) return late;
@@ -47,7 +47,7 @@ Interruption runToEnd(const RunOptions& options)
         try {
             setup.tunePme(surroundings.device().traits());
             surroundings.startPlumed(watch);
-            if (options.isRerun()) return rerun(setup, surroundings, watch, frames ? &*frames : nullptr);
+            if (options.isRerun()) return rerun(setup, surroundings, watch, frames);
             return (setup.input.settings.minimises() ? minimise : simulate)(setup, surroundings, watch);
         } catch (const BlowUp& blowUp) {
             throw saveStructure(blowUp, setup.input.topology, options.files[logRole],

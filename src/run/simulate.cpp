@@ -36,6 +36,7 @@ Interruption runSteps(Simulation& simulation, const RunSetup& setup, Surrounding
         surroundings.write(report, simulation.context());
     };
     const Report first = progress.advance(firstStep + 1);
+    if (company) ReplicaLink(options).barrier(); // so that no file is touched unless they can all run
     write(first);
     // The host adds up the averages of one stretch of steps while the device runs the next.
     std::function<std::vector<Energies>()> passed = first.passedAverages;

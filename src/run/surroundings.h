@@ -34,9 +34,9 @@ public:
     /// Once the run is ready for its first step.
     void endStartUp() { startUp_.reset(); }
 
-    /// No file is touched before the first report, which shows that the input and the device work.
     /// For Report::passedAverages, which must precede the energies of later steps.
     void average(const std::function<std::vector<Energies>()>& passed);
+    /// No file is touched before the first report, which shows that the input and the device work.
     void write(const Report& report, const Context& context);
     /// The first step, from `step` on, that an observer is due at.
     std::int64_t nextDue(std::int64_t step);

@@ -10,9 +10,8 @@ class Company {
 public:
     virtual ~Company() = default;
 
-    /// Takes each report before it is written. At the first it waits for the others, so that no file is
-    /// touched unless they can all run.
-    virtual void observe(const Report& report) = 0;
+    /// Takes each report before it is written.
+    virtual void observe(const Report& /*report*/) {}
 
     /// The step before which they next meet.
     [[nodiscard]] virtual std::int64_t nextMeeting() const = 0;

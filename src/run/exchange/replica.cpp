@@ -25,12 +25,6 @@ Replica::Replica(const RunSetup& setup, Simulation& simulation, Surroundings& su
 {
 }
 
-void Replica::observe(const Report& report)
-{
-    if (!std::exchange(hasStarted_, true)) link_.barrier();
-    energies_ = report.energies;
-}
-
 /// Where exchanges are rare, the replicas also meet in between, so that a signal is answered soon.
 std::int64_t Replica::meetingAfter(std::int64_t step) const
 {

@@ -20,7 +20,7 @@ public:
     /// The arguments must outlive it.
     Replica(const RunSetup& setup, Simulation& simulation, Surroundings& surroundings, RunWatch& watch);
 
-    void observe(const Report& report) override;
+    void observe(const Report& report) override { energies_ = report.energies; }
     [[nodiscard]] std::int64_t nextMeeting() const override { return meetingAfter(simulation_.nextStep()); }
     Interruption meetIfDue() override;
     void save(Checkpoint& checkpoint) const override { checkpoint.exchanges = tally_.numbers(); }
@@ -40,7 +40,6 @@ private:
     RunWatch& watch_;
     ReplicaLink link_{setup_.options};
     ExchangeTally tally_;
-    bool hasStarted_ = false;
     std::optional<Energies> energies_;    ///< of the last report
     std::map<int, Configuration> atHand_; ///< during a meeting, by replica
     std::optional<Evaluator> evaluator_;  ///< for -hrex; it leaves the simulation's own lists alone

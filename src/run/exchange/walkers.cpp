@@ -155,11 +155,6 @@ public:
     {
     }
 
-    void observe(const Report& /*report*/) override
-    {
-        if (!std::exchange(hasStarted_, true)) link_.barrier();
-    }
-
     [[nodiscard]] std::int64_t nextMeeting() const override
     {
         return (simulation_.nextStep() / interval + 1) * interval;
@@ -181,7 +176,6 @@ private:
     ReplicaLink link_;
     const Simulation& simulation_;
     RunWatch& watch_;
-    bool hasStarted_ = false;
 };
 
 } // namespace
