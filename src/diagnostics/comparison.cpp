@@ -110,15 +110,6 @@ Finding compare(const Quantity& quantity, double epsilon)
     return finding;
 }
 
-std::vector<Vec3> toVec3s(std::span<const std::array<float, 3>> triples)
-{
-    std::vector<Vec3> vectors;
-    vectors.reserve(triples.size());
-    for (const auto [x, y, z] : triples)
-        vectors.push_back({x, y, z});
-    return vectors;
-}
-
 std::string nameOfAtom(size_t atom)
 {
     return fmt::format("Atom {}", atom + 1);
@@ -204,7 +195,7 @@ double compareInputs(const Dump& a, const Dump& b, double epsilon, std::vector<F
     const Finding coordinates = compare({.name = "coordinates",
                                          .unit = "nm",
                                          .a = frame.positions,
-                                         .b = b.frame().positions,
+                                         .b = toVec3s(b.positions),
                                          .nameOfItem = nameOfAtom,
                                          .typicalSize = 1,
                                          .periodicBox = &a.box},

@@ -130,7 +130,7 @@ private:
 std::pair<std::vector<Vec3>, std::vector<Vec3>> listedPositionsAndShifts(const Dump& dump)
 {
     const auto vectorOf = [&](Images n) { return n[0] * dump.box.a + n[1] * dump.box.b + n[2] * dump.box.c; };
-    std::vector<Vec3> positions = dump.frame().positions, shifts(dump.lists.shifts.size());
+    std::vector<Vec3> positions = toVec3s(dump.positions), shifts(dump.lists.shifts.size());
     for (size_t atom = 0; atom < positions.size(); ++atom)
         positions[atom] += vectorOf(dump.lists.images[atom]);
     std::ranges::transform(dump.lists.shifts, shifts.begin(), vectorOf);

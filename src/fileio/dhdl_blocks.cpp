@@ -49,62 +49,45 @@ Histogram histogramOf(const std::vector<float>& samples, double spacing, int mos
     return histogram;
 }
 
-class ColumnBlocks {
-public:
-    ColumnBlocks(const DhdlTable& table, DhdlTable::Column column)
-        : dhdl_(table.alchemy.dhdl), quantity_(column.quantity)
-    {
-        if (quantity_ == DhdlTable::Quantity::Difference)
-            lambdas_ = table.componentsOf(table.alchemy.states[column.index]);
-        if (quantity_ != DhdlTable::Quantity::Derivative) return;
-        lambdas_ = {table.alchemy.start};
-        component_ = column.index;
+/// The samples of one column, or their histograms.
+EnergyBlock blockOfColumn(const DhdlTable& table, DhdlTable::Column column, const std::vector<float>& samples)
+{
+    const DhdlSettings& dhdl = table.alchemy.dhdl;
+    const bool isDerivative = column.quantity == DhdlTable::Quantity::Derivative;
+    const int quantity = static_cast<int>(column.quantity), component = isDerivative ? column.index : 0;
+    std::vector<double> lambdas; // that the column belongs to, if any
+    if (isDerivative) lambdas.push_back(table.alchemy.start);
+    if (column.quantity == DhdlTable::Quantity::Difference)
+        lambdas = table.componentsOf(table.alchemy.states[column.index]);
+    if (dhdl.histogramSize <= 0) return {SamplesBlock, {std::vector{quantity, component}, lambdas, samples}};
+
+    std::vector<Histogram> histograms;
+    if (!samples.empty()) {
+        histograms.push_back(histogramOf(samples, dhdl.histogramSpacing, dhdl.histogramSize));
+        // A derivative also serves the way back, on which its highest values weigh most.
+        if (isDerivative && histograms[0].counts.back() != 0)
+            histograms.push_back(histogramOf(samples, -dhdl.histogramSpacing, dhdl.histogramSize));
     }
+    std::vector<double> numbers{lambdas.size() == 1 ? lambdas[0] : -1, dhdl.histogramSpacing};
+    if (lambdas.size() > 1) numbers.insert(numbers.end(), lambdas.begin(), lambdas.end());
+    std::vector<std::int64_t> layout{std::ssize(histograms), quantity};
+    for (const Histogram& histogram : histograms)
+        layout.push_back(histogram.firstBin);
+    layout.push_back(component);
 
-    [[nodiscard]] EnergyBlock withSamples(const std::vector<float>& samples) const
-    {
-        return {SamplesBlock, {std::vector{static_cast<int>(quantity_), component_}, lambdas_, samples}};
-    }
-
-    [[nodiscard]] EnergyBlock withHistograms(const std::vector<float>& samples) const
-    {
-        std::vector<Histogram> histograms;
-        if (!samples.empty()) {
-            histograms.push_back(histogramOf(samples, dhdl_.histogramSpacing, dhdl_.histogramSize));
-            // A derivative also serves the way back, on which its highest values weigh most.
-            if (quantity_ == DhdlTable::Quantity::Derivative && histograms[0].counts.back() != 0)
-                histograms.push_back(histogramOf(samples, -dhdl_.histogramSpacing, dhdl_.histogramSize));
-        }
-        std::vector<double> numbers{lambdas_.size() == 1 ? lambdas_[0] : -1, dhdl_.histogramSpacing};
-        if (lambdas_.size() > 1) numbers.insert(numbers.end(), lambdas_.begin(), lambdas_.end());
-        std::vector<std::int64_t> layout{std::ssize(histograms), static_cast<int>(quantity_)};
-        for (const Histogram& histogram : histograms)
-            layout.push_back(histogram.firstBin);
-        layout.push_back(component_);
-
-        EnergyBlock block{HistogramBlock, {numbers, layout}};
-        for (const Histogram& histogram : histograms)
-            block.arrays.emplace_back(histogram.counts);
-        return block;
-    }
-
-private:
-    const DhdlSettings& dhdl_;
-    DhdlTable::Quantity quantity_;
-    std::vector<double> lambdas_; ///< that the column belongs to, if any
-    int component_ = 0;           ///< of a derivative
-};
+    EnergyBlock block{HistogramBlock, {numbers, layout}};
+    for (const Histogram& histogram : histograms)
+        block.arrays.emplace_back(histogram.counts);
+    return block;
+}
 
 } // namespace
 
 std::vector<EnergyBlock> dhdlBlocks(const DhdlTable& table, const DhdlSamples& samples, double timeStep)
 {
     std::vector<EnergyBlock> blocks{describeSampling(table, samples.firstTime, timeStep)};
-    for (size_t n = 0; n < table.columns.size(); ++n) {
-        const ColumnBlocks column(table, table.columns[n]);
-        blocks.push_back(table.alchemy.dhdl.histogramSize > 0 ? column.withHistograms(samples.columns[n])
-                                                              : column.withSamples(samples.columns[n]));
-    }
+    for (size_t n = 0; n < table.columns.size(); ++n)
+        blocks.push_back(blockOfColumn(table, table.columns[n], samples.columns[n]));
     return blocks;
 }
 

@@ -13,17 +13,6 @@ namespace grace {
 constexpr std::string_view lambda = R"(\xl\f{})", derivative = R"(dH/d\xl\f{})", difference = R"(\xD\f{}H)";
 } // namespace grace
 
-/// A single item has no brackets.
-template <typename Item>
-std::string asVector(const std::vector<Item>& items, std::string_view format)
-{
-    std::vector<std::string> texts;
-    texts.reserve(items.size());
-    for (const Item& item : items)
-        texts.push_back(fmt::format(fmt::runtime(format), item));
-    return fmt::format(fmt::runtime(items.size() > 1 ? "({})" : "{}"), fmt::join(texts, ", "));
-}
-
 class DhdlHeading {
 public:
     explicit DhdlHeading(const DhdlTable& table)
@@ -59,9 +48,15 @@ private:
         return fmt::format("{}-lambda", nameOf(table_.kinds[place]));
     }
 
+    /// Of a list with an item for each kind of lambda. A single item has no brackets.
+    [[nodiscard]] std::string asVector(const std::string& list) const
+    {
+        return table_.kinds.size() > 1 ? fmt::format("({})", list) : list;
+    }
+
     [[nodiscard]] std::string valuesOf(const Lambdas& lambdas) const
     {
-        return asVector(table_.componentsOf(lambdas), "{:.4f}");
+        return asVector(fmt::format("{:.4f}", fmt::join(table_.componentsOf(lambdas), ", ")));
     }
 
     [[nodiscard]] std::string subtitle() const
@@ -74,7 +69,7 @@ private:
         for (size_t n = 0; n < names.size(); ++n)
             names[n] = nameAt(n);
         return fmt::format("{}{} state {}: {} = {}", temperature, grace::lambda, alchemy_.state,
-                           asVector(names, "{}"), valuesOf(start_));
+                           asVector(fmt::to_string(fmt::join(names, ", "))), valuesOf(start_));
     }
 
     [[nodiscard]] std::string legendOf(DhdlTable::Column column) const

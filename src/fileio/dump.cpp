@@ -1,6 +1,6 @@
 #include "fileio/dump.h"
 
-#include "core/errors.h"
+#include "fileio/input_file.h"
 #include "fileio/npz.h"
 #include "fileio/output_file.h"
 
@@ -178,13 +178,11 @@ void check(const Dump& dump)
 
 } // namespace
 
-Frame Dump::frame() const
+std::vector<Vec3> toVec3s(std::span<const std::array<float, 3>> triples)
 {
-    Frame frame{.step = step, .box = box};
-    frame.positions.reserve(positions.size());
-    for (const auto [x, y, z] : positions)
-        frame.positions.push_back({x, y, z});
-    return frame;
+    std::vector<Vec3> vectors(triples.size());
+    std::ranges::transform(triples, vectors.begin(), [](auto v) { return Vec3{v[0], v[1], v[2]}; });
+    return vectors;
 }
 
 std::vector<Backup> writeDump(const std::filesystem::path& path, const Dump& dump, int mostBackups)
@@ -211,7 +209,7 @@ std::vector<Backup> writeDump(const std::filesystem::path& path, const Dump& dum
 
 Dump readDump(const std::filesystem::path& path)
 {
-    try {
+    return namingFile(path, [&] {
         Decoder decoder{NpzReader(path)};
         if (!decoder.npz.has(versionName))
             throw InputError("This is a zip archive, but not a dump: it lacks the array '{}'.", versionName);
@@ -226,9 +224,7 @@ Dump readDump(const std::filesystem::path& path)
         transfer(decoder, dump);
         check(dump);
         return dump;
-    } catch (const InputError& problem) {
-        throw InputError("{}: {}", path.string(), problem.what());
-    }
+    });
 }
 
 } // namespace quadrille

@@ -14,6 +14,8 @@ struct DumpedCutoff {
     double forceJump = 0;  ///< kJ/mol/nm
 };
 
+std::vector<Vec3> toVec3s(std::span<const std::array<float, 3>> triples);
+
 /// Atoms are numbered from 0, as in the topology.
 struct Dump {
     std::string system; ///< a digest of the charges, LJ parameters and exclusions
@@ -34,7 +36,7 @@ struct Dump {
 
     [[nodiscard]] double cutoff() const { return std::max(cutoffs[0].radius, cutoffs[1].radius); }
     /// The step, the box and the positions.
-    [[nodiscard]] Frame frame() const;
+    [[nodiscard]] Frame frame() const { return {.step = step, .box = box, .positions = toVec3s(positions)}; }
 };
 
 /// Equal dumps give equal files. An older file is backed up as `backUp` does. Throws OutputError, and then

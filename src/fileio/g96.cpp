@@ -1,9 +1,8 @@
 // A file is a series of blocks, each from a line with its name to a line with END. Comments start with #.
 #include "fileio/g96.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
 #include <iterator>
 
 namespace quadrille {
@@ -36,11 +35,8 @@ bool advanceInBlock(TextReader& text)
 std::optional<Vec3> parseG96Atom(std::string_view line, bool isReduced)
 {
     const std::vector<std::string_view> words = wordsOf(line);
-    if (words.size() == (isReduced ? 3 : 7)) {
-        const auto numbers = std::span(words).last(3);
-        const auto x = parseReal(numbers[0]), y = parseReal(numbers[1]), z = parseReal(numbers[2]);
-        if (x && y && z) return Vec3{*x, *y, *z};
-    }
+    if (words.size() == (isReduced ? 3 : 7))
+        if (const std::optional<Vec3> position = parseVector(words, words.size() - 3)) return position;
     return parseColumns(line, isReduced ? 0 : 24, 15);
 }
 
@@ -92,10 +88,7 @@ void writeG96(const std::filesystem::path& path, const Topology& topology, const
         file.write(fmt::format("TITLE\n{}\nEND\n", topology.title));
         writeVectorBlock(file, "POSITION", topology, positions);
         if (!frame.velocities.empty()) writeVectorBlock(file, "VELOCITY", topology, frame.velocities);
-        std::string box;
-        for (const double number : boxLineOf(frame.box))
-            box += fmt::format("{:15.9f}", number);
-        file.write("BOX\n" + box + "\nEND\n");
+        file.write(fmt::format("BOX\n{:15.9f}\nEND\n", fmt::join(boxLineOf(frame.box), "")));
     });
 }
 

@@ -1,7 +1,7 @@
 // A frame is a title, the number of atoms, a line for each atom, and the box.
 #include "fileio/gro.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>
@@ -53,10 +53,8 @@ void writeGro(const std::filesystem::path& path, const Topology& topology, const
     writeAtOnce(path, [&](OutputFile& file) {
         file.write(fmt::format("{}\n{:5}\n", topology.title, topology.atomCount()));
         writeAtoms(file, topology.atomCount(), appendAtom);
-        std::string box;
-        for (const double number : boxLineOf(frame.box))
-            box += box.empty() ? fmt::format("{:10.5f}", number) : fmt::format(" {:9.5f}", number);
-        file.write(box + '\n');
+        const std::vector<double> box = boxLineOf(frame.box);
+        file.write(fmt::format("{:10.5f} {:9.5f}\n", box.front(), fmt::join(std::span(box).subspan(1), " ")));
     });
 }
 

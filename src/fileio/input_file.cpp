@@ -1,7 +1,5 @@
 #include "fileio/input_file.h"
 
-#include "core/errors.h"
-
 #include <sys/stat.h>
 
 #include <algorithm>

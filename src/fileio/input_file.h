@@ -1,6 +1,8 @@
 // Each of these throws an InputError that leaves it to the caller to name the file.
 #pragma once
 
+#include "core/errors.h"
+
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
@@ -32,6 +34,15 @@ private:
     std::unique_ptr<std::FILE, Closer> file_;
     std::int64_t size_ = 0;
 };
+
+/// Returns what `work` does. Any InputError of it gets the name of the file in front.
+template <typename Work>
+auto namingFile(const std::filesystem::path& path, const Work& work)
+try {
+    return work();
+} catch (const InputError& error) {
+    throw InputError("{}: {}", path.string(), error.what());
+}
 
 std::int64_t sizeOfFile(const std::filesystem::path& path);
 std::string readBytes(const std::filesystem::path& path, std::int64_t offset, std::int64_t count);

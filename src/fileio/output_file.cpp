@@ -51,13 +51,11 @@ void OutputMark::check(const fs::path& path) const
 {
     std::error_code error;
     if (!fs::exists(path, error)) throw InputError("{} is missing.", path.string());
-    try {
+    namingFile(path, [&] {
         if (sizeOfFile(path) < size) throw InputError("It is shorter than it was at the checkpoint.");
         if (digestOf(readBytes(path, size - digestedSize, digestedSize)) != digest)
             throw InputError("It has been changed or replaced since the checkpoint.");
-    } catch (const InputError& problem) {
-        throw InputError("{}: {}", path.string(), problem.what());
-    }
+    });
 }
 
 OutputFile::OutputFile(fs::path path, std::int64_t keptBytes)

@@ -43,14 +43,10 @@ Box readCellRecord(const TextReader& text)
     const std::vector<std::string_view> words = wordsOf(text.line());
     std::optional<Vec3> lengths = parseColumns(text.line(), 6, 9), angles = parseColumns(text.line(), 33, 7);
     if (!lengths || !angles) {
-        lengths = angles = Vec3{};
-        for (size_t n = 0; n < 6; ++n) {
-            const std::optional<double> number =
-                n + 1 < words.size() ? parseReal(words[n + 1]) : std::nullopt;
-            if (!number) text.fail("should give the three lengths and the three angles of the box");
-            (n < 3 ? *lengths : *angles)[static_cast<int>(n % 3)] = *number;
-        }
+        lengths = parseVector(words, 1);
+        angles = parseVector(words, 4);
     }
+    if (!lengths || !angles) text.fail("should give the three lengths and the three angles of the box");
     // The format gives a structure that has no cell a cube of 1 angstrom.
     if (*lengths == Vec3{1, 1, 1} || std::min({lengths->x, lengths->y, lengths->z}) <= 0)
         text.fail("gives no box. `gmx editconf -box` or `gmx trjconv -box` adds one");

@@ -30,7 +30,7 @@ StructureReader::StructureReader(std::filesystem::path path, StructureFormat for
                                  std::int64_t firstStep)
     : path_(std::move(path)), format_(format), atomCount_(atomCount)
 {
-    try {
+    namingFile(path_, [&] {
         file_ = std::make_unique<InputFile>(path_);
         requireKind(*file_, FileKind::Structure);
         Pass survey{TextReader(*file_), firstStep};
@@ -38,18 +38,12 @@ StructureReader::StructureReader(std::filesystem::path path, StructureFormat for
         if (!readFrame(survey)) throw InputError("The file has no frame with positions.");
         while (readFrame(survey)) {
         }
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path_.string(), error.what());
-    }
+    });
 }
 
 std::optional<Frame> StructureReader::next()
 {
-    try {
-        return readFrame(*pass_);
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path_.string(), error.what());
-    }
+    return namingFile(path_, [&] { return readFrame(*pass_); });
 }
 
 std::optional<Frame> StructureReader::readFrame(Pass& pass) const

@@ -8,16 +8,6 @@
 namespace quadrille {
 namespace {
 
-/// Each molecule's first atom stays where it is, and the others move to the images that its bonds lead to.
-std::vector<Vec3> wholeMolecules(const Topology& topology, const Frame& frame)
-{
-    std::vector<Vec3> positions = frame.positions;
-    for (const auto [atom, parent] : walkMolecules(topology))
-        if (atom != parent)
-            positions[atom] = positions[parent] + frame.box.minimumImage(positions[atom] - positions[parent]);
-    return positions;
-}
-
 /// The number after `key` in a title, without the comma or the unit that some programs put behind it.
 std::string_view valueInTitle(std::string_view title, std::string_view key)
 {
@@ -54,14 +44,12 @@ std::optional<std::int64_t> parseStep(std::string_view word)
 Box readBoxLine(const TextReader& text)
 {
     const std::vector<std::string_view> words = wordsOf(text.line().substr(0, text.line().find('#')));
-    std::array<double, 9> n{};
-    bool isBox = words.size() == 3 || words.size() == n.size();
-    for (size_t place = 0; isBox && place < words.size(); ++place) {
-        const std::optional<double> number = parseReal(words[place]);
-        isBox = number.has_value();
-        n[place] = number.value_or(0);
-    }
-    if (!isBox) text.fail("should give the box, as 3 or 9 numbers");
+    std::vector<double> n;
+    for (const std::string_view word : words)
+        if (const std::optional<double> number = parseReal(word)) n.push_back(*number);
+    if (n.size() != words.size() || (n.size() != 3 && n.size() != 9))
+        text.fail("should give the box, as 3 or 9 numbers");
+    n.resize(9);
     // Programs write five decimals or more, and as many for each number.
     if (text.isUnfinished() && decimalsOf(words[0]) >= 5 && decimalsOf(words.back()) < decimalsOf(words[0]))
         text.fail("seems to be cut off in its last number. If it is whole, end it with a line break");
@@ -86,13 +74,9 @@ std::optional<Vec3> parseLooseAtom(std::string_view line, size_t mostLabels, int
     if (first == 0 || first > mostLabels || first + 3 > words.size() ||
         (pointCount != 3 && pointCount != 3 + otherCount))
         return {};
-    Vec3 position;
-    for (int axis = 0; axis < 3; ++axis) {
-        const std::optional<double> number = parseReal(words[first + axis]);
-        if (!number || decimalsOf(words[first + axis]) != decimalsOf(words[first])) return {};
-        position[axis] = *number;
-    }
-    return position;
+    for (size_t n = first + 1; n < first + 3; ++n)
+        if (decimalsOf(words[n]) != decimalsOf(words[first])) return {};
+    return parseVector(words, first);
 }
 
 void checkFrameSize(std::int64_t count, int atomCount, std::int64_t line)
@@ -111,9 +95,15 @@ AtomNames namesOf(const Topology& topology, int atom)
     return {topology.names[label.name], topology.names[label.residueName], label};
 }
 
+/// Each molecule's first atom stays where it is, and the others move to the images that its bonds lead to.
 std::vector<Vec3> positionsToWrite(const Topology& topology, const Frame& frame)
 {
-    return topology.periodicMolecules ? frame.positions : wholeMolecules(topology, frame);
+    std::vector<Vec3> positions = frame.positions;
+    if (topology.periodicMolecules) return positions;
+    for (const auto [atom, parent] : walkMolecules(topology))
+        if (atom != parent)
+            positions[atom] = positions[parent] + frame.box.minimumImage(positions[atom] - positions[parent]);
+    return positions;
 }
 
 void writeAtoms(OutputFile& file, int atomCount, const std::function<void(std::string&, int)>& appendAtom)

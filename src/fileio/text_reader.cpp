@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <limits>
 
 namespace quadrille {
 namespace {
@@ -103,16 +102,18 @@ std::optional<std::int64_t> parseInteger(std::string_view word)
     return parseWhole<std::int64_t>(word);
 }
 
+std::optional<Vec3> parseVector(std::span<const std::string_view> words, size_t first)
+{
+    if (words.size() < first + 3) return {};
+    const auto x = parseReal(words[first]), y = parseReal(words[first + 1]), z = parseReal(words[first + 2]);
+    return x && y && z ? std::optional(Vec3{*x, *y, *z}) : std::nullopt;
+}
+
 std::optional<Vec3> parseColumns(std::string_view line, size_t start, size_t width)
 {
     if (line.size() < start + 3 * width) return {};
-    Vec3 vector;
-    for (int axis = 0; axis < 3; ++axis) {
-        const auto number = parseReal(withoutLeadingBlanks(line.substr(start + axis * width, width)));
-        if (!number) return {};
-        vector[axis] = *number;
-    }
-    return vector;
+    const auto field = [&](size_t n) { return withoutLeadingBlanks(line.substr(start + n * width, width)); };
+    return parseVector(std::array{field(0), field(1), field(2)});
 }
 
 } // namespace quadrille

@@ -4,7 +4,9 @@
 #include "core/vectors.h"
 #include "fileio/input_file.h"
 
+#include <limits>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -55,6 +57,9 @@ std::string_view firstWordOf(std::string_view line);
 /// Nothing unless the whole word is a number of at most this size.
 std::optional<double> parseReal(std::string_view word, double largest = std::numeric_limits<float>::max());
 std::optional<std::int64_t> parseInteger(std::string_view word);
+
+/// Nothing unless there are three words from `first` on, and each is a number.
+std::optional<Vec3> parseVector(std::span<const std::string_view> words, size_t first = 0);
 
 /// Three numbers that end at the ends of three fields, the first of which starts at `start`. Numbers may fill
 /// their fields, and so touch. A line that has shifted to either side gives nothing.

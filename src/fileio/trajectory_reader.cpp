@@ -103,12 +103,10 @@ std::vector<Vec3> decompress(Cursor in, const Bounds& bounds, int stepBits, size
 TrajectoryReader::TrajectoryReader(std::filesystem::path path, int atomCount)
     : path_(std::move(path)), atomCount_(atomCount)
 {
-    try {
+    namingFile(path_, [&] {
         requireKind(file_.emplace(path_), FileKind::Trajectory);
         survey();
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path_.string(), error.what());
-    }
+    });
 }
 
 void TrajectoryReader::survey()
@@ -129,13 +127,11 @@ void TrajectoryReader::survey()
 
 std::optional<Frame> TrajectoryReader::next()
 {
-    try {
+    return namingFile(path_, [&]() -> std::optional<Frame> {
         while (offset_ < file_->size())
             if (std::optional<Frame> frame = readFrame(Positions::Read)) return frame;
         return {};
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path_.string(), error.what());
-    }
+    });
 }
 
 Cursor TrajectoryReader::take(std::int64_t count)

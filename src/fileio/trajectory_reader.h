@@ -22,8 +22,6 @@ public:
     /// The next frame that has positions, without its velocities or forces.
     std::optional<Frame> next();
 
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
 private:
     enum class Positions { Skip, Read };
 

@@ -38,7 +38,7 @@ std::string xvgLegend(std::span<const std::string> names)
 bool hasXvgColumns(const std::filesystem::path& path, std::span<const std::string> names, size_t columnCount)
 {
     constexpr std::int64_t longestHeading = 1 << 22;
-    std::istringstream lines(readBytes(path, 0, std::min(sizeOfFile(path), longestHeading)));
+    std::istringstream lines(InputFile(path).start(longestHeading));
     std::string found, line;
     while (std::getline(lines, line) && (line.starts_with('@') || line.starts_with('#')))
         if (line.starts_with("@ s") && !line.starts_with("@ subtitle")) found += line + '\n';
