@@ -21,20 +21,12 @@ struct Command {
     int errorStatus = EXIT_FAILURE;
 };
 
-/// Each process that a launcher starts runs the command on its own.
-template <void (*command)(const CommandLine&)>
-int alone(const CommandLine& line, std::optional<Job>& /*job*/)
-{
-    command(line);
-    return EXIT_SUCCESS;
-}
-
 constexpr std::array commands = {
     Command{"mdrun", "Simulate a GROMACS run input (.tpr)", mdrun},
     Command{"bench", "Time a built-in system", bench},
-    Command{"devices", "List the devices that Quadrille can use", alone<devices>},
+    Command{"devices", "List the devices that Quadrille can use", devices},
     Command{"verify", "Check every device's pair forces against a reference", verify},
-    Command{"dump", "Save the pair kernel's inputs and outputs", alone<dump>},
+    Command{"dump", "Save the pair kernel's inputs and outputs", dump},
     Command{"compare", "Say where two dumps differ", compare, 2},
     Command{"acceptance", "Check the drivers, the GPUs and MPI after an upgrade", runAcceptance},
 };

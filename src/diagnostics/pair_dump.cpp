@@ -2,6 +2,7 @@
 
 #include "context/health.h"
 #include "core/errors.h"
+#include "diagnostics/acceptance/report.h"
 #include "diagnostics/pairs_alone.h"
 #include "fileio/digest.h"
 #include "nbnxm/reference/all_pairs.h"
@@ -43,12 +44,6 @@ std::vector<std::array<float, 3>> toTriples(std::span<const Float4> vectors)
     return triples;
 }
 
-/// As -backend spells it.
-const char* flagOf(Backend backend)
-{
-    return backend == Backend::Host ? "cpu" : backend == Backend::Cuda ? "cuda" : "opencl";
-}
-
 /// Outputs that the device does not give stay NaN.
 TakenDump take(Context& context, std::int64_t step)
 {
@@ -57,7 +52,7 @@ TakenDump take(Context& context, std::int64_t step)
     const auto [coulomb, lj] = largestJumps(input.topology, settings);
     TakenDump taken{{.system = digestOfSystem(input.topology),
                      .device = device.traits().name,
-                     .backend = flagOf(device.traits().backend),
+                     .backend = std::string(acceptance::keyOf(device.traits().backend)),
                      .reproducible = device.traits().reproducible,
                      .step = step,
                      .box = particles.readBox(),

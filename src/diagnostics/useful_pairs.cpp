@@ -11,7 +11,7 @@ namespace {
 class Cells {
 public:
     Cells(std::span<const Vec3> positions, const Box& box, double cutoff)
-        : edges_{box.a.x, box.b.y, box.c.z}, next_(positions.size())
+        : edges_(box.heights()), next_(positions.size())
     {
         for (int axis = 0; axis < 3; ++axis)
             counts_[axis] = std::max(1, static_cast<int>(edges_[axis] / cutoff));

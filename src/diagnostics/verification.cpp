@@ -6,7 +6,6 @@
 #include "nbnxm/reference/sampling.h"
 
 #include <numeric>
-#include <optional>
 
 namespace quadrille {
 namespace {

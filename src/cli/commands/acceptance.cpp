@@ -30,7 +30,7 @@ public:
                 printed_ = format;
                 continue;
             }
-            if (std::error_code absent; fs::equivalent(*name, flags.baseline.value_or(""), absent))
+            if (std::error_code absent; fs::equivalent(*name, flags.baseline, absent))
                 throw OutputError("The output {} is the baseline. Choose another name.", *name);
             OutputFile::refuseIfLocked(*name);
             paths.emplace_back(*name);
@@ -97,7 +97,8 @@ Outcome run(const AcceptanceFlags& flags, const Environment& environment, const 
     std::optional<acceptance::Baseline> baseline;
     std::optional<ReportFiles> outputs;
     if (job.ranks().isFirst()) {
-        if (flags.baseline) baseline.emplace(*flags.baseline, report.settings, flags.tolerancePercent / 100);
+        if (!flags.baseline.empty())
+            baseline.emplace(flags.baseline, report.settings, flags.tolerancePercent / 100);
         outputs.emplace(flags, environment.mostBackups);
     }
 

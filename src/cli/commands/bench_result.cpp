@@ -1,5 +1,6 @@
 #include "cli/commands/bench_result.h"
 
+#include "diagnostics/acceptance/report.h"
 #include "run/record.h"
 
 #include <fmt/format.h>
@@ -31,9 +32,6 @@ std::string BenchResult::json() const
     for (const KernelCost& kernel : timing.kernels)
         kernels.push_back(
             {{"name", kernel.name}, {"launches", kernel.launches}, {"seconds", kernel.seconds}});
-    const char* backend = device.backend == Backend::Host   ? "cpu"
-                          : device.backend == Backend::Cuda ? "cuda"
-                                                            : "opencl";
     const int atomCount = input.topology.atomCount();
     const Json all = {
         {"format_version", formatVersion},
@@ -41,7 +39,8 @@ std::string BenchResult::json() const
         {"system", system},
         {"atoms", atomCount},
         {"time_step_ps", input.settings.timeStep},
-        {"device", {{"backend", backend}, {"name", device.name}, {"threads", threadCount}}},
+        {"device",
+         {{"backend", acceptance::keyOf(device.backend)}, {"name", device.name}, {"threads", threadCount}}},
         {"pair_list",
          {{"cluster_size", device.clusterSize},
           {"search_interval", plan.searchInterval},

@@ -1,5 +1,5 @@
 // The subcommands. Each has a file of its own, a line here and a row in main.cpp's table.
-// They report failure by throwing an Error.
+// They return the exit status, and report failure by throwing an Error.
 #pragma once
 
 #include "cli/flags/options.h"
@@ -7,13 +7,13 @@
 
 namespace quadrille::cli {
 
-/// These return the exit status. They start `job`, which the caller ends, or fails.
+/// These start `job`, which the caller ends, or fails.
 int mdrun(const CommandLine& line, std::optional<Job>& job);
 int runAcceptance(const CommandLine& line, std::optional<Job>& job);
 int bench(const CommandLine& line, std::optional<Job>& job);
-void devices(const CommandLine& line);
-void dump(const CommandLine& line);
-/// These return the exit status, and start no job.
+/// These start no job, so each process that a launcher starts runs the command on its own.
+int devices(const CommandLine& line, std::optional<Job>& job);
+int dump(const CommandLine& line, std::optional<Job>& job);
 int verify(const CommandLine& line, std::optional<Job>& job);
 int compare(const CommandLine& line, std::optional<Job>& job);
 

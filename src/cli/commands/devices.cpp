@@ -3,7 +3,7 @@
 
 namespace quadrille::cli {
 
-void devices(const CommandLine& line)
+int devices(const CommandLine& line, std::optional<Job>& /*job*/)
 {
     bool json = false;
     std::string clusterSize = "auto";
@@ -11,11 +11,12 @@ void devices(const CommandLine& line)
     options.flag("json", json, "Print JSON");
     options.choice("cluster-size", clusterSize, {"auto", "4", "8"},
                    "Judge the devices for this cluster size");
-    if (!options.parse(line)) return;
+    if (!options.parse(line)) return 0;
 
     const Inventory inventory =
         takeInventory(readEnvironment(), clusterSize == "auto" ? 0 : std::stoi(clusterSize));
     fmt::print("{}", json ? asJson(inventory) : asText(inventory));
+    return 0;
 }
 
 } // namespace quadrille::cli

@@ -8,7 +8,7 @@
 
 namespace quadrille::cli {
 
-void dump(const CommandLine& line)
+int dump(const CommandLine& line, std::optional<Job>& /*job*/)
 {
     std::string inputName = "topol.tpr", outputName = "dump.npz", replayedName;
     std::optional<std::int64_t> step;
@@ -20,7 +20,7 @@ void dump(const CommandLine& line)
                     mostSteps);
     options.text("coords", replayedName, "DUMP", "Take this dump's coordinates and box");
     deviceFlags.addTo(options);
-    if (!options.parse(line)) return;
+    if (!options.parse(line)) return 0;
     if (step && !replayedName.empty())
         throw InputError("-step and -coords each choose the coordinates. Give only one.");
     if (readLaunch().count.least > 1) throw InputError("dump runs on one rank. Start it without a launcher.");
@@ -49,6 +49,7 @@ void dump(const CommandLine& line)
         throw SimulationError("{} {} holds what the device gave, with NaN for the sums.", taken.fault,
                               outputName);
     tellUser("Wrote step {} to {}.\n", taken.dump.step, outputName);
+    return 0;
 }
 
 } // namespace quadrille::cli

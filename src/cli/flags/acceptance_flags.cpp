@@ -32,7 +32,6 @@ bool AcceptanceFlags::parse(const CommandLine& line)
     constexpr int mostThreads = 4096;
     std::vector<std::string> backends;
     std::optional<std::int64_t> threadCount;
-    std::string unused;
 
     Options options(fmt::format(
         "Checks the drivers, the devices and, under mpirun, MPI. It exits with 1 if an item fails.\n"
@@ -46,11 +45,11 @@ bool AcceptanceFlags::parse(const CommandLine& line)
     options.integer("ntomp", threadCount, "CPU threads of each rank; 0 chooses (0)", 0, mostThreads);
     options.real("stress", wishes.stressSeconds, "Seconds of the stress loop, shared among a rank's devices");
     options.flag("mps", wishes.mps, "Fail unless NVIDIA's MPS is on, or off");
-    options.text("baseline", unused, "FILE", "An earlier -json report, whose speeds must be kept");
+    options.text("baseline", baseline, "FILE", "An earlier -json report, whose speeds must be kept");
     options.real("tolerance", tolerancePercent, "Per cent of the baseline's speed that may be lost");
     options.real("timeout", timeoutSeconds, "Seconds after which an item counts as hung");
-    options.file("json", unused, "Write a JSON report; without a name, print it");
-    options.file("junit", unused, "Write a JUnit XML report; without a name, print it");
+    options.file("json", "Write a JSON report; without a name, print it");
+    options.file("junit", "Write a JUnit XML report; without a name, print it");
     if (!options.parse(line)) return false;
 
     for (const std::string& word : backends)
@@ -66,11 +65,10 @@ bool AcceptanceFlags::parse(const CommandLine& line)
 
     json = options.given("json");
     junit = options.given("junit");
-    baseline = options.given("baseline");
     if (json == "" && junit == "")
         throw InputError("Only one of -json and -junit can be printed. Name a file.");
     // A demand that no item looks at would pass unseen.
-    if (baseline && !wishes.include("speed"))
+    if (!baseline.empty() && !wishes.include("speed"))
         throw InputError("-baseline needs the item speed, which -only leaves out.");
     if (wishes.mps && !(wishes.include("mps") && wishes.include(Backend::Cuda)))
         throw InputError("-mps and -nomps need the item mps under CUDA, which -only or -backend leaves out.");

@@ -8,7 +8,7 @@ namespace quadrille::cli {
 struct AcceptanceFlags {
     acceptance::Wishes wishes;
     std::optional<std::string> json, junit; ///< a file, or empty for standard output
-    std::optional<std::string> baseline;
+    std::string baseline;                   ///< empty for none
     double tolerancePercent = 10, timeoutSeconds = 300;
 
     /// False if it printed the help. Throws InputError.

@@ -17,9 +17,8 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
     for (const OutputKind& output : standardOutputs())
         roles.push_back(output.role);
     roles.insert(roles.end(), {checkpointRole, traceRole});
-    std::string unused;
     for (const FileRole& role : roles)
-        options.file(role.flag, unused,
+        options.file(role.flag,
                      fmt::format("{} ({}{})", role.help, role.defaultStem, firstWordOf(role.extensions)));
     options.text("deffnm", run.files.stem, "NAME", "Default name of every file, without its extension");
     options.flag("confout", run.finalConfiguration, "Write the final configuration and checkpoint");

@@ -110,7 +110,7 @@ void Options::real(const std::string& name, double& target, const std::string& h
 
 void Options::unlisted(const std::string& name, Value value)
 {
-    options_.push_back({name, "", "", value, [](const std::string& /*value*/) {}});
+    options_.push_back({name, "", "", value});
 }
 
 std::optional<std::string> Options::given(const std::string& name) const
@@ -141,10 +141,9 @@ void Options::choice(const std::string& name, std::string& target, const std::ve
                         chooser("-" + name, target, choices, true)});
 }
 
-void Options::file(const std::string& name, std::string& target, const std::string& help)
+void Options::file(const std::string& name, const std::string& help)
 {
-    list(name, target, "[FILE]", help);
-    options_.back().value = Value::Optional;
+    options_.push_back({name, "[FILE]", help, Value::Optional});
 }
 
 void Options::text(const std::string& name, std::string& target, const std::string& placeholder,
@@ -233,7 +232,7 @@ bool Options::parse(const CommandLine& line)
         for (const std::string& value : values) {
             // Boost hands a flag over as the value of one that lacks its own.
             if (isFlag(value)) throw InputError("-{} needs a value.", option->name);
-            option->set(value);
+            if (option->set) option->set(value);
             given_[option->name] = value;
         }
     }

@@ -49,8 +49,8 @@ public:
     void choice(const std::string& name, std::string& target, const std::vector<std::string>& choices,
                 const std::string& help);
 
-    /// The flag alone, without a file name, leaves the target as it is.
-    void file(const std::string& name, std::string& target, const std::string& help);
+    /// A flag that may stand alone or with a file name, which `given` tells.
+    void file(const std::string& name, const std::string& help);
 
     /// `placeholder` stands for the value in the help.
     void text(const std::string& name, std::string& target, const std::string& placeholder,
@@ -85,7 +85,7 @@ private:
     struct Option {
         std::string name, placeholder, help;
         Value value = Value::Required;
-        Setter set; ///< for a flag, with "yes" or "no"
+        Setter set; ///< if it has a target; for a flag, with "yes" or "no"
     };
 
     void printHelp(const std::string& command) const;

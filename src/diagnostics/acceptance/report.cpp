@@ -1,5 +1,6 @@
 #include "diagnostics/acceptance/report.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <pugixml.hpp>
@@ -53,11 +54,8 @@ std::string Item::reason() const
 
 std::string Item::asText() const
 {
-    std::string text = fmt::format("{}  {:<13}{:<8}", nameOf(outcome()), name, keyOf(backend));
-    const std::string indent(text.size(), ' ');
-    for (const char letter : reason())
-        text += letter == '\n' ? '\n' + indent : std::string(1, letter);
-    return text + '\n';
+    const std::string head = fmt::format("{}  {:<13}{:<8}", nameOf(outcome()), name, keyOf(backend));
+    return head + boost::replace_all_copy(reason(), "\n", '\n' + std::string(head.size(), ' ')) + '\n';
 }
 
 Outcome Report::outcome() const

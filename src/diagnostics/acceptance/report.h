@@ -15,7 +15,7 @@ enum class Outcome { Skip, Pass, Fail };
 /// "SKIP", "PASS" or "FAIL".
 std::string_view nameOf(Outcome outcome);
 
-/// "cpu", "cuda" or "opencl".
+/// "cpu", "cuda" or "opencl", as -backend, reports and dumps spell it.
 std::string_view keyOf(Backend backend);
 
 /// What one rank made of one item on one device.

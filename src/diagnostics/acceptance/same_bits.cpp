@@ -58,7 +58,7 @@ Finding checkSharing(Device& device, Workload workload, const Communicator& card
     const auto secondsOfRun = [&](bool takesPart) {
         std::optional<Trial> trial;
         if (takesPart) attempt([&] { trial.emplace(device, input).run(1); });
-        std::ignore = card.sumOf(0); // so that they start together
+        card.barrier(); // so that they start together
         const Stopwatch watch;
         if (takesPart) attempt([&] { trial->run(workload.stepCount); });
         const double seconds = watch.seconds();
