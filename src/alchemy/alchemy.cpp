@@ -4,6 +4,7 @@
 #include "alchemy/perturbed_list.h"
 #include "alchemy/term_forms.h"
 #include "gpu_utils/lambda_forecast.h"
+#include "listed/kernel_forms.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
 
@@ -115,6 +116,7 @@ public:
     void report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy) override
     {
         reportPairs(sums, energy);
+        completeVirial(energy.virial, sums, perturbedAsymmetrySlot);
         for (const InteractionList& list : input_.topology.interactions)
             if (const char* name = traitsOf(list.kind).energyName;
                 name != nullptr && !list.parameterSetsB.empty())
@@ -143,7 +145,7 @@ private:
         if (work.energies) totals_.zero();
         program_.launch(NAMED(perturbedForces), itemCount, task, lambdas_.ring(), terms_, list_.packs(),
                         list_.foundCount(), groupOfAtom_, list_.placeOfAtom(), particles.box,
-                        particles.positions, sums_, totals_.buffer(), particles.status);
+                        particles.positions, sums_, totals_.buffer(), particles.status, splinePieces_);
         if (!work.foreignEnergies) return;
         constexpr int itemsThatFillAGpu = 1 << 18;
         const auto stateCount = static_cast<int>(input_.settings.alchemy.value().states.size());
@@ -151,7 +153,8 @@ private:
             threadCount_ > 0 ? 1 : std::clamp(itemsThatFillAGpu / (itemCount + 1), 1, stateCount + 1);
         program_.launch(NAMED(foreignEnergies), shareCount * itemCount, task, shareCount, stateCount,
                         firstStateSlot_, states_, lambdas_.ring(), terms_, list_.packs(), list_.foundCount(),
-                        particles.box, particles.positions, totals_.buffer(), particles.status);
+                        particles.box, particles.positions, totals_.buffer(), particles.status,
+                        splinePieces_);
     }
 
     void reportPairs(const TotalValues& sums, PotentialEnergy& energy) const
@@ -184,7 +187,9 @@ private:
                       {"COULOMB_TERMS", task_.form.coulombTerms},
                       {"DISPERSION_TERMS", task_.form.dispersionTerms},
                       {"SPLIT_TERMS", task_.form.splitTerms},
-                      {"HAS_SLOPES", task_.form.hasSlopes}}};
+                      {"HAS_SLOPES", task_.form.hasSlopes},
+                      {"HAS_RARE_FORMS", hasRareForms(input_.topology) ? 1 : 0}}};
+    Buffer<Float4> splinePieces_{device_, splinePiecesOf(input_.topology)};
     LambdaForecast lambdas_{device_, input_.settings};
     Buffer<StepLambdas> states_{device_, statesOf(input_.settings.alchemy.value())};
     PerturbedList list_;

@@ -1,6 +1,7 @@
 #include "alchemy/term_forms.h"
 
 #include "core/errors.h"
+#include "listed/kernel_forms.h"
 
 #include <numbers>
 
@@ -38,6 +39,19 @@ std::vector<TermForm> termFormsOf(Interaction kind, const InteractionParameters&
     case Improper: return {wellAt(dihedralCoordinate, p[0], p[1])};
     case DihedralRestraint: return {wellAt(dihedralCoordinate, p[0], p[1], p[2])};
     case PositionRestraint: return {{distanceCoordinate, tetherForm, p}};
+    case MorseBond:
+    case TabulatedBond:
+    case TabulatedPotential:
+    case LinearAngle:
+    case TabulatedAngle:
+    case TabulatedDihedral:
+    case AngleRestraint:
+    case AngleRestraintZ: {
+        const KernelForm own = kernelFormOf(kind, p);
+        TermForm form{distanceCoordinate, own.form}; // A rare form finds its coordinate itself.
+        std::ranges::copy(own.parameters, form.parameters.begin());
+        return {form};
+    }
     default:
         throw UnsupportedError("Quadrille can't perturb the terms of \"{}\".", traitsOf(kind).energyName);
     }

@@ -7,6 +7,7 @@
 #include "ewald/mesh.h"
 #include "external/externals.h"
 #include "listed/bonded.h"
+#include "listed/nmr_restraints.h"
 #include "listed/virtual_sites.h"
 #include "nbnxm/potential/dispersion_correction.h"
 #include "pull/pull.h"
@@ -19,7 +20,7 @@ ForceKinds allForces()
 {
     return {&shortRangeForces, &listedForces, &perturbedForceKind,   &looseExclusionForces, &meshForces,
             &dipoleForces,     &wallForces,   &dispersionCorrection, &virtualSites,         &electricField,
-            &pullForces,       &awhForces,    &externalForces};
+            &pullForces,       &awhForces,    &distanceRestraints,   &externalForces};
 }
 
 } // namespace quadrille

@@ -43,6 +43,14 @@ void encodeContents(XdrEncoder& out, std::span<const EnergyBlock> blocks)
             std::visit(encode, array);
 }
 
+std::vector<EnergyBlock> nmrBlocks(const NmrSamples& nmr)
+{
+    enum { Orientations, PresentOrientations, OrderTensors, Distances };
+    std::vector<EnergyBlock> blocks;
+    if (!nmr.distances.empty()) blocks.push_back({Distances, {nmr.distances, nmr.inverseCubes}});
+    return blocks;
+}
+
 } // namespace
 
 std::vector<std::string> readEnergyNames(const std::filesystem::path& path)
@@ -136,32 +144,28 @@ void EdrWriter::observe(const Energies& energies)
     }
 }
 
-void EdrWriter::write(const Energies& energies, std::span<const std::vector<float>> awhArrays)
+void EdrWriter::writeFrame(std::int64_t step, double time, size_t termCount,
+                           std::span<const EnergyBlock> blocks)
 {
-    observe(energies);
     XdrEncoder out;
-    EnergyHistory::Stretch& unwritten = history_.unwritten;
+    const EnergyHistory::Stretch& unwritten = history_.unwritten;
     constexpr double precisionProbe = -2e10; // readers tell single from double precision by it
     constexpr int frameMagic = -7777777, bytesPerColumn = 16;
     const bool hasSums = unwritten.sampleCount > 1;
-    std::vector<EnergyBlock> blocks =
-        dhdl_ ? dhdlBlocks(*dhdl_, history_.dhdl, timeStep_) : std::vector<EnergyBlock>();
-    constexpr int awhBlock = 7;
-    if (!awhArrays.empty()) blocks.push_back({awhBlock, {awhArrays.begin(), awhArrays.end()}});
     out.float32(precisionProbe);
     out.int32(frameMagic);
     out.int32(fileVersion);
-    out.float64(energies.time);
-    out.int64(energies.step);
+    out.float64(time);
+    out.int64(step);
     out.int32(hasSums ? unwritten.sampleCount : 0);
-    out.int64(std::max<std::int64_t>(energies.step + 1 - unwritten.firstStep, 1));
+    out.int64(std::max<std::int64_t>(step + 1 - unwritten.firstStep, 1));
     out.float64(timeStep_);
-    out.int32(std::ssize(names_));
+    out.int32(static_cast<int>(termCount));
     out.int32(0); // reserved
     encodeShapes(out, blocks);
-    out.int32(std::ssize(names_) * bytesPerColumn);
+    out.int32(static_cast<std::int64_t>(termCount) * bytesPerColumn);
     out.int64(0); // reserved
-    for (size_t n = 0; n < names_.size(); ++n) {
+    for (size_t n = 0; n < termCount; ++n) {
         out.float32(values_[n]);
         if (!hasSums) continue;
         out.float32(history_.squaredDeviations[n]);
@@ -169,10 +173,28 @@ void EdrWriter::write(const Energies& energies, std::span<const std::vector<floa
     }
     encodeContents(out, blocks);
     file_.write(out.bytes());
+}
+
+void EdrWriter::writeAlone(std::int64_t step, double time, const NmrSamples& nmr)
+{
+    const std::vector<EnergyBlock> blocks = nmrBlocks(nmr);
+    if (!blocks.empty() && history_.unwritten.firstStep > history_.whole.firstStep)
+        writeFrame(step, time, 0, blocks);
+}
+
+void EdrWriter::write(const Energies& energies, std::span<const std::vector<float>> awhArrays,
+                      const NmrSamples& nmr)
+{
+    observe(energies);
+    std::vector<EnergyBlock> blocks = nmrBlocks(nmr);
+    if (dhdl_) std::ranges::move(dhdlBlocks(*dhdl_, history_.dhdl, timeStep_), std::back_inserter(blocks));
+    constexpr int awhBlock = 7;
+    if (!awhArrays.empty()) blocks.push_back({awhBlock, {awhArrays.begin(), awhArrays.end()}});
+    writeFrame(energies.step, energies.time, names_.size(), blocks);
 
     for (std::vector<float>& samples : history_.dhdl.columns)
         samples.clear();
-    unwritten = {energies.step + 1, 0, std::vector<double>(names_.size())};
+    history_.unwritten = {energies.step + 1, 0, std::vector<double>(names_.size())};
     std::ranges::fill(history_.squaredDeviations, 0);
 }
 

@@ -1,7 +1,8 @@
 // GROMACS's energy file.
 #pragma once
 
-#include "fileio/dhdl_table.h"
+#include "core/nmr_restraints.h"
+#include "fileio/dhdl_blocks.h"
 #include "fileio/energy_history.h"
 #include "fileio/output_file.h"
 
@@ -25,8 +26,13 @@ public:
     /// samples of a free-energy run, it keeps the step's for the next frame.
     void observe(const Energies& energies);
 
-    /// Observes the step and appends it as a frame, with any arrays that are for `gmx awh`.
-    void write(const Energies& energies, std::span<const std::vector<float>> awhArrays = {});
+    /// Observes the step and appends it as a frame, with any arrays that are for `gmx awh` and `gmx nmr`.
+    void write(const Energies& energies, std::span<const std::vector<float>> awhArrays = {},
+               const NmrSamples& nmr = {});
+
+    /// Appends any samples as a frame without terms, unless it would be the first: readers need the terms
+    /// there.
+    void writeAlone(std::int64_t step, double time, const NmrSamples& nmr);
 
     [[nodiscard]] const OutputFile& file() const { return file_; }
     [[nodiscard]] const EnergyHistory& history() const { return history_; }
@@ -36,6 +42,7 @@ public:
 private:
     /// Finds each column among the run's terms, and writes the head of a new file.
     void placeColumns(std::span<const EnergyTerm> terms);
+    void writeFrame(std::int64_t step, double time, size_t termCount, std::span<const EnergyBlock> blocks);
     void sampleLambdas(const DhdlTable& table, const Energies& energies);
 
     std::vector<std::string> names_;

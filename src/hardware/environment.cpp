@@ -39,6 +39,8 @@ Environment readEnvironment()
     environment.disableDirectGpuComm = isSet("GMX_DISABLE_DIRECT_GPU_COMM");
     environment.ranksPerNode =
         integerIn("QUADRILLE_RANKS_PER_NODE", textOf("QUADRILLE_RANKS_PER_NODE"), 1, 1'000'000, 0);
+    environment.distanceEnsembleSize =
+        integerIn("GMX_DISRE_ENSEMBLE_SIZE", textOf("GMX_DISRE_ENSEMBLE_SIZE"), 0, 1'000'000, 1);
     environment.mostBackups =
         integerIn("GMX_MAXBACKUP", textOf("GMX_MAXBACKUP"), -1, 1'000'000, environment.mostBackups);
     return environment;

@@ -24,7 +24,8 @@ struct Environment {
     bool disableDirectGpuComm = false; ///< GMX_DISABLE_DIRECT_GPU_COMM
     int ranksPerNode = 0;              ///< QUADRILLE_RANKS_PER_NODE; 0 if unset
 
-    std::string plumedKernel; ///< PLUMED_KERNEL
+    std::string plumedKernel;     ///< PLUMED_KERNEL
+    int distanceEnsembleSize = 1; ///< GMX_DISRE_ENSEMBLE_SIZE
 
     int mostBackups = 99; ///< GMX_MAXBACKUP; -1 means that outputs are overwritten
     bool mayBeChanged =

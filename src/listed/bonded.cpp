@@ -2,6 +2,7 @@
 
 #include "domdec/atom_copies.h"
 #include "listed/bonded_chains.h"
+#include "listed/kernel_forms.h"
 #include "listed/kernels/bonded.h"
 
 namespace quadrille {
@@ -18,8 +19,9 @@ void addBondedTerms(const BondedSlots& slots, const TotalValues& sums, Potential
         energy.add(TermPlace::Bonded, "LJ-14", pair.lennardJones = sums[slot++]);
         energy.add(TermPlace::Bonded, "Coulomb-14", pair.coulomb = sums[slot++]);
     }
-    for (const std::string& name : slots.restraints)
-        energy.add(TermPlace::Restraint, name, sums[slot++]);
+    for (int n = 0; const std::string& name : slots.restraints)
+        energy.add(n++ < slots.positionRestraintCount ? TermPlace::PositionRestraint : TermPlace::Restraint,
+                   name, sums[slot++]);
     if (slots.shortRangePairCount == 0) return;
     GroupPairEnergy whole;
     std::vector<GroupPairEnergy> byGroup(slots.shortRangePairCount);
@@ -48,7 +50,7 @@ public:
         const BondedChains own =
             chainBondedTerms(domain_.topology(), input_.settings.nonbonded, device_.traits().reproducible);
         if (!own.chains.empty())
-            work_ = {Program(device_, "listed/kernels/bonded.h"), ChainBatches(device_, own.chains),
+            work_ = {Program(device_, "listed/kernels/bonded.h", defines_), ChainBatches(device_, own.chains),
                      Buffer<Float4>(device_, own.mapPoints)};
         if (copies_ != nullptr)
             byAtom_.reset(domain_.topology().atomCount());
@@ -105,6 +107,7 @@ public:
     void report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy) override
     {
         addBondedTerms(slots_, sums, energy);
+        if (hasTorque_) completeVirial(energy.virial, sums, asymmetrySlot_);
     }
 
 private:
@@ -121,13 +124,17 @@ private:
         program.launch(NAMED(bondedForces), chains.itemCount(), chains.batches, chains.terms,
                        chains.parameters, mapPoints, chains.atoms, call.particles.positions,
                        call.particles.box, chains.forces.places(), chains.forces.slots(), call.work.energies,
-                       totals_.buffer());
+                       totals_.buffer(), splinePieces_, asymmetrySlot_, call.particles.status);
         if (call.beside.byAtom == &byAtom_ || copies_ != nullptr) chains.forces.writeTo(byAtom_);
     }
 
     AtomCopies* copies_ = domain_.copiesOfBonds();
     BondedSlots slots_ = bondedSlotsOf(input_.topology); ///< every share has the same
-    Totals totals_{device_, firstBondedEnergySlot + slots_.count(), "the bonded energy"};
+    Defines defines_ = {{"HAS_RARE_FORMS", hasRareForms(input_.topology) ? 1 : 0}};
+    Buffer<Float4> splinePieces_{device_, splinePiecesOf(input_.topology)};
+    bool hasTorque_ = input_.topology.find(Interaction::AngleRestraintZ) != nullptr;
+    int asymmetrySlot_ = firstBondedEnergySlot + slots_.count();
+    Totals totals_{device_, asymmetrySlot_ + (hasTorque_ ? asymmetrySlots : 0), "the bonded energy"};
     std::optional<Work> work_;          ///< unless this rank has no terms
     Buffer<Float4> byAtom_{device_, 0}; ///< the forces, if the pairs take them along
 };

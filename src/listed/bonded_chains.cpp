@@ -49,6 +49,7 @@ public:
         return known->second;
     }
 
+    [[nodiscard]] bool isDirected(int term) const { return terms_[term].form >= firstDirectedForm; }
     [[nodiscard]] const std::shared_ptr<const ChainTerms>& list(int number) const { return lists_[number]; }
 
 private:
@@ -142,7 +143,7 @@ private:
     void addTerm(std::span<const int> atoms, bool onEnds, int term)
     {
         if (term == TermTable::noTerm) return;
-        Draft& chain = chainFor(atoms, onEnds);
+        Draft& chain = chainFor(atoms, onEnds, mayReverse_ && !table_.isDirected(term));
         chain.terms = table_.withTerm(chain.terms, term);
     }
 
@@ -156,13 +157,12 @@ private:
                std::ranges::mismatch(atoms, chain.atoms).in1 == atoms.end();
     }
 
-    Draft& chainFor(std::span<const int> atoms, bool onEnds)
+    Draft& chainFor(std::span<const int> atoms, bool onEnds, bool mayReverse)
     {
-        // Every term reads the same from either end.
         std::array<int, longestChain> reversed{};
         std::ranges::reverse_copy(atoms, reversed.begin());
         const std::array<std::span<const int>, 2> ways{atoms, std::span(reversed).first(atoms.size())};
-        for (const std::span<const int> way : std::span(ways).first(mayReverse_ ? 2 : 1))
+        for (const std::span<const int> way : std::span(ways).first(mayReverse ? 2 : 1))
             for (int chain = firstFrom_[way.front()]; chain >= 0; chain = drafts_[chain].next)
                 if (fits(drafts_[chain], way, onEnds)) return drafts_[chain];
 
@@ -198,6 +198,7 @@ ListsAndSlots assignSlots(const Topology& topology, BondedSlots& slots)
                 continue;
             std::vector<std::string>& names = role == Potential ? slots.potentials : slots.restraints;
             lists.emplace_back(list, role == Pair ? std::ssize(slots.potentials) : slots.count());
+            if (role == PositionRestraint) ++slots.positionRestraintCount;
             if (role == Pair)
                 slots.groupPairCount = std::max(1, groupPairCount(groupCount));
             else

@@ -13,7 +13,8 @@ struct BondedSlots {
     std::vector<std::string> potentials;
     int groupPairCount = 0; ///< 1 if there are 1-4 pairs but no groups
     std::vector<std::string> restraints;
-    int shortRangePairCount = 0; ///< as `groupPairCount`, for Interaction::NonbondedPair
+    int positionRestraintCount = 0; ///< the first of those
+    int shortRangePairCount = 0;    ///< as `groupPairCount`, for Interaction::NonbondedPair
 
     [[nodiscard]] int count() const
     {

@@ -11,6 +11,7 @@ Topology around(std::span<const int> atoms, const Topology& whole)
                   .coulomb14Scale = whole.coulomb14Scale,
                   .periodicMolecules = whole.periodicMolecules,
                   .correctionMaps = whole.correctionMaps,
+                  .splinePieces = whole.splinePieces,
                   .energyGroups = whole.energyGroups};
     const auto isChosen = [&](int atom) { return std::ranges::binary_search(atoms, atom); };
     for (const InteractionList& list : whole.interactions) {

@@ -36,6 +36,15 @@ KernelForm kernelFormOf(Interaction kind, const InteractionParameters& p)
     using std::numbers::pi;
     const auto first = [&](int count) { return std::vector(p.begin(), p.begin() + count); };
     const auto axis = [&](int n) { return static_cast<double>(static_cast<int>(p.back()) >> n & 1); };
+    const auto rare = [](int form, std::vector<double> parameters) {
+        parameters.resize(rareParameterCount);
+        return KernelForm{form, std::move(parameters)};
+    };
+    const auto table = [&](int form) {
+        if (p[tableParameter + 2] == 0)
+            throw UnsupportedError("Tabulated bonds, angles and dihedrals need `quadrille mdrun -tableb`.");
+        return rare(form, {p[0], p[tableParameter + 1], p[tableParameter + 2], p[tableParameter + 3]});
+    };
     switch (kind) {
     case Bond:
     case HarmonicPotential: return {harmonicBondForm, first(2)};
@@ -52,6 +61,21 @@ KernelForm kernelFormOf(Interaction kind, const InteractionParameters& p)
     case FourierDihedral: return {cosinePowersForm, first(6)};
     case Improper: return {harmonicDihedralForm, {p[0], p[1], 0}};
     case DihedralRestraint: return {harmonicDihedralForm, first(3)};
+    case MorseBond: return rare(morseBondForm, first(3));
+    case CubicBond: return rare(polynomialBondForm, {p[0], 0, 0, p[1], p[1] * p[2]});
+    case FeneBond: return rare(feneBondForm, first(2));
+    case TabulatedBond:
+    case TabulatedPotential: return table(tabulatedBondForm);
+    case LinearAngle: return rare(linearAngleForm, first(2));
+    case BondBondCross: return rare(bondBondForm, first(3));
+    case BondAngleCross: return rare(bondAngleForm, first(4));
+    case QuarticAngle: return rare(polynomialAngleForm, first(6));
+    case TabulatedAngle: return table(tabulatedAngleForm);
+    case RestrictedDihedral: return rare(restrictedDihedralForm, first(2));
+    case BendingTorsion: return rare(bendingTorsionForm, first(6));
+    case TabulatedDihedral: return table(tabulatedDihedralForm);
+    case AngleRestraint: return rare(angleRestraintForm, first(3));
+    case AngleRestraintZ: return rare(angleToZForm, first(3));
     case Pair14: // The Coulomb term needs the atoms' charges, so chainBondedTerms adds it.
     case ChargedPair14:
     case NonbondedPair: return {.endsForm = lennardJonesEndsForm, .endsParameters = first(2)};
@@ -66,25 +90,10 @@ KernelForm kernelFormOf(Interaction kind, const InteractionParameters& p)
     case VirtualSite3fd: return {site3fdForm, first(2)};
     case VirtualSite3fad: return {site3fadForm, first(2)};
     case VirtualSite3out: return {site3outForm, first(3)};
+    case VirtualSite4fd: return {site4fdForm, first(3)};
     case VirtualSite4fdn: return {site4fdnForm, first(3)};
     case VirtualSiteN: return {meanSiteForm, first(1)};
     case Cmap: // Its parameters say where its map lies on the device: see correction_chains.h.
-    case MorseBond:
-    case CubicBond:
-    case FeneBond:
-    case TabulatedBond:
-    case TabulatedPotential:
-    case LinearAngle:
-    case BondBondCross:
-    case BondAngleCross:
-    case QuarticAngle:
-    case TabulatedAngle:
-    case RestrictedDihedral:
-    case BendingTorsion:
-    case TabulatedDihedral:
-    case AngleRestraint:
-    case AngleRestraintZ:
-    case VirtualSite4fd:
     case DistanceRestraint:
     case OrientationRestraint:
     case Connection:
@@ -93,6 +102,29 @@ KernelForm kernelFormOf(Interaction kind, const InteractionParameters& p)
     case Settle: break;
     }
     return {};
+}
+
+bool hasRareForms(const Topology& topology)
+{
+    return std::ranges::any_of(topology.interactions, [](const InteractionList& list) {
+        return !list.parameterSets.empty() &&
+               kernelFormOf(list.kind, list.parameterSets[0]).form >= firstRareForm;
+    });
+}
+
+std::vector<Float4> splinePiecesOf(const Topology& topology)
+{
+    std::vector<Float4> pieces;
+    for (const auto& [a, b, c, d] : topology.splinePieces)
+        pieces.push_back({float(a), float(b), float(c), float(d)});
+    return pieces;
+}
+
+void completeVirial(Tensor& virial, const TotalValues& sums, int firstSlot)
+{
+    virial[1][0] += sums[firstSlot];
+    virial[2][0] += sums[firstSlot + 1];
+    virial[2][1] += sums[firstSlot + 2];
 }
 
 } // namespace quadrille

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace quadrille {
 
@@ -30,6 +31,7 @@ struct RunFiles {
     std::filesystem::path folder;             ///< that the names are relative to, if not the process's own
     std::string stem;                         ///< of every file that is given no name
     std::map<std::string, std::string> given; ///< the names by flag; an empty one asks for the default
+    std::vector<std::string> bondedTables;    ///< the names of -tableb
 
     [[nodiscard]] bool isGiven(const FileRole& role) const { return given.contains(role.flag); }
 

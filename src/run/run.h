@@ -79,6 +79,8 @@ struct RunOptions {
     bool finalConfiguration = true; ///< and the checkpoint of the last step
     bool tunesPme = true;
     bool rerunPlacesSites = false;
+    bool poolsDistanceRestraints =
+        false; ///< the user asks for their average over the members, which is refused
     std::optional<std::int64_t> resetStep; ///< the timers restart after so many steps
     bool resetHalfway = false;
 

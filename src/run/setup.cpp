@@ -7,6 +7,7 @@
 #include "ewald/split_keeper.h"
 #include "ewald/tuning.h"
 #include "fileio/awh_xvg.h"
+#include "fileio/bonded_tables.h"
 #include "fileio/tpr.h"
 #include "minimise/minimiser.h"
 #include "run/continued_terms.h"
@@ -86,9 +87,38 @@ void prepareAwh(RunSettings& settings, const RunOptions& options)
     readAwhUserData(options.files[awhRole], settings.awh.value());
 }
 
-RunInput loadInput(const RunOptions& options, std::string& parameters)
+/// A history can't follow an exchange, and GROMACS would average over the simulations of -multidir.
+void checkNmrRestraints(const RunSettings& settings, const RunOptions& options)
 {
+    const auto refuseIf = [&](bool condition, const char* what) {
+        if (condition) throw UnsupportedError("{} has {}.", options.files[runInputRole].string(), what);
+    };
+    refuseIf(options.exchange.interval > 0 && settings.distanceRestraints.averageCount() > 0,
+             "disre-tau, which can't be combined with -replex");
+    if (options.membership.folders.size() < 2) return;
+    refuseIf(options.poolsDistanceRestraints && settings.distanceRestraints.pairs.size() > 0,
+             "distance restraints, which Quadrille can't average as GMX_DISRE_ENSEMBLE_SIZE asks");
+}
+
+void loadBondedTables(const RunSetup& setup, Topology& topology)
+{
+    const RunFiles& files = setup.options.files;
+    std::vector<fs::path> paths;
+    paths.reserve(files.bondedTables.size());
+    for (const std::string& name : files.bondedTables)
+        paths.push_back(files.resolve(name.ends_with(".xvg") ? name : name + ".xvg"));
+    if (const std::string warnings = readBondedTables(paths, topology); !warnings.empty())
+        setup.tell(warnings.substr(0, warnings.size() - 1));
+    if (!paths.empty() && topology.splinePieces.empty())
+        setup.tell("Note: -tableb has no effect: no interaction is tabulated.");
+}
+
+RunInput loadInput(const RunSetup& setup, std::string& parameters)
+{
+    const RunOptions& options = setup.options;
     RunInput input = readTpr(options.files[runInputRole], {.parameters = &parameters});
+    loadBondedTables(setup, input.topology);
+    checkNmrRestraints(input.settings, options);
     if (input.settings.awh) prepareAwh(input.settings, options);
     if (options.isRerun())
         adaptToRerun(input.settings);
@@ -109,7 +139,7 @@ static void carryFields(Parcel& parcel, Checkpoint& checkpoint)
 RunSetup::RunSetup(const RunOptions& options)
     : options(options), ranks(options.decomposition.ranks),
       input(fromFirst(
-          ranks, [&] { return loadInput(options, parameters); },
+          ranks, [&] { return loadInput(*this, parameters); },
           [](const RunInput& all) { return outlineOf(all); }))
 {
     if (!options.isRerun() && !input.settings.minimises() && options.files.isGiven(continuationRole))

@@ -202,7 +202,8 @@ TEST_F(AcceptedMutants, OfRunInputsAreSafeToRun)
 TEST_F(AcceptedMutants, OfCheckpointsAreSafeToResume)
 {
     const std::vector<std::string> seeds = cptSeeds();
-    for (size_t n = 0; n < seeds.size(); ++n)
+    // Each run has two seeds, but for the last. Those of old versions follow.
+    for (size_t n = 0; n + 1 < 2 * checkpointedRuns().size(); ++n)
         sample("cpt", seeds[n], 30, [&](const fs::path& path) {
             const RunInput& input = checkpointedRuns()[n / 2];
             const RunState state = readCheckpoint(path, input).state;

@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "fileio/awh_xvg.h"
+#include "fileio/bonded_tables.h"
 #include "fileio/cpt.h"
 #include "fileio/digest.h"
 #include "fileio/dump.h"
@@ -103,6 +104,11 @@ void readRunInput(const fs::path& path)
                     alchemy->state < std::ssize(alchemy->states) &&
                     areFinite(alchemy->lambdasAt(settings.firstStep).values),
                 "lambdas");
+    for (const InteractionList* pairs :
+         {&settings.distanceRestraints.pairs, &settings.orientationRestraints.pairs})
+        require(areBelow(pairs->atoms, input.topology.atoms.size()) &&
+                    areBelow(pairs->parameterSet, pairs->parameterSets.size()),
+                "NMR restraints");
     if (settings.pulling) checkPulling(*settings.pulling, input.topology.atomCount());
     if (const auto& awh = settings.awh)
         for (const AwhBiasSettings& bias : awh->biases)
@@ -131,19 +137,29 @@ void repairRunInput(std::string& bytes)
 
 void readCheckpointOfAnyRun(const fs::path& path)
 {
+    // Only the last run has another number of atoms.
+    const std::span<const RunInput> runs = checkpointedRuns();
+    try {
+        const RunInput& input = runs.back();
+        return checkState(readCheckpoint(path, input).state.frame, input);
+    } catch (const InputError&) {
+        // It may belong to one of the others.
+    }
     const RunInput& any = checkpointedRuns().front();
     checkVectors(readCheckpointFrame(path, any).positions, any.topology.atoms.size());
-    for (const RunInput& input : checkpointedRuns())
+    for (const RunInput& input : runs.first(runs.size() - 1))
         try {
             const auto [frame, coupling, motion, history] = readCheckpoint(path, input).state;
             checkState(frame, input);
-            for (const size_t size : {coupling.halfStepKinetic.size(), coupling.heat.size(),
-                                      coupling.friction.size(), coupling.frictionIntegral.size()})
-                require(size == 0 || size == input.settings.thermostat.groups.size(), "groups");
+            const ThermostatSettings& baths = input.settings.thermostat;
+            for (const size_t size : {coupling.halfStepKinetic.size(), coupling.heat.size()})
+                require(size == 0 || size == baths.groups.size(), "groups");
+            for (const size_t size : {coupling.friction.size(), coupling.frictionIntegral.size()})
+                require(size == 0 || size == baths.groups.size() * baths.chainLength, "chains");
             require(std::isfinite(motion.temperature + motion.topSpeed), "motion");
             return;
         } catch (const InputError&) {
-            if (&input == &checkpointedRuns().back()) throw;
+            if (&input == &runs[runs.size() - 2]) throw;
         }
 }
 
@@ -196,6 +212,18 @@ void readFirstGuess(const fs::path& path)
     require(std::ssize(pmf) == std::int64_t{axes[0].count} * axes[1].count && target.size() == pmf.size(),
             "grids");
     require(areFinite(pmf) && areFinite(target) && std::ranges::min(target) >= 0, "first guesses");
+}
+
+void readTableOfBond(const fs::path& path)
+{
+    std::vector<SplinePiece> pieces;
+    std::string warnings;
+    const auto [first, count, scale] = readBondedTable(path, 2, pieces, warnings);
+    require(first == 0 && count == static_cast<double>(pieces.size()) && scale > 0 &&
+                areFinite(std::array{scale}),
+            "tables");
+    for (const SplinePiece& piece : pieces)
+        require(areFinite(piece), "splines");
 }
 
 void readWholeDump(const fs::path& path)
@@ -292,7 +320,8 @@ std::span<const FuzzedReader> fuzzedReaders()
         {"gro", groSeeds, repairText, readStructures<StructureFormat::Gro>, true},
         {"pdb", pdbSeeds, repairText, readStructures<StructureFormat::Pdb>, true},
         {"g96", g96Seeds, repairText, readStructures<StructureFormat::G96>, true},
-        {"xvg", xvgSeeds, repairText, readFirstGuess, true}};
+        {"xvg", xvgSeeds, repairText, readFirstGuess, true},
+        {"table", tableSeeds, repairText, readTableOfBond, true}};
     return readers;
 }
 

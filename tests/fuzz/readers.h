@@ -66,6 +66,7 @@ std::vector<std::string> groSeeds();
 std::vector<std::string> pdbSeeds();
 std::vector<std::string> g96Seeds();
 std::vector<std::string> xvgSeeds();
+std::vector<std::string> tableSeeds();
 
 /// Of every frame of the .gro, .pdb and .g96 seeds.
 inline constexpr int atomsInTextSeeds = 3;

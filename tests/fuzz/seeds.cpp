@@ -30,6 +30,8 @@ const std::string biased =
     "awh-nsamples-update = 1\nawh1-ndim = 2\nawh1-dim1-end = 180\nawh1-dim1-force-constant = 0.2\n"
     "awh1-dim1-diffusion = 1\nawh1-dim2-coord-provider = fep-lambda\nawh1-dim2-end = 2\n"
     "awh1-dim2-diffusion = 1\n";
+const std::string restrained =
+    "define = -DANGLES\nverlet-buffer-tolerance = -1\ndisre = simple\ndisre-tau = 1\n";
 const std::string couplings[] = {"",
                                  bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
                                  bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
@@ -134,6 +136,8 @@ std::vector<std::string> tprSeeds()
             encode({104, OldTpr::Refused}),
             encode({110}),
             encode({112}),
+            readFile(grompp(folder, "polymer", {.mdp = restrained})),
+            readFile(grompp(folder, "polymer", {.mdp = "define = -DTABLES\nverlet-buffer-tolerance = -1"})),
             readFile(dataFile("water-2019.tpr")),
             readFile(dataFile("mixture-2026.tpr"))};
 }
@@ -145,6 +149,7 @@ std::span<const RunInput> checkpointedRuns()
         std::vector<RunInput> all;
         for (const std::string& coupling : couplings)
             all.push_back(readTpr(gromppSample(folder, coupling)));
+        all.push_back(readTpr(grompp(folder, "polymer", {.mdp = restrained})));
         return all;
     }();
     return inputs;
@@ -160,6 +165,11 @@ std::vector<std::string> cptSeeds()
         checkpoint.state.coupling.halfStepKinetic.resize(input.settings.thermostat.groups.size());
         seeds.push_back(encodeCheckpoint(checkpoint, input, "1"));
     }
+    const RunInput& polymer = checkpointedRuns().back();
+    Checkpoint averaged{.state = {polymer.start}};
+    averaged.state.forces[distanceHistoryName].resize(1 + polymer.settings.distanceRestraints.averageCount(),
+                                                      0.5);
+    seeds.push_back(encodeCheckpoint(averaged, polymer, "1"));
     for (const int version : {7, 15, 20})
         seeds.push_back(agedCheckpoint(seeds[version == 7 ? 0 : 4], version));
     return seeds;
@@ -195,6 +205,16 @@ std::vector<std::string> xvgSeeds()
             more += fmt::format("{}\t{}\t1.5e+00\t0.25 0.125 0.5 0.375 0.0625 2.75\r\n", distance, angle);
         }
     return {plain, more};
+}
+
+std::vector<std::string> tableSeeds()
+{
+    std::string plain = "# r, V, -V'\n@TYPE xy\n", withoutForces;
+    for (int n = 0; n < 9; ++n) {
+        plain += fmt::format("{} {:.6f} {:.6f}\n", n / 4.0, n * n / 16.0, -n / 2.0);
+        withoutForces += fmt::format("{}\t{:e}\t0\r\n", n, std::max(0, (n - 1) * (7 - n)) / 3.0);
+    }
+    return {plain, withoutForces};
 }
 
 std::vector<std::string> groSeeds()

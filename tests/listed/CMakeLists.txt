@@ -1,1 +1,3 @@
-quadrille_test(listed SOURCES bonded.cpp virtual_sites.cpp LINKS quadrille_listed)
+quadrille_test(listed SOURCES bonded.cpp nmr_restraints.cpp runs_test.cpp virtual_sites.cpp LINKS quadrille_listed)
+add_dependencies(test_listed quadrille)
+target_compile_definitions(test_listed PRIVATE ${launching})

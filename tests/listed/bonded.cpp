@@ -17,6 +17,18 @@ constexpr std::array allKinds{
     G96Angle, RestrictedBending, UreyBradley, ProperDihedral,    RyckaertBellemans, FourierDihedral,
     Improper, PeriodicImproper,  Pair14};
 
+/// Those of kernels/rare_potentials.h, but for the one that has a torque.
+constexpr std::array rareKinds{MorseBond,          CubicBond,      FeneBond,           TabulatedBond,
+                               TabulatedPotential, LinearAngle,    BondBondCross,      BondAngleCross,
+                               QuarticAngle,       TabulatedAngle, RestrictedDihedral, BendingTorsion,
+                               TabulatedDihedral,  AngleRestraint};
+
+/// Every table has this cubic, from 0 to 8, and so its spline is exact.
+double tabulated(double t)
+{
+    return 1 + t * (2 - t * (0.8 - 0.06 * t));
+}
+
 struct System {
     Topology topology;
     Frame frame;
@@ -96,6 +108,9 @@ double potential(Interaction kind, const InteractionParameters& p, std::span<con
         return std::copysign(angleBetween(cross(first, axis), normal), dot(first, normal));
     };
     const double phi = atoms.size() >= 4 ? dihedral(0) : 0;
+    const auto quartic = [&](double x) {
+        return p[1] + p[2] * x + p[3] * x * x + p[4] * std::pow(x, 3) + p[5] * std::pow(x, 4);
+    };
     switch (kind) {
     case Bond:
     case HarmonicPotential: return harmonic(p[1], length - p[0]);
@@ -115,6 +130,27 @@ double potential(Interaction kind, const InteractionParameters& p, std::span<con
                                [&](double sum, double c) { return sum * std::cos(phi - pi) + c; });
     case Improper: return harmonic(p[1], std::remainder(phi - p[0], 2 * pi));
     case Pair14: return p[1] / std::pow(length, 12) - p[0] / std::pow(length, 6);
+    case MorseBond: return p[1] * std::pow(1 - std::exp(-p[2] * (length - p[0])), 2);
+    case CubicBond: return harmonic(2 * p[1], length - p[0]) * (1 + p[2] * (length - p[0]));
+    case FeneBond: return -harmonic(p[1], p[0]) * std::log(1 - std::pow(length / p[0], 2));
+    case TabulatedBond:
+    case TabulatedPotential: return p[0] * tabulated(p[4] * length);
+    case TabulatedAngle: return p[0] * tabulated(p[4] * theta);
+    case TabulatedDihedral: return p[0] * tabulated(p[4] * (phi + pi));
+    case LinearAngle: return harmonic(p[0], norm(p[1] * r(1, 0) + (1 - p[1]) * r(1, 2)));
+    case BondBondCross: return p[2] * (length - p[0]) * (norm(r(1, 2)) - p[1]);
+    case BondAngleCross: return p[3] * (norm(r(0, 2)) - p[2]) * (length - p[0] + norm(r(1, 2)) - p[1]);
+    case QuarticAngle: return quartic(theta - p[0]);
+    case RestrictedDihedral: return harmonic(p[1], (std::cos(phi) - p[0]) / std::sin(phi));
+    case BendingTorsion:
+        return p[0] * quartic(std::cos(phi)) *
+               std::pow(std::sin(angleBetween(r(1, 0), r(1, 2))) * std::sin(angleBetween(r(2, 1), r(2, 3))),
+                        3);
+    case AngleRestraint:
+    case AngleRestraintZ:
+        return p[1] *
+               (1 - std::cos(p[2] * (angleBetween(r(0, 1), kind == AngleRestraint ? r(2, 3) : Vec3{0, 0, 1}) -
+                                     p[0])));
     case Cmap: return surface(p[0], phi, dihedral(1));
     case DihedralRestraint:
         return harmonic(p[1], std::max(std::abs(std::remainder(phi - p[0], 2 * pi)) - p[2], 0.0));
@@ -135,7 +171,7 @@ std::vector<std::pair<double, double>> referenceEnergies(const System& system, c
         }
     };
     const Topology& topology = system.topology;
-    for (const Interaction kind : allKinds)
+    for (const Interaction kind : interactionKinds)
         if (const InteractionList* list = topology.find(kind))
             addSum(*list, [&](const auto& p, auto atoms) { return potential(kind, p, atoms, frame); });
     if (const InteractionList* pairs = topology.find(Pair14))
@@ -190,6 +226,21 @@ InteractionParameters randomParameters(Interaction kind, Dice& dice)
     case ProperDihedral:
     case PeriodicImproper: return {dice.between(-pi, pi), k / 2, dice.below(12) - 2.0};
     case Improper: return {dice.between(-2 * pi, 2 * pi), k};
+    case MorseBond: return {dice.between(0.1, 0.2), 3 * k, dice.between(5, 9)};
+    case CubicBond: return {dice.between(0.1, 0.2), 250 * k, dice.between(-5, 5)};
+    case FeneBond: return {dice.between(0.22, 0.3), 50 * k};
+    case TabulatedBond:
+    case TabulatedPotential: return {k / 2, 0, 1, 8, 30};
+    case TabulatedAngle:
+    case TabulatedDihedral: return {k, 0, 1, 8, 1.25};
+    case LinearAngle: return {500 * k, dice.between(0.2, 0.8)};
+    case BondBondCross: return {0.1, 0.2, 500 * k};
+    case BondAngleCross: return {0.1, 0.15, 0.2, 300 * k};
+    case QuarticAngle: return {2, k, -k, 2 * k, k / 2, k};
+    case RestrictedDihedral: return {dice.between(-0.5, 0.5), k / 4};
+    case AngleRestraint:
+    case AngleRestraintZ: return {dice.between(0, pi), k, 1.0 + dice.below(3)};
+    case BendingTorsion: return {k, 1, dice.between(-2, 2), dice.between(-2, 2), -0.5, 0.3};
     case Pair14: return {1e-4 * k, 1e-8 * k};
     default: return {k, dice.between(-9, 9), dice.between(-9, 9), dice.between(-9, 9), -k / 2, k / 3};
     }
@@ -202,6 +253,10 @@ System randomSystem(std::span<const Interaction> kinds, int atomCount, unsigned 
     System system{.frame = {.box = skewedBox, .positions = dice.polymer(atomCount)},
                   .settings = {.epsilonR = 1.5}};
     system.topology.coulomb14Scale = 0.8;
+    system.topology.splinePieces = {{}};
+    for (int t = 0; t < 8; ++t)
+        system.topology.splinePieces.push_back(
+            {tabulated(t), 2 - t * (1.6 - 0.18 * t), 0.18 * t - 0.8, 0.06});
     for (int atom = 0; atom < atomCount; ++atom)
         system.topology.atoms.push_back({.mass = 12, .charge = dice.below(4) * dice.between(-0.3, 0.3)});
     for (int first = 0; first + 3 < atomCount; ++first)
@@ -211,6 +266,8 @@ System randomSystem(std::span<const Interaction> kinds, int atomCount, unsigned 
                 std::iota(atoms.begin(), atoms.end(), first);
                 if (kind == Pair14) atoms.back() = first + 3;
                 if (dice.below(2) == 0) std::ranges::reverse(atoms);
+                // A restricted dihedral has walls where it is flat, which magnify the rounding.
+                if (kind == RestrictedDihedral && potential(kind, {0, 1}, atoms, system.frame) > 1) continue;
                 addInteraction(system.topology, kind, atoms, randomParameters(kind, dice));
             }
     return system;
@@ -247,6 +304,17 @@ TEST_P(BondedTerms, KindsThatShareAtomsAddUp)
     }
 }
 
+TEST_P(BondedTerms, RareKindsMatchTheirFormulasAloneAndAmongTheOthers)
+{
+    for (const Interaction kind : rareKinds) {
+        SCOPED_TRACE(traitsOf(kind).energyName);
+        expectReferenceValues(device(), randomSystem(std::array{kind}, 20, 1));
+    }
+    std::vector kinds(rareKinds.begin(), rareKinds.end());
+    kinds.insert(kinds.end(), {Bond, UreyBradley, ProperDihedral});
+    expectReferenceValues(device(), randomSystem(kinds, 20, 2));
+}
+
 /// Compares a system with one kind of interaction to its formula, and returns the virial and the one that
 /// straining the box gives.
 std::pair<Tensor, Tensor> expectOneEnergy(Device& device, const System& system, const std::string& name)
@@ -266,6 +334,17 @@ std::pair<Tensor, Tensor> expectOneEnergy(Device& device, const System& system, 
     expectNear(result.forces, forces, 1e-4 * rootMeanSquare(forces));
     EXPECT_EQ(launchCount(device), 2);
     return {result.energies.virial, virialFrom(energyOf, system.frame)};
+}
+
+TEST_P(BondedTerms, ARestraintToTheZAxisHasATorque)
+{
+    const auto [virial, strained] =
+        expectOneEnergy(device(), randomSystem(std::array{AngleRestraintZ}, 20, 3), "Angle Rest. Z");
+    // Those strains give the lower triangle.
+    for (int row = 0; row < 3; ++row)
+        for (int column = 0; column <= row; ++column)
+            EXPECT_NEAR(virial[row][column], strained[row][column], 1e-3) << row << column;
+    EXPECT_GT(std::abs(virial[0][2] - virial[2][0]), 1);
 }
 
 TEST_P(BondedTerms, CmapMatchesItsSurfaceAndItsStrainAcrossTheBox)

@@ -8,8 +8,9 @@ namespace {
 
 using enum Interaction;
 
-constexpr std::array allKinds{VirtualSite1,   VirtualSite2,    VirtualSite2fd,  VirtualSite3,
-                              VirtualSite3fd, VirtualSite3fad, VirtualSite3out, VirtualSite4fdn};
+constexpr std::array allKinds{VirtualSite1,    VirtualSite2,    VirtualSite2fd,
+                              VirtualSite3,    VirtualSite3fd,  VirtualSite3fad,
+                              VirtualSite3out, VirtualSite4fdn, VirtualSite4fd};
 
 struct Site {
     Interaction kind;
@@ -28,6 +29,7 @@ struct System {
         InteractionParameters p{a, b, dice.between(-5, 5)};
         if (kind == VirtualSite2fd || kind == VirtualSite3fad) p = {-distance, b / 5};
         if (kind == VirtualSite3fd) p = {a, distance};
+        if (kind == VirtualSite4fd) p = {a, b, distance};
         if (kind == VirtualSite4fdn) p = {a + 0.5, b + 0.5, distance};
         atoms.resize(atomsIn(kind) - 1);
         atoms.insert(atoms.begin(), static_cast<int>(frame.positions.size()));
@@ -88,6 +90,7 @@ std::vector<Vec3> referencePositions(const std::vector<Site>& sites, const Frame
         case VirtualSite3fd: offset = b * unit((1 - a) * r(2) + a * r(3)); break;
         case VirtualSite3fad: offset = a * unit(r(2)) + b * unit(cross(cross(r(2), r(3)), r(2))); break;
         case VirtualSite3out: offset = a * r(2) + b * r(3) + c * cross(r(2), r(3)); break;
+        case VirtualSite4fd: offset = c * unit((1 - a - b) * r(2) + a * r(3) + b * r(4)); break;
         case VirtualSite4fdn: offset = c * unit(cross(a * r(3) - r(2), b * r(4) - r(2))); break;
         default: break;
         }

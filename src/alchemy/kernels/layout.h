@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu_utils/kernels/totals.h"
+#include "listed/kernels/asymmetry.h"
 #include "nbnxm/kernels/pair_constants.h"
 
 BEGIN_KERNELS
@@ -26,7 +27,7 @@ STRUCT(PairPack)
 /// What a term's energy is a function of.
 enum { distanceCoordinate, squaredDistanceCoordinate, angleCoordinate, cosineCoordinate, dihedralCoordinate };
 
-/// kernels/perturbed_terms.h gives the parameters of each.
+/// kernels/perturbed_terms.h gives the parameters of each. A term may also have a RareForm.
 enum { wellForm, periodicForm, cosinePowersTermForm, tetherForm };
 enum { termParameterCount = 9 };
 
@@ -79,7 +80,8 @@ STRUCT(PerturbedTask)
 enum {
     perturbedVirialSlot,
     perturbedExcessSlot = symmetricTensorSlots,
-    byBondedSlot,
+    perturbedAsymmetrySlot,
+    byBondedSlot = perturbedAsymmetrySlot + (int)asymmetrySlots,
     byRestraintSlot,
     byCoulombSlot,
     byVdwSlot = byCoulombSlot + TIER_COUNT,

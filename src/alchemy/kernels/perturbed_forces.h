@@ -34,11 +34,11 @@ FUNCTION PackPairs pairsOfItemAt(const PerturbedTask* task, int item, GLOBAL con
 }
 
 FUNCTION void applyTerm(const PerturbedTask* task, GLOBAL const PerturbedTerm* term, StepLambdas lambdas,
-                        PeriodicBox box, GLOBAL const Float4* positions, PerturbedSums sums,
-                        GLOBAL Int64* totals, GLOBAL Status* status)
+                        PeriodicBox box, GLOBAL const Float4* positions, GLOBAL const Float4* splinePieces,
+                        PerturbedSums sums, GLOBAL Int64* totals, GLOBAL Status* status)
 {
     Chain chain;
-    const TermAtLambda value = termAt(term, lambdas, box, positions, &chain);
+    const TermAtLambda value = termAt(term, lambdas, box, positions, splinePieces, &chain, status);
     const int isTether = term->form == tetherForm;
     const Float3 onLinks[3] = {chain.f1, chain.f2, chain.f3};
     UNROLL
@@ -51,6 +51,8 @@ FUNCTION void applyTerm(const PerturbedTask* task, GLOBAL const PerturbedTerm* t
     SymmetricTensor virial = linkVirial(chain);
     if (isTether) virial.xy = virial.xz = virial.yz = 0;
     addTensorToTotal(totals, perturbedVirialSlot, virial);
+    if (HAS_RARE_FORMS && term->form == angleToZForm)
+        addAsymmetry(totals, perturbedAsymmetrySlot, chain.b1, chain.f1);
     addToTotal(totals, term->energySlot, value.energy);
     addToTotal(totals, term->isRestraint ? byRestraintSlot : byBondedSlot, value.byLambda);
 }
@@ -103,7 +105,8 @@ KERNEL void perturbedForces(Items items, PerturbedTask task, GLOBAL const StepLa
                             GLOBAL const int* RESTRICT foundCount, GLOBAL const int* RESTRICT groupOfAtom,
                             GLOBAL const int* RESTRICT placeOfAtom, GLOBAL const PeriodicBox* RESTRICT boxes,
                             GLOBAL const Float4* RESTRICT positions, GLOBAL ForceSum* forceSums,
-                            GLOBAL Int64* totals, GLOBAL Status* status)
+                            GLOBAL Int64* totals, GLOBAL Status* status,
+                            GLOBAL const Float4* RESTRICT splinePieces)
 {
     const PerturbedSums sums = {forceSums, placeOfAtom, task.atomCount,
                                 task.atomCount + threadNumber() * task.perturbedCount};
@@ -111,7 +114,7 @@ KERNEL void perturbedForces(Items items, PerturbedTask task, GLOBAL const StepLa
     const PeriodicBox box = *boxes;
     FOR_EACH_ITEM (item) {
         if (item < task.termCount) {
-            applyTerm(&task, terms + item, lambdas, box, positions, sums, totals, status);
+            applyTerm(&task, terms + item, lambdas, box, positions, splinePieces, sums, totals, status);
             continue;
         }
         const PackPairs pairs =
@@ -152,7 +155,7 @@ KERNEL void foreignEnergies(Items items, PerturbedTask task, int shareCount, int
                             GLOBAL const PerturbedTerm* RESTRICT terms, GLOBAL const PairPack* RESTRICT packs,
                             GLOBAL const int* RESTRICT foundCount, GLOBAL const PeriodicBox* RESTRICT boxes,
                             GLOBAL const Float4* RESTRICT positions, GLOBAL Int64* totals,
-                            GLOBAL const Status* status)
+                            GLOBAL Status* status, GLOBAL const Float4* RESTRICT splinePieces)
 {
     const int itemCount = task.termCount + task.packRoom * itemsOfPack;
     const PeriodicBox box = *boxes;
@@ -169,7 +172,8 @@ KERNEL void foreignEnergies(Items items, PerturbedTask task, int shareCount, int
             Int64 energy = 0;
             if (isTerm) {
                 Chain chain;
-                const TermAtLambda value = termAt(terms + item, lambdas, box, positions, &chain);
+                const TermAtLambda value =
+                    termAt(terms + item, lambdas, box, positions, splinePieces, &chain, status);
                 energy = tieredTerm(totals, slot, value.energy);
                 if (hasSlope)
                     addTermSlope(terms + item, value, states[stateCount + state - 1], totals, slopeSlot);

@@ -3,18 +3,11 @@
 #pragma once
 
 #include "alchemy/kernels/layout.h"
-#include "gpu_utils/kernels/elementary.h"
 #include "gpu_utils/kernels/lambdas.h"
 #include "gpu_utils/kernels/nearest_image.h"
-#include "listed/kernels/bonded_potentials.h"
+#include "listed/kernels/rare_potentials.h"
 
 BEGIN_KERNELS
-
-STRUCT(TermAtLambda)
-{
-    float energy, byLambda; ///< kJ/mol
-    float slope;            ///< of the energy, by the coordinate
-};
 
 /// low, high, far, k: k/2 times the squared distance from the range between low and high, which goes on as a
 /// straight line from `far` on.
@@ -32,8 +25,7 @@ FUNCTION TermAtLambda well(float x, const float* p, GLOBAL const float* change)
 /// phi0, k, n: k (1 + cos(n phi - phi0))
 FUNCTION TermAtLambda periodic(float phi, const float* p, GLOBAL const float* change)
 {
-    const float turns = (p[2] * phi - p[0]) * (0.5F / HALF_TURN);
-    const Float2 point = pointOnCircle((UInt)roundToInt64((turns - rint(turns)) * 0x1p32F));
+    const Float2 point = pointAtAngle(p[2] * phi - p[0]);
     const TermAtLambda term = {p[1] * (1 + point.x), change[1] * (1 + point.x) + p[1] * point.y * change[0],
                                -p[1] * p[2] * point.y};
     return term;
@@ -105,7 +97,8 @@ FUNCTION TermAtLambda onDistance(Chain* chain, int isSquared, const float* p, GL
 
 /// It fills in the chain.
 FUNCTION TermAtLambda termAt(GLOBAL const PerturbedTerm* term, StepLambdas lambdas, PeriodicBox box,
-                             GLOBAL const Float4* positions, Chain* chain)
+                             GLOBAL const Float4* positions, GLOBAL const Float4* splinePieces, Chain* chain,
+                             GLOBAL Status* status)
 {
     const float lambda = term->isRestraint ? lambdas.restraint : lambdas.bonded;
     float p[termParameterCount];
@@ -120,6 +113,12 @@ FUNCTION TermAtLambda termAt(GLOBAL const PerturbedTerm* term, StepLambdas lambd
     const Chain links = {
         separation(box, x0, x1), separation(box, x1, x2), separation(box, x2, x3), none, none, none, none};
     *chain = links;
+    if (HAS_RARE_FORMS && term->form >= firstRareForm) {
+        // No later parameter is ever perturbed.
+        const float change[3] = {term->change[0], term->change[1], term->change[2]};
+        if (isOverstretched(term->form, chain, p)) raiseFault(status, bondLengthFault, term->atoms[0]);
+        return rareTerm(term->form, chain, p, change, splinePieces);
+    }
     if (term->form == tetherForm) return tether(chain, x0, box, p, term->change);
     if (term->coordinate == dihedralCoordinate) return onDihedral(chain, term->form, p, term->change);
     if (term->atomCount == 3) return onAngle(chain, term->coordinate == cosineCoordinate, p, term->change);

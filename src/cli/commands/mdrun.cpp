@@ -129,6 +129,7 @@ int mdrun(const CommandLine& line, std::optional<Job>& job)
     options.decomposition = flags.ranks.share(job->ranks());
     flags.set.agree(job->ranks(), options);
     const Environment environment = readEnvironment();
+    options.poolsDistanceRestraints = environment.distanceEnsembleSize > 1;
     options.backupLimit = flags.backups ? environment.mostBackups : -1;
     options.pollSignals = catchSignals();
     options.sinceStart = {};

@@ -34,7 +34,6 @@ std::vector<IdleFlags> idleFlags()
         {{"table", "tablep", "mp", "mn", "tpi", "tpid", "eo", "ro", "ra", "rs", "rt", "mtx", "if", "swap"},
          Value::Optional,
          method},
-        {{"tableb"}, Value::Several, method},
         {{"imdport"}, Value::Required, method},
         {{"imdwait", "imdterm"}, Value::None, method},
         {{"stepout", "pforce", "xvg"}, Value::Required, display},

@@ -20,6 +20,8 @@ bool MdrunFlags::parse(const CommandLine& line, bool isAlone)
     for (const FileRole& role : roles)
         options.file(role.flag,
                      fmt::format("{} ({}{})", role.help, role.defaultStem, firstWordOf(role.extensions)));
+    options.words("tableb", run.files.bondedTables, "FILE...",
+                  "Tables of bonds, angles and dihedrals, such as table_b0.xvg");
     options.text("deffnm", run.files.stem, "NAME", "Default name of every file, without its extension");
     options.flag("confout", run.finalConfiguration, "Write the final configuration and checkpoint");
     options.flag("backup", backups, "Rename earlier outputs, rather than overwrite them");

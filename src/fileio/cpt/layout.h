@@ -38,6 +38,7 @@ enum StateBit {
     VelocitiesBit = 8,
     RandomStateBit = 11, ///< this and the next are only in files of GROMACS 4
     RandomIndexBit = 12,
+    DistanceLackBit = 13, ///< this and the next come together: see `distanceHistoryName`
     FrictionBit = 18,
     LambdaStateBit = 24,
     BarostatWorkBit = 27,

@@ -256,6 +256,7 @@ private:
         if (version_ < since::precision) checkpoint_.isDouble = lastType_ == Double;
         for (const StateBit bit : {RandomStateBit, RandomIndexBit})
             if (holds(bit)) lenientArray();
+        readAverages(distanceHistoryName, input_.settings.distanceRestraints.averageCount());
         const auto isUncoupled = [&](size_t n) {
             const TemperatureGroup& group = input_.settings.thermostat.groups[n / chainLength];
             return group.couplingTime <= 0 || group.degreesOfFreedom <= 0;
@@ -267,6 +268,15 @@ private:
         if (holds(PullAnchorsBit))
             checkpoint_.state.forces[pullAnchorsName] =
                 offsets(3 * input_.settings.pulling.value().groups.size());
+    }
+
+    /// Those of NMR restraints.
+    void readAverages(const char* name, size_t count)
+    {
+        if (count == 0) return;
+        std::vector<double>& history = checkpoint_.state.forces[name] = array(1);
+        in_.require(history[0] >= 0 && history[0] <= 1, "the weight of an average is impossible");
+        std::ranges::copy(array(count), std::back_inserter(history));
     }
 
     /// Unless it jumps, lambda follows from the input and the step, and the checkpoint's can only show a

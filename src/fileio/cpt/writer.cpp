@@ -60,6 +60,11 @@ void encodeState(XdrEncoder& out, const RunState& state, const RunSettings& sett
     add(HeatBit, Double, byGroup(coupling.heat, -1));
     add(PositionsBit, Single, flatten(state.frame.positions));
     add(VelocitiesBit, Single, flatten(state.frame.velocities));
+    for (const char* name : {distanceHistoryName, orientationHistoryName})
+        if (const auto found = state.forces.find(name); found != state.forces.end()) {
+            encodeArray(out, Single, std::span(found->second).first(1));
+            encodeArray(out, Single, std::span(found->second).subspan(1));
+        }
     add(FrictionBit, Double, byGroup(coupling.friction, 1));
     add(LambdaStateBit, Integer, {settings.alchemy ? lambdaState.value_or(settings.alchemy->state) : 0.0});
     add(BarostatWorkBit, Double, {-coupling.barostatWork});

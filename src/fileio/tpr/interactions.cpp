@@ -175,33 +175,6 @@ void checkGeometry(const Cursor& in, Interaction kind, const InteractionParamete
     }
 }
 
-/// The name of a kind that is read, but that no kernel computes; otherwise null.
-const char* nameIfUncomputed(Interaction kind)
-{
-    using enum Interaction;
-    switch (kind) {
-    case MorseBond: return "[ bonds ] function 3 (Morse)";
-    case CubicBond: return "[ bonds ] function 4 (cubic)";
-    case FeneBond: return "[ bonds ] function 7 (FENE)";
-    case TabulatedBond: return "[ bonds ] function 8 (tabulated)";
-    case TabulatedPotential: return "[ bonds ] function 9 (tabulated)";
-    case LinearAngle: return "[ angles ] function 9 (linear)";
-    case BondBondCross: return "[ angles ] function 3 (bond-bond cross term)";
-    case BondAngleCross: return "[ angles ] function 4 (bond-angle cross term)";
-    case QuarticAngle: return "[ angles ] function 6 (quartic)";
-    case TabulatedAngle: return "[ angles ] function 8 (tabulated)";
-    case RestrictedDihedral: return "[ dihedrals ] function 10 (restricted)";
-    case BendingTorsion: return "[ dihedrals ] function 11 (combined bending-torsion)";
-    case TabulatedDihedral: return "[ dihedrals ] function 8 (tabulated)";
-    case DistanceRestraint: return "[ distance_restraints ] (distance restraints)";
-    case OrientationRestraint: return "[ orientation_restraints ] (orientation restraints)";
-    case AngleRestraint: return "[ angle_restraints ] (angle restraints)";
-    case AngleRestraintZ: return "[ angle_restraints_z ] (angle restraints)";
-    case VirtualSite4fd: return "[ virtual_sites4 ] function 1 (4fd; function 2 replaces it)";
-    default: return nullptr;
-    }
-}
-
 /// Each site has as many entries in a row as each of them says.
 void checkMeanSites(const Cursor& in, const InteractionList& list, const ForceField& forceField)
 {
@@ -244,7 +217,6 @@ Interactions readInteractions(Cursor& in, const ForceField& forceField, int atom
             in.skip("i", length);
             continue;
         }
-        if (const char* name = nameIfUncomputed(*function.kind)) interactions.refusals.add(name);
         interactions.hasBondConstraints |= function.isBondConstraint;
         InteractionList& list = interactions.lists.emplace_back(InteractionList{.kind = *function.kind});
         const int width = atomsIn(list.kind);

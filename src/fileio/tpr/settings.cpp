@@ -263,10 +263,7 @@ private:
 
     void readConstraintsAndDriving()
     {
-        in_.choice({"No", "Simple", "Ensemble"}, "disre");
-        in_.choice({"Conservative", "Equal"}, "disre-weighting");
-        in_.noteAll("brri", {"disre-mixed", "dr-fc", "dr-tau", "nstdisreout"});
-        in_.noteAll("rri", {"orire-fc", "orire-tau", "nstorireout"});
+        readNmrRestraints(in_, settings_, topology_, refusals_);
         settings_.minimiser.firstMove = in_.real("emstep");
         settings_.minimiser.forceTolerance = in_.real("emtol");
         in_.noteAll("bir", {"Shake-SOR", "niter", "fcstep"});

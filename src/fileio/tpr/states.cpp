@@ -48,9 +48,13 @@ void setPerturbedAtomsApart(const Cursor& in, Topology& topology, double massLam
 
 void checkStateB(const Cursor& in, const InteractionList& list, Refusals& refusals)
 {
-    // GROMACS has no formula for this one between the states.
+    // GROMACS has no formula for these between the states.
     refusals.addIf(list.kind == Interaction::RestrictedBending,
                    "[ angles ] function 10 (restricted bending) with another state B");
+    refusals.addIf(list.kind == Interaction::RestrictedDihedral,
+                   "[ dihedrals ] function 10 (restricted) with another state B");
+    refusals.addIf(list.kind == Interaction::BendingTorsion,
+                   "[ dihedrals ] function 11 (combined bending-torsion) with another state B");
     if (list.kind != Interaction::Constraint) return;
     for (const InteractionParameters& p : list.parameterSetsB) {
         in.require(p[0] >= 0, "a constraint has a negative length");

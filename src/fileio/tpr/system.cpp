@@ -194,6 +194,10 @@ public:
         topology_.hasBondConstraints |= interactions.hasBondConstraints;
         for (const InteractionList& source : interactions.lists) {
             InteractionList& list = listOf(source.kind);
+            if (traitsOf(list.kind).role == InteractionRole::Nmr)
+                refusals_.addIf(copies > 1 || setOfType_[source.parameterSet[0]] >= 0,
+                                "distance or orientation restraints in several copies of a molecule ([ bonds "
+                                "] function 10 may do instead)");
             repeat(list.atoms, source.atoms, copies, firstAtom, atomsPerCopy);
             if (isPositionRestraint(list.kind)) {
                 placeRestraints(list, source, firstAtom, referencePositions);

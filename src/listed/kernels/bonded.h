@@ -2,6 +2,7 @@
 
 #include "listed/kernels/correction_maps.h"
 #include "listed/kernels/position_restraints.h"
+#include "listed/kernels/rare_potentials.h"
 
 BEGIN_KERNELS
 
@@ -61,6 +62,28 @@ FUNCTION void evaluateCorrectionMaps(Share share, GLOBAL const float* parameters
     }
 }
 
+/// As evaluateTerm. Unless `asymmetrySlot` is negative, it adds to those totals: see asymmetry.h.
+FUNCTION void evaluateRareTerm(Share share, int form, GLOBAL const float* parameters, GLOBAL const int* atoms,
+                               GLOBAL const Float4* pieces, ChainLanes* chains, float* energies,
+                               int asymmetrySlot, GLOBAL Int64* totals, GLOBAL Status* status)
+{
+    for (int lane = 0; lane < share.size; ++lane) {
+        float p[rareParameterCount];
+        const float change[rareParameterCount] = {0};
+        UNROLL
+        for (int n = 0; n < rareParameterCount; ++n)
+            p[n] = parameter(parameters + lane, n);
+        Chain chain = chainIn(chains, lane);
+        const Float3 before = chain.f1;
+        if (isOverstretched(form, &chain, p))
+            raiseFault(status, bondLengthFault, atoms[rowStart(share, 0) + lane]);
+        energies[lane] = rareTerm(form, &chain, p, change, pieces).energy;
+        setLinkForces(chains, lane, chain);
+        if (form == angleToZForm && asymmetrySlot >= 0)
+            addAsymmetry(totals, asymmetrySlot, chain.b1, chain.f1 - before);
+    }
+}
+
 /// All the work on a share of position restraints, which have no links.
 FUNCTION void restrainAtoms(Share share, BatchTerm term, GLOBAL const float* parameters,
                             GLOBAL const int* atoms, GLOBAL const Float4* positions, PeriodicBox box,
@@ -99,7 +122,8 @@ KERNEL void bondedForces(Items items, GLOBAL const Batch* RESTRICT batches,
                          GLOBAL const Float4* RESTRICT mapPoints, GLOBAL const int* RESTRICT atoms,
                          GLOBAL const Float4* RESTRICT positions, GLOBAL const PeriodicBox* RESTRICT box,
                          GLOBAL const int* RESTRICT places, GLOBAL Float4* RESTRICT slots, int wantEnergies,
-                         GLOBAL Int64* RESTRICT totals)
+                         GLOBAL Int64* RESTRICT totals, GLOBAL const Float4* RESTRICT splinePieces,
+                         int asymmetrySlot, GLOBAL Status* status)
 {
     FOR_EACH_ITEM (item) {
         const Share share = shareOfItem(batches, item);
@@ -122,7 +146,12 @@ KERNEL void bondedForces(Items items, GLOBAL const Batch* RESTRICT batches,
         } else {
             for (int n = share.firstTerm; n < share.endTerm; ++n) {
                 const BatchTerm term = terms[n];
-                evaluateTerm(term, parameters + term.firstParameter + share.column, &chains, energies);
+                GLOBAL const float* own = parameters + term.firstParameter + share.column;
+                if (HAS_RARE_FORMS && term.form >= firstRareForm)
+                    evaluateRareTerm(share, term.form, own, atoms, splinePieces, &chains, energies,
+                                     wantEnergies ? asymmetrySlot : -1, totals, status);
+                else
+                    evaluateTerm(term, own, &chains, energies);
                 if (wantEnergies) addEnergies(share, term, energies, totals);
             }
         }

@@ -47,6 +47,26 @@ enum BondedForm {
     flatBottomedWellForm,
 };
 
+/// rare_potentials.h gives the parameters of each. A GPU's kernels have these only if HAS_RARE_FORMS is set.
+enum RareForm {
+    morseBondForm = flatBottomedWellForm + 1,
+    polynomialBondForm,
+    feneBondForm,
+    tabulatedBondForm,
+    polynomialAngleForm,
+    tabulatedAngleForm,
+    restrictedDihedralForm,
+    tabulatedDihedralForm,
+    bendingTorsionForm,
+    linearAngleForm,
+    bondBondForm,
+    bondAngleForm,
+    angleRestraintForm,
+    angleToZForm,
+};
+/// From the second of these on, a term depends on which end of its chain comes first.
+enum { firstRareForm = morseBondForm, firstDirectedForm = linearAngleForm, rareParameterCount = 6 };
+
 /// The parameters of a position restraint that come before those of its well.
 enum { restraintPlaceRows = 6 };
 
@@ -54,7 +74,15 @@ enum { restraintPlaceRows = 6 };
 enum { lowFourierOrder = 3, highFourierOrder = 6 };
 
 /// site_geometry.h gives the parameters of each.
-enum SiteForm { linearSiteForm, site2fdForm, site3fdForm, site3fadForm, site3outForm, site4fdnForm };
+enum SiteForm {
+    linearSiteForm,
+    site2fdForm,
+    site3fdForm,
+    site3fadForm,
+    site3outForm,
+    site4fdForm,
+    site4fdnForm
+};
 enum { meanSiteForm = site4fdnForm + 1 }; ///< not for chains: see mean_sites.h
 
 /// In the Totals of bonded terms and of sites. Energies follow the virial.

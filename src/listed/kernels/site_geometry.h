@@ -73,6 +73,17 @@ FUNCTION Float3 site3out(Chain* chain, GLOBAL const float* p)
     return inPlane + c * cross(chain->b1, chain->b2);
 }
 
+/// a, b, d: a distance d along r_ij + a r_jk + b r_jl
+FUNCTION Float3 site4fd(Chain* chain, GLOBAL const float* p)
+{
+    const float a = parameter(p, 0), b = parameter(p, 1), d = parameter(p, 2);
+    const Float3 axis = chain->b1 + (a + b) * chain->b2 + b * chain->b3;
+    chain->f1 = throughDirection(axis, d * chain->f0);
+    chain->f2 = (a + b) * chain->f1;
+    chain->f3 = b * chain->f1;
+    return d * directionOf(axis);
+}
+
 /// a, b, d: a distance d along (a r_ik - r_ij) x (b r_il - r_ij)
 FUNCTION Float3 site4fdn(Chain* chain, GLOBAL const float* p)
 {
@@ -95,6 +106,7 @@ FUNCTION Float3 site4fdn(Chain* chain, GLOBAL const float* p)
     case site3fdForm: USE(site3fd);                                                                          \
     case site3fadForm: USE(site3fad);                                                                        \
     case site3outForm: USE(site3out);                                                                        \
+    case site4fdForm: USE(site4fd);                                                                          \
     case site4fdnForm: USE(site4fdn);                                                                        \
     case linearSiteForm: break;                                                                              \
     }                                                                                                        \

@@ -111,6 +111,7 @@ void addTopology(Fingerprints& prints, const Topology& topology)
     for (const CorrectionMap& map : topology.correctionMaps)
         for (const CorrectionMap::Point& point : map.points)
             bonded.add(point.energy);
+    bonded.add(topology.splinePieces);
 }
 
 /// The size of the mesh is left out, as grompp takes it from each replica's box.
@@ -127,6 +128,10 @@ void addPotential(Fingerprints& prints, const RunSettings& settings)
                         walls[1].density);
     for (const FieldComponent& field : settings.electricField)
         prints["electric fields"].add(field.amplitude, field.frequency, field.peakTime, field.width);
+    const DistanceRestraintSettings& distances = settings.distanceRestraints;
+    Fingerprint& restraints = prints["distance restraints"];
+    addInteractions(restraints, distances.pairs);
+    if (distances.pairs.size() > 0) restraints.add(distances.forceConstant, distances.weighsEqually);
     Fingerprint& pulls = prints["pull coordinates"];
     if (settings.pulling) addPulling(pulls, *settings.pulling);
 

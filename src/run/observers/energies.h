@@ -48,15 +48,17 @@ public:
     explicit EdrOutput(const OutputStart& start)
         : edr_(start.path, start.input.settings, start.plan.energyHistory, start.keptBytes,
                start.plan.energyTerms.names),
-          log_(start.log)
+          settings_(start.input.settings), log_(start.log)
     {
     }
 
     void observe(const Report& report) override
     {
-        if (!report.energies) return;
-        if (report.due.energies) return edr_.write(*report.energies, report.biases.awhBlocks);
-        edr_.observe(*report.energies);
+        const BiasReport& biases = report.biases;
+        if (report.energies && report.due.energies)
+            return edr_.write(*report.energies, biases.awhBlocks, biases.nmr);
+        if (report.energies) edr_.observe(*report.energies);
+        edr_.writeAlone(report.step, settings_.timeAt(report.step), biases.nmr);
     }
     const OutputFile* file() override { return &edr_.file(); }
     void save(Checkpoint& checkpoint) const override { checkpoint.energies = edr_.history(); }
@@ -64,6 +66,7 @@ public:
 
 private:
     EdrWriter edr_;
+    const RunSettings& settings_;
     LogWriter& log_;
 };
 
