@@ -84,7 +84,9 @@ private:
 
 } // namespace
 
-const ForceKind wallForces{.isIn = [](const RunInput& input) { return input.settings.slab.has_value(); },
-                           .make = makeProvider<Walls>};
+const ForceKind wallForces{
+    .isIn = [](const RunInput& input) { return input.settings.slab.has_value(); },
+    .make = makeProvider<Walls>,
+    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { energy.addShortRange({}); }};
 
 } // namespace quadrille

@@ -35,8 +35,9 @@ Vec3 dipoleCouplingOf(const NonbondedSettings& settings)
     return slab * inner / (2 * settings.mesh.surfacePermittivity + inner) * Vec3{1, 1, 1};
 }
 
-void nameDipole(PotentialEnergy& energy, Vec3 dipole)
+void addDipoleTerms(PotentialEnergy& energy, double value, Vec3 dipole)
 {
+    energy.addCoulombMesh(value);
     const auto [x, y, z] = 48.0320471 * dipole; // debyes in one e nm
     energy.dipole = {{"Mu-X", x, "D"}, {"Mu-Y", y, "D"}, {"Mu-Z", z, "D"}};
 }
@@ -91,9 +92,8 @@ public:
         const Vec3 dipoleA{sums[0], sums[1], sums[2]}, dipoleB{sums[4], sums[5], sums[6]};
         const double inA = energyOf(dipoleA, sums[3], netCharges_[0], box),
                      inB = energyOf(dipoleB, sums[7], netCharges_[1], box);
-        energy.addCoulombMesh(between({inA, inB}, lambda));
         energy.linearSlopes[LambdaKind::Coulomb] += inB - inA;
-        nameDipole(energy, dipoleA + lambda * (dipoleB - dipoleA));
+        addDipoleTerms(energy, between({inA, inB}, lambda), dipoleA + lambda * (dipoleB - dipoleA));
     }
 
 private:
@@ -162,7 +162,7 @@ const ForceKind dipoleForces{
             return mesh.correctsSlab || mesh.surfacePermittivity != 0;
         },
     .make = makeProvider<Dipole>,
-    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { nameDipole(energy, {}); },
-.slowAs = SlowMesh};
+    .nameTerms = [](const RunInput&, PotentialEnergy& energy) { addDipoleTerms(energy, 0, {}); },
+    .slowAs = SlowMesh};
 
 } // namespace quadrille

@@ -1,2 +1,2 @@
-quadrille_test(applied SOURCES electric_field_test.cpp LINKS quadrille_applied)
+quadrille_test(applied SOURCES electric_field_test.cpp slabs_test.cpp LINKS quadrille_applied quadrille_ewald)
 add_dependencies(test_applied quadrille)

@@ -1,6 +1,7 @@
 #include "dynamics/coupling/barostat.h"
 
 #include "core/moving_box.h"
+#include "core/slab_cell.h"
 #include "core/units.h"
 #include "dynamics/coupling/random_stream.h"
 #include "dynamics/kernels/barostat.h"
@@ -78,7 +79,8 @@ BarostatRule ruleOf(const RunSettings& run)
             .hasTension = hasTension,
             .period = static_cast<float>(period),
             .barPerPressureUnit = static_cast<float>(barPerPressureUnit),
-            .relaxation = static_cast<float>(relaxation)};
+            .relaxation = static_cast<float>(relaxation),
+            .cellStretch = static_cast<float>(cellStretch(run))};
 }
 
 /// The rate of change of each box vector, in nm/ps.
@@ -148,8 +150,8 @@ BoxMotion Barostat::motion(const Particles& particles, std::int64_t step, const 
 {
     const BarostatSettings& own = settings_.barostat;
     const BarostatState state = readings.of(state_).front();
-    const Box now = toBox(readings.of(particles.box).front()), last = toBox(state.lastBox);
-    BoxMotion motion{.box = movesAt(step) ? last : now};
+    const Box cell = toBox(readings.of(particles.box).front()), now = boxOfCell(cell, settings_);
+    BoxMotion motion{.box = movesAt(step) ? toBox(state.lastBox) : cell};
     if (!hasMass()) {
         motion.energy = -static_cast<double>(state.work) / TOTAL_SCALE;
         return motion;
@@ -176,7 +178,7 @@ void Barostat::save(CouplingState& saved, const Box& box) const
     const BarostatState state = state_.read().front();
     const SymmetricTensor p = state.pressure;
     saved.barostatWork = static_cast<double>(state.work) / TOTAL_SCALE;
-    saved.boxVelocity = boxVelocityOf(state, box, rule_);
+    saved.boxVelocity = boxVelocityOf(state, boxOfCell(box, settings_), rule_);
     saved.previousPressure = {{Vec3{p.xx, p.xy, p.xz}, Vec3{p.xy, p.yy, p.yz}, Vec3{p.xz, p.yz, p.zz}}};
 }
 
@@ -185,7 +187,7 @@ void Barostat::resume(const CouplingState& saved, const Box& box)
     // Until a pressure has been sampled, the box feels no force.
     const Tensor& p = saved.previousPressure;
     Vec3 target = settings_.barostat.pressure;
-    if (rule_.hasTension != 0) target.x = target.y = target.z - target.x / box.c.z;
+    if (rule_.hasTension != 0) target.x = target.y = target.z - target.x / boxOfCell(box, settings_).c.z;
     const Float4 diagonal = toFloat4(p == Tensor{} ? target : Vec3{p[0].x, p[1].y, p[2].z});
     const Float4 shear = p == Tensor{} ? rule_.shearPressure : toFloat4({p[0].y, p[0].z, p[1].z});
     const Tensor v = hasMass() ? saved.boxVelocity : Tensor{};

@@ -32,6 +32,14 @@ FUNCTION Float3 shearFor(PeriodicBox box, Float3 strain, Float3 leaning)
     return makeFloat3(rest.x * box.b.w, (rest.y - rest.x * box.b.w * box.c.y) * box.c.w, rest.z * box.c.w);
 }
 
+/// The user's box within a cell: see core/slab_cell.h.
+FUNCTION PeriodicBox boxInCell(BarostatRule rule, PeriodicBox cell)
+{
+    cell.c.z /= rule.cellStretch;
+    cell.c.w *= rule.cellStretch;
+    return cell;
+}
+
 /// Each component becomes the mean of those that scale together with it.
 FUNCTION Float3 shareOverAxes(BarostatRule rule, Float3 a)
 {
@@ -112,7 +120,7 @@ KERNEL void accelerateBox(Items items, BarostatRule rule, GLOBAL const PeriodicB
                           GLOBAL BarostatState* RESTRICT states, GLOBAL const Status* status)
 {
     if (status->faultCount != 0) return;
-    const PeriodicBox box = *periodicBox;
+    const PeriodicBox box = boxInCell(rule, *periodicBox);
     FOR_EACH_ITEM (only) {
         const SymmetricTensor p = states[only].pressure;
         const Float3 excess = excessPressure(rule, p, box.c.z),
@@ -175,14 +183,14 @@ KERNEL void driveBox(Items items, BarostatRule rule, int samples, int moves,
     FOR_EACH_ITEM (only) {
         GLOBAL BarostatState* state = states + only;
         const PeriodicBox box = *periodicBox;
-        const float volume = volumeOf(box);
+        const float volume = volumeOf(boxInCell(rule, box));
         if (samples) state->pressure = pressureOf(rule, tallies, volume);
         if (!moves) continue;
 
         const int rescales = rule.kind != parrinelloRahmanRule;
         const Float2 noise = noises[forecastRow(status->step - 1, rule.interval)];
-        const Float3 wanted =
-            rescales ? strainOfRescaling(rule, state->pressure, noise, box) : xyz(state->strain);
+        const Float3 wanted = rescales ? strainOfRescaling(rule, state->pressure, noise, boxInCell(rule, box))
+                                       : xyz(state->strain);
         const Float3 stress = offDiagonal(state->pressure) - xyz(rule.shearPressure);
         Float3 shear = rescales ? byAxis(xyz(rule.shearResponse), stress) : xyz(state->shear);
         if (!(dot(wanted, wanted) + dot(shear, shear) < 0.25F)) {

@@ -36,7 +36,7 @@ STRUCT(BarostatRule)
     float barPerPressureUnit;
     float virialTimesVolume; ///< the diagonal of the part that no kernel sums, in kJ/mol nm^3
     float relaxation; ///< under a tension, how far the pressure along z counts as having reached its target
-    float padding;
+    float cellStretch;
 };
 
 END_KERNELS

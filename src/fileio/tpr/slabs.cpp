@@ -29,7 +29,6 @@ void readWalls(ParameterCursor& in, RunSettings& settings, const Topology& topol
     if (settings.nonbonded.hasMesh())
         requireOption(slab.meshStretch >= 2, "wall-ewald-zfac", slab.meshStretch);
     const Vec3 shear = settings.barostat.shearCompressibility;
-    refusals.addIf(settings.barostat.kind != BarostatKind::None, "walls with pcoupl");
     refusals.addIf(kind == "table", "wall-type = table");
     refusals.addIf(shear.y != 0 || shear.z != 0, "walls with a compressibility in xz or yz");
     refusals.addIf(settings.driving.deforms(), "walls with deform");
