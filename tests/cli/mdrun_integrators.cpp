@@ -45,7 +45,7 @@ TEST_P(MdrunIntegrators, VelocityVerletFollowsGromacs)
     expectAsGromacs("mixture", chains + "constraints = all-bonds\nprint-nose-hoover-chain-variables = yes\n",
                     {{"Conserved En.", 0.5}, {"Pressure", 8}, {"vXi-1-System", 0.05}});
     expectAsGromacs("water", "integrator = md-vv\ntcoupl = berendsen\npcoupl = berendsen\n",
-                    {{"Temperature", 0.05}, {"Box-X", 1e-5}});
+                    {{"Conserved En.", 0.2}, {"Box-X", 1e-5}});
     // Here GROMACS takes the velocities to be half a step old.
     expectAsGromacs("water", "integrator = md-vv\ncontinuation = yes\n", {{"Temperature", 0.05}}, {"-t", "ref.trr"});
 }

@@ -204,9 +204,9 @@ KERNEL void driveBox(Items items, BarostatRule rule, int samples, int moves,
         const Float3 strain = makeFloat3((next.a.x - box.a.x) * box.a.w, (next.b.y - box.b.y) * box.b.w,
                                          (next.c.z - box.c.z) * box.c.w);
         if (rule.isAnisotropic) shear = shearFor(box, strain, leansOf(next) - leansOf(box));
-        if (rescales)
-            state->work += roundToInt64(workOfStrain(rule, tallies, volume, strain, shear) * TOTAL_SCALE);
-        state->strain = withW(strain, 0);
+        const float work = rescales ? workOfStrain(rule, tallies, volume, strain, shear) : 0;
+        state->work += roundToInt64(work * TOTAL_SCALE);
+        state->strain = withW(strain, work);
         state->shear = withW(shear, 0);
         state->lastBox = box;
         *periodicBox = next;

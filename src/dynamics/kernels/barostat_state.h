@@ -5,7 +5,7 @@
 
 BEGIN_KERNELS
 
-/// What a barostat keeps. Each vector's w is unused.
+/// What a barostat keeps. The w of `strain` is the work of that move; the others' is unused.
 STRUCT(BarostatState)
 {
     PeriodicBox shape;        ///< the box over its a.x

@@ -14,39 +14,43 @@ STRUCT(BathChain)
     Rescaling drive; ///< of the first link, with the group's degrees of freedom as its `swing`
 };
 
+FUNCTION GLOBAL Bath* linkOf(BathChain chain, int link)
+{
+    return chain.links + (Int64)link * chain.rule.bathCount;
+}
+
 /// The first link answers to the atoms' kinetic energy, and each later one to that of the link before it.
 FUNCTION void pushLink(BathChain chain, int link, float kinetic, float time)
 {
-    const int stride = chain.rule.bathCount;
-    GLOBAL Bath* own = chain.links + link * stride;
-    const float before = link > 0 ? own[-stride].friction : 0;
+    GLOBAL Bath* own = linkOf(chain, link);
+    const float before = link > 0 ? linkOf(chain, link - 1)->friction : 0;
     const float excess = link == 0   ? chain.drive.decay * kinetic / chain.rule.period
                          : link == 1 ? chain.drive.swing * before * before
                                      : before * before;
     const float kept =
-        link + 1 < chain.rule.chainLength ? exponential(-0.5F * time * own[stride].friction) : 1;
+        link + 1 < chain.rule.chainLength ? exponential(-0.5F * time * linkOf(chain, link + 1)->friction) : 1;
     own->friction = kept * (kept * own->friction + time * (excess - chain.drive.inflow / chain.rule.period));
 }
 
 /// Advances a chain by half a period, and gives the factor by which that scales the velocities.
 FUNCTION float driveChain(BathChain chain, float kinetic)
 {
-    const int length = chain.rule.chainLength, stride = chain.rule.bathCount;
+    const int length = chain.rule.chainLength;
     // Suzuki's five stages are of fourth order. Only far from equilibrium do they need shorter rounds.
     float rate = sqrt(chain.drive.swing) * fabs(chain.links->friction);
     for (int link = 1; link < length; ++link)
-        rate = fmax(rate, fabs(chain.links[link * stride].friction));
+        rate = fmax(rate, fabs(linkOf(chain, link)->friction));
     const int rounds = 1 + (int)fmin(2 * rate * chain.rule.period, 4.0F);
-    const float outer = 0.41449077F, length5 = 0.5F * chain.rule.period / (float)rounds;
+    const float outer = 0.41449077F, roundTime = 0.5F * chain.rule.period / (float)rounds;
 
     float exponent = 0;
     for (int stage = 0; stage < 5 * rounds; ++stage) {
-        const float time = length5 * (stage % 5 == 2 ? 1 - 4 * outer : outer);
+        const float time = roundTime * (stage % 5 == 2 ? 1 - 4 * outer : outer);
         for (int link = length - 1; link >= 0; --link)
             pushLink(chain, link, kinetic * exponential(2 * exponent), time / 2);
         exponent -= time * chain.links->friction;
         for (int link = 0; link < length; ++link) {
-            GLOBAL Bath* own = chain.links + link * stride;
+            GLOBAL Bath* own = linkOf(chain, link);
             own->frictionIntegral += roundToInt64(time * own->friction * FRICTION_INTEGRAL_SCALE);
             pushLink(chain, link, kinetic * exponential(2 * exponent), time / 2);
         }
