@@ -18,9 +18,9 @@ namespace quadrille {
 /// their order changes the bits of trajectories.
 ForceKinds allForces()
 {
-    return {&shortRangeForces, &listedForces, &perturbedForceKind,   &looseExclusionForces, &meshForces,
-            &dipoleForces,     &wallForces,   &dispersionCorrection, &virtualSites,         &electricField,
-            &pullForces,       &awhForces,    &distanceRestraints,   &externalForces};
+    return {&shortRangeForces, &listedForces, &perturbedForceKind,   &looseExclusionForces,  &meshForces,
+            &dipoleForces,     &wallForces,   &dispersionCorrection, &virtualSites,          &electricField,
+            &pullForces,       &awhForces,    &distanceRestraints,   &orientationRestraints, &externalForces};
 }
 
 } // namespace quadrille

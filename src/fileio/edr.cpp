@@ -47,6 +47,10 @@ std::vector<EnergyBlock> nmrBlocks(const NmrSamples& nmr)
 {
     enum { Orientations, PresentOrientations, OrderTensors, Distances };
     std::vector<EnergyBlock> blocks;
+    if (!nmr.orientations.empty())
+        blocks = {{Orientations, {nmr.orientations}},
+                  {PresentOrientations, {nmr.presentOrientations}},
+                  {OrderTensors, {nmr.orderTensors}}};
     if (!nmr.distances.empty()) blocks.push_back({Distances, {nmr.distances, nmr.inverseCubes}});
     return blocks;
 }

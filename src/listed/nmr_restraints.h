@@ -5,6 +5,6 @@
 namespace quadrille {
 
 /// Those of core/nmr_restraints.h. The atoms of a restraint may be any distance apart, and on any ranks.
-extern const ForceKind distanceRestraints;
+extern const ForceKind distanceRestraints, orientationRestraints;
 
 } // namespace quadrille

@@ -98,6 +98,8 @@ void checkNmrRestraints(const RunSettings& settings, const RunOptions& options)
     if (options.membership.folders.size() < 2) return;
     refuseIf(options.poolsDistanceRestraints && settings.distanceRestraints.pairs.size() > 0,
              "distance restraints, which Quadrille can't average as GMX_DISRE_ENSEMBLE_SIZE asks");
+    refuseIf(settings.orientationRestraints.pairs.size() > 0,
+             "orientation restraints, which Quadrille can't average over -multidir");
 }
 
 void loadBondedTables(const RunSetup& setup, Topology& topology)

@@ -31,7 +31,8 @@ const std::string biased =
     "awh1-dim1-diffusion = 1\nawh1-dim2-coord-provider = fep-lambda\nawh1-dim2-end = 2\n"
     "awh1-dim2-diffusion = 1\n";
 const std::string restrained =
-    "define = -DANGLES\nverlet-buffer-tolerance = -1\ndisre = simple\ndisre-tau = 1\n";
+    "define = -DANGLES\nverlet-buffer-tolerance = -1\ndisre = simple\ndisre-tau = 1\n"
+    "orire = yes\norire-fitgrp = FIT\norire-tau = 1\n";
 const std::string couplings[] = {"",
                                  bath + piston + "tcoupl = v-rescale\npcoupl = c-rescale\n",
                                  bath + piston + "tcoupl = nose-hoover\npcoupl = parrinello-rahman\n",
@@ -169,6 +170,8 @@ std::vector<std::string> cptSeeds()
     Checkpoint averaged{.state = {polymer.start}};
     averaged.state.forces[distanceHistoryName].resize(1 + polymer.settings.distanceRestraints.averageCount(),
                                                       0.5);
+    averaged.state.forces[orientationHistoryName].resize(
+        1 + polymer.settings.orientationRestraints.averageCount(), 0.5);
     seeds.push_back(encodeCheckpoint(averaged, polymer, "1"));
     for (const int version : {7, 15, 20})
         seeds.push_back(agedCheckpoint(seeds[version == 7 ? 0 : 4], version));

@@ -2,6 +2,8 @@
 
 #include "listed/fixtures.h"
 
+#include <valarray>
+
 namespace quadrille {
 namespace {
 
@@ -88,6 +90,43 @@ TEST_P(NmrRestraints, CountARepeatedStepOnce)
     }
     // Step 2 has not been completed.
     EXPECT_NEAR(own.set.save().at(distanceHistoryName).at(0), std::exp(-0.2), 1e-6);
+}
+
+TEST_P(NmrRestraints, OfOrientationsHaveTheForcesAndVirialOfTheirEnergy)
+{
+    RunInput input = polymerOf(20);
+    input.settings.orientationRestraints.forceConstant = 3;
+    InteractionList& pairs = input.settings.orientationRestraints.pairs;
+    Dice dice(1);
+    for (int n = 0; n < 18; ++n) {
+        pairs.atoms.insert(pairs.atoms.end(), {n, n + 1 + n % 2});
+        pairs.parameterSet.push_back(n);
+        pairs.parameterSets.push_back(
+            {2.0 * (n % 2), 3.0 * (n % 2), 0.1, dice.between(-5, 5), dice.between(1, 2)});
+    }
+    // What is left of an experiment's values once each of the five harmonics has been projected out.
+    const auto energyOf = [&](const Frame& frame) {
+        double energy = 0;
+        for (const int parity : {0, 1}) {
+            std::array<std::valarray<double>, 6> columns;
+            columns.fill(std::valarray<double>(9));
+            for (int n = parity; n < 18; n += 2) {
+                const InteractionParameters& p = pairs.parametersOf(n);
+                const auto [x, y, z] = vectorOfPair(pairs, n, frame);
+                const double scale = p[2] * std::pow(norm(Vec3{x, y, z}), -2 - p[1]);
+                for (int k = 0;
+                     const double term : {x * y, y * z, z * x, x * x - y * y, y * y - z * z, p[3] / scale})
+                    columns[k++][n / 2] = std::sqrt(p[4]) * scale * term;
+            }
+            for (int k = 0; k < 5; ++k)
+                for (int later = k + 1; later < 6; ++later)
+                    columns[later] -=
+                        (columns[later] * columns[k]).sum() / (columns[k] * columns[k]).sum() * columns[k];
+            energy += 1.5 * (columns[5] * columns[5]).sum();
+        }
+        return energy;
+    };
+    expectGradientsOf(energyOf, device(), input, orientationRestraints);
 }
 
 } // namespace

@@ -10,6 +10,7 @@ namespace {
 const std::string plain = "nstfout = 10\nverlet-buffer-tolerance = -1\ncomm-mode = none\ndt = 0.002\n";
 const std::string distances = "disre = simple\ndisre-fc = 300\nnstdisreout = 4\n";
 const std::string averaged = "define = -DONLY_AVERAGED\ndisre-tau = 0.02\ndisre-mixed = yes\n";
+const std::string orientations = "orire = yes\norire-fc = 2\norire-fitgrp = FIT\nnstorireout = 15\n";
 const Words tables{"-tableb", "table_b0.xvg", "table_a1.xvg", "table_d2.xvg"};
 
 /// The bond's has no forces, which are then derived.
@@ -82,6 +83,12 @@ TEST_P(PolymerRun, FollowsGromacsWithTablesAndDistanceRestraints)
         expectSameAsGromacs(distances + way, {"Potential", "D.R.Viol. (nm)", "Vir-XZ", "Vir-ZX"});
 }
 
+TEST_P(PolymerRun, FollowsGromacsWithOrientationRestraints)
+{
+    for (const char* way : {"", "orire-tau = 0.03\n"})
+        expectSameAsGromacs(orientations + way, {"Potential", "Ori. R. RMSD", "Vir-XY", "Vir-YX"});
+}
+
 TEST_P(PolymerRun, HasTheDerivativesOfItsPerturbedEnergy)
 {
     expectSameAsGromacs("define = -DTABLES -DANGLES -DPERTURBABLE\nfree-energy = yes\ninit-lambda-state = "
@@ -111,7 +118,7 @@ TEST_P(PolymerRun, SharesItsAveragedDistancesWithGromacs)
 TEST_P(PolymerRun, HasTheSameBitsOnAnyRanksAndAcrossARestart)
 {
     if (GetParam() == Backend::OpenCL) GTEST_SKIP() << "Its reproducible kernels take long to compile.";
-    grompp(folder, "polymer", {.mdp = plain + distances + averaged});
+    grompp(folder, "polymer", {.mdp = plain + distances + averaged + orientations + "orire-tau = 0.03\n"});
     const Words mdrun{"mdrun", "-reprod", "-s", "topol", "-deffnm"};
     ASSERT_TRUE(succeeded(run(mdrun + Words{"whole"})));
     ASSERT_TRUE(succeeded(run(mdrun + Words{"chain", "-nsteps", "10"})));

@@ -20,6 +20,7 @@ int stateMaskFor(const RunSettings& settings)
         (settings.barostat.type == CouplingType::Isotropic || settings.barostat.isSemiIsotropic()))
         mask |= 1 << BoxShapeBit;
     if (settings.distanceRestraints.averageCount() > 0) mask |= 3 << DistanceLackBit;
+    if (settings.orientationRestraints.averageCount() > 0) mask |= 3 << OrientationLackBit;
     if (settings.alchemy) mask |= 1 << LambdasBit | 1 << LambdaStateBit;
     if (settings.pulling && settings.pulling->followsCentres) mask |= 1 << PullAnchorsBit;
     return mask;

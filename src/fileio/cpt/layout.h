@@ -38,7 +38,8 @@ enum StateBit {
     VelocitiesBit = 8,
     RandomStateBit = 11, ///< this and the next are only in files of GROMACS 4
     RandomIndexBit = 12,
-    DistanceLackBit = 13, ///< this and the next come together: see `distanceHistoryName`
+    DistanceLackBit = 13,    ///< this and the next come together: see `distanceHistoryName`
+    OrientationLackBit = 15, ///< likewise
     FrictionBit = 18,
     LambdaStateBit = 24,
     BarostatWorkBit = 27,

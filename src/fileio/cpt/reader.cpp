@@ -217,8 +217,9 @@ private:
         isSame &= integerSince(since::awh) == awhMaskFor(input_.settings);
         hasPullSums_ = integerSince(since::pullSums) != 0;
         if (integerSince(since::modularSimulator) != 0)
-            throw InputError("GROMACS's modular simulator wrote it, as it does for most runs with md-vv, in a form "
-                             "of its own. `gmx grompp -t` can start a new run from it.");
+            throw InputError(
+                "GROMACS's modular simulator wrote it, as it does for most runs with md-vv, in a form "
+                "of its own. `gmx grompp -t` can start a new run from it.");
         return isSame && energyMask_ >> EnergyBitCount == 0;
     }
 
@@ -257,6 +258,7 @@ private:
         for (const StateBit bit : {RandomStateBit, RandomIndexBit})
             if (holds(bit)) lenientArray();
         readAverages(distanceHistoryName, input_.settings.distanceRestraints.averageCount());
+        readAverages(orientationHistoryName, input_.settings.orientationRestraints.averageCount());
         const auto isUncoupled = [&](size_t n) {
             const TemperatureGroup& group = input_.settings.thermostat.groups[n / chainLength];
             return group.couplingTime <= 0 || group.degreesOfFreedom <= 0;

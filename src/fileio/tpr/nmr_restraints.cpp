@@ -23,7 +23,8 @@ void checkAveraging(const auto& options, const char* memoryName, const char* int
 
 } // namespace
 
-void readNmrRestraints(ParameterCursor& in, RunSettings& settings, Topology& topology, Refusals& refusals)
+void readNmrRestraints(ParameterCursor& in, const Grouping& fit, RunSettings& settings, Topology& topology,
+                       Refusals& refusals)
 {
     const bool isEnsemble = in.choice({"No", "Simple", "Ensemble"}, "disre") == "Ensemble";
     DistanceRestraintSettings& distances = settings.distanceRestraints;
@@ -33,8 +34,18 @@ void readNmrRestraints(ParameterCursor& in, RunSettings& settings, Topology& top
     refusals.addIf(isEnsemble && distances.pairs.size() > 0, "disre = ensemble");
     checkAveraging(distances, "disre-tau", "nstdisreout");
     if (settings.minimises()) distances.memory = 0;
-    in.noteAll("rri", {"orire-fc", "orire-tau", "nstorireout"});
-    refusals.addIf(topology.find(Interaction::OrientationRestraint), "[ orientation_restraints ]");
+
+    OrientationRestraintSettings& orientations = settings.orientationRestraints;
+    orientations = {in.real("orire-fc"), in.real("orire-tau"), in.integer("nstorireout")};
+    takePairs(topology, orientations.pairs);
+    checkAveraging(orientations, "orire-tau", "nstorireout");
+    constexpr int mostExperiments = 10000, highestPower = 100;
+    for (const InteractionParameters& p : orientations.pairs.parameterSets) {
+        requireOption(p[0] >= 0 && p[0] < mostExperiments, "an orientation restraint's experiment", p[0] + 1);
+        requireOption(p[1] >= 0 && p[1] <= highestPower, "an orientation restraint's alpha", p[1]);
+    }
+    for (int atom = 0; orientations.pairs.size() > 0 && atom < topology.atomCount(); ++atom)
+        if (fit.groupOfAtom.empty() || fit.groupOfAtom[atom] == 0) orientations.fitAtoms.push_back(atom);
 }
 
 } // namespace quadrille::tpr

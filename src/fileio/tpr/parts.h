@@ -77,7 +77,8 @@ void readAnnealing(ParameterCursor& in, std::span<TemperatureGroup> groups);
 void assignComGroups(const Grouping& grouping, RunSettings& settings, Topology& topology);
 void readFreeEnergy(ParameterCursor& in, RunSettings& settings, Refusals& refusals);
 /// From disre to nstorireout. It moves the restraints from the topology to the settings.
-void readNmrRestraints(ParameterCursor& in, RunSettings& settings, Topology& topology, Refusals& refusals);
+void readNmrRestraints(ParameterCursor& in, const Grouping& fit, RunSettings& settings, Topology& topology,
+                       Refusals& refusals);
 std::optional<PullSettings> readPulling(ParameterCursor& in, int atomCount, Refusals& refusals);
 /// Throws InputError for coordinates that can't be computed, or that nothing provides the potential of.
 void checkPulling(const RunSettings& settings);

@@ -263,7 +263,7 @@ private:
 
     void readConstraintsAndDriving()
     {
-        readNmrRestraints(in_, settings_, topology_, refusals_);
+        readNmrRestraints(in_, groupings_.orientationFit, settings_, topology_, refusals_);
         settings_.minimiser.firstMove = in_.real("emstep");
         settings_.minimiser.forceTolerance = in_.real("emtol");
         in_.noteAll("bir", {"Shake-SOR", "niter", "fcstep"});
