@@ -1,5 +1,4 @@
-#include "alchemy/alchemy.h"
-
+#include "forces/kinds.h"
 #include "alchemy/kernels/perturbed_forces.h"
 #include "alchemy/perturbed_list.h"
 #include "alchemy/term_forms.h"

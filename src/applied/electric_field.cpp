@@ -1,5 +1,4 @@
-#include "applied/electric_field.h"
-
+#include "forces/kinds.h"
 #include "applied/kernels/electric_field.h"
 #include "gpu_utils/forecast.h"
 #include "gpu_utils/program.h"

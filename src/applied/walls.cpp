@@ -1,5 +1,4 @@
-#include "applied/walls.h"
-
+#include "forces/kinds.h"
 #include "applied/kernels/walls.h"
 #include "core/slab_cell.h"
 #include "gpu_utils/lambda_forecast.h"

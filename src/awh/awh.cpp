@@ -1,5 +1,4 @@
-#include "awh/awh.h"
-
+#include "forces/kinds.h"
 #include "awh/bias_force.h"
 #include "awh/draws.h"
 #include "awh/energy_blocks.h"

@@ -14,7 +14,7 @@ bool hasVelocitiesOnStep(const RunInput& input)
 {
     const auto& [topology, settings, start] = input;
     const auto anneals = [](const TemperatureGroup& group) { return !group.annealing.points.empty(); };
-    return !settings.continuation || settings.awh ||
+    return !settings.continuation || settings.awh || settings.distanceRestraints.pairs.size() > 0 || settings.orientationRestraints.pairs.size() > 0 ||
            std::ranges::any_of(settings.thermostat.groups, anneals) ||
            std::ranges::any_of(topology.atoms, &Atom::frozenAxes) ||
            std::ranges::any_of(topology.interactions, isVirtualSite, &InteractionList::kind);

@@ -1,5 +1,4 @@
-#include "ewald/dipole.h"
-
+#include "forces/kinds.h"
 #include "comm/pooled_sums.h"
 #include "core/molecules.h"
 #include "core/slab_cell.h"

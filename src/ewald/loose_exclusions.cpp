@@ -1,5 +1,5 @@
 #include "ewald/kernels/loose_exclusions.h"
-#include "ewald/mesh.h"
+#include "forces/kinds.h"
 #include "gpu_utils/program.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"

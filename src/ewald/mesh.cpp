@@ -1,5 +1,4 @@
-#include "ewald/mesh.h"
-
+#include "forces/kinds.h"
 #include "domdec/first_rank.h"
 #include "ewald/kernels/points.h"
 #include "ewald/mesh_changes.h"

@@ -39,11 +39,7 @@ double PotentialEnergy::total() const
     return sum;
 }
 
-static void carryFields(Parcel& parcel, EnergyTerm& term)
-{
-    auto& [name, value, unit] = term;
-    parcel(name, value, unit);
-}
+CARRY_FIELDS(EnergyTerm, name, value, unit)
 
 void carryFields(Parcel& parcel, PotentialEnergy& energy)
 {

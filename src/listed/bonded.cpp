@@ -1,5 +1,4 @@
-#include "listed/bonded.h"
-
+#include "forces/kinds.h"
 #include "domdec/atom_copies.h"
 #include "listed/bonded_chains.h"
 #include "listed/kernel_forms.h"

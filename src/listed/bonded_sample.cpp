@@ -1,5 +1,5 @@
 #include "forces/force_set.h"
-#include "listed/bonded.h"
+#include "forces/kinds.h"
 
 namespace quadrille {
 namespace {

@@ -1,7 +1,7 @@
 #include "listed/kernels/distance_restraints.h"
 
 #include "listed/nmr_provider.h"
-#include "listed/nmr_restraints.h"
+#include "forces/kinds.h"
 
 namespace quadrille {
 namespace {

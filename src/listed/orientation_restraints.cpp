@@ -3,7 +3,7 @@
 #include "domdec/first_rank.h"
 #include "listed/kernel_forms.h"
 #include "listed/nmr_provider.h"
-#include "listed/nmr_restraints.h"
+#include "forces/kinds.h"
 
 #include <numeric>
 

@@ -173,10 +173,6 @@ PullPlan planPulling(const RunInput& input)
     return PullPlanner(input).plan();
 }
 
-void carryFields(Parcel& parcel, PullPlan& plan)
-{
-    auto& [groups, firstCylinder, members, uses, coordinates, tape] = plan;
-    parcel(groups, firstCylinder, members, uses, coordinates, tape);
-}
+CARRY_FIELDS(PullPlan, groups, firstCylinder, members, uses, coordinates, tape)
 
 } // namespace quadrille

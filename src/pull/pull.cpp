@@ -1,5 +1,4 @@
-#include "pull/pull.h"
-
+#include "forces/kinds.h"
 #include "domdec/first_rank.h"
 #include "gpu_utils/lambda_forecast.h"
 #include "pull/centres.h"

@@ -18,11 +18,7 @@ Configuration outlineOf(const Configuration& configuration)
     return {.box = configuration.box, .coupling = configuration.coupling};
 }
 
-void carryFields(Parcel& parcel, Configuration& configuration)
-{
-    auto& [box, positions, velocities, coupling] = configuration;
-    parcel(box, positions, velocities, coupling);
-}
+CARRY_FIELDS(Configuration, box, positions, velocities, coupling)
 
 Configuration Simulation::configuration()
 {

@@ -1,5 +1,4 @@
-#include "applied/electric_field.h"
-
+#include "forces/kinds.h"
 #include "cli/results.h"
 #include "support/some_forces.h"
 

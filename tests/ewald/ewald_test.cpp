@@ -6,7 +6,7 @@
 #include "ewald/ewald_sum.h"
 #include "ewald/fft.h"
 #include "ewald/first_step.h"
-#include "ewald/mesh.h"
+#include "forces/kinds.h"
 #include "fileio/tpr.h"
 #include "gpu_utils/gpus.h"
 #include "gpu_utils/host_device.h"

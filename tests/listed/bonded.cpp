@@ -1,5 +1,4 @@
-#include "listed/bonded.h"
-
+#include "forces/kinds.h"
 #include "core/errors.h"
 #include "core/units.h"
 #include "listed/fixtures.h"

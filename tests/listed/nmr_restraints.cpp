@@ -1,5 +1,4 @@
-#include "listed/nmr_restraints.h"
-
+#include "forces/kinds.h"
 #include "listed/fixtures.h"
 
 #include <valarray>

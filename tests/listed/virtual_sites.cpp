@@ -1,5 +1,4 @@
-#include "listed/virtual_sites.h"
-
+#include "forces/kinds.h"
 #include "core/errors.h"
 #include "listed/fixtures.h"
 

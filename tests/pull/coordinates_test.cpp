@@ -1,6 +1,5 @@
 // The pull code alone, on atoms that nothing else acts on.
-#include "pull/pull.h"
-
+#include "forces/kinds.h"
 #include "support/on_every_backend.h"
 #include "support/some_forces.h"
 

@@ -26,13 +26,7 @@ struct Profile {
     std::map<std::string, std::string> likeness;
 };
 
-void carryFields(Parcel& parcel, Profile& profile)
-{
-    auto& [rung, atomCount, firstStep, lastStep, noiseSeed, volume, stress, hasCheckpoint, hasNoise,
-           changesMass, tally, likeness] = profile;
-    parcel(rung, atomCount, firstStep, lastStep, noiseSeed, volume, stress, hasCheckpoint, hasNoise,
-           changesMass, tally, likeness);
-}
+CARRY_FIELDS(Profile, rung, atomCount, firstStep, lastStep, noiseSeed, volume, stress, hasCheckpoint, hasNoise, changesMass, tally, likeness)
 
 double temperatureOfReplica(const RunSettings& settings)
 {
