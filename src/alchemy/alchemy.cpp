@@ -1,7 +1,7 @@
-#include "forces/kinds.h"
 #include "alchemy/kernels/perturbed_forces.h"
 #include "alchemy/perturbed_list.h"
 #include "alchemy/term_forms.h"
+#include "forces/kinds.h"
 #include "gpu_utils/lambda_forecast.h"
 #include "listed/kernel_forms.h"
 #include "nbnxm/potential/ewald_split.h"

@@ -1,5 +1,5 @@
-#include "forces/kinds.h"
 #include "applied/kernels/electric_field.h"
+#include "forces/kinds.h"
 #include "gpu_utils/forecast.h"
 #include "gpu_utils/program.h"
 

@@ -1,6 +1,6 @@
-#include "forces/kinds.h"
 #include "applied/kernels/walls.h"
 #include "core/slab_cell.h"
+#include "forces/kinds.h"
 #include "gpu_utils/lambda_forecast.h"
 #include "gpu_utils/program.h"
 

@@ -1,8 +1,8 @@
-#include "forces/kinds.h"
 #include "awh/bias_force.h"
 #include "awh/draws.h"
 #include "awh/energy_blocks.h"
 #include "core/pull_tables.h"
+#include "forces/kinds.h"
 
 #include <deque>
 

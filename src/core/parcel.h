@@ -98,13 +98,13 @@ private:
 
 } // namespace quadrille
 
-/// Defines that function for a type, from all its fields. They are bound by their places, so that a new one does
-/// not compile until it is carried too.
+/// Defines that function for a type, from all its fields. They are bound by their places, so that a new one
+/// does not compile until it is carried too.
 // NOLINTBEGIN(bugprone-macro-parentheses): a type can't be in parentheses
-#define CARRY_FIELDS(Type, ...) \
-    void carryFields(Parcel& parcel, Type& whole) \
-    { \
-        auto& [__VA_ARGS__] = whole; \
-        parcel(__VA_ARGS__); \
+#define CARRY_FIELDS(Type, ...)                                                                              \
+    void carryFields(Parcel& parcel, Type& whole)                                                            \
+    {                                                                                                        \
+        auto& [__VA_ARGS__] = whole;                                                                         \
+        parcel(__VA_ARGS__);                                                                                 \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,7 +1,7 @@
 #include "diagnostics/pairs_alone.h"
 
-#include "gpu_utils/host_device.h"
 #include "forces/kinds.h"
+#include "gpu_utils/host_device.h"
 
 namespace quadrille {
 

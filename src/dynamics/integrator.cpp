@@ -21,24 +21,13 @@ std::vector<Float4> startingVelocities(const Frame& start, const Domain& domain)
     return velocities;
 }
 
-/// From x(t), v(t - dt/2) and the forces to x(t + dt) and v(t + dt/2).
-class LeapFrog final : public Integrator {
-public:
-    using Integrator::Integrator;
-
-    void move(TimeStep step, bool isOddStep) override
-    {
-        constraints_.move(velocities_, kinetics_.totals(), step, {.isOddStep = isOddStep});
-    }
-};
-
 } // namespace
 
 std::unique_ptr<Integrator> makeIntegrator(const IntegratorSetup& setup)
 {
     if (setup.input.settings.multipleTimeSteps.factor > 1) return std::make_unique<ImpulseLeapFrog>(setup);
     switch (setup.input.settings.integrator) {
-    case IntegratorKind::LeapFrog: return std::make_unique<LeapFrog>(setup);
+    case IntegratorKind::LeapFrog: return std::make_unique<Integrator>(setup);
     case IntegratorKind::Stochastic: return std::make_unique<Langevin>(setup);
     case IntegratorKind::VelocityVerlet: return std::make_unique<VelocityVerlet>(setup);
     default: break;

@@ -71,8 +71,12 @@ public:
     [[nodiscard]] TurnLog& turns() { return constraints_.turns(); }
 
 protected:
-    /// The part of `afterForces` between the coupling's two.
-    virtual void move(TimeStep step, bool isOddStep) = 0;
+    /// The part of `afterForces` between the coupling's two. This one is leap-frog, from x(t), v(t - dt/2)
+    /// and the forces to x(t + dt) and v(t + dt/2).
+    virtual void move(TimeStep step, bool isOddStep)
+    {
+        constraints_.move(velocities_, kinetics_.totals(), step, {.isOddStep = isOddStep});
+    }
     void constrainFurther(Correction what);
 
     const RunSettings& settings_;

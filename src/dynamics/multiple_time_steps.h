@@ -31,7 +31,7 @@ private:
     void move(TimeStep step, bool isOddStep) override
     {
         step.wantsVirial = 0;
-        constraints_.move(velocities_, kinetics_.totals(), step, {.isOddStep = isOddStep});
+        Integrator::move(step, isOddStep);
     }
 
     Buffer<Float4> trial_{velocities_.device(), velocities_.size()};

@@ -1,9 +1,9 @@
-#include "forces/kinds.h"
 #include "domdec/first_rank.h"
 #include "ewald/kernels/points.h"
 #include "ewald/mesh_changes.h"
 #include "ewald/mesh_transform.h"
 #include "ewald/split_keeper.h"
+#include "forces/kinds.h"
 
 #include <numeric>
 

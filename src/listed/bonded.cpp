@@ -1,8 +1,8 @@
-#include "forces/kinds.h"
+#include "listed/kernels/bonded.h"
 #include "domdec/atom_copies.h"
+#include "forces/kinds.h"
 #include "listed/bonded_chains.h"
 #include "listed/kernel_forms.h"
-#include "listed/kernels/bonded.h"
 
 namespace quadrille {
 namespace {

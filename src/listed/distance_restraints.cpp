@@ -1,7 +1,7 @@
 #include "listed/kernels/distance_restraints.h"
 
-#include "listed/nmr_provider.h"
 #include "forces/kinds.h"
+#include "listed/nmr_provider.h"
 
 namespace quadrille {
 namespace {

@@ -1,9 +1,9 @@
 #include "listed/kernels/orientation_restraints.h"
 
 #include "domdec/first_rank.h"
+#include "forces/kinds.h"
 #include "listed/kernel_forms.h"
 #include "listed/nmr_provider.h"
-#include "forces/kinds.h"
 
 #include <numeric>
 

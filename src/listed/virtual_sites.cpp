@@ -1,5 +1,5 @@
-#include "forces/kinds.h"
 #include "listed/kernels/virtual_sites.h"
+#include "forces/kinds.h"
 #include "listed/mean_sites.h"
 #include "listed/site_levels.h"
 

@@ -1,9 +1,9 @@
-#include "forces/kinds.h"
+#include "pull/kernels/pull.h"
 #include "domdec/first_rank.h"
+#include "forces/kinds.h"
 #include "gpu_utils/lambda_forecast.h"
 #include "pull/centres.h"
 #include "pull/journal.h"
-#include "pull/kernels/pull.h"
 #include "pull/references.h"
 #include "pull/troubles.h"
 

@@ -1,5 +1,5 @@
-#include "forces/kinds.h"
 #include "cli/results.h"
+#include "forces/kinds.h"
 #include "support/some_forces.h"
 
 #include <gmock/gmock.h>

@@ -1,7 +1,6 @@
-#include "applied/walls.h"
 #include "cli/results.h"
 #include "core/slab_cell.h"
-#include "ewald/dipole.h"
+#include "forces/kinds.h"
 #include "support/some_forces.h"
 
 #include <gmock/gmock.h>

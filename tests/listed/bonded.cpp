@@ -1,6 +1,6 @@
-#include "forces/kinds.h"
 #include "core/errors.h"
 #include "core/units.h"
+#include "forces/kinds.h"
 #include "listed/fixtures.h"
 
 #include <numeric>

@@ -1,5 +1,5 @@
-#include "forces/kinds.h"
 #include "core/errors.h"
+#include "forces/kinds.h"
 #include "listed/fixtures.h"
 
 namespace quadrille {

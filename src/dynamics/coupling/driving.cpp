@@ -2,7 +2,6 @@
 
 #include "core/errors.h"
 #include "domdec/first_rank.h"
-#include "dynamics/kernels/driving.h"
 
 namespace quadrille {
 

@@ -2,7 +2,7 @@
 
 #include "core/molecules.h"
 #include "dynamics/coupling/kinetics.h"
-#include "dynamics/kernels/drive.h"
+#include "dynamics/kernels/driving.h"
 #include "gpu_utils/forecast.h"
 
 namespace quadrille {

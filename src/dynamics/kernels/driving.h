@@ -2,12 +2,24 @@
 #pragma once
 
 #include "dynamics/kernels/atom_traits.h"
-#include "dynamics/kernels/drive.h"
 #include "dynamics/kernels/tally.h"
 #include "gpu_utils/kernels/elementary.h"
 #include "gpu_utils/kernels/forecast.h"
+#include "gpu_utils/kernels/periodic_box.h"
 
 BEGIN_KERNELS
+
+/// After the momenta come sums by mass: of v less deform's flow, or of 2 v.x cos(2 pi z / height); then of 1.
+enum { flowSlots = 4 };
+
+/// A run has only one of the three.
+STRUCT(Drive)
+{
+    PeriodicBox boxVelocity; ///< nm/ps, with each w unused
+    float cosine, dt;        ///< nm/ps^2, ps
+    float friction;          ///< 1/ps: times a velocity, the acceleration that keeps it up against sd
+    int hasGroups, bathCount, flowSlot, padding[2];
+};
 
 /// How much faster than an atom its image moves.
 FUNCTION Float3 gainOf(Drive drive, Float3 images)

@@ -1,4 +1,4 @@
-// See ewald/dipole.h. Charges come as those of the states A and B.
+// See docs/slabs.md. Charges come as those of the states A and B.
 #pragma once
 
 #include "comm/kernels/pooled_sums.h"

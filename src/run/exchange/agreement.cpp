@@ -26,7 +26,8 @@ struct Profile {
     std::map<std::string, std::string> likeness;
 };
 
-CARRY_FIELDS(Profile, rung, atomCount, firstStep, lastStep, noiseSeed, volume, stress, hasCheckpoint, hasNoise, changesMass, tally, likeness)
+CARRY_FIELDS(Profile, rung, atomCount, firstStep, lastStep, noiseSeed, volume, stress, hasCheckpoint,
+             hasNoise, changesMass, tally, likeness)
 
 double temperatureOfReplica(const RunSettings& settings)
 {
