@@ -7,6 +7,8 @@
 #include "fileio/file_kind.h"
 #include "fileio/tpr/parts.h"
 
+#include <fmt/ranges.h>
+
 namespace quadrille {
 namespace {
 
@@ -107,7 +109,7 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals, TprExtras extras)
 
     settings.barostat.startingVelocity = boxVelocity;
     start.step = settings.firstStep;
-    start.time = settings.timeAtStepZero + static_cast<double>(settings.firstStep) * settings.timeStep;
+    start.time = settings.timeAt(settings.firstStep);
     return {std::move(system.topology), std::move(settings), std::move(start)};
 }
 
@@ -118,15 +120,11 @@ RunInput readTpr(const std::filesystem::path& path, TprExtras extras)
     try {
         tpr::Refusals refusals;
         RunInput input = parse(InputFile(path), refusals, extras);
-        if (!refusals.features.empty()) {
-            std::string list;
-            for (const std::string& feature : refusals.features)
-                list += "\n  - " + feature;
+        if (!refusals.features.empty())
             throw UnsupportedError(
                 "{} uses features that Quadrille does not support. Remake it without them by `gmx "
-                "grompp`, or run it with GROMACS:{}",
-                path.string(), list);
-        }
+                "grompp`, or run it with GROMACS:\n  - {}",
+                path.string(), fmt::join(refusals.features, "\n  - "));
         tpr::fitCellAndMesh(input);
         input.settings.barostat.shape = input.start.box;
         try {

@@ -12,6 +12,7 @@
 #include <fmt/ranges.h>
 
 #include <bit>
+#include <functional>
 #include <limits>
 
 namespace quadrille {
@@ -122,25 +123,19 @@ private:
     }
 
     /// An entry that is not finite becomes zero if `isIdle(index)`, and is an error otherwise.
-    template <typename Predicate>
-    std::vector<double> finite(std::vector<double> values, const Predicate& isIdle) const
+    std::vector<double> finite(std::vector<double> values,
+                               const std::function<bool(size_t)>& isIdle = {}) const
     {
         for (size_t n = 0; n < values.size(); ++n) {
             if (!std::isnan(values[n])) continue;
-            in_.require(isIdle(n), "a number is not finite");
+            in_.require(isIdle && isIdle(n), "a number is not finite");
             values[n] = 0;
         }
         return values;
     }
 
-    std::vector<double> array()
-    {
-        return finite(lenientArray(), [](size_t) { return false; });
-    }
-    std::vector<double> array(size_t count)
-    {
-        return finite(lenientArray(count), [](size_t) { return false; });
-    }
+    std::vector<double> array() { return finite(lenientArray()); }
+    std::vector<double> array(size_t count) { return finite(lenientArray(count)); }
 
     /// Of integrals that only set the level of the conserved energy.
     std::vector<double> offsets(size_t count)

@@ -96,14 +96,10 @@ private:
     {
         const std::string_view provider = in_.Cursor::choice({"pull", "fep-lambda"}, "coord-provider");
         const int index = in_.index(std::numeric_limits<int>::max(), "the number of a pull coordinate");
-        AwhDimension own{provider == "pull" ? index : -1,
-                         number(),
-                         number(),
-                         number(),
-                         number(),
-                         number(),
-                         number(),
-                         number()};
+        AwhDimension own{provider == "pull" ? index : -1};
+        for (double* value : {&own.start, &own.end, &own.period, &own.forceConstant, &own.diffusion,
+                              &own.firstValue, &own.coverDiameter})
+            *value = number();
         list("coord-provider", provider);
         list("coord-index", index + 1);
         list("start", own.start);

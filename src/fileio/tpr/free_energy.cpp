@@ -6,8 +6,7 @@ namespace {
 
 void readLambdaVectors(ParameterCursor& in, AlchemySettings& alchemy)
 {
-    const int stateCount = in.count("ddddddd");
-    in.note("n-lambdas", std::to_string(stateCount));
+    const int stateCount = in.note("n-lambdas", in.count("ddddddd"));
     alchemy.states.resize(stateCount);
     alchemy.isSeparate[LambdaKind::Rest] = true;
     if (stateCount == 0) return;
@@ -53,9 +52,9 @@ void readGapsys(ParameterCursor& in, SoftCore& softCore)
     } else {
         in.note("sc-function", "beutler");
     }
-    in.note("sc-gapsys-scale-linpoint-lj", fmt::format("{:g}", softCore.vdwScale));
-    in.note("sc-gapsys-scale-linpoint-q", fmt::format("{:g}", softCore.coulombScale));
-    in.note("sc-gapsys-sigma-lj", fmt::format("{:g}", softCore.gapsysSigma));
+    in.note("sc-gapsys-scale-linpoint-lj", softCore.vdwScale);
+    in.note("sc-gapsys-scale-linpoint-q", softCore.coulombScale);
+    in.note("sc-gapsys-sigma-lj", softCore.gapsysSigma);
 }
 
 AlchemySettings readAlchemy(ParameterCursor& in, Refusals& refusals)
@@ -71,7 +70,7 @@ AlchemySettings readAlchemy(ParameterCursor& in, Refusals& refusals)
     softCore.power = in.integer("sc-power");
     refusals.addIf(in.real("sc-r-power") != 6 && softCore.alpha != 0, "sc-r-power other than 6");
     softCore.sigma = in.real("sc-sigma");
-    in.note("sc-sigma-min", fmt::format("{:g}", softCore.sigma));
+    in.note("sc-sigma-min", softCore.sigma);
     softCore.softensCoulomb = in.boolean("sc-coul");
     softCore.leastSigma = softCore.softensCoulomb ? softCore.sigma : 0;
     readDhdl(in, alchemy.dhdl);

@@ -2,8 +2,6 @@
 
 #include "fileio/text_reader.h"
 
-#include <fmt/format.h>
-
 namespace quadrille::tpr {
 namespace {
 
@@ -38,47 +36,6 @@ constexpr std::string_view orderOfListing =
 
 } // namespace
 
-int ParameterCursor::integer(std::string_view name)
-{
-    const int value = integer();
-    note(name, std::to_string(value));
-    return value;
-}
-
-std::int64_t ParameterCursor::integer64(std::string_view name)
-{
-    const std::int64_t value = integer64();
-    note(name, std::to_string(value));
-    return value;
-}
-
-bool ParameterCursor::boolean(std::string_view name)
-{
-    const bool value = boolean();
-    note(name, value ? "true" : "false");
-    return value;
-}
-
-bool ParameterCursor::booleanSince(int first, std::string_view name)
-{
-    note(name, "false");
-    return version >= first && boolean(name);
-}
-
-double ParameterCursor::floating(int size, std::string_view name)
-{
-    const double value = Cursor::floating(size);
-    note(name, fmt::format("{:g}", value));
-    return value;
-}
-
-std::string_view ParameterCursor::choice(Names values, std::string_view name)
-{
-    const std::string_view value = Cursor::choice(values, name);
-    note(name, value);
-    return value;
-}
-
 std::vector<Vec3> ParameterCursor::rows(std::string_view name, size_t count)
 {
     std::vector<Vec3> values = vectors(count);
@@ -88,23 +45,6 @@ std::vector<Vec3> ParameterCursor::rows(std::string_view name, size_t count)
         startRow(name, fmt::format("      {}[{:5}]={{{:12.5e}, {:12.5e}, {:12.5e}}}", name, n, values[n].x,
                                    values[n].y, values[n].z));
     return values;
-}
-
-void ParameterCursor::noteAll(std::string_view layout, Names names)
-{
-    for (size_t n = 0; n < names.size(); ++n) {
-        const std::string_view name = names.begin()[n];
-        switch (layout.at(n)) {
-        case 'i': integer(name); break;
-        case 'b': boolean(name); break;
-        default: real(name);
-        }
-    }
-}
-
-void ParameterCursor::note(std::string_view name, std::string_view value)
-{
-    lines_[std::string(name)] = fmt::format("\n   {:<30} = {}", name, value);
 }
 
 void ParameterCursor::forget(Names names)

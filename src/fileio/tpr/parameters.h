@@ -3,6 +3,8 @@
 
 #include "fileio/tpr/cursor.h"
 
+#include <fmt/format.h>
+
 #include <map>
 
 namespace quadrille::tpr {
@@ -17,24 +19,30 @@ public:
     ParameterCursor(const ParameterCursor&) = delete;
     ParameterCursor& operator=(const ParameterCursor&) = delete;
 
+    /// Replaces any earlier value, and returns this one.
+    template <typename T>
+    T note(std::string_view name, T value)
+    {
+        constexpr const char* line = std::is_floating_point_v<T> ? "\n   {:<30} = {:g}" : "\n   {:<30} = {}";
+        lines_[std::string(name)] = fmt::format(line, name, value);
+        return value;
+    }
+    void forget(Names names);
+
     using Cursor::boolean, Cursor::integer, Cursor::integer64, Cursor::real;
-    int integer(std::string_view name);
-    std::int64_t integer64(std::string_view name);
-    bool boolean(std::string_view name);
+    int integer(std::string_view name) { return note(name, integer()); }
+    std::int64_t integer64(std::string_view name) { return note(name, integer64()); }
+    bool boolean(std::string_view name) { return note(name, boolean()); }
     /// False in files that are older than the option.
-    bool booleanSince(int first, std::string_view name);
-    double floating(int size, std::string_view name);
+    bool booleanSince(int first, std::string_view name) { return note(name, version >= first && boolean()); }
+    double floating(int size, std::string_view name) { return note(name, Cursor::floating(size)); }
     double real(std::string_view name) { return floating(realSize, name); }
-    std::string_view choice(Names values, std::string_view name);
+    std::string_view choice(Names values, std::string_view name)
+    {
+        return note(name, Cursor::choice(values, name));
+    }
     /// A matrix, or a list of vectors.
     std::vector<Vec3> rows(std::string_view name, size_t count);
-
-    /// Reads a value for each name. The layout has an `i`, `r` or `b` for each.
-    void noteAll(std::string_view layout, Names names);
-
-    /// Replaces any earlier value.
-    void note(std::string_view name, std::string_view value);
-    void forget(Names names);
 
     /// Adds a line to a section of several. That of an option for groups then gets a cell for each group.
     void startRow(std::string_view section, std::string_view start);

@@ -100,10 +100,8 @@ StoredCoordinate readPullCoordinate(Cursor& in, StoredCoordinate stored)
         stored.type = static_cast<PullType>(in.index(typeNames.size(), "a pull-coord-type"));
         if (stored.type == PullType::ExternalPotential) stored.provider = in.string();
         stored.geometry = static_cast<PullGeometry>(in.index(geometryNames.size(), "a pull-coord-geometry"));
-        for (int left = countsGroups                                         ? in.count("i")
-                        : stored.geometry == PullGeometry::DirectionRelative ? 2
-                                                                             : 0;
-             left > 0; --left)
+        const int furtherGroups = stored.geometry == PullGeometry::DirectionRelative ? 2 : 0;
+        for (int left = countsGroups ? in.count("i") : furtherGroups; left > 0; --left)
             stored.groups.push_back(in.integer());
         stored.dimensions = in.integers(3);
     }
@@ -223,7 +221,7 @@ std::optional<PullSettings> readPulling(ParameterCursor& in, int atomCount, Refu
                hasCoordinates = in.version >= since::pullCoordinates;
     const int mode =
         hasTypes ? int{in.boolean()} : in.index(4, "pull"); // an old file has the type here, counted from 1
-    in.note("pull", mode > 0 ? "true" : "false");
+    in.note("pull", mode > 0);
     if (mode == 0) return {};
     const int groupCount = hasCoordinates ? in.count("iii") : 1, coordinateCount = in.count("iii");
     in.require(groupCount > 0 && coordinateCount > 0, "it pulls without groups or coordinates");
@@ -235,8 +233,7 @@ std::optional<PullSettings> readPulling(ParameterCursor& in, int atomCount, Refu
     pulling.printsCentres = hasCoordinates && in.boolean();
     if (hasTypes && in.version < since::onePullCentreFlag) in.skip("i"); // that for the second group
     pulling.printsReference = in.booleanSince(since::pullTypes, "pull-print-ref-value");
-    in.note("pull-print-components", "true");
-    pulling.printsComponents = !hasTypes || in.boolean("pull-print-components");
+    pulling.printsComponents = in.note("pull-print-components", !hasTypes || in.boolean());
     pulling.positions.interval = in.integer("pull-nstxout");
     pulling.forces.interval = in.integer("pull-nstfout");
     pulling.followsCentres = in.booleanSince(since::pullAnchors, "pull-pbc-ref-prev-step-com");
@@ -250,9 +247,9 @@ std::optional<PullSettings> readPulling(ParameterCursor& in, int atomCount, Refu
     } else {
         stored = readPulledGroups(in, coordinateCount, common, atomCount, pulling);
     }
-    in.note("pull-print-COM", pulling.printsCentres ? "true" : "false");
-    in.note("pull-ngroups", std::to_string(pulling.groups.size()));
-    in.note("pull-ncoords", std::to_string(coordinateCount));
+    in.note("pull-print-COM", pulling.printsCentres);
+    in.note("pull-ngroups", pulling.groups.size());
+    in.note("pull-ncoords", coordinateCount);
     for (int number = 0; const PullGroup& group : pulling.groups)
         listPullGroup(in, group, number++);
     for (const StoredCoordinate& each : stored) {

@@ -71,13 +71,10 @@ private:
         settings_.stepCount = std::max<std::int64_t>(in_.integer64("nsteps"), -1);
         settings_.firstStep = in_.integer64("init-step");
         in_.integer("simulation-part");
-        // An option that is newer than the file is listed with the value that the file implies.
-        in_.note("mts", "false");
-        in_.note("mass-repartition-factor", "1");
-        in_.note("verlet-buffer-pressure-tolerance", "-1");
-        if (in_.version >= since::multipleTimeSteps && in_.boolean("mts")) readMultipleTimeSteps();
-        if (in_.version >= since::massRepartitioning)
-            in_.real("mass-repartition-factor"); // grompp has applied it
+        if (in_.booleanSince(since::multipleTimeSteps, "mts")) readMultipleTimeSteps();
+        // An option that is newer than the file is listed with the value that the file implies. grompp has
+        // already applied this one.
+        in_.note("mass-repartition-factor", in_.version >= since::massRepartitioning ? in_.real() : 1);
         if (in_.version < since::ensembleTemperature) return;
         const bool isConstant = in_.choice({"not available", "constant", "variable", "auto"},
                                            "ensemble-temperature-setting") == "constant";
@@ -148,8 +145,8 @@ private:
     {
         ListAccuracy& accuracy = settings_.listAccuracy;
         accuracy.driftTolerance = in_.real("verlet-buffer-tolerance");
-        accuracy.pressureTolerance =
-            in_.version >= since::pressureTolerance ? in_.real("verlet-buffer-pressure-tolerance") : -1;
+        accuracy.pressureTolerance = in_.note("verlet-buffer-pressure-tolerance",
+                                              in_.version >= since::pressureTolerance ? in_.real() : -1);
         accuracy.radius = in_.real("rlist");
         if (in_.version < since::noTwinRange) in_.skip("r");  // rlistlong, which only the group scheme used
         if (in_.version != since::flatBottoms) in_.skip("i"); // nstcalclr
@@ -212,9 +209,8 @@ private:
         mesh.order = in_.integer("pme-order");
         mesh.coulombTolerance = in_.real("ewald-rtol");
         const bool isNew = in_.version >= since::dispersionMesh;
-        in_.note("ewald-rtol-lj", fmt::format("{:g}", mesh.coulombTolerance));
         in_.note("lj-pme-comb-rule", "Geometric");
-        mesh.dispersionTolerance = isNew ? in_.real("ewald-rtol-lj") : mesh.coulombTolerance;
+        mesh.dispersionTolerance = in_.note("ewald-rtol-lj", isNew ? in_.real() : mesh.coulombTolerance);
         const bool isSlab = in_.choice({"3d", "3dc"}, "ewald-geometry") == "3dc";
         const double surfacePermittivity = in_.real("epsilon-surface");
         if (in_.version < since::fewerOptions) in_.skip("b"); // optimize-fft
@@ -266,7 +262,9 @@ private:
         readNmrRestraints(in_, groupings_.orientationFit, settings_, topology_, refusals_);
         settings_.minimiser.firstMove = in_.real("emstep");
         settings_.minimiser.forceTolerance = in_.real("emtol");
-        in_.noteAll("bir", {"Shake-SOR", "niter", "fcstep"});
+        in_.boolean("Shake-SOR");
+        in_.integer("niter");
+        in_.real("fcstep");
         const bool shake = in_.choice({"Lincs", "Shake"}, "constraint-algorithm") == "Shake";
         if (shake && topology_.find(Interaction::Constraint))
             requireOption(settings_.shakeTolerance > 0, "shake-tol", settings_.shakeTolerance);
@@ -281,8 +279,10 @@ private:
         settings_.driving.deformation = readMatrix(in_, "deform");
         settings_.driving.cosineAcceleration = in_.real("cos-acceleration");
         // Unmodified GROMACS ignores these.
-        in_.noteAll("iiii", {"userint1", "userint2", "userint3", "userint4"});
-        in_.noteAll("rrrr", {"userreal1", "userreal2", "userreal3", "userreal4"});
+        for (const char* name : {"userint1", "userint2", "userint3", "userint4"})
+            in_.integer(name);
+        for (const char* name : {"userreal1", "userreal2", "userreal3", "userreal4"})
+            in_.real(name);
     }
 
     void readGroups()
@@ -326,8 +326,7 @@ private:
                                                  : anneals  ? "variable"
                                                             : "not available");
         if (!isConstant) return;
-        ensembleTemperature_ = thermostat.groups[0].temperature;
-        in_.note("ensemble-temperature", fmt::format("{:g}", *ensembleTemperature_));
+        ensembleTemperature_ = in_.note("ensemble-temperature", thermostat.groups[0].temperature);
     }
 
     void readTemperatureGroups(size_t count)

@@ -179,7 +179,9 @@ public:
         const int first = topology_.atomCount(), size = static_cast<int>(molecule.atoms.size());
         Exclusions& exclusions = topology_.exclusions;
         const int firstPartner = exclusions.starts.back();
-        repeat(topology_.atoms, atomsOf(molecule), block.copies);
+        const std::vector<Atom> atoms = atomsOf(molecule);
+        for (int copy = 0; copy < block.copies; ++copy)
+            topology_.atoms.insert(topology_.atoms.end(), atoms.begin(), atoms.end());
         repeat(exclusions.partners, molecule.exclusions.partners, block.copies, first, size);
         repeat(exclusions.starts, std::span(molecule.exclusions.starts).subspan(1), block.copies,
                firstPartner, molecule.exclusions.starts.back());
@@ -261,12 +263,6 @@ private:
             list.parameterSets.push_back(placed(type.parameters, inA[atom]));
             list.parameterSetsB.push_back(placed(type.parametersB, inB[atom]));
         }
-    }
-
-    static void repeat(std::vector<Atom>& all, std::span<const Atom> atoms, int copies)
-    {
-        for (int copy = 0; copy < copies; ++copy)
-            all.insert(all.end(), atoms.begin(), atoms.end());
     }
 
     /// Appends the indices `copies` times, raised by `offset` the first time and by `stride` more each next.
