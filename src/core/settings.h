@@ -37,6 +37,8 @@ struct MeshSettings {
     bool correctsSlab = false;       ///< ewald-geometry = 3dc
     double surfacePermittivity = 0;  ///< epsilon-surface; 0 means infinity
     std::array<int, 3> waveCounts{}; ///< under coulombtype = Ewald, the highest index along each axis
+
+    [[nodiscard]] bool hasDipoleTerms() const { return correctsSlab || surfacePermittivity != 0; }
 };
 
 /// A split of 1/r that takes the place of the input's Gaussian, with a mesh of its own. See docs/pme.md.

@@ -27,7 +27,7 @@ inline bool anchorsRestraints(const RunInput& input)
 {
     const BarostatSettings& barostat = input.settings.barostat;
     return input.settings.slab && (barostat.kind == BarostatKind::None || barostat.compressibility.z == 0) &&
-           std::ranges::any_of(input.topology.interactions, isPositionRestraint, &InteractionList::kind);
+           input.topology.has(isPositionRestraint);
 }
 
 /// For a box from a file. Throws InputError if the input's walls can't take it.

@@ -14,8 +14,7 @@ struct Wall {
 };
 
 struct SlabSettings {
-    int wallCount = 0; ///< the first is at z = 0, and the second at the top of the box
-    std::array<Wall, 2> walls{};
+    std::array<Wall, 2> walls{}; ///< the first is at z = 0, and the second at the top of the box
     WallKind wallKind = WallKind::NineThree;
     double linearBelow = -1; ///< wall-r-linpot, nm; if it is not positive, an atom beyond a wall is a fault
     double meshStretch = 1;  ///< wall-ewald-zfac: the mesh's cell is so many times as high as the box

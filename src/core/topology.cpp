@@ -38,6 +38,11 @@ int Topology::countOf(Interaction kind) const
     return omitted.interactionCounts[static_cast<size_t>(kind)] + (list != nullptr ? list->size() : 0);
 }
 
+bool Topology::has(bool (*isSuch)(Interaction)) const
+{
+    return std::ranges::any_of(interactions, isSuch, &InteractionList::kind);
+}
+
 const InteractionList* Topology::find(Interaction kind) const
 {
     const auto found = std::ranges::find(interactions, kind, &InteractionList::kind);

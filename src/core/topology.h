@@ -110,6 +110,9 @@ struct Topology {
     /// The number of interactions of this kind.
     [[nodiscard]] int countOf(Interaction kind) const;
 
+    /// Whether it has a list of any such kind.
+    [[nodiscard]] bool has(bool (*isSuch)(Interaction)) const;
+
     /// The list of this kind, or null.
     [[nodiscard]] const InteractionList* find(Interaction kind) const;
 

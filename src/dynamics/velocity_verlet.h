@@ -17,8 +17,7 @@ inline bool hasVelocitiesOnStep(const RunInput& input)
     return !settings.continuation || settings.awh || settings.distanceRestraints.pairs.size() > 0 ||
            settings.orientationRestraints.pairs.size() > 0 ||
            std::ranges::any_of(settings.thermostat.groups, anneals) ||
-           std::ranges::any_of(topology.atoms, &Atom::frozenAxes) ||
-           std::ranges::any_of(topology.interactions, isVirtualSite, &InteractionList::kind);
+           std::ranges::any_of(topology.atoms, &Atom::frozenAxes) || topology.has(isVirtualSite);
 }
 
 /// Velocity Verlet. One step's second half kick and the next one's first add up to leap-frog's whole kick, so

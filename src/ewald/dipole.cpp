@@ -155,11 +155,7 @@ private:
 } // namespace
 
 const ForceKind dipoleForces{
-    .isIn =
-        [](const RunInput& input) {
-            const MeshSettings& mesh = input.settings.nonbonded.mesh;
-            return mesh.correctsSlab || mesh.surfacePermittivity != 0;
-        },
+    .isIn = [](const RunInput& input) { return input.settings.nonbonded.mesh.hasDipoleTerms(); },
     .make = makeProvider<Dipole>,
     .nameTerms = [](const RunInput&, PotentialEnergy& energy) { addDipoleTerms(energy, 0, {}); },
     .slowAs = SlowMesh};

@@ -16,8 +16,7 @@ ForceSet::ForceSet(const ForceSetup& setup, const ForceKinds& kinds)
         if (!slow_)
             slow_ = {.program = {setup.device, "forces/kernels/slow_forces.h"},
                      .forces = {setup.device, 0},
-                     .hasSites = std::ranges::any_of(setup.input.topology.interactions, isVirtualSite,
-                                                     &InteractionList::kind)};
+                     .hasSites = setup.input.topology.has(isVirtualSite)};
         slow_->providers.push_back(provider);
         // The others follow the atoms from step to step.
         if (kind->slowAs == SlowMesh) slow_->skipped.push_back(provider);

@@ -87,20 +87,16 @@ private:
     }
 
     Totals totals_{device_, symmetricTensorSlots, "the virial of the virtual sites"};
-    std::vector<Level>
-        levels_;         ///< a site's level is the same on every rank, but a rank may lack the higher ones
-    int levelCount_ = 0; ///< in a reproducible run, over all ranks
+    /// A site's level is the same on every rank, but a rank may lack the higher ones.
+    std::vector<Level> levels_;
+    int levelCount_ = 0;             ///< in a reproducible run, over all ranks
     std::optional<Program> program_; ///< if any level has chains
 };
 
-bool hasVirtualSites(const RunInput& input)
-{
-    return std::ranges::any_of(input.topology.interactions, isVirtualSite, &InteractionList::kind);
-}
-
 } // namespace
 
-const ForceKind virtualSites{
-    .isIn = hasVirtualSites, .make = makeProvider<VirtualSites>, .addToSample = addNoForce};
+const ForceKind virtualSites{.isIn = [](const RunInput& input) { return input.topology.has(isVirtualSite); },
+                             .make = makeProvider<VirtualSites>,
+                             .addToSample = addNoForce};
 
 } // namespace quadrille

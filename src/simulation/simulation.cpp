@@ -308,8 +308,7 @@ void Simulation::readFrame(const Buffer<Float4>& velocities)
     if (due.positions || isFinal) frame.positions = domain.gather(particles.positions);
     if (due.velocities || isFinal) {
         frame.velocities = domain.gather(velocities);
-        const bool hasSites =
-            std::ranges::any_of(input.topology.interactions, isVirtualSite, &InteractionList::kind);
+        const bool hasSites = input.topology.has(isVirtualSite);
         const auto positions = hasSites ? domain.gather(particles.positions) : std::vector<Vec3>();
         if (!positions.empty()) {
             if (!siteLevels_) siteLevels_ = sitesByLevel(input.topology);

@@ -69,8 +69,7 @@ void refuseUnfitDriving(int version, const RunSettings& settings, Refusals& refu
         refusals.add("deform from before GROMACS 2024 (use a newer grompp, and see deform-init-flow)");
     refusals.addIf(settings.thermostat.groups.size() > 1, "deform with several tc-grps");
     refusals.addIf(settings.comMode != ComMode::Linear, "deform with another comm-mode than Linear or None");
-    const MeshSettings& mesh = settings.nonbonded.mesh;
-    refusals.addIf(mesh.correctsSlab || mesh.surfacePermittivity != 0, "deform with 3dc or epsilon-surface");
+    refusals.addIf(settings.nonbonded.mesh.hasDipoleTerms(), "deform with 3dc or epsilon-surface");
     if (settings.pulling && settings.pulling->has(PullType::Constraint))
         refusals.add("deform with a pull constraint");
 }

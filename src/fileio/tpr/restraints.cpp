@@ -15,8 +15,7 @@ void readRestraintScaling(ParameterCursor& in, Topology& topology, std::span<con
     const bool byGroup = in.version >= since::severalRestraintCentres;
     const std::vector<Vec3> centres = in.rows("posres-com", byGroup ? in.count("rrr rrr") : 1);
     const std::vector<Vec3> centresB = in.rows("posres-comB", centres.size());
-    const auto restrains = [](const InteractionList& list) { return isPositionRestraint(list.kind); };
-    if (!byGroup && (scaling != "COM" || std::ranges::none_of(topology.interactions, restrains)))
+    if (!byGroup && (scaling != "COM" || !topology.has(isPositionRestraint)))
         for (const char* name : {"posres-com", "posres-comB"}) { // GROMACS drops those that are unused
             in.forget({name});
             in.startRow(name, fmt::format("   {} (0x3):", name));

@@ -8,7 +8,8 @@ namespace quadrille::tpr {
 
 void readWalls(ParameterCursor& in, RunSettings& settings, const Topology& topology, Refusals& refusals)
 {
-    SlabSettings slab{.wallCount = in.integer("nwall")};
+    const int wallCount = in.integer("nwall");
+    SlabSettings slab;
     const std::string_view kind = in.choice({"9-3", "10-4", "table", "12-6"}, "wall-type");
     if (kind != "9-3") slab.wallKind = kind == "10-4" ? WallKind::TenFour : WallKind::TwelveSix;
     slab.linearBelow = in.real("wall-r-linpot");
@@ -19,9 +20,9 @@ void readWalls(ParameterCursor& in, RunSettings& settings, const Topology& topol
     slab.meshStretch = in.real("wall-ewald-zfac");
 
     // Under the Verlet scheme, grompp allows walls and pbc = xy in no other way.
-    refusals.addIf(slab.wallCount != (settings.slab ? 2 : 0),
+    refusals.addIf(wallCount != (settings.slab ? 2 : 0),
                    settings.slab ? "pbc = xy with fewer than two walls" : "nwall without pbc = xy");
-    if (!settings.slab || slab.wallCount != 2) return;
+    if (!settings.slab || wallCount != 2) return;
     settings.slab = slab;
     for (const Wall& wall : slab.walls)
         in.checkIndex(wall.type, topology.lennardJones.typeCount, "wall-atomtype");
