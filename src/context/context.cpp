@@ -6,21 +6,18 @@
 namespace quadrille {
 namespace {
 
-void checkAtoms(const RunInput& input, const Frame& frame)
+const RunInput& checked(const RunInput& input, const Frame& frame, const Communicator& ranks)
 {
     // In nm. Out there, floats are further apart than atoms are.
     constexpr double farthest = 1e6;
-    for (int atom = 0; atom < input.topology.atomCount(); ++atom) {
-        const double speed = frame.velocities.empty() ? 0 : norm(frame.velocities[atom]);
-        if (!(norm(frame.positions[atom]) < farthest && std::isfinite(speed)))
-            throw InputError("The starting position or velocity of {} is too large or not a number.",
-                             input.topology.describe(atom));
-    }
-}
-
-const RunInput& checked(const RunInput& input, const Frame& frame, const Communicator& ranks)
-{
-    onFirst(ranks, [&] { checkAtoms(input, frame); });
+    onFirst(ranks, [&] {
+        for (int atom = 0; atom < input.topology.atomCount(); ++atom) {
+            const double speed = frame.velocities.empty() ? 0 : norm(frame.velocities[atom]);
+            if (!(norm(frame.positions[atom]) < farthest && std::isfinite(speed)))
+                throw InputError("The starting position or velocity of {} is too large or not a number.",
+                                 input.topology.describe(atom));
+        }
+    });
     frame.box.check(input.settings.nonbonded.cutoff());
     return input;
 }

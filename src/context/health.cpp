@@ -5,15 +5,8 @@
 namespace quadrille {
 namespace {
 
-/// Not an atom of the pair halo, which the share has no number for.
-bool isOfKnownAtom(const Status& status, const Topology& topology)
+std::string describeFault(const Status& status, const Topology& topology, bool isKnown)
 {
-    return status.faultyAtom >= 0 && status.faultyAtom < topology.atomCount();
-}
-
-std::string describeFault(const Status& status, const Topology& topology)
-{
-    const bool isKnown = isOfKnownAtom(status, topology);
     const std::string atom = isKnown ? topology.describe(status.faultyAtom) : "an atom";
     switch (status.fault) {
     case forceFault:
@@ -42,11 +35,12 @@ void checkHealth(const Status& status, std::int64_t expectedStep, const Topology
     const double ownStep = status.faultCount != 0 ? static_cast<double>(stepOfFault(status)) : noStep;
     if (const double step = -ranks.maximumOf(-ownStep); step != noStep) {
         const auto witness = static_cast<int>(ranks.maximumOf(ownStep == step ? ranks.rank() : 0));
-        const bool isKnown = isOfKnownAtom(status, topology);
+        // The share has no number for an atom of the pair halo.
+        const bool isKnown = status.faultyAtom >= 0 && status.faultyAtom < topology.atomCount();
         const Fault own{static_cast<std::int64_t>(step), status.fault,
                         isKnown ? topology.globalNumber(status.faultyAtom) : noAtom, witness};
         throw FaultError(ranks.allGather(std::span(&own, 1))[witness],
-                         ranks.broadcast(describeFault(status, topology), witness));
+                         ranks.broadcast(describeFault(status, topology, isKnown), witness));
     }
     if (status.step != expectedStep)
         throw DeviceError(

@@ -56,23 +56,12 @@ std::optional<Defines> convolutionDefines(Int4 mesh, int planeCount, int rowCoun
 Convolution::Convolution(Device& device, Int4 mesh, const Defines& defines, int firstRow)
     : mesh_(mesh), hasSmallPlanes_(defines.at("HAS_SMALL_PLANES") != 0),
       planeCount_(defines.at("PLANE_COUNT")), firstRow_(firstRow), rowCount_(defines.at("ROW_COUNT")),
-      wavesInRow_(mesh.z / 2 + 1), program_(device, convolutionFile, defines), roots_(device, rootsOf(mesh)),
-      noSums_(device, 0), noDensity_(device, 0)
+      wavesInRow_(mesh.z / 2 + 1), program_(device, convolutionFile, defines), roots_(device, rootsOf(mesh))
 {
 }
 
-void Convolution::forward(Buffer<int>& sums, float unit, Buffer<Float2>& spectrum, Buffer<Status>& status)
-{
-    launchForward(unit, sums, noDensity_, spectrum, status);
-}
-
-void Convolution::forward(const Buffer<float>& density, Buffer<Float2>& spectrum, Buffer<Status>& status)
-{
-    launchForward(0, noSums_, density, spectrum, status);
-}
-
-void Convolution::launchForward(float unit, Buffer<int>& sums, const Buffer<float>& density,
-                                Buffer<Float2>& spectrum, Buffer<Status>& status)
+void Convolution::forward(float unit, Buffer<int>& sums, const Buffer<float>& density,
+                          Buffer<Float2>& spectrum, Buffer<Status>& status)
 {
     if (hasSmallPlanes_)
         return program_.launchGroups(transformPlane, planeCount_, planeThreads, unit, roots_, sums, density,

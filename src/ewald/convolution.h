@@ -25,9 +25,10 @@ public:
     /// If the defines count the planes of two densities, this says whether the following calls take both.
     void takeBoth(bool isOn) { planeCount_ = isOn ? 2 * mesh_.x : mesh_.x; }
 
-    /// Along z and y. The first takes fixed-point sums, and clears them.
-    void forward(Buffer<int>& sums, float unit, Buffer<Float2>& spectrum, Buffer<Status>& status);
-    void forward(const Buffer<float>& density, Buffer<Float2>& spectrum, Buffer<Status>& status);
+    /// Along z and y. It takes the fixed-point sums, and clears them. If their `unit` is zero it takes the
+    /// density instead.
+    void forward(float unit, Buffer<int>& sums, const Buffer<float>& density, Buffer<Float2>& spectrum,
+                 Buffer<Status>& status);
 
     /// Along x and back, with the influence function between. `totals` has the slots of kernels/points.h.
     void solve(const MeshTerm& term, const Buffer<PeriodicBox>& box, const InfluenceTables& tables,
@@ -37,9 +38,6 @@ public:
     void backward(Buffer<Float2>& spectrum, Buffer<float>& potential);
 
 private:
-    void launchForward(float unit, Buffer<int>& sums, const Buffer<float>& density, Buffer<Float2>& spectrum,
-                       Buffer<Status>& status);
-
     [[nodiscard]] int linesAlongZ() const { return (planeCount_ * mesh_.y + 1) / 2; }
 
     Int4 mesh_;
@@ -47,8 +45,6 @@ private:
     int planeCount_, firstRow_, rowCount_, wavesInRow_;
     Program program_;
     Buffer<Float2> roots_;
-    Buffer<int> noSums_; ///< This and the next stand for the input that the first kernel does not read.
-    Buffer<float> noDensity_;
 };
 
 } // namespace quadrille

@@ -150,8 +150,7 @@ ForceErrors MeshErrors::of(const SplitShape& shape, double cutoff) const
 
 ForceErrors MeshErrors::ofInput(const ChargeSums& charges, const Box& box, const NonbondedSettings& settings)
 {
-    const auto [x, y, z] = settings.mesh.size;
-    const MeshErrors mesh(charges, box, {1.0 * x, 1.0 * y, 1.0 * z}, settings.mesh.order,
+    const MeshErrors mesh(charges, box, asVector(settings.mesh.size), settings.mesh.order,
                           /*isPolynomial=*/false);
     const double beta = EwaldSplit::ofCoulomb(settings).beta, cutoff = settings.coulombCutoff;
     ForceErrors errors = mesh.integrate([&](double k) { return std::exp(-k * k / (4 * beta * beta)); });

@@ -9,12 +9,7 @@ namespace {
 
 class LooseExclusions final : public ForceProvider {
 public:
-    explicit LooseExclusions(const ForceSetup& setup) : ForceProvider(setup)
-    {
-        if (settings_.hasCoulombMesh()) beta_.x = static_cast<float>(EwaldSplit::ofCoulomb(settings_).beta);
-        if (settings_.hasDispersionMesh())
-            beta_.y = static_cast<float>(EwaldSplit::ofDispersion(settings_).beta);
-    }
+    using ForceProvider::ForceProvider;
 
     void adopt() override
     {
@@ -92,7 +87,8 @@ private:
     const NonbondedSettings& settings_ = input_.settings.nonbonded;
     Program program_{device_, "ewald/kernels/loose_exclusions.h"};
     int groupCount_ = std::max(static_cast<int>(input_.topology.energyGroups.size()), 1);
-    Float2 beta_{};
+    Float2 beta_{settings_.hasCoulombMesh() ? float(EwaldSplit::ofCoulomb(settings_).beta) : 0,
+                 settings_.hasDispersionMesh() ? float(EwaldSplit::ofDispersion(settings_).beta) : 0};
     Float2 cutoff2_{static_cast<float>(settings_.coulombCutoff * settings_.coulombCutoff),
                     static_cast<float>(settings_.vdwCutoff* settings_.vdwCutoff)};
     double coulombFactor_ = settings_.hasCoulombMesh() ? coulombFactor(settings_) : 0;

@@ -173,8 +173,8 @@ private:
         window_ = domain_.ranks().isAlone() ? MeshWindow{size_, {}, size_} : MeshWindow{size_};
         tables_.emplace(device_, size, order_, settings_);
         const Communicator& ranks = domain_.ranks();
-        const MeshTask task(size, order_, input_.start.box.volume(), device_.traits(), ranks.size(),
-                            costsOfPath(device_.traits().backend, ranks));
+        const PathCosts path = costsOfPath(device_.traits().backend, ranks);
+        const MeshTask task{size, order_, input_.start.box.volume(), device_.traits(), ranks.size(), path};
         transform_.emplace(device_, size_, chooseOwners(task), ranks, isPerturbed());
         setTerms(input_.start.box);
     }

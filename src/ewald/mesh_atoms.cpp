@@ -1,16 +1,9 @@
 #include "ewald/mesh_atoms.h"
 
 #include "ewald/kernels/atoms.h"
-#include "ewald/kernels/points.h"
 #include "generated/ewald_kernels.h"
 
 namespace quadrille {
-
-MeshChange::MeshChange(Device& device)
-    : sources(device, 0), weighted(device, 0), ends(device, 0), sums(device, 0), potential(device, 0),
-      totals(device, coulombSlopeSlot, "the energy of the PME mesh")
-{
-}
 
 void MeshDensity::makeRoom(const MeshWindow& window, bool mayGrow, bool sharesBuffers)
 {
@@ -46,6 +39,9 @@ void MeshAtoms::locate(Particles& particles, const AtomOrder& atoms, const MeshW
 {
     particles_ = &particles;
     atoms_ = atoms;
+    const bool hasCharges = atoms.positionsAndCharges != nullptr;
+    positions_ = hasCharges ? atoms.positionsAndCharges : &particles.positions;
+    sourcePerCharge_ = hasCharges ? static_cast<float>(1 / atoms.chargeScale) : 0;
     mesh_ = window.mesh;
     ownWindow_ = ownWindow;
     if (onHost_) onHost_->locate(particles, atoms, order_, window);
@@ -62,7 +58,7 @@ void MeshAtoms::spread(MeshDensity& density)
     }
     spreading_->launchGroups(spreadOnMesh, (atoms_.slotCount + atomsSpreadTogether - 1) / atomsSpreadTogether,
                              int{spreadLanes} * atomsSpreadTogether, atoms_.slotCount, whole(), ownWindow(),
-                             term.scale, sourcePerCharge(), particles_->box, *atoms_.atomInSlot, positions(),
+                             term.scale, sourcePerCharge_, particles_->box, *atoms_.atomInSlot, *positions_,
                              sources, sums, changes ? term.scale : 0, change ? change->sources : sources,
                              change && change->firstPoint == 0 ? change->sums : sums,
                              change ? change->firstPoint : 0);
@@ -78,21 +74,11 @@ void MeshAtoms::gather(const MeshDensity& density, Buffer<Float4>* bySlot)
     }
     gathering_->launchGroups(
         gatherFromMesh, (atoms_.slotCount + atomsGatheredTogether - 1) / atomsGatheredTogether,
-        order_ * atomsInTurn, atoms_.slotCount, bySlot != nullptr, whole(), ownWindow(), sourcePerCharge(),
-        particles_->box, *atoms_.atomInSlot, positions(), sources, potential,
+        order_ * atomsInTurn, atoms_.slotCount, bySlot != nullptr, whole(), ownWindow(), sourcePerCharge_,
+        particles_->box, *atoms_.atomInSlot, *positions_, sources, potential,
         change ? change->weighted : sources,
         change && change->firstPoint == 0 ? change->potential : potential, change ? change->firstPoint : 0,
         bySlot != nullptr ? *bySlot : particles_->forces);
-}
-
-float MeshAtoms::sourcePerCharge() const
-{
-    return atoms_.positionsAndCharges != nullptr ? static_cast<float>(1 / atoms_.chargeScale) : 0;
-}
-
-const Buffer<Float4>& MeshAtoms::positions() const
-{
-    return atoms_.positionsAndCharges != nullptr ? *atoms_.positionsAndCharges : particles_->positions;
 }
 
 } // namespace quadrille

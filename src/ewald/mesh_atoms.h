@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ewald/host_atoms.h"
+#include "ewald/kernels/points.h"
 #include "ewald/mesh_terms.h"
 #include "gpu_utils/program.h"
 #include "gpu_utils/totals.h"
@@ -9,15 +10,16 @@ namespace quadrille {
 
 /// A term's second density, in a perturbed system: see mesh_changes.h.
 struct MeshChange {
-    explicit MeshChange(Device& device);
+    explicit MeshChange(Device& device) : device(device) {}
 
-    Buffer<float> sources;  ///< d, by atom of the share
-    Buffer<float> weighted; ///< l (1 - l) d
-    Buffer<Float2> ends;    ///< by perturbed atom: its source in state A, and d
-    Buffer<int> sums;
-    Buffer<float> potential;
+    Device& device;
+    Buffer<float> sources{device, 0};  ///< d, by atom of the share
+    Buffer<float> weighted{device, 0}; ///< l (1 - l) d
+    Buffer<Float2> ends{device, 0};    ///< by perturbed atom: its source in state A, and d
+    Buffer<int> sums{device, 0};
+    Buffer<float> potential{device, 0};
     int firstPoint = 0; ///< unless this is zero, those two are empty, and it lies here in the first density's
-    Totals totals;
+    Totals totals{device, coulombSlopeSlot, "the energy of the PME mesh"};
     bool isNeeded = false; ///< in the present computation
 };
 
@@ -58,10 +60,6 @@ public:
     }
 
 private:
-    // The arguments of `atomOnMesh`.
-    [[nodiscard]] float sourcePerCharge() const;
-    [[nodiscard]] const Buffer<Float4>& positions() const;
-
     int order_;                                    ///< of the splines
     std::optional<Program> spreading_, gathering_; ///< on a GPU
     std::optional<HostAtoms> onHost_;
@@ -69,6 +67,8 @@ private:
 
     Particles* particles_ = nullptr;
     AtomOrder atoms_;
+    const Buffer<Float4>* positions_ = nullptr; ///< this and the next are arguments of `atomOnMesh`
+    float sourcePerCharge_ = 0;
     Int4 mesh_{};
     const Buffer<MeshWindow>* ownWindow_ = nullptr;
 };

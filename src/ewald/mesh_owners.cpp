@@ -16,22 +16,17 @@ int MeshOwners::ownerOf(int index, int count) const
     return rankOf(static_cast<int>((Int64{index + 1} * slabCount - 1) / count));
 }
 
-MeshTask::MeshTask(const std::array<int, 3>& mesh, int order, double volume, DeviceTraits device,
-                   int rankCount, PathCosts path)
-    : mesh(mesh), device(std::move(device)), rankCount(rankCount), path(path)
-{
-    constexpr double room = 3.5; // nm, for atoms that stray and move, on both sides together
-    margin = room / std::cbrt(volume / mesh[0] / mesh[1] / mesh[2]) + order;
-}
-
 double costOf(const MeshOwners& owners, const MeshTask& task)
 {
     const PathCosts& path = task.path;
     const double perPoint = task.device.backend == Backend::Host ? 5e-3 : 3.5e-5; // of the transforms
     const double points = 1.0 * task.mesh[0] * task.mesh[1] * task.mesh[2], ranks = task.rankCount,
                  slabs = owners.slabCount;
+    constexpr double room = 3.5; // nm, for atoms that stray and move, on both sides together
+    const double spacing = std::cbrt(task.volume / task.mesh[0] / task.mesh[1] / task.mesh[2]);
+    const double margin = room / spacing + task.order; // the points by which a window exceeds its domain
     // Domains are taken to be cubes.
-    const double side = std::cbrt(points), width = std::min(side / std::cbrt(ranks) + task.margin, side);
+    const double side = std::cbrt(points), width = std::min(side / std::cbrt(ranks) + margin, side);
     const double senders = ranks * std::min(1 / slabs + width / side, 1.0);
     const double pieceBytes = sizeof(float) * ranks * std::pow(width, 3) / slabs;
 

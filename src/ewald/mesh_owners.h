@@ -22,12 +22,9 @@ struct MeshOwners {
 
 /// What the choice depends on.
 struct MeshTask {
-    /// For splines of this order, in a box of this volume in nm^3.
-    MeshTask(const std::array<int, 3>& mesh, int order, double volume, DeviceTraits device, int rankCount,
-             PathCosts path);
-
     std::array<int, 3> mesh;
-    double margin; ///< the points by which a rank's window is wider than its domain
+    int order;     ///< of the splines
+    double volume; ///< nm^3, of the box
     DeviceTraits device;
     int rankCount;
     PathCosts path;

@@ -91,14 +91,11 @@ void MeshTransform::solve(const MeshTerm& term, Buffer<int>& sums, Particles& pa
     if (takesBoth_) convolution_->takeBoth(ofSecond != nullptr);
     const float unit = 1 / term.scale;
     Buffer<float>& slab = pieces_ ? slab_ : potential;
-    if (pieces_) {
-        pieces_->collect(sums, unit, slab, particles.status);
-        if (convolution_) convolution_->forward(slab, slabSpectrum(), particles.status);
-    } else if (convolution_) {
-        convolution_->forward(sums, unit, spectrum_, particles.status);
-    } else {
+    if (pieces_) pieces_->collect(sums, unit, slab, particles.status);
+    if (convolution_)
+        convolution_->forward(pieces_ ? 0 : unit, sums, slab, slabSpectrum(), particles.status);
+    else if (!pieces_)
         program_.launch(NAMED(takeMeshSums), mesh_.x * mesh_.y * mesh_.z, unit, sums, slab, particles.status);
-    }
     if (inSlab_) inSlab_->run(FftWay::ToSpectrum, slab, slabSpectrum());
 
     if (transposition_) transposition_->forward(spectrum_);

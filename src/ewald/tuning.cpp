@@ -68,7 +68,7 @@ StepCost stepCostOf(const RunInput& input, const Box& box, const DeviceTraits& d
     if (device.backend == Backend::Host) cost.costs = cpuEwaldCosts;
     if (ranks.isAlone()) return cost;
     cost.ofSharedMesh = [=, path = costsOfPath(device.backend, ranks)](const std::array<int, 3>& size) {
-        const MeshTask task(size, lowestOrder, box.volume(), device, ranks.size(), path);
+        const MeshTask task{size, lowestOrder, box.volume(), device, ranks.size(), path};
         return 1e3 * ranks.deviceCount() * costOf(chooseOwners(task), task);
     };
     return cost;
@@ -171,13 +171,10 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
     box.check(settings.cutoff());
 
     // The ranks may have different kinds of device.
-    PolynomialSplit own;
-    if (ranks.isFirst())
-        own = cheapestSplit(settings, charges, box, MeshErrors::ofInput(charges, box, settings),
-                            stepCostOf(input, box, device, ranks))
-                  .value_or(own);
-    const PolynomialSplit first = ranks.allGather(std::span(&std::as_const(own), 1)).front();
-    return first.termCount > 0 ? std::optional(first) : std::nullopt;
+    return fromFirst(ranks, [&] {
+        return cheapestSplit(settings, charges, box, MeshErrors::ofInput(charges, box, settings),
+                             stepCostOf(input, box, device, ranks));
+    });
 }
 
 std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& settings, double count,

@@ -19,7 +19,7 @@ std::vector<int> signatureOf(const ListedChain& chain)
 
 /// The batches of each signature are spread evenly through the result, so that a CPU thread's share of it
 /// costs as much as any other's, and concerns one stretch of the atoms.
-std::vector<Members> formBatches(std::span<const ListedChain> chains)
+std::multimap<double, Members> formBatches(std::span<const ListedChain> chains)
 {
     std::map<std::vector<int>, Members> alike;
     std::array<std::unordered_map<const ChainTerms*, Members*>, longestChain + 1> known; // by length
@@ -36,12 +36,7 @@ std::vector<Members> formBatches(std::span<const ListedChain> chains)
             byProgress.emplace(static_cast<double>(begin + end) / static_cast<double>(members.size()),
                                Members(members.begin() + begin, members.begin() + end));
         }
-
-    std::vector<Members> batches;
-    batches.reserve(byProgress.size());
-    for (auto& [progress, members] : byProgress)
-        batches.push_back(std::move(members));
-    return batches;
+    return byProgress;
 }
 
 /// Appends one value for each member, and repeats the last to fill the row.
@@ -66,7 +61,7 @@ struct ChainBatches::Layout {
 
     explicit Layout(std::span<const ListedChain> chains)
     {
-        for (const Members& members : formBatches(chains)) {
+        for (const auto& [progress, members] : formBatches(chains)) {
             const ListedChain& first = *members.front();
             batches.push_back({static_cast<short>(members.size()), static_cast<short>(first.atoms.size()),
                                static_cast<int>(atoms.size()), static_cast<int>(terms.size()),
@@ -83,13 +78,13 @@ struct ChainBatches::Layout {
             appendRow(atoms, members, [row](const ListedChain& chain) { return chain.atoms[row]; });
             owners.insert(owners.end(), atoms.end() - batchSize,
                           atoms.end() - batchSize + std::ssize(members));
-            owners.resize(atoms.size(), ForceSlots::noAtom);
+            owners.resize(atoms.size(), noAtom);
         }
         if (members.front()->site)
             appendRow(atoms, members, [](const ListedChain& chain) { return *chain.site; });
         if (members.front()->fifthAtom)
             appendRow(atoms, members, [](const ListedChain& chain) { return *chain.fifthAtom; });
-        owners.resize(atoms.size(), ForceSlots::noAtom);
+        owners.resize(atoms.size(), noAtom);
     }
 
     void addTerm(const Members& members, size_t term)

@@ -11,8 +11,6 @@ struct ForceSum;
 /// own, and `addTo` adds up each atom's slots, which lie side by side.
 class ForceSlots {
 public:
-    static constexpr int noAtom = -1;
-
     /// `owners` has, for each contribution, the atom that it acts on or `noAtom`.
     ForceSlots(Device& device, std::span<const int> owners);
 

@@ -38,20 +38,14 @@ void addChainSites(const InteractionList& list, std::vector<ListedChain>& sites)
     }
 }
 
-std::vector<ListedChain> listSites(const Topology& topology)
+} // namespace
+
+std::vector<std::vector<ListedChain>> sitesByLevel(const Topology& topology)
 {
     std::vector<ListedChain> sites;
     for (const InteractionList& list : topology.interactions)
         if (isVirtualSite(list.kind))
             (list.kind == Interaction::VirtualSiteN ? addMeanSites : addChainSites)(list, sites);
-    return sites;
-}
-
-} // namespace
-
-std::vector<std::vector<ListedChain>> sitesByLevel(const Topology& topology)
-{
-    std::vector<ListedChain> sites = listSites(topology);
     std::vector<bool> unplaced(topology.atoms.size());
     for (const ListedChain& chain : sites) {
         if (unplaced[*chain.site])

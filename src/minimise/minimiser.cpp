@@ -87,7 +87,9 @@ bool Minimiser::stepDownhill()
 {
     Trial trial = stepCount_ == 0 ? evaluate() : tryMove(bestForces_, move_ / best_.greatestForce);
     std::ranges::move(constraints_.turns().take(stepCount_), std::back_inserter(warnings_));
-    const bool isAccepted = stepCount_ == 0 || isLower(trial);
+    // The energy of overlaps leaves out all other terms, so it can't be compared with a whole one.
+    const bool hasParted = best_.overlapCount > 0 && trial.potential;
+    const bool isAccepted = stepCount_ == 0 || hasParted || trial.energy < bestEnergy_;
     if (isAccepted) {
         measure(trial);
         accept(std::move(trial), move_);
@@ -162,12 +164,6 @@ Convergence Minimiser::convergence() const
     return overlaps ? Convergence::Stuck : Convergence::ToPrecision;
 }
 
-bool Minimiser::isLower(const Trial& trial) const
-{
-    // The energy of overlaps leaves out all other terms, so it can't be compared with a whole one.
-    return (best_.overlapCount > 0 && trial.potential) || trial.energy < bestEnergy_;
-}
-
 void Minimiser::checkDevice(int atomWithBadForce)
 {
     Status status = particles_.status.read()[0];
@@ -184,22 +180,20 @@ void Minimiser::checkDevice(int atomWithBadForce)
 }
 
 Minimiser::Trial Minimiser::evaluate()
-{
-    try {
-        context_.forces.place(particles_);
-        const ListNeed need = context_.pairs.need(particles_);
-        context_.forces.add(particles_, {.lists = need, .energies = true, .isNeedKnown = true});
-        addExternalForces(context_.forces, particles_, trialCount_, static_cast<double>(stepCount_));
-        context_.forces.spread(particles_, /*wantsVirial=*/true);
-        // No kernel integrates these forces, which is where a step would notice one that is not a number.
-        checkDevice(space_.findBadForce(particles_.forces));
-        PotentialEnergy potential = context_.forces.energy(input_.start.box);
-        if (potential.alchemy) potential.alchemy->differences.clear();
-        return {potential.total(), potential};
-    } catch (const SimulationError&) {
-        if (stepCount_ > 0 && best_.overlapCount == 0) throw;
-        return evaluateOverlaps();
-    }
+try {
+    context_.forces.place(particles_);
+    const ListNeed need = context_.pairs.need(particles_);
+    context_.forces.add(particles_, {.lists = need, .energies = true, .isNeedKnown = true});
+    addExternalForces(context_.forces, particles_, trialCount_, static_cast<double>(stepCount_));
+    context_.forces.spread(particles_, /*wantsVirial=*/true);
+    // No kernel integrates these forces, which is where a step would notice one that is not a number.
+    checkDevice(space_.findBadForce(particles_.forces));
+    PotentialEnergy potential = context_.forces.energy(input_.start.box);
+    if (potential.alchemy) potential.alchemy->differences.clear();
+    return {potential.total(), potential};
+} catch (const SimulationError&) {
+    if (stepCount_ > 0 && best_.overlapCount == 0) throw;
+    return evaluateOverlaps();
 }
 
 Minimiser::Trial Minimiser::evaluateOverlaps()
@@ -246,15 +240,10 @@ void Minimiser::measure(Trial& trial)
 {
     trialPositions_.copyFrom(particles_.positions);
     trial.greatest = trialForces_.follow(particles_.forces, trial.forceUnit);
-    followConstraints(trial);
-}
-
-/// What the constraints leave of a short move along the forces, less what they leave of its opposite. Their
-/// curvature cancels, as does any error that the positions had.
-void Minimiser::followConstraints(Trial& trial)
-{
     if (!constraints_.exist() || trial.greatest.length == 0) return;
 
+    // What the constraints leave of a short move along the forces, less what they leave of its opposite.
+    // Their curvature cancels, as does any error that the positions had.
     constexpr double probe = 1e-3; // nm
     const double factor = probe / trial.greatest.length, dt = moveTime;
     for (const double signedFactor : {factor, -factor}) {

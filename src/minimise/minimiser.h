@@ -69,8 +69,6 @@ private:
     /// At `factor` times the line from the best positions. If that is too far, the energy is infinite.
     Trial tryMove(const AtomVector& line, double factor);
 
-    /// Whether the trial is an improvement on the best configuration so far.
-    [[nodiscard]] bool isLower(const Trial& trial) const;
     Trial evaluate();
     /// For the handler of the error that `evaluate` met, which it throws again if no atoms overlap.
     Trial evaluateOverlaps();
@@ -78,8 +76,6 @@ private:
     void checkDevice(int atomWithBadForce = noAtom);
     /// Keeps the positions that were just evaluated, and the part of their forces that the atoms can follow.
     void measure(Trial& trial);
-    /// Takes from `trialForces_` what acts against the constraints.
-    void followConstraints(Trial& trial);
     /// Makes the trial that was measured last the best.
     void accept(Trial trial, double move);
     /// By `factor` times the line. See Constraints::displace.

@@ -16,12 +16,8 @@ public:
         : device_(device), variant_(model.variant), constants_(model.constants),
           rowCount_(model.activeCount / device.traits().clusterSize / deviceCount *
                     device.traits().sharerCount),
-          narrowing_(model.narrowing), ljTable_(device, model.ljTable), smallForces_(device, 0),
-          largeForces_(device, 0), noSums_(device, 0), packedRows_(device, 0), packedEntries_(device, 0),
-          packedSize_(device, 1),
-          prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0)),
-          collect_(device, "nbnxm/kernels/force_sums.h"),
-          halo_(device, "nbnxm/kernels/force_sums.h", {}, {.isLight = true})
+          narrowing_(model.narrowing), ljTable_(device, model.ljTable),
+          prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0))
     {
     }
 
@@ -124,14 +120,15 @@ private:
     float narrowing_;
     int isChecked_ = 0; ///< whether the present sums have checksums
     Buffer<Float2> ljTable_;
-    Buffer<SumBlock> smallForces_;
-    Buffer<Int64> largeForces_;
-    Buffer<ForceSum> noSums_;
-    Buffer<PackedRow> packedRows_;
-    Buffer<UInt> packedEntries_;
-    Buffer<Int64> packedSize_;
+    Buffer<SumBlock> smallForces_{device_, 0};
+    Buffer<Int64> largeForces_{device_, 0};
+    Buffer<ForceSum> noSums_{device_, 0};
+    Buffer<PackedRow> packedRows_{device_, 0};
+    Buffer<UInt> packedEntries_{device_, 0};
+    Buffer<Int64> packedSize_{device_, 1};
     TeamProgram prune_;
-    Program collect_, halo_;
+    Program collect_{device_, "nbnxm/kernels/force_sums.h"};
+    Program halo_{device_, "nbnxm/kernels/force_sums.h", {}, {.isLight = true}};
     std::array<std::optional<TeamProgram>, 3> forces_;
 };
 

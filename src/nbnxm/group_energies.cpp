@@ -5,16 +5,6 @@
 #include "nbnxm/kernels/group_energies.h"
 
 namespace quadrille {
-namespace {
-
-std::vector<int> groupsOf(const Topology& topology)
-{
-    std::vector<int> groups(topology.atoms.size());
-    std::ranges::transform(topology.atoms, groups.begin(), &Atom::energyGroup);
-    return groups;
-}
-
-} // namespace
 
 GroupEnergies::GroupEnergies(Device& device, const PairModel& model, const Topology& whole,
                              const Domain& domain)
@@ -59,7 +49,9 @@ GroupEnergies::Census GroupEnergies::censusOf(const Topology& whole) const
 
 void GroupEnergies::adopt(const Topology& share)
 {
-    groupOfAtom_.store(groupsOf(share));
+    std::vector<int> groups(share.atoms.size());
+    std::ranges::transform(share.atoms, groups.begin(), &Atom::energyGroup);
+    groupOfAtom_.store(groups);
 }
 
 std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const Clusters& clusters,
@@ -97,12 +89,11 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
     std::vector<GroupPairEnergy> energies = census_.selfEnergies;
     for (int one = 0; one < groupCount_; ++one)
         for (int other = 0; other < groupCount_; ++other) {
-            GroupPairEnergy& pair = energies[groupPairIndex(one, other, groupCount_)];
-            pair.coulomb += sums[groupSlot(one, other, groupCount_)];
-            pair.lennardJones += sums[groupSlot(one, other, groupCount_) + 1];
+            const int slot = groupSlot(one, other, groupCount_);
+            energies[groupPairIndex(one, other, groupCount_)] += {sums[slot], sums[slot + 1]};
         }
 
-    GroupPairEnergy left{total.coulomb, total.lennardJones};
+    GroupPairEnergy left = total;
     const int bulkPair = groupPairIndex(census_.bulkGroup, census_.bulkGroup, groupCount_);
     GroupPairEnergy& bulk = energies[bulkPair] = {};
     for (const GroupPairEnergy& pair : energies)

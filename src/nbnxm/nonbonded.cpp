@@ -58,12 +58,11 @@ Nonbonded::Nonbonded(const ForceSetup& setup)
 
 void Nonbonded::adopt()
 {
-    const Topology& share = domain_.topology();
     const PairAtoms atoms(model_, domain_);
     grid_.adopt(atoms);
     search_.adopt(atoms);
     if (halo_) halo_->adopt(atoms);
-    if (groups_) groups_->adopt(share);
+    if (groups_) groups_->adopt(domain_.topology());
     isListed_ = false;
 }
 

@@ -18,22 +18,23 @@ enum class Rows { Home, FirstHalfOfHome, SecondHalfOfHome, Halo };
 
 /// The active atoms, in the order of the last search.
 struct Clusters {
-    int clusterSize;
-    int capacity; ///< the clusters that there is room for; those beyond the ones in use have empty rows
-    int firstHaloCluster; ///< both are multiples of 32, and equal if there has never been a halo
+    Device& device;
+    int clusterSize = device.traits().clusterSize;
+    int capacity = 0; ///< the clusters that there is room for; those beyond the ones in use have empty rows
+    int firstHaloCluster = 0; ///< both are multiples of 32, and equal if there has never been a halo
 
     // By slot. One more cluster follows `capacity`, at -FAR_AWAY, to fill up the lanes at the end of a row.
-    Buffer<Float4> positionsAndCharges;
-    Buffer<Float2> ljParameters;
-    Buffer<int> types;
-    Buffer<int> atomInSlot; ///< -1 if unused
+    Buffer<Float4> positionsAndCharges{device, 0};
+    Buffer<Float2> ljParameters{device, 0};
+    Buffer<int> types{device, 0};
+    Buffer<int> atomInSlot{device, 0}; ///< -1 if unused
 
-    Buffer<int> slotOfAtom; ///< -1 for an atom that is not active
-    Buffer<Float4> shifts;  ///< nm, `shiftCount` of them
+    Buffer<int> slotOfAtom{device, 0};         ///< -1 for an atom that is not active
+    Buffer<Float4> shifts{device, shiftCount}; ///< nm
 
     /// On a reproducible device, the positions and the shifts as kernels/fixed_coordinates.h has them.
-    bool isFixed;
-    Buffer<Float4> fixedPositions, fixedShifts;
+    bool isFixed = device.traits().reproducible;
+    Buffer<Float4> fixedPositions{device, 0}, fixedShifts{device, shiftCount};
 
     [[nodiscard]] Buffer<Float4>& positionsForForces()
     {

@@ -15,25 +15,10 @@ int roomFor(int clusterCount, int spare)
 } // namespace
 
 ClusterGrid::ClusterGrid(Device& device, const PairModel& model, const Box& box, double density)
-    : program_(device, "nbnxm/kernels/clustering.h"), heights_(box.heights()),
+    : device_(device), heights_(box.heights()),
       clusterSide_(std::cbrt(device.traits().clusterSize / density)),
-      sideOverBox_(clusterSide_ / std::cbrt(box.volume())), activeAtoms_(device, 0), typeOfAtom_(device, 0),
-      chargeOfAtom_(device, 0), ljOfType_(device, model.ljOfType), cellStarts_(device, 0),
-      columnStarts_(device, 0), clustersAtX_(device, 0), byHeight_(device, 0), unsorted_(device, 0),
-      byCell_(device, 0), clusters_{.clusterSize = device.traits().clusterSize,
-                                    .capacity = 0,
-                                    .firstHaloCluster = 0,
-                                    .positionsAndCharges{device, 0},
-                                    .ljParameters{device, 0},
-                                    .types{device, 0},
-                                    .atomInSlot{device, 0},
-                                    .slotOfAtom{device, 0},
-                                    .shifts{device, shiftCount},
-                                    .isFixed = device.traits().reproducible,
-                                    .fixedPositions{device, 0},
-                                    .fixedShifts{device, shiftCount}},
-      imagesAndCharges_(device, 0), bounds_(device, 0), haloShifts_(device, 0), atSearch_(device, 0),
-      atPruning_(device, 0)
+      sideOverBox_(clusterSide_ / std::cbrt(box.volume())), ljOfType_(device, model.ljOfType),
+      unsorted_(device, 0), byCell_(device, 0)
 {
 }
 

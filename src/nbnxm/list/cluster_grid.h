@@ -54,25 +54,28 @@ private:
     void resize(int homeRoom, int haloRoom);
     void fillClusters(Particles& particles);
 
-    Program program_;
+    Device& device_;
+    Program program_{device_, "nbnxm/kernels/clustering.h"};
     Vec3 heights_;       ///< nm, of the box
     double clusterSide_; ///< nm, of a cubic cluster where the atoms are
     double sideOverBox_; ///< that, over the cube root of the box's volume
     Grid grid_{};
     float radius_ = 0;
     int activeCount_ = 0, homeClusterCount_ = 0;
-    Buffer<int> activeAtoms_, typeOfAtom_;
-    Buffer<float> chargeOfAtom_;
+    Buffer<int> activeAtoms_{device_, 0}, typeOfAtom_{device_, 0};
+    Buffer<float> chargeOfAtom_{device_, 0};
     Buffer<Float2> ljOfType_;
 
-    Buffer<int> cellStarts_, columnStarts_, clustersAtX_, byHeight_;
+    Buffer<int> cellStarts_{device_, 0}, columnStarts_{device_, 0}, clustersAtX_{device_, 0},
+        byHeight_{device_, 0};
     Buffer<SortedAtom> unsorted_, byCell_;
 
-    Clusters clusters_;
-    Buffer<Float4> imagesAndCharges_; ///< by slot: the box vectors that brought the atom into the window
-    Buffer<ClusterBounds> bounds_;
-    Buffer<ShiftSet> haloShifts_;
-    Buffer<Float4> atSearch_, atPruning_; ///< by slot, for kernels/move_guard.h
+    Clusters clusters_{device_};
+    /// By slot: the box vectors that brought the atom into the window.
+    Buffer<Float4> imagesAndCharges_{device_, 0};
+    Buffer<ClusterBounds> bounds_{device_, 0};
+    Buffer<ShiftSet> haloShifts_{device_, 0};
+    Buffer<Float4> atSearch_{device_, 0}, atPruning_{device_, 0}; ///< by slot, for kernels/move_guard.h
 };
 
 } // namespace quadrille

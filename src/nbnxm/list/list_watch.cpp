@@ -22,11 +22,6 @@ void ListWatch::noteSearch(const Clusters& clusters, float radius)
     note(search_, clusters, radius);
 }
 
-void ListWatch::notePruning(const Clusters& clusters, float radius)
-{
-    note(pruning_, clusters, radius);
-}
-
 void ListWatch::note(Memory& memory, const Clusters& clusters, float radius)
 {
     program_.launch(NAMED(noteListOrigin), clusters.firstHaloSlot(), radius, clusters.shifts,

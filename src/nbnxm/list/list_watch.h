@@ -15,7 +15,7 @@ public:
     ~ListWatch();
 
     void noteSearch(const Clusters& clusters, float radius);
-    void notePruning(const Clusters& clusters, float radius);
+    void notePruning(const Clusters& clusters, float radius) { note(pruning_, clusters, radius); }
 
     /// Of the clusters' present positions.
     void measure(const Clusters& clusters, Particles& particles, bool raisesFault);

@@ -11,7 +11,7 @@ double localDensity(const PairModel& model, const Frame& frame, double cellSize)
     const Box& box = frame.box;
     if (model.activeAtoms.empty()) return 1 / box.volume();
     constexpr double mostCells = 1 << 20;
-    const Vec3 heights{box.a.x, box.b.y, box.c.z};
+    const Vec3 heights = box.heights();
     Vec3 cells;
     for (int axis = 0; axis < 3; ++axis)
         cells[axis] = std::clamp(std::floor(heights[axis] / cellSize), 1.0, mostCells);

@@ -18,11 +18,9 @@ std::int64_t degreesOfFreedomAtHome(const Topology& share)
     std::int64_t count = 0;
     for (int atom = 0; atom < share.homeCount(); ++atom)
         count += freeAxes(atom);
-    for (const Interaction kind : {Interaction::Constraint, Interaction::Settle}) {
-        const InteractionList* list = share.find(kind);
-        for (int n = 0; list != nullptr && n < list->size(); ++n)
-            if (freeAxes(list->atomsOf(n)[0]) == 3) count -= kind == Interaction::Settle ? 3 : 1;
-    }
+    for (const InteractionList& list : share.interactions)
+        for (int n = 0; isConstraint(list.kind) && n < list.size(); ++n)
+            if (freeAxes(list.atomsOf(n)[0]) == 3) count -= list.kind == Interaction::Settle ? 3 : 1;
     return std::max<std::int64_t>(count, 0);
 }
 

@@ -165,13 +165,11 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
     }
     const int typeCount = variant.typeCount = static_cast<int>(typeOfRow.size()) + 1;
     ljTable.resize(static_cast<size_t>(typeCount) * typeCount);
-    for (const int a : withLj) {
+    for (const int a : withLj)
         for (const int b : withLj) {
-            const LennardJones lj = topology.lennardJones(a, b);
-            ljTable[static_cast<size_t>(ownTypes[a]) * typeCount + ownTypes[b]] =
-                toFloat2(6 * lj.c6, 12 * lj.c12);
+            const auto [c6, c12] = topology.lennardJones(a, b);
+            ljTable[static_cast<size_t>(ownTypes[a]) * typeCount + ownTypes[b]] = toFloat2(6 * c6, 12 * c12);
         }
-    }
 
     for (const Atom& atom : topology.atoms)
         types.push_back(typeOf(atom));
