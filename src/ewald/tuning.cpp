@@ -165,16 +165,18 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
 {
     const NonbondedSettings& settings = input.settings.nonbonded;
     const ChargeSums charges = ChargeSums::of(input.topology);
-    // Under mts, the split also says which forces are slow.
-    if (input.settings.multipleTimeSteps.factor > 1) return {};
     if (!isTunable(settings) || !fromFirst(ranks, [&] { return charges.fourthPowers > 0; })) return {};
     box.check(settings.cutoff());
 
     // The ranks may have different kinds of device.
-    return fromFirst(ranks, [&] {
+    const std::optional<PolynomialSplit> split = fromFirst(ranks, [&] {
         return cheapestSplit(settings, charges, box, MeshErrors::ofInput(charges, box, settings),
                              stepCostOf(input, box, device, ranks));
     });
+    // Under mts, the mesh's forces must vary no faster than the input's. This is the window's own beta.
+    const double beta = split ? std::sqrt(split->bandwidth / 2) / split->cutoff : 0;
+    const bool isSlow = (input.settings.multipleTimeSteps.slowForces & SlowMesh) != 0;
+    return isSlow && beta > EwaldSplit::ofCoulomb(settings).beta ? std::nullopt : split;
 }
 
 std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& settings, double count,

@@ -30,7 +30,7 @@ RunInput threeAtoms(WallKind kind = WallKind::NineThree)
     input.settings.nonbonded = {
         .coulomb = CoulombForm::PlainEwald, .coulombCutoff = 0.9, .epsilonR = 2, .vdwCutoff = 0.9};
     input.settings.alchemy = {.state = -1, .start = 0.3};
-    input.settings.slab = {2, {{{0, 30}, {1, 50}}}, kind, -1, 3};
+    input.settings.slab = SlabSettings{{{{0, 30}, {1, 50}}}, kind, -1, 3};
     input.start = {.box = {{2, 0, 0}, {0.5, 2, 0}, {0, 0, 4.5}},
                    .positions = {{0.3, 0.2, 0.27}, {0.4, 0.1, 0.5}, {1.2, 0.7, 1.22}}};
     return input;

@@ -123,9 +123,9 @@ void addPotential(Fingerprints& prints, const RunSettings& settings)
         pairs.vdwCutoff, pairs.vdwSwitch, pairs.mesh.dispersion, settings.dispersionCorrection,
         settings.correctsRepulsion);
     prints["Ewald sums"].add(pairs.mesh.correctsSlab, pairs.mesh.surfacePermittivity, pairs.mesh.waveCounts);
-    const auto [count, walls, kind, linearBelow, stretch] = settings.slab.value_or(SlabSettings());
-    prints["walls"].add(count, kind, linearBelow, walls[0].type, walls[0].density, walls[1].type,
-                        walls[1].density);
+    const auto [walls, kind, linearBelow, stretch] = settings.slab.value_or(SlabSettings());
+    prints["walls"].add(settings.slab.has_value(), kind, linearBelow, walls[0].type, walls[0].density,
+                        walls[1].type, walls[1].density);
     for (const FieldComponent& field : settings.electricField)
         prints["electric fields"].add(field.amplitude, field.frequency, field.peakTime, field.width);
     const DistanceRestraintSettings& distances = settings.distanceRestraints;
