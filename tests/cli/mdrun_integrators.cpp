@@ -47,7 +47,8 @@ TEST_P(MdrunIntegrators, VelocityVerletFollowsGromacs)
     expectAsGromacs("water", "integrator = md-vv\ntcoupl = berendsen\npcoupl = berendsen\n",
                     {{"Conserved En.", 0.2}, {"Box-X", 1e-5}});
     // Here GROMACS takes the velocities to be half a step old.
-    expectAsGromacs("water", "integrator = md-vv\ncontinuation = yes\n", {{"Temperature", 0.05}}, {"-t", "ref.trr"});
+    expectAsGromacs("water", "integrator = md-vv\ncontinuation = yes\n", {{"Temperature", 0.05}},
+                    {"-t", "ref.trr"});
 }
 
 TEST_P(MdrunIntegrators, SlowForcesOnSitesAndConstraintsFollowGromacs)
@@ -71,13 +72,15 @@ protected:
     /// Three atoms in a line along z, which drift, spin and part.
     std::filesystem::path rod(const std::string& interactions)
     {
-        writeFile(folder / "rod.top", "[ defaults ]\n1 2\n[ atomtypes ]\nA 6 10 0 A 0 0\n[ moleculetype ]\nrod 1\n"
-                                      "[ atoms ]\n1 A 1 R A 1\n2 A 1 R B 2\n3 A 1 R C 3\n" + interactions +
-                                      "[ system ]\nrod\n[ molecules ]\nrod 1\n");
-        writeFile(folder / "rod.gro", "rod\n3\n"
-                                      "    1R        A    1   1.000   1.000   1.000  3.0000  1.0000  0.5000\n"
-                                      "    1R        B    2   1.000   1.000   1.200  2.0000  0.5000  1.0000\n"
-                                      "    1R        C    3   1.000   1.000   1.400  1.0000  0.0000  1.5000\n3 3 3\n");
+        writeFile(folder / "rod.top",
+                  "[ defaults ]\n1 2\n[ atomtypes ]\nA 6 10 0 A 0 0\n[ moleculetype ]\nrod 1\n"
+                  "[ atoms ]\n1 A 1 R A 1\n2 A 1 R B 2\n3 A 1 R C 3\n" +
+                      interactions + "[ system ]\nrod\n[ molecules ]\nrod 1\n");
+        writeFile(folder / "rod.gro",
+                  "rod\n3\n"
+                  "    1R        A    1   1.000   1.000   1.000  3.0000  1.0000  0.5000\n"
+                  "    1R        B    2   1.000   1.000   1.200  2.0000  0.5000  1.0000\n"
+                  "    1R        C    3   1.000   1.000   1.400  1.0000  0.0000  1.5000\n3 3 3\n");
         return folder / "rod";
     }
 };
@@ -93,7 +96,8 @@ TEST_F(Integrators, ARodStopsSpinning)
 
 TEST_F(Integrators, ShakeIsRefusedWhereLincsWouldDiverge)
 {
-    grompp(folder, rod("[ constraints ]\n1 2 1 0.2\n2 3 1 0.2\n1 3 1 0.4\n"), {.mdp = "verlet-buffer-tolerance = -1\nconstraint-algorithm = shake\n"});
+    grompp(folder, rod("[ constraints ]\n1 2 1 0.2\n2 3 1 0.2\n1 3 1 0.4\n"),
+           {.mdp = "verlet-buffer-tolerance = -1\nconstraint-algorithm = shake\n"});
     expectRefusal({}, "as tightly coupled as those at atom");
 }
 
@@ -101,7 +105,11 @@ TEST_F(Integrators, KeepTheirBitsOnRanksAcrossRestartsAndWhateverIsWritten)
 {
     const Words ranks = sizeof(TEST_MPIRUN) > 1 ? Words{TEST_LAUNCHER, TEST_MPIRUN, "3"} : Words{};
     const auto run = [&](const std::string& name, const Words& flags, const Words& launcher = {}) {
-        return succeeded(runQuadrille(folder, Words{"mdrun", "-reprod", "-s", "topol", "-deffnm", name, "-nb", "cpu", "-ntomp", "1", "-pin", "off"} + flags, launcher));
+        return succeeded(runQuadrille(folder,
+                                      Words{"mdrun", "-reprod", "-s", "topol", "-deffnm", name, "-nb", "cpu",
+                                            "-ntomp", "1", "-pin", "off"} +
+                                          flags,
+                                      launcher));
     };
     for (const std::string& mdp : {chains + "pcoupl = c-rescale\nconstraints = all-bonds\nlincs-order = 2\n",
                                    impulses + "comm-mode = angular\n"}) {

@@ -155,7 +155,8 @@ BoxMotion Barostat::motion(const Particles& particles, std::int64_t step, const 
     if (!hasMass()) {
         motion.energy = -static_cast<double>(state.work) / TOTAL_SCALE;
         // Under md-vv, the step's energies are those from before the move.
-        if (settings_.integrator == IntegratorKind::VelocityVerlet && movesAt(step)) motion.energy += state.strain.w;
+        if (settings_.integrator == IntegratorKind::VelocityVerlet && movesAt(step))
+            motion.energy += state.strain.w;
         return motion;
     }
     const Tensor velocity = boxVelocityOf(state, now, rule_);
