@@ -3,6 +3,9 @@
 
 #include "alchemy/kernels/layout.h"
 
+#include <array>
+#include <bit>
+
 namespace quadrille::packed {
 
 using Floats [[gnu::vector_size(packSize * sizeof(float))]] = float;
