@@ -230,6 +230,46 @@ TEST_P(Pme, HasAVirialThatIsTheSlopeOfTheEnergyWithStrain)
     }
 }
 
+TEST_P(Pme, WithFewWavesHasTheForcesAndTheVirialOfItsEnergy)
+{
+    RunInput input = mixture(pme(6));
+    const auto outcomeOf = [&](ForceSet& mesh, const Frame& frame) {
+        Particles particles(device(), frame);
+        mesh.add(particles, {.energies = true});
+        return std::pair(mesh.energy(frame.box), toVec3s(particles.forces.read()));
+    };
+    SomeForces all(device(), input, {&meshForces});
+    const double ofAllWaves = outcomeOf(all.set, input.start).first.total();
+    input.settings.nonbonded.mesh.waveCounts = {2, 3, 2};
+    SomeForces few(device(), input, {&meshForces});
+    const auto [energy, forces] = outcomeOf(few.set, input.start);
+    ASSERT_LT(energy.total(), 0.9 * ofAllWaves);
+
+    constexpr double change = 4e-3;
+    const auto slopeOf = [&](const auto& alter) {
+        Frame more = input.start, less = input.start;
+        alter(more, change);
+        alter(less, -change);
+        return (outcomeOf(few.set, more).first.total() - outcomeOf(few.set, less).first.total()) /
+               (2 * change);
+    };
+    const auto pushed = std::ranges::max_element(forces, {}, [](Vec3 force) { return norm(force); });
+    const auto atom = pushed - forces.begin();
+    for (int row = 0; row < 3; ++row) {
+        const auto move = [&](Frame& frame, double by) { frame.positions[atom][row] += by; };
+        EXPECT_NEAR((*pushed)[row], -slopeOf(move), 2e-3 * norm(*pushed));
+        for (int column = row; column < 3; ++column) {
+            const auto strain = [&](Frame& frame, double by) {
+                for (Vec3* edge : {&frame.box.a, &frame.box.b, &frame.box.c})
+                    (*edge)[row] += by * (*edge)[column];
+                for (Vec3& position : frame.positions)
+                    position[row] += by * position[column];
+            };
+            EXPECT_NEAR(energy.virial[row][column], slopeOf(strain) / 2, 1e-4 * energy.total());
+        }
+    }
+}
+
 TEST(Alone, TheBitsDoNotDependOnTheThreads)
 {
     for (const int order : {4, 5}) {
