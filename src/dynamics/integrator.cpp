@@ -30,7 +30,9 @@ std::unique_ptr<Integrator> makeIntegrator(const IntegratorSetup& setup)
     case IntegratorKind::LeapFrog: return std::make_unique<Integrator>(setup);
     case IntegratorKind::Stochastic: return std::make_unique<Langevin>(setup);
     case IntegratorKind::VelocityVerlet: return std::make_unique<VelocityVerlet>(setup);
-    default: break;
+    case IntegratorKind::SteepestDescent:
+    case IntegratorKind::ConjugateGradients:
+    case IntegratorKind::Bfgs: break;
     }
     throw InputError("This input is for an energy minimisation, and so has no dynamics.");
 }
@@ -94,6 +96,11 @@ void Integrator::afterForces(const IntegratorWork& work)
     TimeStep step = step_;
     step.wantsVirial = work.needsVirial();
     coupling_.beforeMove(work.coupling);
+    finishStep(work, step);
+}
+
+void Integrator::finishStep(const IntegratorWork& work, TimeStep step)
+{
     move(step, work.isOddStep);
     constrainFurther(work.needsVirial() ? Correction::StepWithVirial : Correction::Step);
     coupling_.afterMove(work.coupling, [&] {

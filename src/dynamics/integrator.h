@@ -77,7 +77,8 @@ protected:
     {
         constraints_.move(velocities_, kinetics_.totals(), step, {.isOddStep = isOddStep});
     }
-    void constrainFurther(Correction what);
+    /// All of `afterForces` from the `move` on.
+    void finishStep(const IntegratorWork& work, TimeStep step);
 
     const RunSettings& settings_;
     Domain& domain_;
@@ -88,6 +89,9 @@ protected:
     Kinetics& kinetics_ = coupling_.kinetics();
     ForceSet* forces_;
     TimeStep step_ = timeStepOf(settings_, settings_.timeStep);
+
+private:
+    void constrainFurther(Correction what);
 };
 
 /// The one that the input asks for.

@@ -43,11 +43,7 @@ private:
         // A plain step gives the constrained velocities, and the virial. The real one starts from the same
         // place. Frozen axes are held only after the second, which would otherwise correct the same error
         // again, and twice over.
-        TimeStep plain = step;
-        plain.staysInPlace = 1;
-        plain.leastCosine = recordsNoTurn;
-        constraints_.move(velocities_, kinetics_.totals(), plain,
-                          {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
+        constraints_.tryMove(velocities_, kinetics_.totals(), step, isOddStep, step.wantsVirial != 0);
         program_.launch(NAMED(beginImpulse), particles_.count(), settings_.thermostat.seed,
                         kinetics_.bathCount(), forecast_.ring(), kinetics_.traits(), globalNumbers_, saved_,
                         velocities_, particles_.forces, particles_.status);

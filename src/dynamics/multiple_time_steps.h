@@ -21,7 +21,7 @@ public:
         // trial with the true forces.
         if (work.needsVirial() && constraints_.exist()) {
             trial_.copyFrom(velocities_);
-            constraints_.tryMove(trial_, kinetics_.totals(), step_, work.isOddStep);
+            constraints_.tryMove(trial_, kinetics_.totals(), step_, work.isOddStep, /*wantsVirial=*/true);
         }
         forces_->weighSlowForces(particles_, work.slow);
         Integrator::afterForces(work);

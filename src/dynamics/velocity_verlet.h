@@ -62,13 +62,9 @@ public:
             constraints_.project(onStep_, kinetics_.totals(), step_);
             constraints_.tryMove(onStep_, kinetics_.totals(),
                                  timeStepOf(settings_, settings_.timeStep / std::numbers::sqrt2),
-                                 work.isOddStep);
+                                 work.isOddStep, /*wantsVirial=*/true);
         }
-        move(step_, work.isOddStep);
-        constrainFurther(work.needsVirial() ? Correction::StepWithVirial : Correction::Step);
-        coupling_.afterMove(work.coupling, [&] {
-            if (work.energies) constraints_.measureDeviation(kinetics_.totals());
-        });
+        finishStep(work, step_);
     }
 
 private:

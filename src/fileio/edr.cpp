@@ -60,7 +60,7 @@ std::vector<EnergyBlock> nmrBlocks(const NmrSamples& nmr)
 std::vector<std::string> readEnergyNames(const std::filesystem::path& path)
 {
     constexpr std::int64_t longestHeader = 1 << 24;
-    try {
+    return namingFile(path, [&] {
         const std::string start = readBytes(path, 0, std::min(sizeOfFile(path), longestHeader));
         tpr::Cursor in(start);
         in.remedy = "";
@@ -71,9 +71,7 @@ std::vector<std::string> readEnergyNames(const std::filesystem::path& path)
             in.opaque(); // the unit
         }
         return names;
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path.string(), error.what());
-    }
+    });
 }
 
 EdrWriter::EdrWriter(const std::filesystem::path& path, const RunSettings& settings, EnergyHistory history,

@@ -117,7 +117,7 @@ RunInput parse(const InputFile& file, tpr::Refusals& refusals, TprExtras extras)
 
 RunInput readTpr(const std::filesystem::path& path, TprExtras extras)
 {
-    try {
+    return namingFile(path, [&] {
         tpr::Refusals refusals;
         RunInput input = parse(InputFile(path), refusals, extras);
         if (!refusals.features.empty())
@@ -136,9 +136,7 @@ RunInput readTpr(const std::filesystem::path& path, TprExtras extras)
         if (input.settings.shakeTolerance > 0) tpr::standInForShake(input);
         listLooseExclusions(input);
         return input;
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path.string(), error.what());
-    }
+    });
 }
 
 } // namespace quadrille

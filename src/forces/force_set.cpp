@@ -64,24 +64,26 @@ void ForceSet::add(Particles& particles, const ForceWork& work)
     ForceCall call{particles, work, domain_.forceSums()};
     const auto isSlow = [&](const auto& provider) {
         return slow_ && work.slow != SlowWork::AsOthers &&
-               std::ranges::count(slow_->providers, &*provider) > 0;
+               std::ranges::count(slow_->providers, provider.get()) > 0;
     };
-    std::vector<ForceProvider*> active;
+    const auto isSkipped = [&](const auto& provider) {
+        return slow_ && work.slow == SlowWork::Skipped &&
+               std::ranges::count(slow_->skipped, provider.get()) > 0;
+    };
     for (const auto& provider : providers_) {
         // The pairs must not take slow forces along.
         const bool withholdsOffer = isSlow(provider) && std::exchange(call.offersToAdd, false);
         provider->arrange(call);
         call.offersToAdd |= withholdsOffer;
-        if (work.slow != SlowWork::Skipped || !slow_ || std::ranges::count(slow_->skipped, &*provider) == 0)
-            active.push_back(provider.get());
     }
     // Those that take longest are added last, and so are started first.
-    for (size_t n = active.size(); n-- > 0;)
-        active[n]->start(call);
-    for (ForceProvider* provider : active)
-        provider->proceed(call);
+    for (size_t n = providers_.size(); n-- > 0;)
+        if (!isSkipped(providers_[n])) providers_[n]->start(call);
+    for (const auto& provider : providers_)
+        if (!isSkipped(provider)) provider->proceed(call);
     if (hasSlowForces(work.slow)) slow_->forces.zero();
-    for (ForceProvider* provider : active) {
+    for (const auto& provider : providers_) {
+        if (isSkipped(provider)) continue;
         if (isSlow(provider)) std::swap(particles.forces, slow_->forces);
         provider->add(call);
         if (isSlow(provider)) std::swap(particles.forces, slow_->forces);

@@ -115,12 +115,7 @@ void PlumedScript::read(const std::filesystem::path& name, int depth)
         path.replace_extension(fmt::format(".{}{}", *replica_, name.extension().string()));
         if (std::error_code unknown; !exists(path, unknown)) path = name;
     }
-    std::vector<std::pair<std::int64_t, std::string>> lines;
-    try {
-        lines = actionLinesOf(path);
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path.string(), error.what());
-    }
+    const auto lines = namingFile(path, [&] { return actionLinesOf(path); });
     for (const auto& [number, text] : lines) {
         PlumedAction action{fmt::format("{}, line {}", path.string(), number)};
         try {

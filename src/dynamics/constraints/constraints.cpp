@@ -303,9 +303,11 @@ void Constraints::project(Buffer<Float4>& velocities, Totals& totals, TimeStep s
                     particles_.positions, velocities, noForces_);
 }
 
-void Constraints::tryMove(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep)
+void Constraints::tryMove(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep,
+                          bool wantsVirial)
 {
-    step.wantsVirial = step.staysInPlace = 1;
+    step.wantsVirial = wantsVirial;
+    step.staysInPlace = 1;
     step.leastCosine = recordsNoTurn;
     move(velocities, totals, step, {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
 }

@@ -71,8 +71,9 @@ public:
     void constrainPositions(const Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
     void constrainVelocities(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
 
-    /// A `move` for the sake of its virial alone. It spoils the velocities, and moves no atom.
-    void tryMove(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
+    /// A `move` that changes only the velocities. It neither counts the step nor holds frozen axes
+    /// afterwards.
+    void tryMove(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep, bool wantsVirial);
 
     /// Takes from the velocities their part that would stretch a constraint.
     void project(Buffer<Float4>& velocities, Totals& totals, TimeStep step);

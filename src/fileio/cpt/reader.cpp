@@ -447,13 +447,11 @@ template <typename Part>
 Part readFromCheckpoint(const std::filesystem::path& path, const RunInput& input,
                         Part (CheckpointReader::*read)())
 {
-    try {
+    return namingFile(path, [&] {
         const InputFile file(path);
         requireKind(file, FileKind::Checkpoint);
         return (CheckpointReader(file.read(0, file.size()), input).*read)();
-    } catch (const InputError& error) {
-        throw InputError("{}: {}", path.string(), error.what());
-    }
+    });
 }
 
 } // namespace
