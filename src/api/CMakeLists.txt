@@ -1,8 +1,9 @@
-quadrille_layer(api EXCEPT quadrille.cpp LINKS quadrille_simulation quadrille_fileio quadrille_hardware)
+quadrille_layer(api EXCEPT exports/ LINKS quadrille_simulation quadrille_fileio quadrille_hardware)
 target_include_directories(quadrille_api PUBLIC include)
 
 # The number after .so changes only if a function of quadrille.h does, which none is to.
-add_library(quadrille_library SHARED quadrille.cpp)
+file(GLOB functions CONFIGURE_DEPENDS exports/*.cpp)
+add_library(quadrille_library SHARED ${functions})
 add_library(Quadrille::quadrille ALIAS quadrille_library)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(quadrille_library PROPERTIES

@@ -1,0 +1,73 @@
+// What the functions of quadrille.h share.
+#pragma once
+
+#include "api/boundary.h"
+#include "api/failure.h"
+#include "api/options.h"
+#include "api/system.h"
+
+#include <quadrille/quadrille.h>
+
+struct qdr_options : quadrille::api::Options {};
+
+struct qdr_system : quadrille::api::System {
+    using System::System;
+};
+
+namespace quadrille::api {
+
+/// Leaves null where a new handle is to go, until there is one.
+template <typename Handle>
+Handle*& emptied(const char* name, Handle** place)
+{
+    return required(name, place) = nullptr;
+}
+
+template <typename Handle>
+bool isOnCuda(const Handle* handle)
+{
+    return handle != nullptr && handle->device().traits().backend == Backend::Cuda;
+}
+
+/// For a calculator or a simulation.
+template <typename Handle>
+int create(const qdr_system* system, const qdr_options* given, const char* name, Handle** place)
+{
+    const Options defaults;
+    const Options& options = given != nullptr ? *given : defaults;
+    return guardedOnDevice(options.mayUseGpu(), [&] {
+        if (place != nullptr) *place = nullptr;
+        const Communicator ranks = options.ranks();
+        failTogether(ranks, [&] {
+            required("system", system);
+            required(name, place);
+        });
+        *place = new Handle(*system, options, ranks);
+    });
+}
+
+template <typename Handle, typename Work>
+int use(const char* name, Handle* handle, const Work& work)
+{
+    const auto checkedWork = [&] {
+        const Device& device = required(name, handle).device();
+        if (device.traits().backend == Backend::Host) requireTeam(hostThreadCount(device));
+        work();
+    };
+    return guardedOnDevice(isOnCuda(handle), std::cref(checkedWork));
+}
+
+template <typename Handle>
+void destroy(Handle* handle)
+{
+    guardedOnDevice(isOnCuda(handle), [&] { delete handle; });
+}
+
+inline void copyOut(const std::vector<double>& numbers, int64_t size, double* values)
+{
+    if (size != std::ssize(numbers))
+        throw InputError("size is {}, but the array has {} numbers.", size, numbers.size());
+    std::ranges::copy(numbers, required("values", values, numbers.size()).begin());
+}
+
+} // namespace quadrille::api

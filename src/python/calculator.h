@@ -1,0 +1,72 @@
+#pragma once
+
+#include "python/binding.h"
+
+namespace quadrille::python {
+
+inline Calculator fromArrays(const py::dict& arrays, const py::dict& given)
+{
+    System system{.charges = numbersOf<double>(arrays["charges"]),
+                  .sigmas = numbersOf<double>(arrays["sigmas"]),
+                  .epsilons = numbersOf<double>(arrays["epsilons"]),
+                  .types = numbersOf<int>(arrays["types"]),
+                  .c6 = numbersOf<double>(arrays["c6"]),
+                  .c12 = numbersOf<double>(arrays["c12"]),
+                  .exclusions = numbersOf<int>(arrays["exclusions"])};
+    Keywords(arrays).choose("combination_rule", system.combinationRule, ruleNames);
+    Keywords keywords(given);
+    const Options options = takeOptions(keywords);
+    keywords.finish("Calculator");
+    const py::gil_scoped_release release;
+    return Calculator(system, options);
+}
+
+/// The energies in the order of their struct, and then the virial; or nothing, unless they are wanted.
+inline std::vector<double> compute(Calculator& calculator, const Tensor& positions, const Matrix& box,
+                                   const Tensor* forces, const Tensor* numbers, bool wantEnergies)
+{
+    // The stream is the legacy default one, on which the package asks for each tensor.
+    const Layout layout{.numbers = numbers != nullptr ? numbers->as<const int>() : std::span<const int>(),
+                        .cuda = positions.isOnGpu};
+    const auto with = [&]<typename T>(std::span<const T> x) -> std::vector<double> {
+        const std::span<T> f = forces != nullptr ? forces->as<T>() : std::span<T>();
+        if (!wantEnergies) {
+            calculator.computeForces(x, box, f, layout);
+            return {};
+        }
+        const Energies e = calculator.compute(x, box, f, layout);
+        std::vector all{e.total, e.lj, e.coulomb, e.ljReal, e.ljMesh, e.coulombReal, e.coulombMesh};
+        all.insert(all.end(), e.virial.begin(), e.virial.end());
+        return all;
+    };
+    return positions.floatBits == 32 ? with(positions.as<const float>()) : with(positions.as<const double>());
+}
+
+/// A call that fails on every rank, so that none waits for one whose arguments never got this far.
+inline void refuse(Calculator& calculator)
+{
+    constexpr std::array<double, 1> lessThanAnAtom{};
+    try {
+        calculator.compute(lessThanAnAtom, {});
+    } catch (const ArgumentError&) {
+        return;
+    }
+}
+
+inline void defineCalculator(py::module_& module)
+{
+    py::class_<Calculator>(module, "Calculator")
+        .def(py::init(&fromArrays))
+        .def(py::init(&fromTpr<Calculator>))
+        .def("compute", compute, WithoutGil())
+        .def("refuse", refuse, WithoutGil())
+        .def(
+            "set_charges", [](Calculator& self, const Tensor& q) { self.setCharges(q.as<const double>()); },
+            WithoutGil())
+        .def("atom_count", &Calculator::atomCount)
+        .def("backend", [](const Calculator& self) { return nameOf(self.backend()); })
+        .def("device", &Calculator::device)
+        .def("search_count", &Calculator::searchCount);
+}
+
+} // namespace quadrille::python
