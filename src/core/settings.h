@@ -64,6 +64,11 @@ struct NonbondedSettings {
     MeshSettings mesh;
     /// It changes how the Coulomb sum is computed. The fields above still define the terms that are reported.
     std::optional<PolynomialSplit> split;
+    /// Atoms with neither charge nor LJ are in the lists too, as they may get a charge, or have their dE/dq
+    /// asked for.
+    bool listsAllAtoms = false;
+    /// If it is positive, the charges may be replaced on the device, by any of up to so many e.
+    double chargeBound = 0;
 
     [[nodiscard]] double cutoff() const { return std::max(coulombCutoff, vdwCutoff); }
     /// In nm: a pair without LJ has no force within this much of the cut-off.

@@ -168,6 +168,27 @@ PotentialEnergy ForceSet::energy(const Box& cell, const Readings& readings, std:
     return energy;
 }
 
+std::vector<std::pair<VirialPart, std::vector<int>>> ForceSet::energySlots() const
+{
+    std::vector<std::pair<VirialPart, std::vector<int>>> slots;
+    for (const auto& provider : providers_)
+        if (const std::optional<VirialPart> part = provider->sums())
+            slots.emplace_back(*part, provider->energySlots());
+    return slots;
+}
+
+PotentialEnergy ForceSet::energyBeyondSums(const Box& cell)
+{
+    const Box box = boxOfCell(cell, settings_);
+    PotentialEnergy energy = blank_;
+    for (const auto& provider : providers_) {
+        const std::optional<VirialPart> part = provider->sums();
+        provider->report({std::vector<double>(part ? part->totals->slotCount() : 0)}, box, energy);
+        energy.virial += isotropic(provider->uniformVirial() / box.volume());
+    }
+    return energy;
+}
+
 void ForceSet::listSources(LedgerSources& sources) const
 {
     for (const VirialPart& part : virial().parts)

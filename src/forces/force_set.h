@@ -22,6 +22,7 @@ public:
         domain_.recharge();
         forEach(&ForceProvider::recharge, box);
     }
+    void takeCharges(const Buffer<float>& charges) { forEach(&ForceProvider::takeCharges, charges); }
     void review(const Box& box) { forEach(&ForceProvider::review, box); }
     void jump(Particles& particles) { forEach(&ForceProvider::jump, particles); }
     void wrap(Particles& particles) { forEach(&ForceProvider::wrap, particles); }
@@ -41,6 +42,11 @@ public:
     /// Under `mts`, turns the true forces into those that the atoms are to feel in this step.
     void weighSlowForces(Particles& particles, SlowWork work);
 
+    void addPotentials(const Particles& particles, const PotentialSums& potentials)
+    {
+        forEach(&ForceProvider::addPotentials, particles, potentials);
+    }
+
     void constrain(Particles& particles, Buffer<Float4>& velocities, Correction what)
     {
         forEach(&ForceProvider::constrain, particles, velocities, what);
@@ -56,7 +62,11 @@ public:
     /// `step` is by default the first that was prepared.
     [[nodiscard]] PotentialEnergy energy(const Box& box, const Readings& readings = {},
                                          std::optional<std::int64_t> step = {});
-    /// What that reads.
+    /// That energy's total and virial, as kernels can find them: the slots of each provider's sums, and
+    /// what no kernel sums.
+    [[nodiscard]] std::vector<std::pair<VirialPart, std::vector<int>>> energySlots() const;
+    [[nodiscard]] PotentialEnergy energyBeyondSums(const Box& box);
+    /// What `energy` reads.
     void listSources(LedgerSources& sources) const;
 
     /// The provider of the first kind, which must be of this class.

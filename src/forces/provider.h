@@ -31,6 +31,8 @@ struct ForceWork {
     bool keepsSites = false;      ///< virtual sites stay where they are
     bool foreignEnergies = false; ///< with `energies`, those of every lambda state
     SlowWork slow = SlowWork::AsOthers;
+    bool potentials = false;    ///< with `energies`: `addPotentials` will follow
+    bool searchesIfDue = false; ///< on a lone GPU, lists that miss no pair are renewed without the host
 };
 
 /// From so many atoms on, a GPU takes longer over the pairs than over what runs beside them.
@@ -80,6 +82,13 @@ struct ForceCall {
     PulledCoordinates pulled;
 };
 
+/// Where the providers sum dE/dq, with kernels/potential_sums.h. The sums of the ranks are then added.
+struct PotentialSums {
+    const Buffer<float>& charges; ///< e, of the home atoms and the copies
+    const Buffer<int>& numbers;   ///< of the same atoms, in the whole system
+    Buffer<std::int64_t>& sums;   ///< by those numbers
+};
+
 /// The steps from `first` up to `end`. They are at most `forecastRows`, and may have been run before.
 struct Steps {
     std::int64_t first, end;
@@ -118,6 +127,9 @@ public:
     virtual void adopt() {}
     /// Takes on the charges that the input has now, in this box. No rank's input is then an outline.
     virtual void recharge(const Box& /*box*/) {}
+    /// Under NonbondedSettings::chargeBound, on one rank: takes on these charges, in e, until the next
+    /// `recharge`. It may be replayed.
+    virtual void takeCharges(const Buffer<float>& /*charges*/) {}
     /// Under a barostat, before the search of every thousandth step: adapts to the present box.
     virtual void review(const Box& /*box*/) {}
     /// The atoms have been put somewhere new: at the start, for a frame, or by an exchange of replicas.
@@ -144,6 +156,10 @@ public:
     /// Hands the forces on the particles that it has placed to the atoms that they follow from.
     virtual void spread(const ForceCall& /*call*/) {}
 
+    /// After a computation with `potentials`: adds the slope of its energy by each charge. It may be
+    /// replayed.
+    virtual void addPotentials(const Particles& /*particles*/, const PotentialSums& /*potentials*/) {}
+
     /// Keeps constraints of its own, after those of the atoms. Each velocity has the inverse mass in w. It
     /// may be replayed, and must change nothing after a fault.
     virtual void constrain(Particles& /*particles*/, Buffer<Float4>& /*velocities*/, Correction /*what*/) {}
@@ -159,6 +175,9 @@ public:
 
     /// Where its kernels leave their energies and virial. If one rank has such sums, all must.
     [[nodiscard]] virtual std::optional<VirialPart> sums() const { return {}; }
+    /// For a calculator, which may total the energy on the device: the slots of `sums` that are parts of it.
+    /// The rest must be what `report` gives for sums that are all zero.
+    [[nodiscard]] virtual std::vector<int> energySlots() const { return {}; }
     /// See VirialSources::uniform.
     [[nodiscard]] virtual double uniformVirial() const { return 0; }
     /// Adds to the terms that its kind has named. `sums` are over all ranks.

@@ -103,6 +103,12 @@ public:
 
     /// Gives `work` to the current stream, to run after all that this function has given to any other.
     virtual void inTurn(const std::function<void()>& work) { work(); }
+    /// Whether `when` may be used within Recordings::replay. That takes CUDA 12.4.
+    [[nodiscard]] virtual bool hasBranches() const { return false; }
+    /// Has the effect of `work()` if the int at this index of a buffer is not zero once the main stream has
+    /// got here. The host does not wait. Work that branches is always a graph, and keeps to the main stream
+    /// within the branch.
+    virtual void when(const void* /*flags*/, int /*index*/, const std::function<void()>& /*work*/) {}
     /// Whether work is being given within Recordings::replay.
     [[nodiscard]] bool isInReplay() const { return isInReplay_; }
     /// A GPU calls `check` each time that it has waited for its work. It may throw, or be empty.
@@ -128,6 +134,9 @@ public:
     virtual void startRead(void* /*to*/, const void* /*from*/, size_t /*fromOffset*/, size_t /*bytes*/) {}
     virtual void startWrite(void* /*to*/, size_t /*toOffset*/, const void* /*from*/, size_t /*bytes*/) {}
 
+    /// For CUDA only: gives the main stream's part of `work` to a CUstream of the library's caller instead,
+    /// after all earlier work, and before all later.
+    virtual void onForeignStream(void* /*stream*/, const std::function<void()>& work) { work(); }
     /// For other libraries: the current stream as a CUstream, whose context becomes current, or as a
     /// cl_command_queue.
     virtual void* nativeQueue() { return nullptr; }
@@ -188,7 +197,7 @@ private:
 /// together, when this is destroyed or a buffer that any of them uses is released. Other owners keep theirs.
 class Recordings {
 public:
-    explicit Recordings(Device& device) : device_(device) {}
+    explicit Recordings(Device& device, bool branches = false) : device_(device), branches_(branches) {}
     ~Recordings() { device_.forget(*this); }
     Recordings(const Recordings&) = delete;
     Recordings& operator=(const Recordings&) = delete;
@@ -202,8 +211,12 @@ public:
         device_.replay(*this, key, work);
     }
 
+    /// Whether the work may use Device::when.
+    [[nodiscard]] bool branches() const { return branches_; }
+
 private:
     Device& device_;
+    bool branches_;
 };
 
 } // namespace quadrille

@@ -151,6 +151,14 @@ int qdr_compute_cuda_f64(qdr_calculator* calculator, int atom_count, const int* 
                          const double* positions, const double* box, double* forces, double* energy,
                          void* stream);
 
+/* They are combined with |. */
+enum qdr_call_flag {
+    QDR_CALL_F64 = 1,     /* the arrays by atom hold doubles, and else floats */
+    QDR_CALL_CUDA = 2,    /* they and the totals are on the CUDA device, and the work follows `stream` */
+    QDR_CALL_NO_WAIT = 4, /* with that: later work on `stream` follows the call, which may return early */
+    QDR_CALL_TERMS = 8    /* the getters of the energy and the virial may be used afterwards */
+};
+
 /* The total is LJ and Coulomb, and each of those is its real-space part and its mesh's. */
 enum qdr_energy {
     QDR_ENERGY_TOTAL = 0,
