@@ -10,7 +10,7 @@ build_packages=(g++ cmake ninja-build pkgconf libboost-program-options-dev libff
     libmuparser-dev libpugixml-dev ccache)
 python_packages=(python3-dev python3-venv libdlpack-dev)
 test_packages=(libgtest-dev libgmock-dev gromacs pocl-opencl-icd oclgrind locales python3 python3-numpy
-    "${python_packages[@]}" dpkg-dev file gfortran)
+    "${python_packages[@]}" dpkg-dev file gfortran strace)
 lint_packages=(clang-format-14 clang-tidy libclang-dev llvm-dev libomp-dev shellcheck "${python_packages[@]}" pybind11-dev)
 
 apt_get() { # ARGUMENT...

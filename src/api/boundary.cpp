@@ -1,7 +1,10 @@
 #include "api/boundary.h"
 
 #include "api/failure.h"
+#include "core/out_of_memory.h"
 #include "gpu_utils/cuda_caller.h"
+#include "gpu_utils/forks.h"
+#include "hardware/forked_drivers.h"
 
 #include <omp.h>
 #include <quadrille/quadrille.h>
@@ -33,7 +36,9 @@ int guarded(const std::function<void()>& work) noexcept
         return QDR_OK;
     } catch (const std::exception& error) {
         const int status = statusOfCurrentException();
-        remember(status == QDR_ERROR_MEMORY ? "The host is out of memory." : error.what());
+        const bool isOurs = dynamic_cast<const Error*>(&error) != nullptr ||
+                            dynamic_cast<const OutOfHostMemory*>(&error) != nullptr;
+        remember(status == QDR_ERROR_MEMORY && !isOurs ? "The host is out of memory." : error.what());
         return status;
     } catch (...) {
         remember("An exception of an unknown type was thrown.");
@@ -44,7 +49,10 @@ int guarded(const std::function<void()>& work) noexcept
 int guardedOnDevice(bool mayUseCuda, const std::function<void()>& work) noexcept
 {
     std::optional<KeptCudaContext> context;
-    if (mayUseCuda) context.emplace();
+    if (mayUseCuda && !areGpusLostToFork()) {
+        const ForkDelay delay; // the first one loads the driver
+        context.emplace();
+    }
     int status = QDR_OK;
     if (omp_get_level() == 0) {
         const int wasDynamic = omp_get_dynamic();

@@ -2,6 +2,7 @@
 
 #include "api/failure.h"
 #include "comm/borrowed.h"
+#include "hardware/forked_drivers.h"
 
 #include <quadrille/quadrille.h>
 
@@ -110,6 +111,7 @@ Selection Options::openDevice(const Communicator& ranks) const
         try {
             selection = selectDevice(request, environment, node);
         } catch (const DeviceError& error) {
+            if (areGpusLostToFork()) throw DeviceError("{}", gpusAfterFork);
             // Its first line speaks of mdrun's flags, and the others list the hardware.
             const std::string_view report = error.what();
             throw DeviceError("No usable GPU matches the options backend and device.{}",

@@ -1,30 +1,15 @@
 // The program's operator new, whose failure says how much was needed. The library leaves its host's alone.
+#include "core/out_of_memory.h"
+
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <new>
 
 namespace {
 
-/// It allocates nothing itself.
-class OutOfMemory : public std::bad_alloc {
-public:
-    explicit OutOfMemory(size_t bytes)
-    {
-        std::snprintf(text_.data(), text_.size(), "The host is out of memory: %zu more bytes were needed.",
-                      bytes);
-    }
-
-    [[nodiscard]] const char* what() const noexcept override { return text_.data(); }
-
-private:
-    std::array<char, 128> text_{};
-};
-
 void* orThrow(void* memory, size_t bytes)
 {
-    if (memory == nullptr) throw OutOfMemory(bytes);
+    if (memory == nullptr) throw quadrille::OutOfHostMemory(bytes);
     return memory;
 }
 

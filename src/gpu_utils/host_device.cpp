@@ -1,6 +1,7 @@
 #include "gpu_utils/host_device.h"
 
-#include "core/errors.h"
+#include "core/out_of_memory.h"
+#include "gpu_utils/forks.h"
 #include "gpu_utils/host_builds.h"
 #include "gpu_utils/timeline.h"
 
@@ -48,9 +49,12 @@ int threadsGranted(int wanted)
 {
     int granted = 1;
     omp_set_dynamic(0);
+    if (wanted == 1) return granted;
+    leadTeam([&] {
 #pragma omp parallel num_threads(wanted)
 #pragma omp single
-    granted = omp_get_num_threads();
+        granted = omp_get_num_threads();
+    });
     return granted;
 }
 
@@ -61,13 +65,16 @@ void runOnThreads(Device& host, const char* name, int threadCount, const std::fu
         work(0);
     } else {
         std::exception_ptr error; // one that left a parallel region would end the process
+        const auto region = [&] {
 #pragma omp parallel num_threads(threadCount)
-        try {
-            work(omp_get_thread_num());
-        } catch (...) {
+            try {
+                work(omp_get_thread_num());
+            } catch (...) {
 #pragma omp critical
-            error = std::current_exception();
-        }
+                error = std::current_exception();
+            }
+        };
+        leadTeam(std::cref(region));
         if (error) std::rethrow_exception(error);
     }
     const auto duration = std::chrono::steady_clock::now() - start;
@@ -89,7 +96,7 @@ void* allocateOnHost(size_t bytes)
     constexpr size_t cacheLine = 64, hugePage = size_t{2} << 20;
     const size_t alignment = bytes < hugePage ? cacheLine : hugePage;
     void* memory = std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
-    if (memory == nullptr) throw DeviceError("The host is out of memory: {} more bytes were needed.", bytes);
+    if (memory == nullptr) throw OutOfHostMemory(bytes);
     if (alignment == hugePage) madvise(memory, bytes, MADV_HUGEPAGE); // only advice, so it may fail
     return memory;
 }

@@ -67,8 +67,11 @@ Cpu::Cpu()
 {
     hwloc_topology_t topology = nullptr;
     if (hwloc_topology_init(&topology) == 0) topology_.reset(topology, hwloc_topology_destroy);
-    if (!topology_ || hwloc_topology_load(topology) != 0)
-        throw DeviceError("hwloc can't describe this machine's processors: {}.", std::strerror(errno));
+    // That part of hwloc moves the thread to each processor in turn, and adds nothing to what Linux says.
+    if (topology_) hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    if (topology_ && hwloc_topology_load(topology) == 0) return;
+    if (errno == ENOMEM) throw std::bad_alloc();
+    throw DeviceError("hwloc can't describe this machine's processors: {}.", std::strerror(errno));
 }
 
 CpuDescription Cpu::describe() const

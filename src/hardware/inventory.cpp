@@ -1,5 +1,6 @@
 #include "hardware/inventory.h"
 
+#include "hardware/forked_drivers.h"
 #include "hardware/notes.h"
 #include "hardware/probe.h"
 
@@ -33,9 +34,11 @@ void detectGpus(Inventory& inventory, const Environment& environment, std::optio
         return;
     }
     noteOverrides(environment, notes);
-    const auto add = [&](Backend backend, const GpuSearch& search) {
-        noteSearch(backend, search, environment, notes);
-        for (const GpuDescription& gpu : search.gpus)
+    const auto add = [&](Backend backend) {
+        const std::optional<GpuSearch> search = searchUnlessForked(backend, environment);
+        if (!search) return;
+        noteSearch(backend, *search, environment, notes);
+        for (const GpuDescription& gpu : search->gpus)
             inventory.gpus.push_back({static_cast<int>(inventory.gpus.size()), gpu,
                                       judge(gpu, thisSystem(), environment, clusterSize)});
     };
@@ -43,13 +46,14 @@ void detectGpus(Inventory& inventory, const Environment& environment, std::optio
     // NVIDIA's two drivers are one, which reads the variable when it starts. CUDA should keep its cache,
     // which saves translating PTX for a new card. CUDA's cards are always counted, so that ids never shift.
     if (wanted == Backend::OpenCL && environment.mayBeChanged) disableNvidiaKernelCache();
-    add(Backend::Cuda, findCudaGpus());
+    add(Backend::Cuda);
     if (wanted == Backend::Cuda) {
         notes.push_back({"No OpenCL device was looked for, because of -backend cuda."});
     } else {
         if (environment.mayBeChanged) disableNvidiaKernelCache();
-        add(Backend::OpenCL, findOpenCLGpus(environment.openclOnCpus));
+        add(Backend::OpenCL);
     }
+    if (areGpusLostToFork()) notes.push_back({gpusAfterFork});
 }
 
 Inventory takeInventory(const Environment& environment, int clusterSize)

@@ -1,6 +1,7 @@
 #include "hardware/selection.h"
 
 #include "gpu_utils/cuda_sharing.h"
+#include "gpu_utils/forks.h"
 #include "gpu_utils/gpu_commons.h"
 #include "gpu_utils/host_device.h"
 #include "hardware/candidates.h"
@@ -12,6 +13,14 @@
 
 namespace quadrille {
 namespace {
+
+/// hwloc takes milliseconds to read the machine, so it does so once. The affinity mask is read each time.
+Cpu machinesCpu()
+{
+    const auto lock = lockSharedState();
+    static const Cpu* const cpu = new Cpu; // another thread may still need it while the process exits
+    return *cpu;
+}
 
 std::string kindWanted(const DeviceRequest& request)
 {
@@ -160,7 +169,7 @@ Selection selectDevice(DeviceRequest request, const Environment& environment, co
 Seats::Seats(DeviceRequest request, Environment environment, const Communicator& node, int simulationCount,
              bool atOnce)
     : request_(std::move(request)), environment_(std::move(environment)), atOnce_(atOnce),
-      count_(simulationCount), gpuOptions_(gpuOptionsFor(request_, environment_))
+      cpu_(machinesCpu()), count_(simulationCount), gpuOptions_(gpuOptionsFor(request_, environment_))
 {
     if (request_.processor == Processor::Cpu)
         inventory_.notes.push_back({"No GPU was looked for, because of -nb cpu."});

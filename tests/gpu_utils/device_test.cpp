@@ -166,8 +166,12 @@ TEST_P(Devices, KeepRecordingsWhenOthersReleaseMemory)
 
 TEST_P(Devices, SayHowMuchMemoryWasNeeded)
 {
-    EXPECT_THAT([&] { Buffer<char>(device(), size_t{1} << 50); },
-                ThrowsMessage<DeviceError>(HasSubstr("out of memory: 1125899906842624 more bytes")));
+    const auto allocate = [&] { Buffer<char>(device(), size_t{1} << 50); };
+    const auto message = HasSubstr("out of memory: 1125899906842624 more bytes");
+    if (GetParam() == Backend::Host)
+        EXPECT_THAT(allocate, ThrowsMessage<std::bad_alloc>(message));
+    else
+        EXPECT_THAT(allocate, ThrowsMessage<DeviceError>(message));
 }
 
 using Gpus = OnEveryBackend;

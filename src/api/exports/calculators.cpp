@@ -6,8 +6,9 @@
 using namespace quadrille;
 using namespace quadrille::api;
 
-struct qdr_calculator : Calculator {
+struct qdr_calculator : Calculator, Lineage {
     using Calculator::Calculator;
+    static constexpr bool delaysForks = true;
 };
 
 namespace {
@@ -30,7 +31,7 @@ int qdr_calculator_create(const qdr_system* system, const qdr_options* options, 
 
 int qdr_calculator_set_charges(qdr_calculator* calculator, int atom_count, const double* charges)
 {
-    return guarded([&] { required("calculator", calculator).setCharges(atom_count, charges); });
+    return use("calculator", calculator, [&] { calculator->setCharges(atom_count, charges); });
 }
 
 int qdr_compute_f32(qdr_calculator* calculator, int atom_count, const int* numbers, const float* positions,

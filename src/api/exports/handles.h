@@ -3,6 +3,7 @@
 
 #include "api/boundary.h"
 #include "api/failure.h"
+#include "api/lineage.h"
 #include "api/options.h"
 #include "api/system.h"
 
@@ -29,7 +30,7 @@ bool isOnCuda(const Handle* handle)
     return handle != nullptr && handle->device().traits().backend == Backend::Cuda;
 }
 
-/// For a calculator or a simulation.
+/// For a calculator or a simulation, whose handle is also a Lineage.
 template <typename Handle>
 int create(const qdr_system* system, const qdr_options* given, const char* name, Handle** place)
 {
@@ -43,6 +44,7 @@ int create(const qdr_system* system, const qdr_options* given, const char* name,
             required(name, place);
         });
         *place = new Handle(*system, options, ranks);
+        if (!ranks.isAlone()) (*place)->keepFromChildren("has a communicator");
     });
 }
 
@@ -52,14 +54,23 @@ int use(const char* name, Handle* handle, const Work& work)
     const auto checkedWork = [&] {
         const Device& device = required(name, handle).device();
         if (device.traits().backend == Backend::Host) requireTeam(hostThreadCount(device));
-        work();
+        handle->useInThisProcess(name, device, Handle::delaysForks, std::cref(work));
     };
     return guardedOnDevice(isOnCuda(handle), std::cref(checkedWork));
+}
+
+/// For a getter that needs no device.
+template <typename Handle>
+const Handle& readable(const char* name, const Handle* handle)
+{
+    required(name, handle).requireUsable(name, handle->device());
+    return *handle;
 }
 
 template <typename Handle>
 void destroy(Handle* handle)
 {
+    if (handle == nullptr || handle->isInherited()) return;
     guardedOnDevice(isOnCuda(handle), [&] { delete handle; });
 }
 

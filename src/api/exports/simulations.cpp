@@ -4,7 +4,7 @@
 using namespace quadrille;
 using namespace quadrille::api;
 
-struct qdr_simulation : Stepper {
+struct qdr_simulation : Stepper, Lineage {
     using Stepper::Stepper;
 };
 
@@ -37,13 +37,13 @@ int qdr_simulation_advance(qdr_simulation* simulation, int64_t step_count)
 
 int qdr_simulation_get_int(const qdr_simulation* simulation, int fact, int64_t* value)
 {
-    return guarded([&] { required("value", value) = required("simulation", simulation).fact(fact); });
+    return guarded([&] { required("value", value) = readable("simulation", simulation).fact(fact); });
 }
 
 int qdr_simulation_get_energy(const qdr_simulation* simulation, int index, const char** name, double* value)
 {
     return guarded([&] {
-        const EnergyTerm& term = required("simulation", simulation).energy(index);
+        const EnergyTerm& term = readable("simulation", simulation).energy(index);
         required("name", name) = term.name.c_str();
         required("value", value) = term.value;
     });

@@ -4,18 +4,22 @@
 // threads.
 #include "core/errors.h"
 #include "ewald/fft/libraries.h"
+#include "gpu_utils/forks.h"
 #include "gpu_utils/host_builds.h"
 #include "gpu_utils/host_device.h"
 
 #include <fftw3.h>
 
-#include <mutex>
-
 namespace quadrille {
 namespace {
 
-/// FFTW has one planner for the whole process, which only one thread may use at a time.
-std::recursive_mutex plannerMutex;
+/// FFTW aborts if it can't allocate. So this takes more than it needs for lines of this length, or throws,
+/// and gives that back.
+void requireRoomForFftw(int length)
+{
+    constexpr size_t forPlanner = 1 << 20, forEachPoint = 256;
+    std::free(allocateOnHost(forPlanner + forEachPoint * length));
+}
 
 /// One thread's arrays.
 struct Bench {
@@ -34,14 +38,15 @@ public:
     {
         // FFTW picks its SIMD kernels by the processor, and each set rounds in its own way.
         const unsigned flags = FFTW_ESTIMATE | (bench.from.device().traits().reproducible ? FFTW_NO_SIMD : 0);
-        const std::scoped_lock lock(plannerMutex);
+        const auto lock = lockSharedState(); // FFTW has one planner for the whole process
+        requireRoomForFftw(length);
         for (const FftWay way : {FftWay::ToSpectrum, FftWay::FromSpectrum}) {
             fftwf_plan plan = fftwf_plan_many_dft(
                 1, &length, count, complexIn(bench.from), nullptr, stride, distance, complexIn(bench.to),
                 nullptr, stride, distance, way == FftWay::ToSpectrum ? FFTW_FORWARD : FFTW_BACKWARD, flags);
             if (plan == nullptr) throw DeviceError("FFTW can't plan a transform of the PME mesh.");
             plans_[static_cast<int>(way)].reset(plan, [](fftwf_plan old) {
-                const std::scoped_lock lock(plannerMutex);
+                const auto lock = lockSharedState();
                 fftwf_destroy_plan(old);
             });
         }

@@ -1,3 +1,4 @@
+#include "core/out_of_memory.h"
 #include "gpu_utils/cuda/nvrtc.h"
 #include "gpu_utils/cuda/stream.h"
 #include "gpu_utils/gpu_device.h"
@@ -112,8 +113,7 @@ public:
         stream_.enter();
         void* pinned = nullptr;
         const CUresult result = driver_.allocatePinned.attempt(&pinned, bytes);
-        if (result == CUDA_ERROR_OUT_OF_MEMORY)
-            throw DeviceError("The host is out of memory: {} more bytes were needed, pinned.", bytes);
+        if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfHostMemory(bytes, ", pinned");
         driver_.allocatePinned.check(result);
         return {static_cast<std::byte*>(pinned), [this](std::byte* memory) {
                     stream_.drain();

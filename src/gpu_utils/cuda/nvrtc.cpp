@@ -79,6 +79,7 @@ std::string Nvrtc::compile(std::string_view file, const std::string& source,
     std::vector<const char*> words(options.size());
     std::ranges::transform(options, words.begin(), [](const std::string& option) { return option.c_str(); });
     const nvrtcResult result = compileProgram.attempt(program, static_cast<int>(words.size()), words.data());
+    if (result == NVRTC_ERROR_OUT_OF_MEMORY) throw std::bad_alloc();
     if (result != NVRTC_SUCCESS)
         throw DeviceError("{} on {} ({}):\n{}", compileProgram.failure(result), file, fmt::join(options, " "),
                           fetch(getLogSize, getLog).c_str());

@@ -1,3 +1,4 @@
+#include "core/out_of_memory.h"
 #include "gpu_utils/gpu_device.h"
 #include "gpu_utils/kernel_source.h"
 #include "gpu_utils/opencl/compiler.h"
@@ -104,12 +105,18 @@ public:
     /// A mapped buffer is OpenCL's way to pinned memory.
     std::shared_ptr<std::byte> allocatePinned(size_t bytes) override
     {
-        OpenCLOwned<cl_mem> buffer =
-            CREATED(clCreateBuffer, context_.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
         cl_int status = CL_SUCCESS;
+        const auto checkPinning = [&](const char* call) {
+            if (status == CL_OUT_OF_HOST_MEMORY || status == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+                throw OutOfHostMemory(bytes, ", pinned");
+            check(call, status);
+        };
+        OpenCLOwned<cl_mem> buffer(
+            clCreateBuffer(context_.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status));
+        checkPinning("clCreateBuffer");
         void* mapped = clEnqueueMapBuffer(queue_.get(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                           bytes, 0, nullptr, nullptr, &status);
-        check("clEnqueueMapBuffer", status);
+        checkPinning("clEnqueueMapBuffer");
         return {static_cast<std::byte*>(mapped), [this, owned = buffer.release()](std::byte* memory) {
                     clEnqueueUnmapMemObject(queue_.get(), owned, memory, 0, nullptr, nullptr);
                     clFinish(queue_.get());
@@ -211,6 +218,7 @@ private:
 
     void checkForMemory(const char* call, cl_int status, size_t bytes) const
     {
+        if (status == CL_OUT_OF_HOST_MEMORY) throw OutOfHostMemory(bytes, " by OpenCL");
         if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_INVALID_BUFFER_SIZE)
             throw outOfMemory(bytes, fmt::format("{}; it has {}, and allows {} in one buffer",
                                                  failureOf(call, status), gpu_.memoryBytes,

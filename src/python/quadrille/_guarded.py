@@ -1,5 +1,7 @@
+import os
 import threading
-from typing import Generic, Self, TypeVar
+import weakref
+from typing import Any, Generic, Self, TypeVar
 
 from ._errors import ArgumentError
 
@@ -12,6 +14,7 @@ class Guarded(Generic[Native]):
     def __init__(self, native: Native) -> None:
         self._native: Native | None = native
         self._lock = threading.RLock()
+        _everyone.add(self)
 
     def _open(self) -> Native:
         """For whoever holds the lock."""
@@ -29,3 +32,15 @@ class Guarded(Generic[Native]):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+_everyone: weakref.WeakSet[Guarded[Any]] = weakref.WeakSet()
+
+
+def _renew_locks() -> None:
+    """A fork leaves behind the threads that held them. The library refuses what those left half done."""
+    for guarded in _everyone:
+        guarded._lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_locks)

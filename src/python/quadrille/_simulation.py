@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _native, _user_force
 from ._arrays import Reals
-from ._errors import ArgumentError, Error
+from ._errors import ArgumentError, DeviceError, Error, UnsupportedError
 from ._guarded import Guarded
 from ._options import Execution, to_native
 from ._systems import Tpr
@@ -89,7 +89,8 @@ class Simulation(Guarded[_native.Simulation]):
         """Frees the device now. With a communicator, all ranks do so together."""
         with self._lock:
             if self._native is not None:
-                self._native.step()  # which raises within a callback
+                with suppress(DeviceError, UnsupportedError):  # which a fork causes
+                    self._native.step()  # which raises within a callback
             super().close()
             self._adapters.clear()
 

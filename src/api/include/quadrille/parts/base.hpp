@@ -11,6 +11,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace quadrille {
@@ -57,6 +58,15 @@ struct Execution {
 
 namespace detail {
 
+class OutOfMemory : public std::bad_alloc {
+public:
+    explicit OutOfMemory(std::string_view message) { message.copy(text_.data(), text_.size() - 1); }
+    [[nodiscard]] const char* what() const noexcept override { return text_.data(); }
+
+private:
+    std::array<char, 256> text_{};
+};
+
 inline void check(int status)
 {
     switch (status) {
@@ -65,7 +75,7 @@ inline void check(int status)
     case QDR_ERROR_UNSUPPORTED: throw UnsupportedError(qdr_last_error());
     case QDR_ERROR_DEVICE: throw DeviceError(qdr_last_error());
     case QDR_ERROR_NUMERICAL: throw NumericalError(qdr_last_error());
-    case QDR_ERROR_MEMORY: throw std::bad_alloc();
+    case QDR_ERROR_MEMORY: throw OutOfMemory(qdr_last_error());
     default: throw Error(qdr_last_error());
     }
 }
