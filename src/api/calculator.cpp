@@ -1,5 +1,6 @@
 #include "api/calculator.h"
 
+#include "api/calculator_forces.h"
 #include "api/failure.h"
 #include "core/slab_cell.h"
 #include "nbnxm/potential/pair_model.h"
@@ -9,28 +10,12 @@
 namespace quadrille::api {
 namespace {
 
-/// No bond is known to hold an excluded pair within the cut-off, so under PME they are all loose.
-Topology nonbondedPartOf(const Topology& whole, const NonbondedSettings& settings)
+std::uint64_t fingerprintOf(const NonbondedSettings& s, const Options& o)
 {
-    Topology part{.atoms = whole.atoms, .lennardJones = whole.lennardJones, .exclusions = whole.exclusions};
-    for (Atom& atom : part.atoms)
-        atom = {.charge = atom.charge, .type = atom.type};
-    InteractionList loose{.kind = Interaction::LooseExclusion, .parameterSets = {{}}};
-    for (int atom = 0; atom < part.atomCount() && settings.hasMesh(); ++atom)
-        for (const int partner : part.exclusions.of(atom)) {
-            if (partner < atom) continue;
-            loose.atoms.insert(loose.atoms.end(), {atom, partner});
-            loose.parameterSet.push_back(0);
-        }
-    if (loose.size() > 0) part.interactions.push_back(std::move(loose));
-    return part;
-}
-
-std::uint64_t fingerprintOf(const NonbondedSettings& s, double tolerance)
-{
-    return api::fingerprintOf<double>(std::array{static_cast<double>(s.coulomb), s.coulombCutoff, s.epsilonR,
-                                                 s.epsilonRf, static_cast<double>(s.vdwModifier), s.vdwCutoff,
-                                                 s.vdwSwitch, tolerance});
+    const auto asReals = [](auto... values) { return std::array{static_cast<double>(values)...}; };
+    return api::fingerprintOf<double>(asReals(
+        s.coulomb, s.coulombCutoff, s.epsilonR, s.epsilonRf, s.vdwModifier, s.vdwCutoff, s.vdwSwitch,
+        o.pmeTolerance(), o.pinsPmeCutoff(), o.periodicAxes(), o.correctsDispersion(), o.takesPairs14()));
 }
 
 } // namespace
@@ -40,7 +25,7 @@ Calculator::Calculator(const System& system, const Options& options, Communicato
 {
     failTogether(ranks_, [&] {
         if (system.isFromTpr()) {
-            options.refusePotential();
+            options.refusePotential({QDR_OPTION_DISPERSION_CORRECTION, QDR_OPTION_PAIRS_14});
             if (unwrappedAxes(system.input().settings) != 0)
                 throw UnsupportedError(
                     "A calculator can't take a .tpr with pbc = xy, ewald-geometry = 3dc or epsilon-surface.");
@@ -50,12 +35,14 @@ Calculator::Calculator(const System& system, const Options& options, Communicato
             potential_ = options.potential();
             planner_.emplace(options.pmeTolerance(), potential_.coulombCutoff);
         }
-        input_.topology = nonbondedPartOf(system.input().topology, potential_);
+        input_.topology = nonbondedPartOf(system, potential_, options.takesPairs14() || !system.isFromTpr());
+        if (options.correctsDispersion())
+            input_.settings.dispersionCorrection = DispersionCorrection::EnergyAndPressure;
+        input_.settings.correctsRepulsion = !system.isFromTpr() || system.input().settings.correctsRepulsion;
     });
     if (!ranks_.isAlone()) {
         requireSame(ranks_, system.fingerprint(), "system");
-        requireSame(ranks_, fingerprintOf(potential_, options.pmeTolerance()),
-                    "The options of the potential");
+        requireSame(ranks_, fingerprintOf(potential_, options), "The options of the potential");
     }
     noteCharges();
     device_ = options.openDevice(ranks_);
@@ -158,12 +145,15 @@ double Calculator::energy(int term) const
     const PotentialEnergy& e = lastEnergies();
     switch (term) {
     case QDR_ENERGY_TOTAL: return energy(QDR_ENERGY_LJ) + energy(QDR_ENERGY_COULOMB);
-    case QDR_ENERGY_LJ: return e["LJ (SR)"] + e["LJ recip."];
-    case QDR_ENERGY_COULOMB: return e["Coulomb (SR)"] + e["Coul. recip."];
+    case QDR_ENERGY_LJ: return e["LJ (SR)"] + e["LJ recip."] + e["LJ-14"] + e["Disper. corr."];
+    case QDR_ENERGY_COULOMB: return e["Coulomb (SR)"] + e["Coul. recip."] + e["Coulomb-14"];
     case QDR_ENERGY_LJ_REAL: return e["LJ (SR)"];
     case QDR_ENERGY_LJ_MESH: return e["LJ recip."];
     case QDR_ENERGY_COULOMB_REAL: return e["Coulomb (SR)"];
     case QDR_ENERGY_COULOMB_MESH: return e["Coul. recip."];
+    case QDR_ENERGY_LJ_14: return e["LJ-14"];
+    case QDR_ENERGY_COULOMB_14: return e["Coulomb-14"];
+    case QDR_ENERGY_DISPERSION_CORRECTION: return e["Disper. corr."];
     default: throw InputError("term is {}, which is no qdr_energy of this release.", term);
     }
 }

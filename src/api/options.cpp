@@ -31,6 +31,10 @@ constexpr std::array rules{
     Rule{QDR_OPTION_EPSILON_R, "epsilon_r", true, true, 1, 1e-6, 1e12},
     Rule{QDR_OPTION_EPSILON_RF, "epsilon_rf", true, true, 0, 0, 1e12},
     Rule{QDR_OPTION_PME_TOLERANCE, "pme_tolerance", true, true, 1e-4, 1e-7, 0.1},
+    Rule{QDR_OPTION_PME_CUTOFF, "pme_cutoff", true, true, 0, 0, 1e3},
+    Rule{QDR_OPTION_PERIODIC_AXES, "periodic_axes", false, true, 3, 2, 3},
+    Rule{QDR_OPTION_DISPERSION_CORRECTION, "dispersion_correction", false, true, 0, 0, 1},
+    Rule{QDR_OPTION_PAIRS_14, "pairs_14", false, true, 0, 0, 1},
     Rule{QDR_OPTION_BACKEND, "backend", false, false, QDR_BACKEND_AUTO, 0, QDR_BACKEND_OPENCL},
     Rule{QDR_OPTION_DEVICE, "device", false, false, -1, -1, 1e6},
     Rule{QDR_OPTION_THREADS, "threads", false, false, 0, 0, 4096},
@@ -129,7 +133,7 @@ NonbondedSettings Options::potential() const
     constexpr std::array modifiers{PotentialShift, None, ForceSwitch, PotentialSwitch};
     const double cutoff = valueOf(QDR_OPTION_CUTOFF), ljCutoff = valueOf(QDR_OPTION_LJ_CUTOFF);
     NonbondedSettings settings{.coulomb = forms[integerOf(QDR_OPTION_COULOMB)],
-                               .coulombCutoff = cutoff,
+                               .coulombCutoff = pinsPmeCutoff() ? valueOf(QDR_OPTION_PME_CUTOFF) : cutoff,
                                .epsilonR = valueOf(QDR_OPTION_EPSILON_R),
                                .epsilonRf = valueOf(QDR_OPTION_EPSILON_RF),
                                .vdwModifier = modifiers[integerOf(QDR_OPTION_LJ_MODIFIER)],
@@ -143,7 +147,35 @@ NonbondedSettings Options::potential() const
         throw InputError("lj_switch is {} nm, but lj_modifier is not a switch.", settings.vdwSwitch);
     if (settings.epsilonRf > 0 && settings.coulomb != ReactionField)
         throw InputError("epsilon_rf is {}, but coulomb is not a reaction field.", settings.epsilonRf);
+    if (pinsPmeCutoff() && !settings.hasCoulombMesh())
+        throw InputError("pme_cutoff is {} nm, but coulomb is not PME.", settings.coulombCutoff);
+    if (takesPairs14())
+        throw InputError("pairs_14 is set, but is for a .tpr. Any other system brings its own scaled_pairs.");
+    if (correctsDispersion() && settings.vdwSwitch == 0 &&
+        (settings.vdwModifier == ForceSwitch || settings.vdwModifier == PotentialSwitch))
+        throw InputError("dispersion_correction needs an lj_switch above zero, as lj_modifier is a switch.");
+    if (periodicAxes() == 2) throw UnsupportedError("periodic_axes is 2, but a calculator takes no slab.");
     return settings;
+}
+
+bool Options::pinsPmeCutoff() const
+{
+    return valueOf(QDR_OPTION_PME_CUTOFF) > 0;
+}
+
+int Options::periodicAxes() const
+{
+    return integerOf(QDR_OPTION_PERIODIC_AXES);
+}
+
+bool Options::correctsDispersion() const
+{
+    return integerOf(QDR_OPTION_DISPERSION_CORRECTION) != 0;
+}
+
+bool Options::takesPairs14() const
+{
+    return integerOf(QDR_OPTION_PAIRS_14) != 0;
 }
 
 double Options::pmeTolerance() const
@@ -151,10 +183,10 @@ double Options::pmeTolerance() const
     return valueOf(QDR_OPTION_PME_TOLERANCE);
 }
 
-void Options::refusePotential() const
+void Options::refusePotential(std::initializer_list<int> but) const
 {
     for (const auto& [option, value] : given_)
-        if (const Rule& rule = ruleOf(option); rule.isOfPotential)
+        if (const Rule& rule = ruleOf(option); rule.isOfPotential && std::ranges::count(but, option) == 0)
             throw InputError("{} is set, but a system from a .tpr has the potential of that file.",
                              rule.name);
 }

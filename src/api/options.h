@@ -24,8 +24,14 @@ public:
     /// With the mesh left to be planned.
     [[nodiscard]] NonbondedSettings potential() const;
     [[nodiscard]] double pmeTolerance() const;
-    /// For a system that brings its own potential.
-    void refusePotential() const;
+    /// Whether PME's cut-off is to be that of `potential`, and not the planner's.
+    [[nodiscard]] bool pinsPmeCutoff() const;
+    [[nodiscard]] int periodicAxes() const;
+    [[nodiscard]] bool correctsDispersion() const;
+    /// Whether the 1-4 pairs of a .tpr are asked for.
+    [[nodiscard]] bool takesPairs14() const;
+    /// For a system that brings its own potential, to which the options in `but` may add.
+    void refusePotential(std::initializer_list<int> but = {}) const;
 
 private:
     /// The value, or else the default. Throws InputError if it is out of range.

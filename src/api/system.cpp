@@ -1,10 +1,13 @@
 #include "api/system.h"
 
 #include "api/failure.h"
+#include "api/scaled_pairs.h"
 #include "core/slab_cell.h"
 #include "fileio/tpr.h"
 
 #include <quadrille/quadrille.h>
+
+#include <set>
 
 namespace quadrille::api {
 namespace {
@@ -49,6 +52,12 @@ std::span<const double> checkedTable(const char* name, const double* array, size
                                  name, below, row, column, above, column, row);
         }
     return table;
+}
+
+LennardJones ljOf(double sigma, double epsilon)
+{
+    const double sigma6 = std::pow(sigma, 6), c6 = 4 * epsilon * sigma6;
+    return {c6, c6 * sigma6};
 }
 
 void assignTypes(Topology& topology, std::span<const int> types, LennardJonesTable table)
@@ -133,8 +142,7 @@ void System::setLj(int atomCount, const double* sigmas, const double* epsilons, 
         for (const auto& [other, column] : typeOfKind) {
             const double sigma =
                 rule == QDR_GEOMETRIC ? std::sqrt(one.first * other.first) : (one.first + other.first) / 2;
-            const double sigma6 = std::pow(sigma, 6), c6 = 4 * std::sqrt(one.second * other.second) * sigma6;
-            table.pairs[row * side + column] = {c6, c6 * sigma6};
+            table.pairs[row * side + column] = ljOf(sigma, std::sqrt(one.second * other.second));
         }
     assignTypes(editable(), types, std::move(table));
 }
@@ -167,6 +175,38 @@ void System::setExclusions(int pairCount, const int* pairs)
     topology.exclusions = Exclusions::fromPairs(topology.atomCount(), list);
 }
 
+void System::setScaledPairs(int pairCount, const int* pairs, const double* coulombScales,
+                            const double* ljScales, const double* sigmas, const double* epsilons)
+{
+    Topology& topology = editable();
+    if (pairCount < 0) throw InputError("pair_count is {}.", pairCount);
+    const std::span atoms =
+        checkedIndices("scaled_pairs", pairs, size_t{2} * pairCount, topology.atomCount());
+    if (coulombScales != nullptr) checked("coulomb_scales", coulombScales, pairCount, -largestParameter);
+    if (ljScales != nullptr) checked("lj_scales", ljScales, pairCount, -largestParameter);
+    if ((sigmas == nullptr) != (epsilons == nullptr))
+        throw InputError("Give both pair_sigmas and pair_epsilons, or neither.");
+    if (sigmas != nullptr) {
+        checked("pair_sigmas", sigmas, pairCount, 0);
+        checked("pair_epsilons", epsilons, pairCount, 0);
+    }
+
+    std::vector<ScaledPair> list(pairCount);
+    std::set<std::pair<int, int>> seen;
+    for (size_t n = 0; n < list.size(); ++n) {
+        const int i = atoms[2 * n], j = atoms[2 * n + 1];
+        if (i == j) throw InputError("scaled_pairs has atom {} with itself.", i);
+        if (!seen.insert(std::minmax(i, j)).second)
+            throw InputError("scaled_pairs has atoms {} and {} twice.", i, j);
+        const double ljScale = ljScales != nullptr ? ljScales[n] : 1;
+        list[n] = {.atoms = {i, j},
+                   .own = sigmas != nullptr ? ljOf(sigmas[n], ljScale * epsilons[n]) : LennardJones(),
+                   .coulombScale = coulombScales != nullptr ? coulombScales[n] : 1,
+                   .ljScale = sigmas != nullptr ? 0 : ljScale};
+    }
+    assignScaledPairs(topology, list);
+}
+
 std::uint64_t System::fingerprint() const
 {
     const Topology& topology = input_.topology;
@@ -174,6 +214,7 @@ std::uint64_t System::fingerprint() const
     print = fingerprintOf<LennardJones>(topology.lennardJones.pairs, print);
     print = fingerprintOf<int>(topology.exclusions.starts, print);
     print = fingerprintOf<int>(topology.exclusions.partners, print);
+    print = fingerprintOf<ScaledPair>(scaledPairsOf(topology), print);
     return fingerprintOf<Vec3>(input_.start.positions, print);
 }
 

@@ -16,9 +16,12 @@ public:
     void setLj(int atomCount, const double* sigmas, const double* epsilons, int rule);
     void setLjTable(int atomCount, const int* types, int typeCount, const double* c6, const double* c12);
     void setExclusions(int pairCount, const int* pairs);
+    void setScaledPairs(int pairCount, const int* pairs, const double* coulombScales, const double* ljScales,
+                        const double* sigmas, const double* epsilons);
 
     [[nodiscard]] bool isFromTpr() const { return isFromTpr_; }
-    /// Unless it is from a .tpr, this has only atoms, their table and their exclusions.
+    /// Unless it is from a .tpr, this has only atoms, their table, their exclusions and the list of
+    /// `assignScaledPairs`, whose pairs a calculator excludes too.
     [[nodiscard]] const RunInput& input() const { return input_; }
     [[nodiscard]] std::uint64_t fingerprint() const;
 

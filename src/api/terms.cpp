@@ -1,5 +1,6 @@
 #include "api/terms.h"
 
+#include "api/calculator_forces.h"
 #include "api/failure.h"
 
 #include <fmt/format.h>
@@ -7,7 +8,7 @@
 namespace quadrille::api {
 
 Terms::Terms(Device& device, const RunInput& input, const Communicator& ranks, std::int64_t& searchCount)
-    : context_(device, input, {ranks}), box_(input.start.box), searchCount_(searchCount)
+    : context_(device, input, {ranks}, calculatorForces()), box_(input.start.box), searchCount_(searchCount)
 {
 }
 

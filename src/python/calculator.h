@@ -12,13 +12,30 @@ inline Calculator fromArrays(const py::dict& arrays, const py::dict& given)
                   .types = numbersOf<int>(arrays["types"]),
                   .c6 = numbersOf<double>(arrays["c6"]),
                   .c12 = numbersOf<double>(arrays["c12"]),
-                  .exclusions = numbersOf<int>(arrays["exclusions"])};
+                  .exclusions = numbersOf<int>(arrays["exclusions"]),
+                  .scaledPairs = numbersOf<int>(arrays["scaled_pairs"]),
+                  .coulombScales = numbersOf<double>(arrays["coulomb_scales"]),
+                  .ljScales = numbersOf<double>(arrays["lj_scales"]),
+                  .pairSigmas = numbersOf<double>(arrays["pair_sigmas"]),
+                  .pairEpsilons = numbersOf<double>(arrays["pair_epsilons"])};
     Keywords(arrays).choose("combination_rule", system.combinationRule, ruleNames);
     Keywords keywords(given);
     const Options options = takeOptions(keywords);
     keywords.finish("Calculator");
     const py::gil_scoped_release release;
     return Calculator(system, options);
+}
+
+inline Calculator fromTprTerms(const Tpr& tpr, const py::dict& given)
+{
+    Keywords keywords(given);
+    const Execution execution = takeExecution(keywords);
+    TprTerms terms;
+    keywords.take("dispersion_correction", terms.dispersionCorrection);
+    keywords.take("pairs_14", terms.pairs14);
+    keywords.finish("A Calculator with the potential of a Tpr");
+    const py::gil_scoped_release release;
+    return Calculator(tpr, execution, terms);
 }
 
 /// The energies in the order of their struct, and then the virial; or nothing, unless they are wanted.
@@ -35,7 +52,8 @@ inline std::vector<double> compute(Calculator& calculator, const Tensor& positio
             return {};
         }
         const Energies e = calculator.compute(x, box, f, layout);
-        std::vector all{e.total, e.lj, e.coulomb, e.ljReal, e.ljMesh, e.coulombReal, e.coulombMesh};
+        std::vector all{e.total,       e.lj,          e.coulomb, e.ljReal,    e.ljMesh,
+                        e.coulombReal, e.coulombMesh, e.lj14,    e.coulomb14, e.dispersionCorrection};
         all.insert(all.end(), e.virial.begin(), e.virial.end());
         return all;
     };
@@ -57,7 +75,7 @@ inline void defineCalculator(py::module_& module)
 {
     py::class_<Calculator>(module, "Calculator")
         .def(py::init(&fromArrays))
-        .def(py::init(&fromTpr<Calculator>))
+        .def(py::init(&fromTprTerms))
         .def("compute", compute, WithoutGil())
         .def("refuse", refuse, WithoutGil())
         .def(

@@ -87,6 +87,9 @@ inline Options takeOptions(Keywords& keywords)
     keywords.choose("lj_modifier", options.ljModifier, modifierNames);
     keywords.take("lj_cutoff", options.ljCutoff);
     keywords.take("lj_switch", options.ljSwitch);
+    keywords.take("pme_cutoff", options.pmeCutoff);
+    keywords.take("periodic_axes", options.periodicAxes);
+    keywords.take("dispersion_correction", options.dispersionCorrection);
     return options;
 }
 

@@ -53,3 +53,45 @@ def tpr_path(tmp_path_factory):
     ]
     subprocess.run(["gmx", "grompp", *inputs], cwd=folder, check=True)
     return folder / "topol.tpr"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def backend(request):
+    name = request.param
+    if name != "cpu" and not any(
+        d.usable and d.backend == name for d in quadrille.list_devices()
+    ):
+        pytest.skip("There is no CUDA device.")
+    return name
+
+
+@pytest.fixture
+def gromacs(tmp_path):
+    """Gives the Tpr of a system with further options, and GROMACS's energies by name."""
+
+    def gmx(*words, typed=None):
+        subprocess.run(["gmx", *words], cwd=tmp_path, check=True, input=typed)
+
+    def run(name, *options, coordinates=None):
+        lines = ["rcoulomb = 0.8", "rvdw = 0.8", "continuation = yes", *options, ""]
+        (tmp_path / "grompp.mdp").write_text("\n".join(lines))
+        start = coordinates or DATA / f"{name}.gro"
+        gmx(
+            "grompp",
+            "-c",
+            start,
+            "-r",
+            start,
+            "-p",
+            DATA / f"{name}.top",
+            "-maxwarn",
+            "9",
+        )
+        gmx("mdrun", "-nt", "1", "-nb", "cpu")
+        gmx("energy", typed=" ".join(map(str, range(1, 30))).encode())
+        *head, row = (tmp_path / "energy.xvg").read_text().splitlines()
+        names = [line.split('"')[1] for line in head if ' legend "' in line]
+        terms = dict(zip(names, map(float, row.split()[1:])))
+        return quadrille.Tpr(tmp_path / "topol.tpr"), terms
+
+    return run

@@ -67,6 +67,16 @@ int qdr_system_set_exclusions(qdr_system* system, int pair_count, const int* exc
     return guarded([&] { required("system", system).setExclusions(pair_count, exclusions); });
 }
 
+int qdr_system_set_scaled_pairs(qdr_system* system, int pair_count, const int* scaled_pairs,
+                                const double* coulomb_scales, const double* lj_scales,
+                                const double* pair_sigmas, const double* pair_epsilons)
+{
+    return guarded([&] {
+        required("system", system)
+            .setScaledPairs(pair_count, scaled_pairs, coulomb_scales, lj_scales, pair_sigmas, pair_epsilons);
+    });
+}
+
 int qdr_system_read_tpr(const char* path, qdr_system** system)
 {
     return guarded([&] {

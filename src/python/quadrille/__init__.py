@@ -7,7 +7,7 @@ from . import _native
 from ._calculator import Calculator, Energies
 from ._devices import DeviceInfo, list_devices
 from ._errors import ArgumentError, DeviceError, Error, NumericalError, UnsupportedError
-from ._options import Execution, Options
+from ._options import Execution, Options, TprOptions
 from ._simulation import Simulation
 from ._systems import System, Tpr
 from ._user_force import UserCall
@@ -25,6 +25,7 @@ __all__ = [
     "Simulation",
     "System",
     "Tpr",
+    "TprOptions",
     "UnsupportedError",
     "UserCall",
     "list_devices",

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _exchange, _native
 from ._errors import ArgumentError
 from ._guarded import Guarded
-from ._options import Execution, Options, to_native
+from ._options import Options, TprOptions, to_native
 from ._systems import System, Tpr, dense
 
 
@@ -22,7 +22,7 @@ Vectors = ArrayLike | Tensor
 
 @dataclass(frozen=True, eq=False)
 class Energies:
-    """Of the whole system. `lj` and `coulomb` are each a real-space part and a mesh's."""
+    """Of the whole system. The terms after `lj` and `coulomb` are parts of those two."""
 
     total: float
     lj: float
@@ -33,10 +33,13 @@ class Energies:
     coulomb_mesh: float
     virial: _arrays.Reals
     """-1/2 the sum over pairs of r (x) F: half the slope of the energy with strain."""
+    lj_14: float = 0.0
+    coulomb_14: float = 0.0
+    dispersion_correction: float = 0.0
 
 
 def _energies(numbers: list[float]) -> Energies:
-    terms: list[Any] = [*numbers[:-9], np.reshape(numbers[-9:], (3, 3))]
+    terms: list[Any] = [*numbers[:7], np.reshape(numbers[-9:], (3, 3)), *numbers[7:-9]]
     return Energies(*terms)
 
 
@@ -50,7 +53,7 @@ class Calculator(Guarded[_native.Calculator]):
     @overload
     def __init__(self, system: System, **options: Unpack[Options]) -> None: ...
     @overload
-    def __init__(self, system: Tpr, **options: Unpack[Execution]) -> None: ...
+    def __init__(self, system: Tpr, **options: Unpack[TprOptions]) -> None: ...
     def __init__(self, system: System | Tpr, **options: object) -> None:
         if not isinstance(system, System | Tpr):
             kind = type(system).__name__

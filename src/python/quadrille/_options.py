@@ -33,6 +33,16 @@ class Options(Execution, total=False):
     ]
     lj_cutoff: float | None
     lj_switch: float
+    pme_cutoff: float | None
+    periodic_axes: Literal[2, 3]
+    dispersion_correction: bool
+
+
+class TprOptions(Execution, total=False):
+    """Those of `Execution`, and the terms of a `Tpr` that are left out unless asked for."""
+
+    dispersion_correction: bool
+    pairs_14: bool
 
 
 def to_native(options: Mapping[str, object]) -> dict[str, object]:

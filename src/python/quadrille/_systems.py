@@ -2,6 +2,7 @@ import os
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _native
@@ -16,6 +17,10 @@ class System:
     Lennard-Jones is either 4 epsilon ((sigma/r)^12 - (sigma/r)^6), with each atom's own
     `sigmas` and `epsilons`, or c12/r^12 - c6/r^6, with each atom's `types` and two
     square, symmetric tables. `exclusions` has a row of two atoms for each pair.
+
+    So has `scaled_pairs`, whose pairs are excluded too, and have plain Coulomb and
+    Lennard-Jones terms instead. The four fields after it have a number for each of
+    them, or one for all. Scales are 1 by default, and Lennard-Jones is the two atoms'.
     """
 
     _: KW_ONLY
@@ -27,6 +32,14 @@ class System:
     c6: ArrayLike | None = None
     c12: ArrayLike | None = None
     exclusions: ArrayLike | None = None
+    scaled_pairs: ArrayLike | None = None
+    coulomb_scales: ArrayLike | None = None
+    lj_scales: ArrayLike | None = None
+    pair_sigmas: ArrayLike | None = None
+    pair_epsilons: ArrayLike | None = None
+
+
+PER_PAIR = ("coulomb_scales", "lj_scales", "pair_sigmas", "pair_epsilons")
 
 
 def dense(system: System) -> dict[str, object]:
@@ -34,11 +47,21 @@ def dense(system: System) -> dict[str, object]:
     fields = dict(vars(system))
     length: int | None = None
     side: int | None = None
+    pair_count: int | None = None
     for name, values in fields.items():
         if values is None or name == "combination_rule":
             continue
         if name == "exclusions":
             fields[name] = _arrays.indices(name, values, (None, 2))
+        elif name == "scaled_pairs":
+            pairs = fields[name] = _arrays.indices(name, values, (None, 2))
+            pair_count = len(pairs)
+        elif name in PER_PAIR:
+            if pair_count is None:
+                raise ArgumentError(f"{name} is given, but scaled_pairs is not.")
+            is_one = np.isscalar(values) or getattr(values, "shape", None) == ()
+            numbers = _arrays.doubles(name, values, () if is_one else (pair_count,))
+            fields[name] = np.full(pair_count, numbers)
         elif name in ("c6", "c12"):
             table = fields[name] = _arrays.doubles(name, values, (side, side))
             side = len(table)

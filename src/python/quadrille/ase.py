@@ -29,6 +29,9 @@ _UNITS = {
     "cutoff": _NM,
     "lj_cutoff": _NM,
     "lj_switch": _NM,
+    "pme_cutoff": _NM,
+    "pair_sigmas": _NM,
+    "pair_epsilons": _KJ_PER_MOL,
 }
 _PER_ATOM = ("charges", "sigmas", "epsilons", "types")
 

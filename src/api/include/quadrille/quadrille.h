@@ -62,8 +62,9 @@ enum qdr_backend { QDR_BACKEND_AUTO = 0, QDR_BACKEND_CPU = 1, QDR_BACKEND_CUDA =
 /* Defaults are in brackets. */
 enum qdr_option {
     /* The potential, which a system from a .tpr has already. Whole numbers: */
-    QDR_OPTION_COULOMB = 1,     /* a qdr_coulomb [QDR_COULOMB_PME] */
-    QDR_OPTION_LJ_MODIFIER = 2, /* a qdr_lj_modifier [QDR_LJ_POTENTIAL_SHIFT] */
+    QDR_OPTION_COULOMB = 1,       /* a qdr_coulomb [QDR_COULOMB_PME] */
+    QDR_OPTION_LJ_MODIFIER = 2,   /* a qdr_lj_modifier [QDR_LJ_POTENTIAL_SHIFT] */
+    QDR_OPTION_PERIODIC_AXES = 3, /* 2 for a slab, which repeats along the first two box vectors alone [3] */
     /* Real numbers: */
     QDR_OPTION_CUTOFF = 20,        /* [1] */
     QDR_OPTION_LJ_CUTOFF = 21,     /* [0, which means the same] */
@@ -71,6 +72,11 @@ enum qdr_option {
     QDR_OPTION_EPSILON_R = 23,     /* the relative permittivity [1] */
     QDR_OPTION_EPSILON_RF = 24,    /* that beyond a reaction field's cut-off [0, which means infinity] */
     QDR_OPTION_PME_TOLERANCE = 25, /* the relative error of the Coulomb forces [1e-4] */
+    QDR_OPTION_PME_CUTOFF = 26,    /* where PME's sum over pairs ends [0, which leaves it to the library] */
+
+    /* Terms that are left out unless this is 1. Whole numbers: */
+    QDR_OPTION_DISPERSION_CORRECTION = 30, /* for Lennard-Jones beyond its cut-off [0] */
+    QDR_OPTION_PAIRS_14 = 31,              /* those of a .tpr [0] */
 
     /* Where and how it runs. Whole numbers: */
     QDR_OPTION_BACKEND = 40,      /* a qdr_backend [QDR_BACKEND_AUTO] */
@@ -103,6 +109,12 @@ int qdr_system_set_lj_table(qdr_system* system, int atom_count, const int* types
                             const double* c6, const double* c12);
 /* Two atoms for each pair, in any order. */
 int qdr_system_set_exclusions(qdr_system* system, int pair_count, const int* exclusions);
+/* Pairs, such as the 1-4 pairs of a force field, that are excluded and have plain Coulomb and Lennard-Jones
+ * terms instead, at any distance. The last four arrays have a number for each pair. Scales that are NULL are
+ * 1, and if `pair_sigmas` and `pair_epsilons` are NULL, Lennard-Jones is that of the two atoms. */
+int qdr_system_set_scaled_pairs(qdr_system* system, int pair_count, const int* scaled_pairs,
+                                const double* coulomb_scales, const double* lj_scales,
+                                const double* pair_sigmas, const double* pair_epsilons);
 
 /* All that a GROMACS run input holds. The setters refuse such a system. */
 int qdr_system_read_tpr(const char* path, qdr_system** system);
@@ -159,7 +171,8 @@ enum qdr_call_flag {
     QDR_CALL_TERMS = 8    /* the getters of the energy and the virial may be used afterwards */
 };
 
-/* The total is LJ and Coulomb, and each of those is its real-space part and its mesh's. */
+/* The total is LJ and Coulomb. Each of those is its real-space part, its mesh's and its scaled pairs', and LJ
+ * also has the dispersion correction. */
 enum qdr_energy {
     QDR_ENERGY_TOTAL = 0,
     QDR_ENERGY_LJ = 1,
@@ -167,7 +180,10 @@ enum qdr_energy {
     QDR_ENERGY_LJ_REAL = 3,
     QDR_ENERGY_LJ_MESH = 4,
     QDR_ENERGY_COULOMB_REAL = 5,
-    QDR_ENERGY_COULOMB_MESH = 6
+    QDR_ENERGY_COULOMB_MESH = 6,
+    QDR_ENERGY_LJ_14 = 7,
+    QDR_ENERGY_COULOMB_14 = 8,
+    QDR_ENERGY_DISPERSION_CORRECTION = 9
 };
 
 /* Of the last computation, which must have asked for the energy. The virial is 9 numbers: -1/2 the sum over

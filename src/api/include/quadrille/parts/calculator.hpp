@@ -22,6 +22,8 @@ struct Energies {
     double lj = 0, coulomb = 0;
     double ljReal = 0, ljMesh = 0, coulombReal = 0, coulombMesh = 0; ///< the parts of those two
     Matrix virial{}; ///< -1/2 the sum over pairs of r (x) F: half the slope of the energy with strain
+    double lj14 = 0, coulomb14 = 0;  ///< the parts of `lj` and `coulomb` that scaled pairs have
+    double dispersionCorrection = 0; ///< a part of `lj`
 };
 
 /// Nonbonded forces and energies, for any positions and any box that holds the cut-off. With a communicator,
@@ -33,8 +35,8 @@ public:
     {
     }
     /// With the charges, Lennard-Jones, exclusions and potential of the file.
-    explicit Calculator(const Tpr& tpr, const Execution& execution = {})
-        : Calculator(tpr.system_.get(), detail::toHandle(execution).get())
+    explicit Calculator(const Tpr& tpr, const Execution& execution = {}, const TprTerms& terms = {})
+        : Calculator(tpr.system_.get(), detail::toHandle(execution, terms).get())
     {
     }
 
@@ -133,7 +135,10 @@ private:
                           .ljReal = term(QDR_ENERGY_LJ_REAL),
                           .ljMesh = term(QDR_ENERGY_LJ_MESH),
                           .coulombReal = term(QDR_ENERGY_COULOMB_REAL),
-                          .coulombMesh = term(QDR_ENERGY_COULOMB_MESH)};
+                          .coulombMesh = term(QDR_ENERGY_COULOMB_MESH),
+                          .lj14 = term(QDR_ENERGY_LJ_14),
+                          .coulomb14 = term(QDR_ENERGY_COULOMB_14),
+                          .dispersionCorrection = term(QDR_ENERGY_DISPERSION_CORRECTION)};
         detail::check(qdr_calculator_get_virial(calculator_.get(), energies.virial.data()));
         return energies;
     }

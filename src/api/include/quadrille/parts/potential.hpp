@@ -36,6 +36,12 @@ struct System {
     std::span<const double> c6{}, c12{};
 
     std::span<const int> exclusions{}; ///< two atoms for each pair, in any order
+
+    /// Two atoms for each pair, such as a 1-4 pair, that is excluded and has plain Coulomb and Lennard-Jones
+    /// terms instead, at any distance.
+    std::span<const int> scaledPairs{};
+    std::span<const double> coulombScales{}, ljScales{};  ///< one for each of those, or else all are 1
+    std::span<const double> pairSigmas{}, pairEpsilons{}; ///< likewise, or else those of the two atoms
 };
 
 struct Options {
@@ -48,6 +54,15 @@ struct Options {
     double ljCutoff = 0; ///< 0 for `cutoff`
     double ljSwitch = 0; ///< where a switch begins
     Execution execution{};
+    double pmeCutoff = 0;              ///< where PME's sum over pairs ends; 0 leaves it to the library
+    int periodicAxes = 3;              ///< 2 for a slab, which repeats along the first two box vectors alone
+    bool dispersionCorrection = false; ///< for Lennard-Jones beyond its cut-off
+};
+
+/// The terms of a .tpr that a Calculator leaves out unless it is asked for them.
+struct TprTerms {
+    bool dispersionCorrection = false;
+    bool pairs14 = false;
 };
 
 namespace detail {
@@ -84,6 +99,17 @@ inline Handle<qdr_system> toHandle(const System& s)
     }
     check(qdr_system_set_exclusions(system.get(), countOf("exclusions", s.exclusions.size(), 2),
                                     s.exclusions.data()));
+
+    const int pairCount = countOf("scaled_pairs", s.scaledPairs.size(), 2);
+    const auto byPair = [&](const char* name, std::span<const double> values) -> const double* {
+        if (values.empty()) return nullptr;
+        requireSize(name, values.size(), s.scaledPairs.size() / 2);
+        return values.data();
+    };
+    check(qdr_system_set_scaled_pairs(system.get(), pairCount, s.scaledPairs.data(),
+                                      byPair("coulomb_scales", s.coulombScales),
+                                      byPair("lj_scales", s.ljScales), byPair("pair_sigmas", s.pairSigmas),
+                                      byPair("pair_epsilons", s.pairEpsilons)));
     return system;
 }
 
@@ -99,6 +125,19 @@ inline Handle<qdr_options> toHandle(const Options& o)
     set(QDR_OPTION_EPSILON_RF, o.epsilonRf);
     set(QDR_OPTION_LJ_CUTOFF, o.ljCutoff);
     set(QDR_OPTION_LJ_SWITCH, o.ljSwitch);
+    set(QDR_OPTION_PME_CUTOFF, o.pmeCutoff);
+    check(qdr_options_set_int(options.get(), QDR_OPTION_PERIODIC_AXES, o.periodicAxes));
+    check(
+        qdr_options_set_int(options.get(), QDR_OPTION_DISPERSION_CORRECTION, o.dispersionCorrection ? 1 : 0));
+    return options;
+}
+
+inline Handle<qdr_options> toHandle(const Execution& execution, const TprTerms& t)
+{
+    auto options = toHandle(execution);
+    check(
+        qdr_options_set_int(options.get(), QDR_OPTION_DISPERSION_CORRECTION, t.dispersionCorrection ? 1 : 0));
+    check(qdr_options_set_int(options.get(), QDR_OPTION_PAIRS_14, t.pairs14 ? 1 : 0));
     return options;
 }
 

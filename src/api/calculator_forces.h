@@ -1,0 +1,18 @@
+// The forces of a calculator, and the part of a system that they act on.
+#pragma once
+
+#include "forces/force_set.h"
+
+namespace quadrille::api {
+
+class System;
+
+ForceKinds calculatorForces();
+
+/// The atoms, their table and their exclusions, and if it is `withPairs` the scaled pairs.
+Topology nonbondedPartOf(const System& system, const NonbondedSettings& settings, bool withPairs);
+
+/// In e, as kernels take them.
+std::vector<float> chargesOf(const Topology& topology);
+
+} // namespace quadrille::api
