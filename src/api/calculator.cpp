@@ -52,14 +52,37 @@ Calculator::Calculator(const System& system, const Options& options, Communicato
 void Calculator::setCharges(int atomCount, const double* charges)
 {
     assignCharges(input_.topology, atomCount, charges);
+    ownCharges_.clear();
     noteCharges();
+}
+
+void Calculator::borrowCharges()
+{
+    const std::vector<double> charges = transfer_->allCharges();
+    if (ownCharges_.empty())
+        std::ranges::transform(input_.topology.atoms, std::back_inserter(ownCharges_), &Atom::charge);
+    assignCharges(input_.topology, input_.topology.atomCount(), charges.data());
+    noteCharges();
+}
+
+void Calculator::restoreCharges()
+{
+    if (!ownCharges_.empty()) setCharges(input_.topology.atomCount(), ownCharges_.data());
 }
 
 void Calculator::noteCharges()
 {
     const std::vector<Atom>& atoms = input_.topology.atoms;
     chargeCount_ = coulombFactor(potential_) != 0 ? effectiveChargeCount(atoms) : 0;
-    if (!ranks_.isAlone()) chargesFingerprint_ = api::fingerprintOf<Atom>(atoms);
+    if (!ranks_.isAlone() && ownCharges_.empty()) chargesFingerprint_ = api::fingerprintOf<Atom>(atoms);
+    if (potential_.chargeBound > 0) {
+        // A call that does not wait can't be repeated, so there any ordinary charge has to fit.
+        double largest = callsSinceReview_ || chargeCount_ == 0 ? 1 : 0;
+        for (const Atom& atom : atoms)
+            largest = std::max(largest, std::abs(atom.charge));
+        potential_.chargeBound = 4 * largest;
+        if (chargeCount_ == 0) chargeCount_ = static_cast<double>(atoms.size());
+    }
     hasNewCharges_ = true;
 }
 
@@ -74,17 +97,13 @@ void Calculator::compute(const Call& call)
     if (!ranks_.isAlone())
         requireSame(ranks_, api::fingerprintOf<double>({call.box, 9}, chargesFingerprint_),
                     "box and charges");
-    // The ranks take on charges together, even if only some were given the same ones again.
-    std::array votes{call.wantsEnergies ? 1.0 : 0.0, hasNewCharges_ ? 1.0 : 0.0};
-    ranks_.maximise(votes);
-    const bool wantsEnergies = votes[0] != 0;
-    hasNewCharges_ = votes[1] != 0;
+    bool hasCharges = false;
+    const Wishes wishes = agreeOn(call, hasCharges);
     transfer_->accept();
 
     try {
-        prepare(*cell);
-        terms_->compute(*transfer_, *cell, wantsEnergies);
-        if (wantsEnergies) energies_ = terms_->energies();
+        evaluate(*cell, wishes, hasCharges);
+        if (wishes.terms) energies_ = terms_->energies();
     } catch (const TotalsOverflow&) {
         throw SimulationError("positions has atoms so close that their energy is too large to hold.");
     } catch (...) {
@@ -94,6 +113,72 @@ void Calculator::compute(const Call& call)
         throw;
     }
     if (energies_) energies_->virial = cell->toCaller(energies_->virial);
+}
+
+Wishes Calculator::agreeOn(const Call& call, bool& hasCharges)
+{
+    // The ranks take on charges together, even if only some were given the same ones again.
+    Wishes wishes{call.forces != nullptr, call.wantsEnergies, call.totals != nullptr,
+                  call.potentials != nullptr};
+    hasCharges = call.charges != nullptr;
+    const std::array flags{&wishes.forces,     &wishes.terms, &wishes.totals,
+                           &wishes.potentials, &hasCharges,   &hasNewCharges_};
+    std::array<double, flags.size()> votes{};
+    std::ranges::transform(flags, votes.begin(), [](const bool* flag) { return *flag ? 1 : 0; });
+    ranks_.maximise(votes);
+    for (size_t n = 0; n < flags.size(); ++n)
+        *flags[n] = votes[n] != 0;
+
+    // Reproducible bits need a plan that follows from each call's own charges.
+    const bool mayLeaveHost = transfer_->isDirect() && !device().traits().reproducible;
+    wishes.chargesOnDevice = hasCharges && mayLeaveHost && coulombFactor(potential_) != 0;
+    wishes.waits = call.waits || wishes.terms || !mayLeaveHost || !device().hasBranches();
+    return wishes;
+}
+
+void Calculator::evaluate(const Cell& cell, Wishes wishes, bool hasCharges)
+{
+    // Now and then the host looks at the atoms and the charges, and plans for them anew.
+    constexpr int reviewPeriod = 1000;
+    const bool reviews = !wishes.waits && callsSinceReview_.value_or(reviewPeriod) >= reviewPeriod;
+    if (wishes.waits || reviews || transfer_->report().faultCount != 0) check();
+    if (!wishes.waits) callsSinceReview_ = reviews ? 0 : *callsSinceReview_ + 1;
+
+    const bool frees = wishes.chargesOnDevice && potential_.chargeBound == 0;
+    if (frees || (wishes.potentials && !potential_.listsAllAtoms)) {
+        check();
+        terms_.reset();
+        potential_.listsAllAtoms = true;
+        if (frees) potential_.chargeBound = 1;
+    }
+    const bool plansCharges =
+        hasCharges && (!wishes.chargesOnDevice || ownCharges_.empty() || frees || reviews);
+    if (plansCharges) borrowCharges();
+    if (!hasCharges) restoreCharges();
+
+    prepare(cell);
+    if (!wishes.waits && !reviews && terms_->submit(*transfer_, cell, wishes)) {
+        hasUnsettledCalls_ = true;
+        return;
+    }
+    check();
+    wishes.chargesOnDevice &= !plansCharges;
+    if (terms_->compute(*transfer_, cell, wishes)) return;
+    borrowCharges();
+    prepare(cell);
+    wishes.chargesOnDevice = false;
+    std::ignore = terms_->compute(*transfer_, cell, wishes);
+}
+
+void Calculator::check()
+{
+    if (!std::exchange(hasUnsettledCalls_, false) || !terms_) return;
+    try {
+        terms_->settle(*transfer_);
+    } catch (...) {
+        callsSinceReview_.reset();
+        throw;
+    }
 }
 
 NonbondedSettings Calculator::settingsFor(const Box& box)
@@ -127,6 +212,7 @@ void Calculator::prepare(const Cell& cell)
         termsHaveCharges_ = chargeCount_ > 0;
     } else if (hasNewCharges_ || (built.hasMesh() && device().traits().reproducible)) {
         // The scale of the mesh's sums follows from the box too, and leaves its mark on the last bits.
+        built.chargeBound = settings.chargeBound;
         terms_->recharge(cell.box);
     }
     hasNewCharges_ = false;

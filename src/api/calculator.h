@@ -16,6 +16,8 @@ public:
 
     void setCharges(int atomCount, const double* charges);
     void compute(const Call& call);
+    /// Waits for the calls that did not, and throws the error of the first that failed.
+    void check();
 
     /// Of the last `compute`. `term` is a qdr_energy.
     [[nodiscard]] double energy(int term) const;
@@ -24,6 +26,11 @@ public:
     [[nodiscard]] std::int64_t fact(int which) const;
 
 private:
+    [[nodiscard]] Wishes agreeOn(const Call& call, bool& hasCharges);
+    void evaluate(const Cell& cell, Wishes wishes, bool hasCharges);
+    /// Gives the input the present call's charges, or else the calculator's own again.
+    void borrowCharges();
+    void restoreCharges();
     void noteCharges();
     /// Makes `terms_` fit the charges and the box.
     void prepare(const Cell& cell);
@@ -39,6 +46,11 @@ private:
     std::uint64_t chargesFingerprint_ = 0;
     bool hasNewCharges_ = false, termsHaveCharges_ = false;
     Box lastBox_;
+    std::vector<double> ownCharges_; ///< if the input has those of a call instead
+
+    /// Of those that were not to wait, since the last that did all the same. It is empty before the first.
+    std::optional<int> callsSinceReview_;
+    bool hasUnsettledCalls_ = false;
 
     Selection device_;
     std::optional<Transfer> transfer_;

@@ -10,45 +10,150 @@ namespace quadrille::api {
 Terms::Terms(Device& device, const RunInput& input, const Communicator& ranks, std::int64_t& searchCount)
     : context_(device, input, {ranks}, calculatorForces()), box_(input.start.box), searchCount_(searchCount)
 {
+    if (input.settings.nonbonded.listsAllAtoms) charges_.emplace(context_);
 }
 
 void Terms::recharge(const Box& box)
 {
     ++rechargeCount_;
     context_.forces.recharge(box);
+    if (charges_) charges_->adopt();
     isListed_ &= context_.pairs.hasLists();
 }
 
-void Terms::compute(Transfer& transfer, const Cell& cell, bool wantsEnergies)
+bool Terms::compute(Transfer& transfer, const Cell& cell, const Wishes& wishes)
 {
     ++callCount_;
-    if (std::exchange(box_, cell.box) != cell.box) particles_.box.write(std::array{toPeriodicBox(box_)});
+    transfer.followCaller();
+    if (wishes.totals && transfer.isDirect() && !tally_) tally_.emplace(context_.device, context_.forces);
     std::optional<Status> status;
-    if (isListed_) status = computeWithOldLists(transfer, cell, wantsEnergies);
+    if (isListed_ && wishes.waits) status = computeWithOldLists(transfer, cell, wishes);
     if (!status) {
-        search(transfer, cell);
+        search(transfer, cell, wishes);
         // Only the kernel with energies has a checksum, which sums that may have jumped need.
-        context_.forces.compute(particles_, {ListNeed::Search, /*energies=*/true});
+        run(wishes, {.lists = ListNeed::Search, .energies = true, .searchesIfDue = !wishes.waits});
         isListed_ = true;
-        status = transfer.finish(particles_, cell);
+        boxOfReserve_ = wishes.waits ? std::nullopt : std::optional(cell.box);
+        status = finish(transfer, cell, wishes);
+    }
+    if (status->faultCount != 0 && status->fault == chargeFault) {
+        particles_.status.zero();
+        return false;
     }
     throwIfFaulty(*status);
-    transfer.deliver(particles_, cell);
+    if (wishes.chargesOnDevice && !charges_->suitPlan()) return false;
+    deliver(transfer, cell, wishes);
+    return true;
 }
 
-std::optional<Status> Terms::computeWithOldLists(Transfer& transfer, const Cell& cell, bool wantsEnergies)
+bool Terms::submit(Transfer& transfer, const Cell& cell, const Wishes& wishes)
+{
+    if (!isListed_ || !boxOfReserve_ || (wishes.totals && !tally_)) return false;
+    const Box &sized = *boxOfReserve_, &box = cell.box;
+    constexpr double greatestStrain = 0.05;
+    const auto isNear = [](Vec3 now, Vec3 then) { return norm(now - then) < greatestStrain * norm(then); };
+    if (!isNear(box.a, sized.a) || !isNear(box.b, sized.b) || !isNear(box.c, sized.c)) return false;
+
+    ++callCount_;
+    context_.device.onForeignStream(transfer.call().stream, [&] {
+        load(transfer, cell, /*wraps=*/false);
+        if (wishes.chargesOnDevice) charges_->load(transfer, /*measures=*/false);
+        // The launches of a search depend on the grid, and so on the box that the host last searched in.
+        const Grid grid = context_.pairs.grid();
+        const std::string key =
+            fmt::format("{} {} {} {} {} {}", keyOf(wishes), context_.pairs.plan().outerRadius, grid.nx,
+                        grid.ny, grid.nz, sized.a.x + sized.b.y + sized.c.z);
+        submissions_.replay(key, [&] { run(wishes, {.searchesIfDue = true}); });
+        send(transfer, cell, wishes);
+    });
+    return true;
+}
+
+void Terms::settle(Transfer& transfer)
+{
+    searchCount_ += context_.pairs.takeSearchCount();
+    context_.device.wait();
+    const Status status = transfer.report();
+    transfer.clearReport();
+    if (status.faultCount == 0) return;
+    isListed_ = false;
+    const std::string when = "In an earlier call, which did not wait, ";
+    try {
+        throwIfFaulty(status);
+    } catch (const InputError& error) {
+        throw InputError("{}{}", when, error.what());
+    } catch (const SimulationError& error) {
+        throw SimulationError("{}{}", when, error.what());
+    }
+}
+
+void Terms::load(Transfer& transfer, const Cell& cell, bool wraps)
+{
+    if (std::exchange(box_, cell.box) != cell.box) particles_.box.write(std::array{toPeriodicBox(box_)});
+    transfer.load(particles_, domain_.topology(), cell, wraps);
+}
+
+void Terms::run(const Wishes& wishes, ForceWork work)
+{
+    work.energies |= wishes.needEnergies();
+    work.skipsReport = !wishes.terms;
+    work.potentials = wishes.potentials;
+    if (wishes.chargesOnDevice) charges_->share();
+    context_.forces.compute(particles_, work);
+    if (wishes.potentials) charges_->sumPotentials();
+    if (wishes.totals && tally_) tally_->sum(particles_);
+}
+
+std::string Terms::keyOf(const Wishes& wishes) const
+{
+    return fmt::format("{:d}{:d}{:d}{:d}{:d} {} {}", wishes.terms, wishes.totals, wishes.potentials,
+                       wishes.chargesOnDevice, tally_.has_value(), context_.pairs.plan().innerRadius,
+                       rechargeCount_);
+}
+
+void Terms::send(Transfer& transfer, const Cell& cell, const Wishes& wishes)
+{
+    ResultSources sources{.atomCount = particles_.count(),
+                          .forces = particles_.forces.handle(),
+                          .potentials = wishes.potentials ? charges_->potentials().handle() : nullptr,
+                          .status = particles_.status.handle()};
+    if (wishes.totals) tally_->describe(cell, sources);
+    transfer.send(cell, sources);
+}
+
+Status Terms::finish(Transfer& transfer, const Cell& cell, const Wishes& wishes)
+{
+    if (!transfer.isDirect()) return particles_.status.read().front();
+    send(transfer, cell, wishes);
+    context_.device.wait();
+    const Status status = transfer.report();
+    transfer.clearReport();
+    return status;
+}
+
+void Terms::deliver(Transfer& transfer, const Cell& cell, const Wishes& wishes)
+{
+    if (transfer.isDirect()) return;
+    if (wishes.forces) transfer.deliverForces(particles_, cell);
+    if (wishes.totals) transfer.deliverTotals(totalsOf(energies(), cell));
+    if (!wishes.potentials) return;
+    std::vector<Int64> sums = charges_->potentials().read();
+    domain_.ranks().sum(sums);
+    transfer.deliverPotentials(sums);
+}
+
+std::optional<Status> Terms::computeWithOldLists(Transfer& transfer, const Cell& cell, const Wishes& wishes)
 {
     // Which image is rounded shows in the last bits, so there it must not depend on earlier calls.
     const bool wraps = context_.device.traits().reproducible;
-    transfer.load(particles_, domain_.topology(), cell, wraps);
+    load(transfer, cell, wraps);
     if (wraps) context_.pairs.unwrap(particles_);
+    if (wishes.chargesOnDevice) charges_->load(transfer, /*measures=*/true);
 
     // A GPU that waited to be told would lose more than it does by a void pass now and then.
     if (context_.device.traits().backend != Backend::Host && domain_.ranks().isAlone() && singleUses_ == 0) {
-        const std::string key =
-            fmt::format("{} {} {}", wantsEnergies, context_.pairs.plan().innerRadius, rechargeCount_);
-        recordings_.replay(key, [&] { context_.forces.compute(particles_, {.energies = wantsEnergies}); });
-        const Status status = transfer.finish(particles_, cell);
+        recordings_.replay(keyOf(wishes), [&] { run(wishes, {}); });
+        const Status status = finish(transfer, cell, wishes);
         if (status.faultCount == 0 || status.fault != staleListFault) return status;
         particles_.status.zero();
         return std::nullopt;
@@ -57,19 +162,22 @@ std::optional<Status> Terms::computeWithOldLists(Transfer& transfer, const Cell&
     const ListNeed need = context_.pairs.need(particles_);
     if (need == ListNeed::Search) return std::nullopt;
     singleUses_ = 0;
-    context_.forces.compute(particles_, {.lists = need, .energies = wantsEnergies, .isNeedKnown = true});
-    return transfer.finish(particles_, cell);
+    run(wishes, {.lists = need, .isNeedKnown = true});
+    return finish(transfer, cell, wishes);
 }
 
-void Terms::search(Transfer& transfer, const Cell& cell)
+void Terms::search(Transfer& transfer, const Cell& cell, const Wishes& wishes)
 {
-    const bool hadLists = std::exchange(isListed_, false);
-    transfer.load(particles_, domain_.topology(), cell, /*wraps=*/true);
+    const bool hadLists = std::exchange(isListed_, false) && wishes.waits;
+    particles_.status.zero();
+    load(transfer, cell, /*wraps=*/true);
     throwIfFaulty(particles_.status.read().front());
+    if (wishes.chargesOnDevice) charges_->load(transfer, /*measures=*/true);
     if (context_.wantsMigration(callCount_) || hasManyStrays(cell.box)) {
         context_.migrate(callCount_);
+        if (charges_) charges_->adopt();
         transfer.forgetHomes();
-        transfer.load(particles_, domain_.topology(), cell, /*wraps=*/true);
+        load(transfer, cell, /*wraps=*/true);
     }
 
     singleUses_ = hadLists && callCount_ == callOfSearch_ + 1 ? singleUses_ + 1 : 0;
@@ -112,6 +220,13 @@ void Terms::throwIfFaulty(const Status& status)
         if (status.faultCount == 0) return;
         particles_.status.zero();
         if (status.fault == positionFault) throw badPosition(status.faultyAtom);
+        if (status.fault == chargeFault)
+            throw InputError("charges[{}] is not a number, or is beyond the {:g} e that was planned for. "
+                             "Repeat that call.",
+                             status.faultyAtom, context_.input.settings.nonbonded.chargeBound);
+        if (status.fault == fullListFault)
+            throw SimulationError("positions has atoms so much closer together than before that the pair "
+                                  "list had no room. Repeat that call.");
         const Topology& share = domain_.topology();
         if (status.faultyAtom < 0 || status.faultyAtom >= share.atomCount())
             throw SimulationError(

@@ -1,8 +1,8 @@
 // The pair forces and the mesh of one calculator, and the upkeep of its pair list.
 #pragma once
 
-#include "api/transfer.h"
-#include "context/context.h"
+#include "api/live_charges.h"
+#include "api/tally.h"
 
 namespace quadrille::api {
 
@@ -15,17 +15,34 @@ public:
     /// Takes on the charges that the input has now. It must have had some when this was built.
     void recharge(const Box& box);
 
-    /// From the transfer's positions to its forces. A bad position throws InputError, and an overlap
-    /// SimulationError; after those two it may be used again.
-    void compute(Transfer& transfer, const Cell& cell, bool wantsEnergies);
+    /// From the transfer's arrays to its results. A bad position throws InputError, and an overlap
+    /// SimulationError; after those two it may be used again. It returns false, and the results are void, if
+    /// charges that went straight to the device are too unlike the input's. Wishes that do not wait get lists
+    /// that `submit` can use.
+    [[nodiscard]] bool compute(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+
+    /// The same on the caller's stream, without waiting, unless it returns false: the lists have to be sized
+    /// for this box first. The transfer's report gets any fault.
+    [[nodiscard]] bool submit(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+    /// Waits for what was submitted, and throws the error of its first fault.
+    void settle(Transfer& transfer);
 
     /// Of the last `compute`, in the box's axes.
     [[nodiscard]] PotentialEnergy energies() { return context_.forces.energy(box_); }
 
 private:
+    void load(Transfer& transfer, const Cell& cell, bool wraps);
+    /// All that can be replayed.
+    void run(const Wishes& wishes, ForceWork work);
+    [[nodiscard]] std::string keyOf(const Wishes& wishes) const;
+    void send(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+    /// Waits for the device, and gives this rank's status. If no rank has a fault, `deliver` must follow.
+    [[nodiscard]] Status finish(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+    void deliver(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+
     /// The status of the forces, unless the lists have to be built again for them.
-    std::optional<Status> computeWithOldLists(Transfer& transfer, const Cell& cell, bool wantsEnergies);
-    void search(Transfer& transfer, const Cell& cell);
+    std::optional<Status> computeWithOldLists(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+    void search(Transfer& transfer, const Cell& cell, const Wishes& wishes);
     [[nodiscard]] bool hasManyStrays(const Box& box) const;
     [[nodiscard]] ListPlan planFor(const Box& box) const;
     void throwIfFaulty(const Status& status);
@@ -33,8 +50,11 @@ private:
     Context context_;
     Domain& domain_ = context_.domain;
     Particles& particles_ = context_.particles;
-    Recordings recordings_{context_.device};
-    Box box_; ///< that the device has
+    std::optional<LiveCharges> charges_;
+    std::optional<Tally> tally_; ///< from the first direct call with totals on
+    Recordings recordings_{context_.device}, submissions_{context_.device, /*branches=*/true};
+    Box box_;                         ///< that the device has
+    std::optional<Box> boxOfReserve_; ///< for which the lists have room to renew themselves
 
     bool isListed_ = false;
     std::int64_t& searchCount_;

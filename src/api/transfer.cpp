@@ -1,7 +1,6 @@
 #include "api/transfer.h"
 
 #include "api/failure.h"
-#include "api/kernels/caller_arrays.h"
 
 #include <bit>
 #include <numeric>
@@ -37,40 +36,53 @@ Transfer::Transfer(Device& device, Communicator ranks, int atomCount)
 {
 }
 
-size_t Transfer::byteCount() const
+void Transfer::checkArrays()
 {
-    return size_t{3} * call_.atomCount * (call_.isDouble ? sizeof(double) : sizeof(float));
+    struct Array {
+        const char* name;
+        const void* begin;
+        size_t width, count;
+
+        [[nodiscard]] const void* end() const { return static_cast<const char*>(begin) + width * count; }
+    };
+    const size_t width = call_.isDouble ? sizeof(double) : sizeof(float), count = call_.atomCount;
+    constexpr int inputCount = 2;
+    const std::array arrays{
+        Array{"positions", call_.positions, width, 3 * count}, Array{"charges", call_.charges, width, count},
+        Array{"forces", call_.forces, width, 3 * count}, Array{"potentials", call_.potentials, width, count},
+        Array{"totals", call_.totals, sizeof(double), callTotalCount}};
+    if (count > 0) required("positions", static_cast<const char*>(call_.positions));
+    for (int n = 0; n < std::ssize(arrays); ++n) {
+        const Array& array = arrays[n];
+        if (array.begin == nullptr || array.count == 0) continue;
+        for (const Array& other : std::span(arrays).first(n < inputCount ? 0 : n))
+            if (other.begin != nullptr && std::less()(array.begin, other.end()) &&
+                std::less()(other.begin, array.end()))
+                throw InputError("{} overlaps {}.", array.name, other.name);
+        if (!call_.isOnCuda) continue;
+        // A kernel's misaligned access would spoil the caller's context for good.
+        if (reinterpret_cast<std::uintptr_t>(array.begin) % array.width != 0)
+            throw InputError("{} is not aligned for its type.", array.name);
+        caller_->checkMemory(array.name, array.begin, array.width * array.count);
+    }
 }
 
 void Transfer::check(const Call& call)
 {
     call_ = call;
+    followsCaller_ = false;
     if (call.atomCount < 0) throw InputError("atom_count is negative, or the arrays' shapes don't agree.");
     if (call.atomCount > atomCount_ || (ranks_.isAlone() && call.atomCount < atomCount_))
         throw InputError("positions is for {} atoms, but the system has {}.", call.atomCount, atomCount_);
-    const std::span positions = required("positions", static_cast<const char*>(call.positions), byteCount());
-    const std::span forces(static_cast<const char*>(call.forces), call.forces != nullptr ? byteCount() : 0);
-    if (std::less()(forces.data(), positions.data() + positions.size()) &&
-        std::less()(positions.data(), forces.data() + forces.size()))
-        throw InputError("forces overlaps positions.");
-
     if (call.isOnCuda && device_.traits().backend != Backend::Cuda)
         throw InputError("positions is in CUDA's memory, but the calculator's backend is not CUDA.");
-    if (call.isOnCuda && !positions.empty()) {
-        if (!caller_) {
-            program_.emplace(device_, "api/kernels/caller_arrays.h");
-            report_ = device_.allocatePinned(sizeof(Status));
-            caller_ = makeCudaCaller(device_);
-        }
-        for (const auto& [name, array] : {std::pair{"positions", positions}, {"forces", forces}}) {
-            if (array.empty()) continue;
-            // A kernel's misaligned access would spoil the caller's context for good.
-            if (reinterpret_cast<std::uintptr_t>(array.data()) %
-                (call.isDouble ? sizeof(double) : sizeof(float)))
-                throw InputError("{} is not aligned for its type.", name);
-            caller_->checkMemory(name, array.data(), array.size());
-        }
-        caller_->follow(call.stream);
+    if (call.isOnCuda && !caller_) caller_ = makeCudaCaller(device_);
+    checkArrays();
+    if (call.isOnCuda) caller_->checkStream(call.stream);
+    if (isDirect() && !program_) {
+        report_ = device_.allocatePinned(sizeof(Status));
+        clearReport();
+        program_.emplace(device_, "api/kernels/caller_arrays.h", Defines(), ItemSharing{.isLight = true});
     }
     if (!isRouted()) return;
 
@@ -86,44 +98,68 @@ void Transfer::check(const Call& call)
 void Transfer::accept()
 {
     if (!isRouted()) return;
-    std::array votes{routing_ && routing_->numbers() == numbers_ ? 0.0 : 1.0,
-                     call_.forces != nullptr ? 1.0 : 0.0};
-    ranks_.maximise(votes);
-    anyWantsForces_ = votes[1] != 0;
-    if (votes[0] == 0) return;
+    if (ranks_.maximumOf(routing_ && routing_->numbers() == numbers_ ? 0 : 1) == 0) return;
     forgetHomes();
     routing_.emplace(ranks_, atomCount_, numbers_);
 }
 
-std::vector<Vec3> Transfer::readPositions() const
+void Transfer::followCaller()
 {
+    if (call_.isOnCuda && !std::exchange(followsCaller_, true)) caller_->follow(call_.stream);
+}
+
+std::vector<double> Transfer::read(const void* array, size_t count)
+{
+    followCaller();
+    const auto as = [&]<typename T>(std::vector<T> values) {
+        if (call_.isOnCuda && count > 0)
+            device_.read(values.data(), array, count * sizeof(T));
+        else
+            std::copy_n(static_cast<const T*>(array), count, values.begin());
+        return values;
+    };
+    if (call_.isDouble) return as(std::vector<double>(count));
+    const std::vector<float> floats = as(std::vector<float>(count));
+    return {floats.begin(), floats.end()};
+}
+
+void Transfer::write(void* array, std::span<const double> values, bool isDouble) const
+{
+    if (array == nullptr || values.empty()) return;
+    const std::vector<float> floats(values.begin(), isDouble ? values.begin() : values.end());
+    const std::span bytes = isDouble ? std::as_bytes(values) : std::as_bytes(std::span(floats));
+    if (call_.isOnCuda) {
+        device_.write(array, bytes.data(), bytes.size());
+        device_.wait();
+    } else {
+        std::memcpy(array, bytes.data(), bytes.size());
+    }
+}
+
+std::vector<Vec3> Transfer::readPositions()
+{
+    const std::vector<double> numbers = read(call_.positions, size_t{3} * call_.atomCount);
     std::vector<Vec3> positions(call_.atomCount);
-    std::vector<std::array<float, 3>> floats(call_.isDouble ? 0 : positions.size());
-    if (positions.empty()) return positions;
-    void* to = call_.isDouble ? static_cast<void*>(positions.data()) : floats.data();
-    if (call_.isOnCuda)
-        device_.read(to, call_.positions, byteCount());
-    else
-        std::memcpy(to, call_.positions, byteCount());
-    std::ranges::transform(floats, positions.begin(), [](auto x) { return Vec3{x[0], x[1], x[2]}; });
+    for (size_t n = 0; n < positions.size(); ++n)
+        positions[n] = {numbers[3 * n], numbers[3 * n + 1], numbers[3 * n + 2]};
     requireNear(positions);
     return positions;
 }
 
-void Transfer::writeForces(std::span<const Vec3> forces) const
+std::vector<double> Transfer::allCharges()
 {
-    if (call_.forces == nullptr || forces.empty()) return;
-    std::vector<float> floats;
-    for (const Vec3 f : call_.isDouble ? forces.first(0) : forces)
-        floats.insert(floats.end(),
-                      {static_cast<float>(f.x), static_cast<float>(f.y), static_cast<float>(f.z)});
-    const void* from = call_.isDouble ? static_cast<const void*>(forces.data()) : floats.data();
-    if (call_.isOnCuda) {
-        device_.write(call_.forces, from, byteCount());
-        device_.wait();
-    } else {
-        std::memcpy(call_.forces, from, byteCount());
-    }
+    std::vector<double> charges;
+    failTogether(ranks_, [&] {
+        if (call_.charges == nullptr && call_.atomCount > 0)
+            throw InputError("charges is null on one rank, but is given on another.");
+        charges = read(call_.charges, call_.atomCount);
+    });
+    if (!isRouted()) return charges;
+    std::vector<Vec3> own(charges.size());
+    std::ranges::transform(charges, own.begin(), [](double charge) { return Vec3{charge, 0, 0}; });
+    charges.resize(atomCount_);
+    std::ranges::transform(routing_->everywhere(own), charges.begin(), &Vec3::x);
+    return charges;
 }
 
 std::vector<Vec3> Transfer::allPositions(const Cell& cell)
@@ -147,7 +183,7 @@ void Transfer::load(Particles& particles, const Topology& share, const Cell& cel
     const CellAxes axes = axesOf(cell);
     const int count = share.homeCount();
     homeCount_ = count;
-    if (staysOnCuda())
+    if (isDirect())
         return program_->launch(NAMED(takePositions), count, axes, int{wraps}, int{call_.isDouble},
                                 call_.positions, particles.positions, particles.status);
 
@@ -169,22 +205,31 @@ void Transfer::load(Particles& particles, const Topology& share, const Cell& cel
     if (isOnGpu) particles.positions.write(positionsOnHost_);
 }
 
-Status Transfer::finish(const Particles& particles, const Cell& cell)
+void Transfer::loadCharges(double bound, Buffer<float>& charges, Buffer<Int64>* moments, Particles& particles)
 {
-    if (!staysOnCuda()) return particles.status.read().front();
-    // The forces go out before the host knows whether they are good, so that it waits only once.
-    const int count = call_.forces != nullptr ? atomCount_ : 1;
-    program_->launch(NAMED(giveForces), count, axesOf(cell), int{call_.isDouble}, particles.forces,
-                     call_.forces, particles.status, report_.get());
-    device_.wait();
+    program_->launch(NAMED(takeCallersCharges), (atomCount_ + atomsInChargeChunk - 1) / atomsInChargeChunk,
+                     atomCount_, bound, int{call_.isDouble}, call_.charges, charges,
+                     moments != nullptr ? moments->handle() : nullptr, particles.status);
+}
+
+void Transfer::send(const Cell& cell, const ResultSources& sources)
+{
+    const Results results{call_.forces, call_.potentials, call_.totals,
+                          reinterpret_cast<Status*>(report_.get())};
+    const bool isByAtom = call_.forces != nullptr || call_.potentials != nullptr;
+    program_->launch(NAMED(giveResults), std::max<int>(isByAtom ? atomCount_ : 0, callTotalCount),
+                     axesOf(cell), int{call_.isDouble}, sources, results);
+}
+
+Status Transfer::report() const
+{
     Status status{};
     std::memcpy(&status, report_.get(), sizeof status);
     return status;
 }
 
-void Transfer::deliver(const Particles& particles, const Cell& cell)
+void Transfer::deliverForces(const Particles& particles, const Cell& cell)
 {
-    if (staysOnCuda() || !(isRouted() ? anyWantsForces_ : call_.forces != nullptr)) return;
     const bool isOnGpu = device_.traits().backend != Backend::Host;
     if (isOnGpu) {
         forcesOnHost_.resize(homeCount_);
@@ -192,12 +237,30 @@ void Transfer::deliver(const Particles& particles, const Cell& cell)
     }
     std::vector<Vec3> routed(isRouted() ? homeCount_ : 0);
     const CellAxes axes = axesOf(cell);
-    onHost(static_cast<int>(homeCount_), [&](Items items) {
-        HostBuilds<giveForces>::on(device_)(items, axes, isRouted() || call_.isDouble,
-                                            isOnGpu ? forcesOnHost_.data() : particles.forces.handle(),
-                                            isRouted() ? routed.data() : call_.forces, nullptr, nullptr);
+    const ResultSources sources{.atomCount = static_cast<int>(homeCount_),
+                                .forces = isOnGpu ? forcesOnHost_.data() : particles.forces.handle()};
+    onHost(sources.atomCount, [&](Items items) {
+        HostBuilds<giveResults>::on(device_)(items, axes, isRouted() || call_.isDouble, sources,
+                                             {.forces = isRouted() ? routed.data() : call_.forces});
     });
-    if (isRouted()) writeForces(routing_->fromHomes(routed));
+    if (!isRouted()) return;
+    std::vector<double> numbers;
+    for (const Vec3 force : routing_->fromHomes(routed))
+        numbers.insert(numbers.end(), {force.x, force.y, force.z});
+    write(call_.forces, numbers, call_.isDouble);
+}
+
+void Transfer::deliverPotentials(std::span<const Int64> sums) const
+{
+    std::vector<double> potentials(call_.atomCount);
+    for (int n = 0; n < call_.atomCount; ++n)
+        potentials[n] = static_cast<double>(sums[isRouted() ? numbers_[n] : n]) / TOTAL_SCALE;
+    write(call_.potentials, potentials, call_.isDouble);
+}
+
+void Transfer::deliverTotals(std::span<const double, callTotalCount> totals) const
+{
+    write(call_.totals, totals, /*isDouble=*/true);
 }
 
 } // namespace quadrille::api

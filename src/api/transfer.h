@@ -1,7 +1,9 @@
-// Brings a call's positions to the device, and its forces back, from wherever the caller has them.
+// Brings a call's positions and charges to the device, and its results back, wherever the caller has them.
 #pragma once
 
+#include "api/call.h"
 #include "api/cell.h"
+#include "api/kernels/caller_arrays.h"
 #include "api/routing.h"
 #include "core/errors.h"
 #include "gpu_utils/cuda_caller.h"
@@ -12,58 +14,70 @@
 
 namespace quadrille::api {
 
-/// The arguments of a qdr_compute function.
-struct Call {
-    int atomCount = 0;
-    const int* numbers = nullptr;
-    const void* positions = nullptr;
-    const double* box = nullptr;
-    void* forces = nullptr;
-    bool isDouble = false, isOnCuda = false;
-    void* stream = nullptr;
-    bool wantsEnergies = false;
-};
-
 /// Arrays of the whole system in its own order are used where they are. Any others are routed, through the
 /// host. All ranks make the calls from `accept` on together.
 class Transfer {
 public:
     Transfer(Device& device, Communicator ranks, int atomCount);
 
-    /// Takes on a call, whose arrays must last until `deliver`. Throws InputError for a bad one.
+    /// Takes on a call, whose arrays must last until it has its results. Throws InputError for a bad one.
     void check(const Call& call);
     void accept();
 
-    /// In the box's axes, on every rank.
+    [[nodiscard]] const Call& call() const { return call_; }
+    /// Whether the device's kernels work on the caller's arrays.
+    [[nodiscard]] bool isDirect() const
+    {
+        return !isRouted() && (call_.isOnCuda || device_.traits().backend == Backend::Host);
+    }
+
+    /// On every rank. The positions are in the box's axes.
     [[nodiscard]] std::vector<Vec3> allPositions(const Cell& cell);
+    [[nodiscard]] std::vector<double> allCharges();
 
     /// After the domain's atoms have changed.
     void forgetHomes() { isConnected_ = false; }
 
+    /// Later work on the device follows that on the caller's stream, if there is one.
+    void followCaller();
+
     /// Unless it `wraps`, each atom stays in the periodic image nearest to where it was.
     void load(Particles& particles, const Topology& share, const Cell& cell, bool wraps);
 
-    /// Waits for the forces, and gives this rank's status. If no rank has a fault, `deliver` must follow.
-    [[nodiscard]] Status finish(const Particles& particles, const Cell& cell);
-    void deliver(const Particles& particles, const Cell& cell);
+    // For a direct call. Neither waits.
+
+    /// `moments`, unless it is null, is the buffer of a Totals of `chargeSlotCount`.
+    void loadCharges(double bound, Buffer<float>& charges, Buffer<Int64>* moments, Particles& particles);
+    /// The results go out before the host knows whether they are good, so that it waits once at most.
+    void send(const Cell& cell, const ResultSources& sources);
+    /// Of the latest results that have gone out.
+    [[nodiscard]] Status report() const;
+    void clearReport() { new (report_.get()) Status{}; }
+
+    // For any other call, once no rank has a fault.
+
+    void deliverForces(const Particles& particles, const Cell& cell);
+    /// From those of the whole system.
+    void deliverPotentials(std::span<const Int64> sums) const;
+    void deliverTotals(std::span<const double, callTotalCount> totals) const;
 
 private:
     [[nodiscard]] bool isRouted() const { return call_.numbers != nullptr || !ranks_.isAlone(); }
-    [[nodiscard]] bool staysOnCuda() const { return call_.isOnCuda && !isRouted(); }
-    [[nodiscard]] size_t byteCount() const;
-    [[nodiscard]] std::vector<Vec3> readPositions() const;
-    void writeForces(std::span<const Vec3> forces) const;
+    void checkArrays();
+    [[nodiscard]] std::vector<double> read(const void* array, size_t count);
+    void write(void* array, std::span<const double> values, bool isDouble) const;
+    [[nodiscard]] std::vector<Vec3> readPositions();
     void onHost(int count, const std::function<void(Items)>& work) const;
 
     Device& device_;
     Communicator ranks_;
     int atomCount_;
     Call call_;
+    bool followsCaller_ = false;
 
-    // For a CUDA device, from the first call with its arrays on.
-    std::unique_ptr<CudaCaller> caller_;
-    std::optional<Program> program_;
-    std::shared_ptr<std::byte> report_; ///< a Status, pinned
+    std::unique_ptr<CudaCaller> caller_; ///< from the first call with arrays on a CUDA device
+    std::optional<Program> program_;     ///< this and the next from the first direct call
+    std::shared_ptr<std::byte> report_;  ///< a Status, pinned
 
     std::vector<Float4> positionsOnHost_, forcesOnHost_; ///< of the home atoms, if the device is a GPU
 
@@ -71,7 +85,7 @@ private:
     std::vector<int> numbers_;
     std::vector<Vec3> ownPositions_;
     size_t homeCount_ = 0;
-    bool isConnected_ = false, anyWantsForces_ = false;
+    bool isConnected_ = false;
 };
 
 /// For the position that comes at this index in the caller's array.

@@ -50,6 +50,12 @@ public:
         partners_.write(partnersOnHost_);
     }
 
+    void takeCharges(const Buffer<float>& charges) override
+    {
+        program_.launch(NAMED(rechargeLooseExclusions), static_cast<int>(atoms_.size()),
+                        static_cast<float>(coulombFactor_), atoms_, starts_, charges, partners_);
+    }
+
     void add(const ForceCall& call) override
     {
         Particles& particles = call.particles;
@@ -58,6 +64,20 @@ public:
                         settings_.split.has_value(), call.work.energies, particles.box, atoms_, starts_,
                         partners_, particles.positions, particles.forces, call.sums != nullptr,
                         call.sums != nullptr ? *call.sums : noSums_, totals_.buffer(), particles.status);
+    }
+
+    void addPotentials(const Particles& particles, const PotentialSums& potentials) override
+    {
+        program_.launch(NAMED(correctLoosePotentials), static_cast<int>(atoms_.size()), beta_, cutoff2_,
+                        settings_.split.has_value(), static_cast<float>(coulombFactor_), particles.box,
+                        atoms_, starts_, partners_, particles.positions, potentials.charges,
+                        potentials.numbers, potentials.sums);
+    }
+
+    /// A calculator has no energy groups.
+    [[nodiscard]] std::vector<int> energySlots() const override
+    {
+        return {looseExcessSlot, looseEnergySlot(0), looseEnergySlot(0) + 1};
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override

@@ -87,6 +87,12 @@ public:
         adopt();
     }
 
+    void takeCharges(const Buffer<float>& charges) override
+    {
+        if (MeshDensity* coulomb = coulombDensity())
+            device_.copy(coulomb->sources.handle(), charges.handle(), charges.size() * sizeof(float));
+    }
+
     /// Without pair forces to sort them, the atoms are taken as they come.
     void arrange(ForceCall& call) override
     {
@@ -139,6 +145,16 @@ public:
             onMesh_.gather(t);
     }
 
+    void addPotentials(const Particles& /*particles*/, const PotentialSums& potentials) override
+    {
+        if (const MeshDensity* coulomb = coulombDensity()) onMesh_.addPotentials(*coulomb, potentials);
+    }
+
+    [[nodiscard]] std::vector<int> energySlots() const override
+    {
+        return {coulombMeshSlot, dispersionMeshSlot};
+    }
+
     [[nodiscard]] std::optional<VirialPart> sums() const override
     {
         return VirialPart{&totals_, meshVirialSlot};
@@ -153,6 +169,11 @@ public:
 
 private:
     [[nodiscard]] bool isPerturbed() const { return !input_.topology.perturbations.empty(); }
+
+    [[nodiscard]] MeshDensity* coulombDensity()
+    {
+        return terms_.empty() || terms_.front().term.isDispersion() ? nullptr : &terms_.front();
+    }
 
     void solve(const ForceCall& call, MeshDensity& density)
     {

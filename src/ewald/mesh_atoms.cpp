@@ -1,6 +1,6 @@
 #include "ewald/mesh_atoms.h"
 
-#include "ewald/kernels/atoms.h"
+#include "ewald/kernels/mesh_potentials.h"
 #include "generated/ewald_kernels.h"
 
 namespace quadrille {
@@ -22,6 +22,8 @@ void MeshDensity::makeRoom(const MeshWindow& window, bool mayGrow, bool sharesBu
 MeshAtoms::MeshAtoms(const ForceSetup& setup, int order) : order_(order), noWindow_(setup.device, 0)
 {
     const auto& [device, input, domain, links] = setup;
+    if (input.settings.nonbonded.listsAllAtoms)
+        potentials_.emplace(device, "ewald/kernels/mesh_potentials.h");
     Defines defines{{"ORDER", order_}};
     if (!domain.ranks().isAlone()) defines["HAS_OWN_WINDOW"] = 1;
     if (!input.topology.perturbations.empty()) defines["HAS_CHANGES"] = 1;
@@ -79,6 +81,13 @@ void MeshAtoms::gather(const MeshDensity& density, Buffer<Float4>* bySlot)
         change ? change->weighted : sources,
         change && change->firstPoint == 0 ? change->potential : potential, change ? change->firstPoint : 0,
         bySlot != nullptr ? *bySlot : particles_->forces);
+}
+
+void MeshAtoms::addPotentials(const MeshDensity& density, const PotentialSums& potentials)
+{
+    potentials_->launch(NAMED(gatherPotentials), atoms_.slotCount, order_, whole(), ownWindow_ != nullptr,
+                        ownWindow(), particles_->box, *atoms_.atomInSlot, particles_->positions,
+                        density.potential, potentials.numbers, potentials.sums);
 }
 
 } // namespace quadrille

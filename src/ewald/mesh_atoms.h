@@ -52,6 +52,8 @@ public:
     /// Adds to the particles' forces, or else writes them `bySlot`.
     void gather(const MeshDensity& density, Buffer<Float4>* bySlot = nullptr);
 
+    void addPotentials(const MeshDensity& density, const PotentialSums& potentials);
+
     /// The arguments of `WINDOW`.
     [[nodiscard]] MeshWindow whole() const { return {mesh_, {}, mesh_}; }
     [[nodiscard]] const Buffer<MeshWindow>& ownWindow() const
@@ -62,6 +64,7 @@ public:
 private:
     int order_;                                    ///< of the splines
     std::optional<Program> spreading_, gathering_; ///< on a GPU
+    std::optional<Program> potentials_;            ///< if the charges are variables
     std::optional<HostAtoms> onHost_;
     Buffer<MeshWindow> noWindow_;
 

@@ -12,13 +12,15 @@ namespace {
 
 /// A point has room for the full source of eight atoms, and for a cell that is ten times as dense as water.
 /// Empty if all sources are zero.
-std::optional<float> scaleFor(const MeshTerm& term, const Topology& topology, double cellVolume)
+std::optional<float> scaleFor(const MeshTerm& term, const Topology& topology, double cellVolume,
+                              double chargeBound)
 {
     constexpr double atomsOnOnePoint = 8, greatestDensity = 1000; // 1/nm^3
     double largest = 0, sum = 0;
     for (const Atom& atom : topology.atoms) {
         const auto [inA, inB] = term.endsOf(topology.endsOf(atom));
-        const float size = std::max({std::abs(inA), std::abs(inB), std::abs(inB - inA)});
+        const float size = std::max({std::abs(inA), std::abs(inB), std::abs(inB - inA),
+                                     term.isDispersion() ? 0 : static_cast<float>(chargeBound)});
         largest = std::max<double>(largest, size);
         sum += size;
     }
@@ -77,7 +79,7 @@ std::vector<MeshTerm> meshTermsOf(const Topology& topology, const NonbondedSetti
     std::vector<MeshTerm> terms;
     const auto add = [&](const EwaldSplit& split, double coupling, std::vector<float> sourceOfType) {
         MeshTerm term{.sourceOfType = std::move(sourceOfType)};
-        const std::optional<float> scale = scaleFor(term, topology, cellVolume);
+        const std::optional<float> scale = scaleFor(term, topology, cellVolume, settings.chargeBound);
         if (coupling == 0 || !scale) return;
         term.smooth = smoothTermOf(split, settings.split, coupling);
         term.scale = *scale;

@@ -16,7 +16,8 @@ public:
         : device_(device), variant_(model.variant), constants_(model.constants),
           rowCount_(model.activeCount / device.traits().clusterSize / deviceCount *
                     device.traits().sharerCount),
-          narrowing_(model.narrowing), ljTable_(device, model.ljTable),
+          narrowing_(model.narrowing), chargeScale_(static_cast<float>(model.chargeScale)),
+          ljTable_(device, model.ljTable),
           prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0))
     {
     }
@@ -37,7 +38,7 @@ public:
             keepsRoom ? static_cast<Int64>(packedEntries_.size()) - spare : -1, clusters.positionsAndCharges,
             clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_, status);
         if (keepsRoom) return;
-        const Int64 needed = packedSize_.read().front() + spare;
+        const Int64 needed = clusters.withReserve(packedSize_.read().front()) + spare;
         if (!isRoomy(packedEntries_.size(), needed)) packedEntries_.reset(withHeadroom(needed));
     }
 
@@ -61,7 +62,14 @@ public:
         forceProgram(outputs).launch(
             pairForces, clusters.range(rows), constants_, variant_.typeCount, list.rows, list.entries,
             packedRows_, packedEntries_, clusters.positionsForForces(), clusters.ljParameters, clusters.types,
-            ljTable_, clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer());
+            ljTable_, clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer(),
+            potentials_ != nullptr ? *potentials_ : packedSize_, chargeScale_);
+    }
+
+    bool sumsPotentialsIn(Buffer<Int64>& sums) override
+    {
+        potentials_ = &sums;
+        return !device_.traits().reproducible;
     }
 
     void sendHaloForces(const Clusters& clusters, const PairList& list, HaloEnd& halo,
@@ -117,7 +125,8 @@ private:
     PairVariant variant_;
     PairConstants constants_;
     int rowCount_; ///< on the whole GPU, if those that share it are alike
-    float narrowing_;
+    float narrowing_, chargeScale_;
+    Buffer<Int64>* potentials_ = nullptr;
     int isChecked_ = 0; ///< whether the present sums have checksums
     Buffer<Float2> ljTable_;
     Buffer<SumBlock> smallForces_{device_, 0};
@@ -129,7 +138,7 @@ private:
     TeamProgram prune_;
     Program collect_{device_, "nbnxm/kernels/force_sums.h"};
     Program halo_{device_, "nbnxm/kernels/force_sums.h", {}, {.isLight = true}};
-    std::array<std::optional<TeamProgram>, 3> forces_;
+    std::array<std::optional<TeamProgram>, 4> forces_;
 };
 
 } // namespace
@@ -158,6 +167,7 @@ Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOu
                     {"TEAMS_PER_ROW", teamsPerRow},
                     {"WANT_ENERGIES", outputs != PairOutputs::Forces},
                     {"WANT_SHIFT_FORCES", outputs == PairOutputs::ShiftForces}});
+    if (outputs == PairOutputs::Potentials) defines["WANT_POTENTIALS"] = 1;
     return defines;
 }
 

@@ -52,6 +52,7 @@ Nonbonded::Nonbonded(const ForceSetup& setup)
 {
     if (!domain_.ranks().isAlone()) halo_.emplace(device_, domain_, grid_, *kernels_, input_);
     if (!input_.topology.energyGroups.empty()) groups_.emplace(device_, model_, input_.topology, domain_);
+    if (input_.settings.nonbonded.listsAllAtoms) potentials_.emplace(device_, model_, *kernels_);
     setPlan(planForOneUse(input_.settings.nonbonded, input_.start.box));
     followBox(input_.start.box);
 }
@@ -74,6 +75,11 @@ void Nonbonded::recharge(const Box& /*box*/)
     for (int atom = 0; atom < share.homeCount(); ++atom)
         charges[atom] = model_.charges[share.globalNumber(atom)];
     grid_.recharge(charges);
+}
+
+void Nonbonded::takeCharges(const Buffer<float>& charges)
+{
+    grid_.takeCharges(charges, static_cast<float>(model_.chargeScale));
 }
 
 void Nonbonded::setPlan(const ListPlan& plan)
@@ -112,6 +118,14 @@ void Nonbonded::arrange(ForceCall& call)
 {
     ListNeed& lists = call.work.lists;
     if (!isListed_) lists = ListNeed::Search;
+    grid_.clusters().keepsReserve |= call.work.searchesIfDue;
+    const bool renews = call.work.searchesIfDue && lists != ListNeed::Search;
+    if (renews) {
+        watch_->renew(
+            grid_, call.particles, [&] { search(call.particles, {.keepsRoom = true}); },
+            [&] { pruneAhead(); });
+        call.work.isNeedKnown = true;
+    }
     if (lists != ListNeed::Search && watch_ && !call.work.isNeedKnown && !isLoneGpu())
         lists = std::max(lists, need(call.particles));
     if (widensFor(call.work)) lists = std::max(lists, ListNeed::Pruning);
@@ -123,7 +137,7 @@ void Nonbonded::arrange(ForceCall& call)
         call.order.extent = halo_->extent(longestMove());
     if (!followsFirst(call)) return;
 
-    follow(call.particles, lists);
+    if (!renews) follow(call.particles, lists);
     if (halo_) halo_->sendPositions(call.work);
     if (takesVote()) vote_.start(call.particles);
     // The copy is rounded anew, which would not be reproducible.
@@ -136,7 +150,8 @@ void Nonbonded::arrange(ForceCall& call)
 /// had started.
 bool Nonbonded::followsFirst(const ForceCall& call) const
 {
-    return halo_ || (call.particles.count() >= manyAtoms && isLoneGpu() && !device_.traits().reproducible);
+    return halo_ || call.work.searchesIfDue ||
+           (call.particles.count() >= manyAtoms && isLoneGpu() && !device_.traits().reproducible);
 }
 
 /// It is rounded up, so that searches seldom have to be recorded anew.
@@ -177,6 +192,7 @@ void Nonbonded::search(Particles& particles, const ForceWork& work)
         rowPairs = search_.run(grid_, particles.box, radius, stray(), list_);
     list_.radius += slack();
     kernels_->prepare(grid_.clusters(), list_, keepsRoom, particles.status);
+    if (potentials_) potentials_->prepare(grid_.clusters());
     if (watch_) watch_->noteSearch(grid_.clusters(), radius);
     if (halo_ && !keepsRoom) halo_->countWork(grid_.clusters().clusterSize * rowPairs, particles.count());
     isListed_ = true;
@@ -206,10 +222,9 @@ void Nonbonded::prune(Rows rows, const ForceWork& work)
     if (watch_ && rows != Rows::Halo) watch_->notePruning(grid_.clusters(), list_.prunedRadius);
 }
 
-void Nonbonded::pruneIfNeeded(Particles& particles)
+void Nonbonded::pruneAhead()
 {
     Clusters& clusters = grid_.clusters();
-    watch_->measure(clusters, particles, /*raisesFault=*/true);
     Buffer<Float4>& ahead = watch_->anticipate(clusters, list_.prunedRadius);
     std::swap(clusters.positionsAndCharges, ahead);
     kernels_->prune(clusters, list_, Rows::Home, pruningRadii(false), watch_->pruningIsDue());
@@ -228,12 +243,17 @@ void Nonbonded::start(const ForceCall& call)
     // Peers learn of full lists with the positions, and other providers may have searched since those were
     // sent.
     if (halo_ && (call.work.energies || call.work.keepsRoom)) device_.fork(Stream::Halo);
-    if (prunes)
+    if (prunes) {
         prune(Rows::Home, call.work);
-    else if (watch_ && isLoneGpu() && !call.work.isNeedKnown)
-        pruneIfNeeded(particles);
+    } else if (watch_ && isLoneGpu() && !call.work.isNeedKnown) {
+        watch_->measure(grid_.clusters(), particles, /*raisesFault=*/true);
+        pruneAhead();
+    }
+    if (call.work.energies && hasChargesOnDevice()) potentials_->addSelfEnergies(grid_.clusters(), totals_);
 
-    const PairOutputs outputs = call.work.energies ? withEnergies_ : PairOutputs::Forces;
+    const PairOutputs outputs = call.work.potentials ? potentials_->outputs()
+                                : call.work.energies ? withEnergies_
+                                                     : PairOutputs::Forces;
     const auto addRows = [&](Rows rows) {
         if (rows == Rows::Halo && prunes) prune(rows, call.work);
         kernels_->compute(grid_.clusters(), list_, rows, outputs, particles, totals_);
@@ -257,6 +277,16 @@ void Nonbonded::add(const ForceCall& call)
     kernels_->collect(grid_.clusters(), call.particles, call.beside);
 }
 
+void Nonbonded::addPotentials(const Particles& /*particles*/, const PotentialSums& potentials)
+{
+    potentials_->add(grid_.clusters(), list_, halo_ ? &halo_->atoms() : nullptr, potentials);
+}
+
+std::vector<int> Nonbonded::energySlots() const
+{
+    return {ljEnergySlot, input_.settings.nonbonded.split ? splitEnergySlot : coulombEnergySlot};
+}
+
 std::optional<VirialPart> Nonbonded::sums() const
 {
     return VirialPart{&totals_, pairVirialSlot, -1};
@@ -265,10 +295,11 @@ std::optional<VirialPart> Nonbonded::sums() const
 /// The Coulomb energy has the terms of excluded pairs, and of each charge with itself.
 void Nonbonded::report(const TotalValues& sums, const Box& /*box*/, PotentialEnergy& energy)
 {
-    const GroupPairEnergy whole{sums[coulombEnergySlot] + model_.selfEnergy,
-                                sums[ljEnergySlot] + model_.ljSelfEnergy};
+    const auto [self, excess] =
+        hasChargesOnDevice() ? std::pair(0.0, 0.0) : std::pair(model_.selfEnergy, model_.selfEnergyExcess);
+    const GroupPairEnergy whole{sums[coulombEnergySlot] + self, sums[ljEnergySlot] + model_.ljSelfEnergy};
     if (input_.settings.nonbonded.split)
-        energy.addCoulombMesh(sums[splitEnergySlot] - sums[coulombEnergySlot] + model_.selfEnergyExcess);
+        energy.addCoulombMesh(sums[splitEnergySlot] - sums[coulombEnergySlot] + excess);
     if (!groups_) return energy.addShortRange(whole);
     energy.addShortRange(whole, groups_->split(whole, grid_.clusters(), list_,
                                                halo_ ? &halo_->atoms() : nullptr, domain_.ranks().pooling()));

@@ -8,6 +8,7 @@
 #include "nbnxm/halo/stale_vote.h"
 #include "nbnxm/list/list_watch.h"
 #include "nbnxm/list/pair_search.h"
+#include "nbnxm/pair_potentials.h"
 #include "nbnxm/plan/list_plan.h"
 
 namespace quadrille {
@@ -44,6 +45,9 @@ public:
     /// Spares such lists a search if atoms have been moved by box vectors.
     void unwrap(const Particles& particles) { grid_.unwrap(particles); }
 
+    /// See ListWatch.
+    [[nodiscard]] int takeSearchCount() { return watch_ ? watch_->takeSearchCount() : 0; }
+
     /// After each computation: whether an atom on some rank has outrun the plan, which voids the forces. A
     /// GPU that is alone is not asked, and nor are peers, as they stop by themselves with `staleListFault`.
     [[nodiscard]] bool areVoid(Particles& particles) { return takesVote() && vote_.finish(particles); }
@@ -74,10 +78,13 @@ private:
     void adopt() override;
     /// The system must have had charges from the start, and no energy groups.
     void recharge(const Box& box) override;
+    void takeCharges(const Buffer<float>& charges) override;
     void arrange(ForceCall& call) override;
     void start(const ForceCall& call) override;
     void add(const ForceCall& call) override;
+    void addPotentials(const Particles& particles, const PotentialSums& potentials) override;
     [[nodiscard]] std::optional<VirialPart> sums() const override;
+    [[nodiscard]] std::vector<int> energySlots() const override;
     void report(const TotalValues& sums, const Box& box, PotentialEnergy& energy) override;
 
     void search(Particles& particles, const ForceWork& work);
@@ -93,7 +100,9 @@ private:
         return model_.narrowing > 0 && work.energies && !work.skipsReport;
     }
     [[nodiscard]] PruningRadii pruningRadii(bool isWide) const;
-    void pruneIfNeeded(Particles& particles);
+    /// If the watch has found it due.
+    void pruneAhead();
+    [[nodiscard]] bool hasChargesOnDevice() const { return input_.settings.nonbonded.chargeBound > 0; }
 
     /// A GPU that is alone is given many steps at once, so the host can't ask it at each.
     [[nodiscard]] bool isLoneGpu() const { return device_.traits().backend != Backend::Host && !halo_; }
@@ -119,7 +128,8 @@ private:
     StaleVote vote_;
     std::optional<ListWatch> watch_; ///< if the lists must miss no pair
     std::optional<PairHalo> halo_;
-    std::optional<GroupEnergies> groups_; ///< if there are energy groups
+    std::optional<GroupEnergies> groups_;      ///< if there are energy groups
+    std::optional<PairPotentials> potentials_; ///< if the charges are variables
 };
 
 } // namespace quadrille

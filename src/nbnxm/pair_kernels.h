@@ -9,8 +9,8 @@
 
 namespace quadrille {
 
-/// Each includes those before it.
-enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces };
+/// Each of the last two includes the first two.
+enum class PairOutputs { Forces, EnergiesAndVirial, ShiftForces, Potentials };
 
 /// The rows of the pair list whose own clusters are at home, or in the halo. Only a GPU whose messages
 /// go through MPI takes the halves.
@@ -22,6 +22,8 @@ struct Clusters {
     int clusterSize = device.traits().clusterSize;
     int capacity = 0; ///< the clusters that there is room for; those beyond the ones in use have empty rows
     int firstHaloCluster = 0; ///< both are multiples of 32, and equal if there has never been a halo
+    /// Nothing will be repeated if a search finds no room, so they and their lists keep much to spare.
+    bool keepsReserve = false;
 
     // By slot. One more cluster follows `capacity`, at -FAR_AWAY, to fill up the lanes at the end of a row.
     Buffer<Float4> positionsAndCharges{device, 0};
@@ -59,6 +61,10 @@ struct Clusters {
     [[nodiscard]] int firstHaloSlot() const { return firstHaloCluster * clusterSize; }
     [[nodiscard]] int fillerSlot() const { return capacity * clusterSize; }
     [[nodiscard]] int slotCount() const { return fillerSlot() + clusterSize; }
+    [[nodiscard]] Int64 withReserve(Int64 listSize) const
+    {
+        return keepsReserve ? listSize + listSize / 2 : listSize;
+    }
 };
 
 /// See kernels/list_layout.h.
@@ -103,6 +109,9 @@ public:
     /// once.
     virtual void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
                          Particles& particles, Totals& totals) = 0;
+
+    /// Whether `compute` can give PairOutputs::Potentials. If so, it will add them to these sums by slot.
+    virtual bool sumsPotentialsIn(Buffer<Int64>& /*sums*/) { return false; }
 
     /// Moves the sums of the halo's slots to the exchange's messages.
     virtual void sendHaloForces(const Clusters& clusters, const PairList& list, HaloEnd& halo,

@@ -2,6 +2,8 @@
 
 #include "python/binding.h"
 
+#include <bit>
+
 namespace quadrille::python {
 
 inline Calculator fromArrays(const py::dict& arrays, const py::dict& given)
@@ -40,18 +42,22 @@ inline Calculator fromTprTerms(const Tpr& tpr, const py::dict& given)
 
 /// The energies in the order of their struct, and then the virial; or nothing, unless they are wanted.
 inline std::vector<double> compute(Calculator& calculator, const Tensor& positions, const Matrix& box,
-                                   const Tensor* forces, const Tensor* numbers, bool wantEnergies)
+                                   const Tensor* charges, const Tensor* forces, const Tensor* potentials,
+                                   const Tensor* totals, const Tensor* numbers, std::uintptr_t stream,
+                                   bool waits, bool wantEnergies)
 {
-    // The stream is the legacy default one, on which the package asks for each tensor.
-    const Layout layout{.numbers = numbers != nullptr ? numbers->as<const int>() : std::span<const int>(),
-                        .cuda = positions.isOnGpu};
+    const Layout layout{.numbers = spanOf<const int>(numbers),
+                        .cuda = positions.isOnGpu,
+                        .stream = std::bit_cast<void*>(stream),
+                        .waits = waits};
     const auto with = [&]<typename T>(std::span<const T> x) -> std::vector<double> {
-        const std::span<T> f = forces != nullptr ? forces->as<T>() : std::span<T>();
+        const CallArrays<T> arrays{x, spanOf<const T>(charges), spanOf<T>(forces), spanOf<T>(potentials),
+                                   spanOf<double>(totals)};
         if (!wantEnergies) {
-            calculator.computeForces(x, box, f, layout);
+            calculator.evaluate(arrays, box, layout);
             return {};
         }
-        const Energies e = calculator.compute(x, box, f, layout);
+        const Energies e = calculator.compute(arrays, box, layout);
         std::vector all{e.total,       e.lj,          e.coulomb, e.ljReal,    e.ljMesh,
                         e.coulombReal, e.coulombMesh, e.lj14,    e.coulomb14, e.dispersionCorrection};
         all.insert(all.end(), e.virial.begin(), e.virial.end());
@@ -77,6 +83,7 @@ inline void defineCalculator(py::module_& module)
         .def(py::init(&fromArrays))
         .def(py::init(&fromTprTerms))
         .def("compute", compute, WithoutGil())
+        .def("check", &Calculator::check, WithoutGil())
         .def("refuse", refuse, WithoutGil())
         .def(
             "set_charges", [](Calculator& self, const Tensor& q) { self.setCharges(q.as<const double>()); },

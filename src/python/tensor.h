@@ -3,6 +3,7 @@
 #include <dlpack/dlpack.h>
 #include <pybind11/pybind11.h>
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <numeric>
@@ -40,6 +41,12 @@ public:
         }
     }
 
+    /// Of dense memory that the caller keeps alive.
+    Tensor(std::uintptr_t address, std::int64_t count, int floatBits, bool isOnGpu)
+        : shape{count}, floatBits(floatBits), isOnGpu(isOnGpu), data_(std::bit_cast<char*>(address))
+    {
+    }
+
     template <typename T>
     [[nodiscard]] std::span<T> as() const
     {
@@ -68,5 +75,12 @@ private:
     pybind11::object owner_;
     char* data_ = nullptr;
 };
+
+/// Empty for None.
+template <typename T>
+std::span<T> spanOf(const Tensor* tensor)
+{
+    return tensor != nullptr ? tensor->as<T>() : std::span<T>();
+}
 
 } // namespace quadrille::python

@@ -76,20 +76,38 @@ void measure(const char* path, int steps)
     check(qdr_calculator_create(system, options, &calculator));
     Buffer<float> output(*device, frames[0].first.size());
     void* stream = device->nativeQueue();
-    for (double total = 0; double* energy : {static_cast<double*>(nullptr), &total}) {
+    Buffer<double> totals(*device, 10);
+    Buffer<float> potentials(*device, input.topology.atomCount());
+    std::vector<float> ownCharges;
+    for (const Atom& atom : input.topology.atoms)
+        ownCharges.push_back(static_cast<float>(atom.charge));
+    const Buffer<float> charges(*device, ownCharges);
+
+    struct Kind {
+        const char* name;
+        int flags;
+        bool hasTotals = false, hasCharges = false;
+    };
+    for (const Kind& kind : {Kind{"Forces", 0}, Kind{"With the terms of the energy", QDR_CALL_TERMS},
+                             Kind{"Forces, without waiting", QDR_CALL_NO_WAIT},
+                             Kind{"With the totals, without waiting", QDR_CALL_NO_WAIT, true},
+                             Kind{"With new charges and dE/dq too", QDR_CALL_NO_WAIT, true, true}}) {
         const auto callAll = [&] {
             for (const auto& [positions, box] : frames)
-                check(qdr_compute_cuda_f32(
-                    calculator, input.topology.atomCount(), nullptr, positions.handle(),
-                    std::bit_cast<std::array<double, 9>>(box).data(), output.handle(), energy, stream));
+                check(qdr_evaluate(calculator, QDR_CALL_CUDA | kind.flags, input.topology.atomCount(),
+                                   nullptr, positions.handle(), kind.hasCharges ? charges.handle() : nullptr,
+                                   std::bit_cast<std::array<double, 9>>(box).data(), output.handle(),
+                                   kind.hasCharges ? potentials.handle() : nullptr,
+                                   kind.hasTotals ? totals.handle() : nullptr, stream));
+            check(qdr_calculator_check(calculator));
         };
         callAll(); // which compiles the kernels
         std::int64_t before = 0, after = 0;
         check(qdr_calculator_get_int(calculator, QDR_CALCULATOR_SEARCH_COUNT, &before));
         const double call = secondsOf(callAll) / steps;
         check(qdr_calculator_get_int(calculator, QDR_CALCULATOR_SEARCH_COUNT, &after));
-        fmt::print("A call {} energies: {:.1f} us, or {:.2f} times that, with {} searches in {} calls\n",
-                   energy != nullptr ? "with" : "without", 1e6 * call, call / forces, after - before, steps);
+        fmt::print("{}: {:.1f} us, or {:.2f} times that, with {} searches in {} calls\n", kind.name,
+                   1e6 * call, call / forces, after - before, steps);
     }
     qdr_calculator_destroy(calculator);
     qdr_options_destroy(options);

@@ -92,6 +92,32 @@ TEST_P(OnEachBackend, MissesNoPairHoweverAtomsBoxAndChargesChange)
     EXPECT_LT(calculator.searchCount(), 24);
 }
 
+TEST_P(OnEachBackend, GivesTheSlopeOfTheEnergyByEachCharge)
+{
+    const RunInput input = withoutLj(randomSystem({.atomCount = 200, .box = leaning}));
+    const Arrays arrays(input.topology);
+    const std::vector<double> positions = flat(input.start.positions);
+    qdr::Calculator calculator(arrays.system(), pme(1e-4, execution));
+    std::vector<double> potentials(200), totals(10);
+    const auto energyWith = [&](int atom, double change) {
+        std::vector<double> charges = arrays.charges;
+        charges[atom] += change;
+        calculator.evaluate<double>(
+            {.positions = positions, .charges = charges, .potentials = potentials, .totals = totals},
+            flat(leaning));
+        return totals[0];
+    };
+    for (const int atom : {0, 77, 199}) {
+        const double slope = (energyWith(atom, 0.25) - energyWith(atom, -0.25)) / 0.5;
+        energyWith(atom, 0);
+        EXPECT_NEAR(potentials[atom], slope, 0.02) << atom;
+    }
+    const qdr::Energies energies = calculator.compute(positions, flat(leaning));
+    EXPECT_NEAR(totals[0], energies.total, 0.02);
+    for (int n = 0; n < 9; ++n)
+        EXPECT_NEAR(totals[1 + n], energies.virial[n], 0.02);
+}
+
 TEST_P(OnEachBackend, IsUsableAfterABadCall)
 {
     const RunInput input = randomSystem({.atomCount = 200, .box = leaning});

@@ -122,3 +122,100 @@ def test_torchs_other_tensors(water, calculator):
         assert_like_the_cpus(out.numpy(), water)
     with pytest.raises(quadrille.ArgumentError, match="positions.*detach"):
         calculator.compute(x.cuda().requires_grad_(), water.box)
+
+
+def test_charges_and_potentials_stay_on_the_gpu(water, calculator, library):
+    on_cpu, own = water.calculator(backend="cpu"), water.system.charges
+    x = library.to_gpu(water.positions)
+    for wait in (True, True, False, False):
+        for charges in (own / 100, own, 2 * own[::-1]):
+            expected = on_cpu.compute_potentials(
+                water.positions, water.box, charges=charges
+            )
+            found = calculator.compute_potentials(
+                x, water.box, charges=library.to_gpu(charges), wait=wait
+            )
+            assert type(found) is type(x)
+            assert (
+                np.abs(library.to_host(found) - expected).max()
+                < 3e-4 * np.abs(expected).max()
+            )
+    calculator.check()
+
+
+def test_a_call_need_not_wait_for_its_stream(water, calculator):
+    library = Torch()
+    torch, right = library.module, library.to_gpu(water.positions)
+    x, out, ballast = right * 1, right * 0, library.to_gpu(np.zeros((8192, 8192)))
+    for _ in range(2):
+        calculator.compute_forces(x, water.box, out=out, wait=False)
+    x *= np.nan
+    ballast @ ballast
+    torch.cuda.synchronize()
+    with library.side_stream():
+        for _ in range(30):
+            ballast @ ballast
+        x[...] = right
+        calculator.compute_forces(x, water.box, out=out.zero_(), wait=False)
+        assert not torch.cuda.current_stream().query()
+        assert_like_the_cpus(library.to_host(out * 1), water)
+
+
+@pytest.mark.parametrize("coulomb", ["pme", "reaction-field"])
+def test_lists_renew_themselves_as_atoms_drift_and_jump(water, calculator, coulomb):
+    library, rng = Torch(), np.random.default_rng(5)
+    copies = np.mgrid[:3, :3, :3].reshape(3, -1).T @ water.box
+    start = (copies[:, None] + water.positions).reshape(-1, 3)
+    system = quadrille.System(charges=np.tile(water.system.charges, 27))
+    eager, patient = (
+        quadrille.Calculator(system, coulomb=coulomb, backend="cuda") for _ in range(2)
+    )
+    x, frames, velocities = start, [], rng.normal(0, 0.004, start.shape)
+    for step in range(1100):
+        x = (
+            rng.permutation(start) + 3
+            if step % 100 == 70
+            else x + velocities * (step % 100 < 5) + 0.01
+        )
+        scale = 1 + 0.04 * np.sin(step / 100)
+        box, moved = 3 * scale * water.box, library.to_gpu(scale * x)
+        forces = eager.compute_forces(moved, box, wait=False)
+        if step % 7 == 0:
+            frames.append((moved, box, forces))
+    eager.check()
+    assert 30 < eager.search_count < 400
+    for moved, box, forces in frames:
+        expected = patient.compute_forces(moved, box)
+        assert (forces - expected).norm() < 2e-4 * expected.norm()
+
+
+@pytest.mark.parametrize("fault", ["position", "overlap", "charge", "crowd"])
+def test_a_fault_surfaces_later_and_leaves_no_numbers(water, calculator, fault):
+    library = Torch()
+    box, charges = 4 * water.box, water.system.charges
+    sparse = water.positions * 4
+    positions, bad_charges = sparse.copy(), charges.copy()
+    if fault == "position":
+        positions[9] = np.nan
+    if fault == "overlap":
+        positions[9] = positions[0] + 1e-5
+    if fault == "charge":
+        bad_charges[9] = 1000
+    if fault == "crowd":
+        positions = water.positions
+
+    def call(x, q):
+        x, q = library.to_gpu(x), library.to_gpu(q)
+        return library.to_host(calculator.compute_forces(x, box, charges=q, wait=False))
+
+    good = [call(sparse, charges) for _ in range(2)][-1]
+    for notice in (calculator.check, lambda: call(sparse, charges)):
+        assert np.isnan(call(positions, bad_charges)).all()
+        with pytest.raises(quadrille.Error, match="earlier call"):
+            notice()
+        assert np.abs(call(sparse, charges) - good).max() < 0.01
+    if fault in ("charge", "crowd"):
+        assert np.isnan(call(positions, bad_charges)).all()
+        with pytest.raises(quadrille.Error, match="Repeat"):
+            calculator.check()
+        assert np.isfinite(call(positions, bad_charges)).all()

@@ -31,6 +31,18 @@ def on_each_rank(tpr):
             assert energies.total == pytest.approx(expected.total, rel=1e-6)
             np.testing.assert_allclose(forces, all_forces[own], atol=0.05)
 
+    # With a mesh, and an exclusion that reaches into the other domain.
+    system = quadrille.System(charges=tpr.charges, exclusions=[[0, 1], [2, 600]])
+    options = {"cutoff": 0.6, "reproducible": True}
+    charges = np.random.default_rng(1).normal(size=len(x))
+    alone = quadrille.Calculator(system, **options)
+    expected = alone.compute_potentials(x, box, charges=charges)
+    with quadrille.Calculator(system, communicator=world, **options) as calculator:
+        for own in (everyone[world.rank :: 2], everyone[: len(x) * world.rank]):
+            given = {"numbers": own, "charges": charges[own]}
+            found = calculator.compute_potentials(x[own], box, **given)
+            assert np.array_equal(found, expected[own])
+
     with quadrille.Simulation(tpr, communicator=world) as simulation:
         steps = []
 

@@ -64,6 +64,25 @@ int qdr_compute_cuda_f64(qdr_calculator* calculator, int atom_count, const int* 
         {atom_count, numbers, positions, box, forces, /*isDouble=*/true, /*isOnCuda=*/true, stream}, energy);
 }
 
+int qdr_evaluate(qdr_calculator* calculator, int flags, int atom_count, const int* numbers,
+                 const void* positions, const void* charges, const double* box, void* forces,
+                 void* potentials, double* totals, void* stream)
+{
+    const auto has = [&](int flag) { return (flags & flag) != 0; };
+    return use("calculator", calculator, [&] {
+        if (has(~(QDR_CALL_F64 | QDR_CALL_CUDA | QDR_CALL_NO_WAIT | QDR_CALL_TERMS)))
+            throw InputError("flags is {}, which has a bit that is no qdr_call_flag of this release.", flags);
+        calculator->compute({atom_count, numbers, positions, box, forces, has(QDR_CALL_F64),
+                             has(QDR_CALL_CUDA), stream, has(QDR_CALL_TERMS), charges, potentials, totals,
+                             !has(QDR_CALL_NO_WAIT)});
+    });
+}
+
+int qdr_calculator_check(qdr_calculator* calculator)
+{
+    return use("calculator", calculator, [&] { calculator->check(); });
+}
+
 int qdr_calculator_get_energy(const qdr_calculator* calculator, int term, double* energy)
 {
     return guarded([&] { required("energy", energy) = required("calculator", calculator).energy(term); });

@@ -3,11 +3,28 @@
 #pragma once
 
 #include "gpu_utils/kernels/status.h"
+#include "gpu_utils/kernels/totals.h"
 
 BEGIN_KERNELS
 
 /// In nm. A double this large still has the resolution of a float in the box.
 #define FARTHEST_POSITION 1e9
+
+/// Beside those of status.h: a charge is beyond NonbondedSettings::chargeBound, or not a number.
+enum { chargeFault = 100 };
+
+FUNCTION double numberAt(GLOBAL const void* array, int isDouble, Int64 index)
+{
+    return isDouble ? ((GLOBAL const double*)array)[index] : ((GLOBAL const float*)array)[index];
+}
+
+FUNCTION void putNumber(GLOBAL void* array, int isDouble, Int64 index, double value)
+{
+    if (isDouble)
+        ((GLOBAL double*)array)[index] = value;
+    else
+        ((GLOBAL float*)array)[index] = (float)value;
+}
 
 /// A Cell. Each row of `vectors` is one of the box's.
 STRUCT(CellAxes)
@@ -24,10 +41,8 @@ KERNEL void takePositions(Items items, CellAxes cell, int wraps, int isDouble,
 {
     FOR_EACH_ITEM (atom) {
         double given[3], x[3];
-        for (int k = 0; k < 3; ++k) {
-            const Int64 n = (Int64)3 * atom + k;
-            given[k] = isDouble ? ((GLOBAL const double*)from)[n] : ((GLOBAL const float*)from)[n];
-        }
+        for (int k = 0; k < 3; ++k)
+            given[k] = numberAt(from, isDouble, (Int64)3 * atom + k);
         if (!(fabs(given[0]) + fabs(given[1]) + fabs(given[2]) < FARTHEST_POSITION)) {
             raiseFault(status, positionFault, atom);
             continue;
@@ -49,24 +64,107 @@ KERNEL void takePositions(Items items, CellAxes cell, int wraps, int isDouble,
     }
 }
 
-/// It also copies the status to `report`, which may be in pinned memory. There is an item even if `to` is
-/// null.
-KERNEL void giveForces(Items items, CellAxes cell, int isDouble, GLOBAL const Float4* RESTRICT forces,
-                       GLOBAL void* RESTRICT to, GLOBAL const Status* RESTRICT status,
-                       GLOBAL void* RESTRICT report)
+/// The sums of the squares and the fourth powers of the charges, in units of the bound over `chargeSteps`.
+enum { chargeSquaresSlot, chargeFourthsSlot, chargeSlotCount };
+enum { chargeSteps = 16, atomsInChargeChunk = 4 };
+
+/// A bad charge raises a fault, and counts as none. `moments` may be null.
+KERNEL void takeCallersCharges(Items items, int atomCount, double bound, int isDouble,
+                               GLOBAL const void* RESTRICT from, GLOBAL float* RESTRICT charges,
+                               GLOBAL void* moments, GLOBAL Status* status)
 {
-    FOR_EACH_ITEM (atom) {
-        if (atom == 0 && report) *(GLOBAL Status*)report = *status;
-        if (!to) continue;
-        const Float4 f = forces[atom];
-        for (int k = 0; k < 3; ++k) {
-            const Int64 n = (Int64)3 * atom + k;
-            const double along = cell.axes[0][k] * f.x + cell.axes[1][k] * f.y + cell.axes[2][k] * f.z;
-            if (isDouble)
-                ((GLOBAL double*)to)[n] = along;
-            else
-                ((GLOBAL float*)to)[n] = (float)along;
+    GLOBAL Int64* totals = (GLOBAL Int64*)moments;
+    FOR_EACH_ITEM (chunk) {
+        float squares = 0, fourths = 0;
+        const int first = chunk * atomsInChargeChunk;
+        for (int atom = first; atom < first + atomsInChargeChunk && atom < atomCount; ++atom) {
+            const double given = numberAt(from, isDouble, atom);
+            const int fits = fabs(given) <= bound;
+            if (!fits) raiseFault(status, chargeFault, atom);
+            charges[atom] = fits ? (float)given : 0;
+            const float size = charges[atom] * (float)((int)chargeSteps / bound);
+            squares += size * size;
+            fourths += size * size * size * size;
         }
+        if (!totals) continue;
+        addToTotal(totals, chargeSquaresSlot, squares);
+        addToTotal(totals, chargeFourthsSlot, fourths);
+    }
+}
+
+/// What a caller gets of the whole system: the energy, and the virial by rows.
+enum { callTotalCount = 10 };
+
+/// A slot of some provider's Totals, which adds to the energy or to one component of the virial.
+STRUCT(TallyTerm)
+{
+    GLOBAL const Int64* totals;
+    int slot;
+    int row, column; ///< in the box's axes; the row is negative for the energy
+    double weight;
+    double value; ///< with the weight
+};
+
+KERNEL void sumTallyTerms(Items items, GLOBAL TallyTerm* terms, GLOBAL Status* status)
+{
+    FOR_EACH_ITEM (n) {
+        const WideTotal sum = wideTotal(terms[n].totals, terms[n].slot, 0, totalStripes);
+        if (sum.faults != 0) raiseFault(status, forceFault, noAtom);
+        terms[n].value = terms[n].weight * ((double)sum.high * 0x1p32 + (double)sum.low) / TOTAL_SCALE;
+    }
+}
+
+/// Where the results of a call go. Any may be null.
+STRUCT(Results)
+{
+    GLOBAL void* forces;
+    GLOBAL void* potentials;
+    GLOBAL double* totals;
+    GLOBAL Status* report; ///< which may be in pinned memory
+};
+
+/// What they are made of.
+STRUCT(ResultSources)
+{
+    int atomCount, termCount;
+    GLOBAL const Float4* forces;
+    GLOBAL const Int64* potentials;
+    GLOBAL const TallyTerm* terms;
+    double beyondTerms[callTotalCount]; ///< in the caller's axes
+    GLOBAL const Status* status;
+};
+
+FUNCTION double callTotal(const CellAxes* cell, const ResultSources* from, int index)
+{
+    const int i = (index - 1) / 3, j = (index + 2) % 3;
+    double sum = from->beyondTerms[index];
+    for (int n = 0; n < from->termCount; ++n) {
+        const TallyTerm term = from->terms[n];
+        if (index == 0 && term.row < 0) sum += term.value;
+        if (index == 0 || term.row < 0) continue;
+        const double* a = cell->axes[term.row];
+        const double* b = cell->axes[term.column];
+        sum += term.value * (term.row == term.column ? a[i] * a[j] : a[i] * b[j] + b[i] * a[j]);
+    }
+    return sum;
+}
+
+/// There is an item for each atom, and at least one for each total. After a fault all results are NaN, as a
+/// caller who has not waited may use them before hearing of it.
+KERNEL void giveResults(Items items, CellAxes cell, int isDouble, ResultSources from, Results to)
+{
+    const double taint = from.status && from.status->faultCount != 0 ? floatOfBits(0x7fc00000) : 0;
+    FOR_EACH_ITEM (atom) {
+        if (atom == 0 && to.report) *to.report = *from.status;
+        if (atom < callTotalCount && to.totals) to.totals[atom] = callTotal(&cell, &from, atom) + taint;
+        if (atom >= from.atomCount) continue;
+        if (to.potentials)
+            putNumber(to.potentials, isDouble, atom, (double)from.potentials[atom] / TOTAL_SCALE + taint);
+        if (!to.forces) continue;
+        const Float4 f = from.forces[atom];
+        for (int k = 0; k < 3; ++k)
+            putNumber(to.forces, isDouble, (Int64)3 * atom + k,
+                      cell.axes[0][k] * f.x + cell.axes[1][k] * f.y + cell.axes[2][k] * f.z + taint);
     }
 }
 

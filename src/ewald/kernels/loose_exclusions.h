@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ewald/kernels/far_exclusion.h"
+#include "forces/kernels/potential_sums.h"
 #include "gpu_utils/kernels/fixed_sums.h"
 #include "gpu_utils/kernels/nearest_image.h"
 
@@ -52,6 +53,35 @@ KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int
             addToTotal(totals, partner.energySlot + 1, far.dispersion);
             if (isPolynomial) addToTotal(totals, looseExcessSlot, far.excess);
             addTensorToTotal(totals, looseVirialSlot, addOuter(zeroTensor(), d, force));
+        }
+    }
+}
+
+KERNEL void rechargeLooseExclusions(Items items, float coulombFactor, GLOBAL const int* RESTRICT atoms,
+                                    GLOBAL const int* RESTRICT starts, GLOBAL const float* RESTRICT charges,
+                                    GLOBAL LoosePartner* RESTRICT partners)
+{
+    FOR_EACH_ITEM (item)
+        for (int n = starts[item]; n < starts[item + 1]; ++n)
+            partners[n].qq = coulombFactor * (charges[atoms[item]] * charges[partners[n].atom]);
+}
+
+KERNEL void correctLoosePotentials(Items items, Float2 beta, Float2 cutoff2, int isPolynomial,
+                                   float coulombFactor, GLOBAL const PeriodicBox* RESTRICT box,
+                                   GLOBAL const int* RESTRICT atoms, GLOBAL const int* RESTRICT starts,
+                                   GLOBAL const LoosePartner* RESTRICT partners,
+                                   GLOBAL const Float4* RESTRICT positions,
+                                   GLOBAL const float* RESTRICT charges, GLOBAL const int* RESTRICT numbers,
+                                   GLOBAL Int64* sums)
+{
+    FOR_EACH_ITEM (item) {
+        const int atom = atoms[item];
+        for (int n = starts[item]; n < starts[item + 1]; ++n) {
+            const int other = partners[n].atom;
+            const Float3 d = nearestSeparation(*box, xyz(positions[other]), xyz(positions[atom]));
+            const FarExclusion far =
+                farExclusion(beta, cutoff2, isPolynomial, coulombFactor * charges[other], 0, dot(d, d));
+            if (far.coulomb != 0) addPotential(sums, numbers[atom], far.coulomb + far.excess);
         }
     }
 }

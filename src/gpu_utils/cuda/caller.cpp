@@ -38,7 +38,7 @@ public:
                               CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
         std::array<void*, attributes.size()> values{&context, &type, &isManaged, &ordinal, &start, &size};
         const auto address = std::bit_cast<CUdeviceptr>(memory);
-        device_.nativeQueue();
+        driver().setCurrent(context_);
         driver().describePointer(attributes.size(), attributes.data(), values.data(), address);
 
         if (isManaged == 0 && type != CU_MEMORYTYPE_DEVICE)
@@ -53,19 +53,24 @@ public:
                              start + size - address);
     }
 
-    void follow(void* stream) override
+    void checkStream(void* stream) override
     {
         auto* const theirs = static_cast<CUstream>(stream);
-        auto* const ours = static_cast<CUstream>(device_.nativeQueue());
+        driver().setCurrent(context_);
         CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
         if (driver().getCaptureStatus.attempt(theirs, &capture) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
             capture != CU_STREAM_CAPTURE_STATUS_NONE)
-            throw InputError("stream is being captured, but a graph can't hold a call that waits.");
+            throw InputError("stream is being captured, but a graph of yours can't hold this call.");
         CUcontext context = nullptr;
         if (driver().getContextOfStream.attempt(theirs, &context) != CUDA_SUCCESS || context != context_)
             throw InputError("stream is not one of the primary context of CUDA device {}.", ordinal_);
-        driver().recordEvent(handover_.get(), theirs);
-        driver().waitInStream(ours, handover_.get(), 0);
+    }
+
+    void follow(void* stream) override
+    {
+        checkStream(stream);
+        driver().recordEvent(handover_.get(), static_cast<CUstream>(stream));
+        driver().waitInStream(static_cast<CUstream>(device_.nativeQueue()), handover_.get(), 0);
     }
 
 private:

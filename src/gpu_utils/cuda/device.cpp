@@ -93,6 +93,29 @@ public:
     }
 
     void inTurn(const std::function<void()>& work) override { stream_.inTurn(work); }
+    void onForeignStream(void* stream, const std::function<void()>& work) override
+    {
+        stream_.lend(static_cast<CUstream>(stream), work);
+    }
+
+    [[nodiscard]] bool hasBranches() const override
+    {
+        return std::min({CUDA_VERSION, gpu_.cudaDriverVersion, gpu_.compiler.version}) >= 12040;
+    }
+
+    void when(const void* flags, int index, const std::function<void()>& work) override
+    {
+        const auto bytesOf = [](const auto& value) {
+            return KernelArgument(std::as_bytes(std::span(&value, 1)));
+        };
+        const auto decide = [&](std::uint64_t condition) {
+            compile("gpu_utils/kernels/branch.h", {})
+                ->launch("decideBranch", 1, 1,
+                         std::array{bytesOf(condition), bytesOf(flags), bytesOf(index)});
+        };
+        stream_.recordBranch(decide, work);
+    }
+
     int keepToCores(double first, double share) override { return stream_.keepToCores(first, share); }
     void waitForMark() override { stream_.waitForMark(); }
     void* nativeQueue() override { return stream_.enter(); }
@@ -276,7 +299,8 @@ private:
         const bool isSample =
             (traits().sharerCount > 1 ? recording.uses : recording.uses % timingPeriod) == 0;
         ++recording.uses;
-        if (isSample || std::ranges::any_of(recording.launches, wasReset)) return run();
+        if (!owner.branches() && (isSample || std::ranges::any_of(recording.launches, wasReset)))
+            return run();
 
         if (!recording.graph) {
             const ScopedValue capturing(capturing_, &graphs);

@@ -79,6 +79,15 @@ struct CudaDriver {
     LIBRARY_CALL(destroyInstance, cuGraphExecDestroy);
     LIBRARY_CALL(launchGraph, cuGraphLaunch);
 
+#if CUDA_VERSION >= 12040
+    // For branches, which earlier drivers lack.
+    LIBRARY_CALL(createCondition, cuGraphConditionalHandleCreate);
+    LIBRARY_CALL(addNode, cuGraphAddNode_v2);
+    LIBRARY_CALL(describeCapture, cuStreamGetCaptureInfo_v3);
+    LIBRARY_CALL(continueCaptureAfter, cuStreamUpdateCaptureDependencies_v2);
+    LIBRARY_CALL(beginCaptureInto, cuStreamBeginCaptureToGraph);
+#endif
+
     LIBRARY_CALL(createEvent, cuEventCreate);
     LIBRARY_CALL(destroyEvent, cuEventDestroy);
     LIBRARY_CALL(recordEvent, cuEventRecord);

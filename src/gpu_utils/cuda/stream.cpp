@@ -93,6 +93,13 @@ int CudaStream::keepToCores(double /*first*/, double /*share*/)
 }
 #endif
 
+CUstream CudaStream::handleOf(Stream stream) const
+{
+    if (stream == Stream::Main && standIn_) return *standIn_;
+    mainIsAhead_ |= stream == Stream::Main;
+    return lane(stream).stream.get();
+}
+
 CUstream CudaStream::enter() const
 {
     // A failure here is reported by the next call.
@@ -148,8 +155,8 @@ void CudaStream::trace(std::span<const Timing> timings, Timeline& timeline) cons
 void CudaStream::order(Stream earlier, Stream later)
 {
     enter();
-    driver_.recordEvent(lane(earlier).handover.get(), lane(earlier).stream.get());
-    driver_.waitInStream(lane(later).stream.get(), lane(earlier).handover.get(), 0);
+    driver_.recordEvent(lane(earlier).handover.get(), handleOf(earlier));
+    driver_.waitInStream(handleOf(later), lane(earlier).handover.get(), 0);
 }
 
 void CudaStream::inTurn(const std::function<void()>& work)
@@ -174,6 +181,7 @@ void CudaStream::waitForMark()
 void CudaStream::drain() const noexcept
 {
     enter();
+    if (standIn_) driver_.synchronize.function(*standIn_);
     for (const Lane& lane : lanes_)
         driver_.synchronize.function(lane.stream.get());
 }
@@ -181,6 +189,7 @@ void CudaStream::drain() const noexcept
 void CudaStream::finish(Timeline* timeline)
 {
     enter();
+    if (standIn_) driver_.synchronize(*standIn_);
     for (const Lane& lane : lanes_)
         driver_.synchronize(lane.stream.get());
     const auto timings = std::span(timings_).first(std::exchange(pendingCount_, 0));
@@ -198,6 +207,7 @@ CudaOwned<CUgraphExec> CudaStream::record(const std::function<void()>& work)
     // all.
     lastTurn_.reset();
     const ScopedValue<std::optional<Stream>> turns(lastTurn_, std::nullopt);
+    const ScopedValue<std::optional<CUstream>> own(standIn_, std::nullopt);
     CUgraph graph = nullptr;
     driver_.beginCapture(enter(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
     try {
@@ -213,6 +223,71 @@ CudaOwned<CUgraphExec> CudaStream::record(const std::function<void()>& work)
     // Without this, all its kernels would have the priority of the stream that it is launched on.
     driver_.instantiate(&instance, graph, CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
     return {instance, driver_.destroyInstance.function};
+}
+
+#if CUDA_VERSION >= 12040
+void CudaStream::recordBranch(const std::function<void(std::uint64_t)>& decide,
+                              const std::function<void()>& work)
+{
+    CUstream trunk = enter();
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph graph = nullptr;
+    const CUgraphNode* ends = nullptr;
+    const CUgraphEdgeData* edges = nullptr;
+    size_t endCount = 0;
+    const auto findEnds = [&] {
+        driver_.describeCapture(trunk, &status, nullptr, &graph, &ends, &edges, &endCount);
+    };
+    findEnds();
+    CUgraphNodeParams branch{.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
+    branch.conditional = {.type = CU_GRAPH_COND_TYPE_IF, .size = 1, .ctx = context_.get()};
+    driver_.createCondition(&branch.conditional.handle, graph, context_.get(), 0, 0);
+    decide(branch.conditional.handle);
+    findEnds();
+    CUgraphNode node = nullptr;
+    driver_.addNode(&node, graph, ends, edges, endCount, &branch);
+    driver_.continueCaptureAfter(trunk, &node, nullptr, 1, CU_STREAM_SET_CAPTURE_DEPENDENCIES);
+
+    CUstream stream = nullptr;
+    driver_.createStream(&stream, CU_STREAM_NON_BLOCKING, 0);
+    const CudaOwned<CUstream> owner(stream, driver_.destroyStream.function);
+    CUgraph body = branch.conditional.phGraph_out[0];
+    driver_.beginCaptureInto(stream, body, nullptr, nullptr, 0, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+    try {
+        const ScopedValue<std::optional<CUstream>> inBranch(standIn_, stream);
+        work();
+    } catch (...) {
+        driver_.endCapture.attempt(stream, &body);
+        throw;
+    }
+    driver_.endCapture(stream, &body);
+}
+#else
+void CudaStream::recordBranch(const std::function<void(std::uint64_t)>& /*decide*/,
+                              const std::function<void()>& /*work*/)
+{
+    throw DeviceError("Branches need a build with the headers of CUDA 12.4 or later.");
+}
+#endif
+
+/// A GPU takes microseconds to hand over between streams, so one loan follows another directly.
+void CudaStream::lend(CUstream foreign, const std::function<void()>& work)
+{
+    driver_.setCurrent(context_.get());
+    CUstream own = lane(Stream::Main).stream.get();
+    if (!loan_) loan_ = makeEvent(CU_EVENT_DISABLE_TIMING);
+    if (mainIsAhead_) driver_.recordEvent(loan_.get(), own);
+    driver_.waitInStream(foreign, loan_.get(), 0);
+    const ScopedValue<std::optional<CUstream>> lent(standIn_, foreign);
+    try {
+        work();
+    } catch (...) {
+        drain();
+        throw;
+    }
+    driver_.recordEvent(loan_.get(), foreign);
+    driver_.waitInStream(own, loan_.get(), 0);
+    mainIsAhead_ = false;
 }
 
 } // namespace quadrille

@@ -40,6 +40,13 @@ public:
     /// Whatever `work` gives to the stream, as a graph. None of it is run.
     [[nodiscard]] CudaOwned<CUgraphExec> record(const std::function<void()>& work);
 
+    /// Within that: records `work` as a branch. `decide` gives the kernel that sets its condition.
+    void recordBranch(const std::function<void(std::uint64_t condition)>& decide,
+                      const std::function<void()>& work);
+
+    /// See Device::onForeignStream.
+    void lend(CUstream foreign, const std::function<void()>& work);
+
 private:
     struct Timing {
         CudaOwned<CUevent> start, stop;
@@ -56,7 +63,8 @@ private:
     [[nodiscard]] const Lane& lane(Stream stream) const { return lanes_[static_cast<int>(stream)]; }
     /// `create` takes the priority.
     [[nodiscard]] std::vector<Lane> makeLanes(const std::function<CUstream(int)>& create) const;
-    [[nodiscard]] CUstream current() const { return lane(current_).stream.get(); }
+    [[nodiscard]] CUstream handleOf(Stream stream) const;
+    [[nodiscard]] CUstream current() const { return handleOf(current_); }
     [[nodiscard]] CudaOwned<CUevent> makeEvent(unsigned flags = CU_EVENT_DEFAULT) const;
     [[nodiscard]] std::chrono::duration<double> timeBetween(const CudaOwned<CUevent>& earlier,
                                                             const CudaOwned<CUevent>& later) const;
@@ -69,7 +77,10 @@ private:
     std::vector<Lane> lanes_;     ///< by Stream
     std::vector<Timing> timings_; ///< the pending ones, then spare ones
     size_t pendingCount_ = 0;
-    std::optional<Stream> lastTurn_; ///< within the graph that is being recorded, if one is
+    std::optional<Stream> lastTurn_;            ///< within the graph that is being recorded, if one is
+    std::optional<CUstream> standIn_;           ///< for the main stream
+    CudaOwned<CUevent> loan_{nullptr, nullptr}; ///< the end of the last `lend`
+    mutable bool mainIsAhead_ = true;           ///< it may have had work since then
 };
 
 } // namespace quadrille

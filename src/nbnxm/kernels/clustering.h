@@ -201,6 +201,16 @@ KERNEL void rechargeSlots(Items items, GLOBAL const int* RESTRICT atomInSlot,
         if (atomInSlot[slot] >= 0) imagesAndCharges[slot].w = chargeOfAtom[atomInSlot[slot]];
 }
 
+KERNEL void takeChargesOfAtoms(Items items, float scale, GLOBAL const float* RESTRICT charges,
+                               GLOBAL const int* RESTRICT slotOfAtom, GLOBAL float* RESTRICT chargeOfAtom,
+                               GLOBAL Float4* RESTRICT imagesAndCharges)
+{
+    FOR_EACH_ITEM (atom) {
+        chargeOfAtom[atom] = scale * charges[atom];
+        if (slotOfAtom[atom] >= 0) imagesAndCharges[slotOfAtom[atom]].w = chargeOfAtom[atom];
+    }
+}
+
 FUNCTION Float4 shiftVector(PeriodicBox box, int shift)
 {
     return withW(translate(box, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);

@@ -7,6 +7,7 @@
 STRUCT(LaneSums)
 {
     Float3 iForces[CLUSTER_SIZE];
+    float iPotentials[CLUSTER_SIZE];
     float ljEnergy, coulombEnergy, splitEnergy;
     SymmetricTensor virial;
 };
@@ -15,8 +16,10 @@ FUNCTION LaneSums startRow(int length, Float4 anyShift)
 {
     LaneSums sums;
     UNROLL
-    for (int i = 0; i < CLUSTER_SIZE; ++i)
+    for (int i = 0; i < CLUSTER_SIZE; ++i) {
         sums.iForces[i] = makeFloat3(0, 0, 0);
+        sums.iPotentials[i] = 0;
+    }
     sums.ljEnergy = sums.coulombEnergy = sums.splitEnergy = 0;
     sums.virial = zeroTensor();
     return sums;
@@ -39,6 +42,7 @@ FUNCTION void meetCluster(const PairConstants* c, LOCAL const TeamMemory* team, 
                           int masked, int ljAtoms, LaneSums* sums)
 {
     Float3 jForce = makeFloat3(0, 0, 0);
+    float jPotential = 0;
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; ++i) {
         const Float3 d = xyz(team->positionsAndCharges[i]) - xyz(j.positionAndCharge);
@@ -51,7 +55,12 @@ FUNCTION void meetCluster(const PairConstants* c, LOCAL const TeamMemory* team, 
         sums->coulombEnergy += pair.coulombEnergy;
         sums->ljEnergy += pair.ljEnergy;
         if (SPLIT_TERMS > 0) sums->splitEnergy += pair.splitEnergy;
+        if (!WANT_POTENTIALS) continue;
+        sums->iPotentials[i] += pair.potential * j.positionAndCharge.w;
+        jPotential += pair.potential * team->positionsAndCharges[i].w;
     }
+    if (WANT_POTENTIALS && jPotential != 0)
+        addPotential(lane->potentials, j.slot, lane->chargeScale * jPotential);
     if (WANT_ENERGIES)
         sums->virial = addOuter(sums->virial, fromFirstAtom(team, j.positionAndCharge), jForce);
     addForce(lane->small, lane->large, j.slot, jForce, WANT_ENERGIES);
@@ -107,5 +116,15 @@ FUNCTION void finishRow(LOCAL TeamMemory* team, const Lane* lane, const LaneSums
         putInLine(team, slot, own, bySlot[slot]);
     syncLanes();
     if (own < shiftForceSlot) addToStripe(lane->totals, own, lane->cluster, sumOfLine(team, own));
+#endif
+#if WANT_POTENTIALS
+    syncLanes();
+    UNROLL
+    for (int i = 0; i < CLUSTER_SIZE; ++i)
+        putInLine(team, i, own, sums->iPotentials[i]);
+    syncLanes();
+    if (own < CLUSTER_SIZE)
+        addPotential(lane->potentials, lane->cluster * CLUSTER_SIZE + own,
+                     lane->chargeScale * sumOfLine(team, own));
 #endif
 }

@@ -2,9 +2,8 @@
 // list and the masks, which are the same on every back end.
 #pragma once
 
-#include "nbnxm/kernels/fixed_coordinates.h"
 #include "nbnxm/kernels/halo_atom.h"
-#include "nbnxm/kernels/scalar_potential.h"
+#include "nbnxm/kernels/slot_distance.h"
 
 BEGIN_KERNELS
 
@@ -49,17 +48,6 @@ FUNCTION int groupOfNumber(int number, int blockCount, GLOBAL const Int4* blocks
     }
     const Int4 block = blocks[low];
     return groupOfEntry[block.z + (number - block.x) % block.y];
-}
-
-/// In nm^2.
-FUNCTION float squaredDistance(int isFixed, Float4 iAtom, Float4 jAtom, Float4 shift)
-{
-    if (!isFixed) {
-        const Float3 d = xyz(iAtom) - (xyz(jAtom) + xyz(shift));
-        return SMALLEST_R2 + dot(d, d);
-    }
-    const Float3 d = fixedSeparation(iAtom, fixedShifted(jAtom, shift));
-    return exactSquare(d.x, d.y, d.z, shift.w);
 }
 
 /// In fixed point, so that each pair is rounded by itself.

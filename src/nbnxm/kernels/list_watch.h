@@ -54,6 +54,12 @@ FUNCTION float squaredLeeway(ListOrigin origin, PeriodicBox box, float cutoff)
     return leeway * fabs(leeway);
 }
 
+/// True too for a position that is not a number.
+FUNCTION int hasOutrun(ListOrigin origin, PeriodicBox box, float cutoff, Float4 then, Float4 now)
+{
+    return !(squaredMove(origin.box, box, xyz(then), xyz(now)) <= squaredLeeway(origin, box, cutoff));
+}
+
 FUNCTION ListOrigin originNow(GLOBAL const Float4* shifts, float radius)
 {
     const ListOrigin origin = {boxOfShifts(shifts), makeFloat4(radius, 0, 0, 0)};

@@ -3,8 +3,8 @@
 // registers, and are summed over the lanes once per row.
 //
 // The variant is chosen by HAS_CHARGES, TWIN_CUTOFFS, LJ_ENDING, LJ_RULE, COULOMB_TERMS, DISPERSION_TERMS,
-// SPLIT_TERMS, KEPT_TYPES, WANT_ENERGIES, WANT_SHIFT_FORCES and REPRODUCIBLE. In a system too small to fill a
-// GPU, TEAMS_PER_ROW teams take the turns of each row in rotation.
+// SPLIT_TERMS, KEPT_TYPES, WANT_ENERGIES, WANT_SHIFT_FORCES, and WANT_POTENTIALS or REPRODUCIBLE. In a system
+// too small to fill a GPU, TEAMS_PER_ROW teams take the turns of each row in rotation.
 #pragma once
 
 #include "nbnxm/kernels/packed_row.h"
@@ -15,7 +15,7 @@
 #define WARPS_PER_CORE (WANT_ENERGIES ? 16 : 28)
 #else
 #include "nbnxm/kernels/float_lanes.h"
-#define WARPS_PER_CORE (WANT_ENERGIES ? 24 : 32)
+#define WARPS_PER_CORE (WANT_POTENTIALS ? 20 : WANT_ENERGIES ? 24 : 32)
 #endif
 
 /// Where a lane has got to in its row, and what it reads on the way.
@@ -58,12 +58,13 @@ void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL const Row* 
                 GLOBAL const UInt* RESTRICT packedEntries, GLOBAL const Float4* RESTRICT positionsAndCharges,
                 GLOBAL const Float2* RESTRICT ljParameters, GLOBAL const int* RESTRICT types,
                 GLOBAL const Float2* RESTRICT ljTable, GLOBAL const Float4* RESTRICT shifts,
-                GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals)
+                GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals,
+                GLOBAL Int64* RESTRICT potentials, float chargeScale)
 {
     SHARED TeamMemory teams[TEAMS];
     const int own = placeInGroup() % LANES, number = sameInTeam(threadNumber() / LANES);
     const int cluster = firstRow + number / TEAMS_PER_ROW, first = number % TEAMS_PER_ROW * LANES;
-    const Lane lane = {own, cluster, ljTable, small, large, totals};
+    const Lane lane = {own, cluster, ljTable, small, large, totals, potentials, chargeScale};
     LOCAL TeamMemory* team = teams + number % TEAMS;
     const Row row = rows[cluster];
     GLOBAL const UInt* jAtoms = packedEntries + packedRows[cluster].begin + own;

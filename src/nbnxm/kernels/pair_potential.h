@@ -160,6 +160,7 @@ STRUCT(PairResult)
     Real forceOverR, coulombEnergy, ljEnergy;
     Real splitEnergy; ///< the Coulomb energy that goes with a polynomial split's force, where the other is
                       ///< the input's
+    Real potential;   ///< the Coulomb energy that goes with the force, over `qq`
     Mask acts;        ///< elsewhere `forceOverR` is to be taken as zero
 };
 
@@ -170,7 +171,7 @@ FUNCTION PairResult wholePair(const PairConstants* c, PairForm form, PairParamet
     const Real rInv = onlyWhere(interacts, anyRInv), rInv2 = rInv * rInv;
     const Mask withinLj = both(counted, r2 < c->ljCutoff2);
     const int cutsEachTerm = form.twinCutoffs || form.splitTerms > 0;
-    PairResult sum = {0.0F, 0.0F, 0.0F, 0.0F, cutsEachTerm ? counted : withinLj};
+    PairResult sum = {0.0F, 0.0F, 0.0F, 0.0F, 0.0F, cutsEachTerm ? counted : withinLj};
     if (form.hasCharges) {
         const Real unit = 1.0F;
         const PairTerm term = coulombTerm(c, form.coulombTerms, unit, r2, rInv, rInv2, interacts);
@@ -181,7 +182,9 @@ FUNCTION PairResult wholePair(const PairConstants* c, PairForm form, PairParamet
             const PairTerm split = splitCoulomb(&c->split, form.splitTerms, r2, rInv, rInv2, excludedRInv);
             sum.forceOverR = p.qq * split.forceOverR;
             sum.splitEnergy = onlyWhere(counted, p.qq * split.energy);
+            sum.potential = onlyWhere(counted, split.energy);
         } else {
+            sum.potential = onlyWhere(within, term.energy);
             sum.forceOverR = p.qq * (form.twinCutoffs ? onlyWhere(within, term.forceOverR) : term.forceOverR);
         }
     }

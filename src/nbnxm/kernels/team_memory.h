@@ -1,9 +1,14 @@
 // What the lanes of a team share in the pair kernel, and what each of them holds.
 #pragma once
 
+#include "forces/kernels/potential_sums.h"
 #include "nbnxm/kernels/force_sums.h"
 #include "nbnxm/kernels/scalar_potential.h"
 #include "nbnxm/kernels/team.h"
+
+#ifndef WANT_POTENTIALS
+#define WANT_POTENTIALS 0
+#endif
 
 /// The padding puts the lines that different lanes sum in different banks.
 enum { lineLength = LANES / 4 + 1 };
@@ -31,6 +36,8 @@ STRUCT(Lane)
     GLOBAL SumBlock* small;
     GLOBAL Int64* large;
     GLOBAL Int64* totals;
+    GLOBAL Int64* potentials; ///< by slot
+    float chargeScale;
 };
 
 STRUCT(JAtom)

@@ -41,6 +41,12 @@ void ClusterGrid::recharge(std::span<const float> charges)
                     imagesAndCharges_);
 }
 
+void ClusterGrid::takeCharges(const Buffer<float>& charges, float scale)
+{
+    program_.launch(NAMED(takeChargesOfAtoms), activeCount_, scale, charges, clusters_.slotOfAtom,
+                    chargeOfAtom_, imagesAndCharges_);
+}
+
 void ClusterGrid::followBox(const Box& box)
 {
     heights_ = box.heights();
@@ -99,7 +105,11 @@ void ClusterGrid::sort(Particles& particles, const Region& region, float radius,
     if (!keepsRoom) homeClusterCount_ = clustersAtX_.read()[grid_.nx];
     // The count varies more in a domain, whose atoms stray beyond its columns.
     const bool isWhole = dot(region.high - region.low, {1, 1, 1}) >= 3;
-    const int margin = isWhole ? 0 : homeClusterCount_ / 100 + 8;
+    int margin = isWhole ? 0 : homeClusterCount_ / 100 + 8;
+    // At worst every column ends in a cluster of one atom.
+    if (clusters_.keepsReserve)
+        margin = std::min(activeCount_ / clusters_.clusterSize + grid_.nx * grid_.ny - homeClusterCount_,
+                          homeClusterCount_ / 2 + 64);
     if (homeClusterCount_ + margin >= clusters_.firstHaloCluster)
         resize(roomFor(homeClusterCount_, margin + homeClusterCount_ / 100),
                clusters_.capacity - clusters_.firstHaloCluster);

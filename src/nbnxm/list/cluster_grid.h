@@ -20,6 +20,8 @@ public:
     void adopt(const PairAtoms& atoms);
     /// By home atom. The clusters have them from the next `follow` on.
     void recharge(std::span<const float> charges);
+    /// Likewise, times `scale`. All atoms must be active.
+    void takeCharges(const Buffer<float>& charges, float scale);
     void followBox(const Box& box);
 
     /// Unless it `keepsRoom`, it waits for the device, to learn how many clusters there are. `radius` is that

@@ -1,6 +1,7 @@
 #include "nbnxm/list/list_watch.h"
 
-#include "nbnxm/kernels/list_watch.h"
+#include "nbnxm/kernels/list_renewal.h"
+#include "nbnxm/list/cluster_grid.h"
 
 namespace quadrille {
 
@@ -8,7 +9,7 @@ ListWatch::ListWatch(Device& device, double cutoff)
     : program_(device, "nbnxm/kernels/list_watch.h"),
       cutoff_(static_cast<float>(cutoff)), search_{{device, 1}, {device, 0}}, pruning_{{device, 1},
                                                                                        {device, 0}},
-      lastPositions_(device, 0), needs_(device, listNeedCount)
+      lastPositions_(device, 0), needs_(device, listNeedCount), searchCount_(device, 1)
 {
 }
 
@@ -41,6 +42,36 @@ void ListWatch::measure(const Clusters& clusters, Particles& particles, bool rai
     program_.launch(NAMED(watchLists), clusters.firstHaloSlot(), cutoff_, static_cast<int>(raisesFault),
                     clusters.shifts, clusters.atomInSlot, clusters.positionsAndCharges, search_.origin,
                     search_.positions, pruning_.origin, pruning_.positions, needs_, particles.status);
+}
+
+void ListWatch::renew(ClusterGrid& grid, Particles& particles, const std::function<void()>& search,
+                      const std::function<void()>& prune)
+{
+    Clusters& c = grid.clusters();
+    const Program renewal(c.device, "nbnxm/kernels/list_renewal.h", {}, {.isLight = true});
+    renewal.launch(NAMED(followAndWatchAtoms), c.firstHaloSlot() + shiftCount, c.firstHaloSlot(), cutoff_,
+                   particles.box, particles.positions, c.atomInSlot, grid.imagesAndCharges(), search_.origin,
+                   search_.positions, pruning_.origin, pruning_.positions, c.positionsAndCharges,
+                   lastPositions_, c.shifts, needs_);
+    const auto searchIfDue = [&] {
+        c.device.when(needs_.handle(), needsSearch, [&] {
+            renewal.launch(NAMED(wrapForSearch), particles.count(), particles.box, particles.positions,
+                           searchCount_);
+            search();
+        });
+    };
+    c.device.when(needs_.handle(), needsPruning, [&] {
+        searchIfDue();
+        prune();
+        needs_.zero();
+    });
+}
+
+int ListWatch::takeSearchCount()
+{
+    const int count = searchCount_.read().front();
+    searchCount_.zero();
+    return count;
 }
 
 ListNeed ListWatch::need() const

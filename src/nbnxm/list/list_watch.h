@@ -6,6 +6,7 @@
 
 namespace quadrille {
 
+class ClusterGrid;
 struct ListOrigin;
 
 /// Follows how far the home atoms and the box have moved since each list was made. See kernels/list_watch.h.
@@ -27,6 +28,12 @@ public:
     /// After each `measure`, for a pruning that runs only if it is due: the positions that it is to take.
     [[nodiscard]] Buffer<Float4>& anticipate(const Clusters& clusters, float radius);
 
+    /// Takes the place of ClusterGrid::follow and `measure`, and has the device do what the lists need.
+    void renew(ClusterGrid& grid, Particles& particles, const std::function<void()>& search,
+               const std::function<void()>& prune);
+    /// How often that has searched since this was last asked. Waits for the device.
+    [[nodiscard]] int takeSearchCount();
+
 private:
     struct Memory {
         Buffer<ListOrigin> origin;
@@ -39,7 +46,7 @@ private:
     float cutoff_;
     Memory search_, pruning_;
     Buffer<Float4> lastPositions_;
-    Buffer<int> needs_;
+    Buffer<int> needs_, searchCount_;
 };
 
 } // namespace quadrille

@@ -42,10 +42,12 @@ Int64 PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, f
             teams_ ? searchOnGpu(grid, box, scope, list)
                    : simd::searchRows(
                          {grid, scope, *box.handle(), exclusionStarts_.handle(), excluded_.handle()}, list);
-        if (!isRoomy(list.clusterPairs.size(), needed.clusterPairs))
-            list.clusterPairs.reset(withHeadroom(needed.clusterPairs));
-        else if (!isRoomy(list.entries.size(), needed.entries))
-            list.entries.reset(withHeadroom(needed.entries));
+        const Int64 pairs = clusters.withReserve(needed.clusterPairs),
+                    entries = clusters.withReserve(needed.entries);
+        if (!isRoomy(list.clusterPairs.size(), pairs))
+            list.clusterPairs.reset(withHeadroom(pairs));
+        else if (!isRoomy(list.entries.size(), entries))
+            list.entries.reset(withHeadroom(entries));
         else
             return needed.clusterPairs * clusters.clusterSize;
     }

@@ -179,10 +179,12 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
     if (const auto& split = settings.split)
         selfExcessOfUnitCharge =
             -0.5 * SplitShape(*split).atOrigin() / split->cutoff - selfEnergyOfUnitCharge;
+    isActive.assign(types.size(), settings.listsAllAtoms);
     setCharges(topology);
     ljSelfEnergies.resize(typeCount);
 
-    variant.hasCharges = std::ranges::any_of(charges, [](float charge) { return charge != 0; });
+    variant.hasCharges =
+        settings.chargeBound > 0 || std::ranges::any_of(charges, [](float charge) { return charge != 0; });
     variant.twinCutoffs = variant.hasCharges && constants.coulombCutoff2 != constants.ljCutoff2;
     variant.ljEnding = ljEndingOf(settings.vdwModifier);
     variant.ljRule = fitRule(*this, ljGeometric)          ? ljGeometric
@@ -198,7 +200,6 @@ PairModel::PairModel(const Topology& topology, const NonbondedSettings& settings
 bool PairModel::setCharges(const Topology& topology)
 {
     activeAtoms.clear();
-    isActive.resize(types.size());
     charges.resize(types.size());
     double squaredCharges = 0;
     for (int atom = 0; atom < topology.atomCount(); ++atom) {

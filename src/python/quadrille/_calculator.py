@@ -18,6 +18,7 @@ class Tensor(Protocol):
 
 
 Vectors = ArrayLike | Tensor
+Output = NDArray[Any] | Tensor | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Energies:
 def _energies(numbers: list[float]) -> Energies:
     terms: list[Any] = [*numbers[:7], np.reshape(numbers[-9:], (3, 3)), *numbers[7:-9]]
     return Energies(*terms)
+
+
+def _outputs(out: Output, potentials: Output) -> dict[str, object]:
+    return {"out": out} | ({} if potentials is None else {"potentials": potentials})
 
 
 class Calculator(Guarded[_native.Calculator]):
@@ -70,35 +75,71 @@ class Calculator(Guarded[_native.Calculator]):
         positions: Vectors,
         box: ArrayLike,
         *,
-        out: NDArray[Any] | Tensor | None = None,
+        out: Output = None,
         numbers: ArrayLike | None = None,
+        charges: Vectors | None = None,
+        potentials: Output = None,
     ) -> tuple[Energies, Any]:
         """The energies, and the forces as `compute_forces` gives them."""
-        terms, forces = self._call(positions, box, out, numbers, True, True)
-        return _energies(terms), forces
+        outputs = _outputs(out, potentials)
+        terms = self._call(positions, box, numbers, charges, outputs, energies=True)
+        return _energies(terms), outputs["out"]
 
     def compute_forces(
         self,
         positions: Vectors,
         box: ArrayLike,
         *,
-        out: NDArray[Any] | Tensor | None = None,
+        out: Output = None,
         numbers: ArrayLike | None = None,
+        charges: Vectors | None = None,
+        potentials: Output = None,
+        wait: bool = True,
     ) -> Any:
-        """The forces alone, which is faster. They are complete on return.
+        """The forces without the energies, which is faster.
 
         `positions` has a row for each atom, and `box` one for each of its vectors.
         `numbers` says which atoms of the system these are, if not all in their order.
+        `charges` stand in for the calculator's in this call, and `potentials` gets dE/dq.
         The result is `out`, or else a new array: of NumPy for positions on the host,
-        and of the positions' own library for those on a GPU.
+        and of the positions' own library for those on a GPU. Unless it is to `wait`,
+        a call with such arrays only joins their library's current stream: see `check`.
         """
-        return self._call(positions, box, out, numbers, False, True)[1]
+        outputs = _outputs(out, potentials)
+        self._call(positions, box, numbers, charges, outputs, wait=wait)
+        return outputs["out"]
 
     def compute_energies(
-        self, positions: Vectors, box: ArrayLike, *, numbers: ArrayLike | None = None
+        self,
+        positions: Vectors,
+        box: ArrayLike,
+        *,
+        numbers: ArrayLike | None = None,
+        charges: Vectors | None = None,
     ) -> Energies:
         """The energies alone."""
-        return _energies(self._call(positions, box, None, numbers, True, False)[0])
+        return _energies(
+            self._call(positions, box, numbers, charges, {}, energies=True)
+        )
+
+    def compute_potentials(
+        self,
+        positions: Vectors,
+        box: ArrayLike,
+        *,
+        numbers: ArrayLike | None = None,
+        charges: Vectors | None = None,
+        wait: bool = True,
+    ) -> Any:
+        """The electrostatic potential at each atom, dE/dq, in kJ/mol/e."""
+        outputs: dict[str, object] = {"potentials": None}
+        self._call(positions, box, numbers, charges, outputs, wait=wait)
+        return outputs["potentials"]
+
+    def check(self) -> None:
+        """Waits for the calls that did not, and raises the error of the first that failed."""
+        with self._lock:
+            self._open().check()
 
     def set_charges(self, charges: ArrayLike) -> None:
         """Of the whole system, and the same on every rank."""
@@ -125,19 +166,31 @@ class Calculator(Guarded[_native.Calculator]):
         with self._lock:
             return self._open().search_count()
 
+    @property
+    def _gpu(self) -> int | None:
+        """The CUDA device whose arrays it takes."""
+        return self._device if self._backend == "cuda" else None
+
     def _call(
         self,
         positions: object,
         box: object,
-        out: object,
         numbers: object,
-        want_energies: bool,
-        want_forces: bool,
-    ) -> tuple[list[float], Any]:
+        charges: object,
+        outputs: dict[str, object],
+        energies: bool = False,
+        wait: bool = True,
+    ) -> list[float]:
+        """Any of the `outputs` that is None becomes a new array."""
         with self._lock:
             try:
-                gpu = self._device if self._backend == "cuda" else None
-                arrays = _exchange.prepare(positions, out, want_forces, gpu)
+                others = {"charges": charges, **outputs}
+                arrays, wait = _exchange.prepare(positions, others, self._gpu, wait)
+                taken = None if charges is None else arrays.take("charges", charges)
+                filled = {}
+                for name, out in outputs.items():
+                    row = (3,) if name == "out" else ()
+                    outputs[name], filled[name] = arrays.fill(name, out, *row)
                 vectors = _arrays.doubles("box", box, (3, 3)).ravel().tolist()
                 which = None
                 if numbers is not None:
@@ -147,6 +200,16 @@ class Calculator(Guarded[_native.Calculator]):
                 self._open().refuse()
                 raise
             terms = self._open().compute(
-                arrays.positions, vectors, arrays.forces, which, want_energies
+                arrays.positions,
+                vectors,
+                taken,
+                filled.get("out"),
+                filled.get("potentials"),
+                None,
+                which,
+                arrays.stream,
+                wait,
+                energies,
             )
-            return terms, arrays.deliver()
+            arrays.deliver()
+            return terms

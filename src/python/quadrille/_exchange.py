@@ -1,5 +1,6 @@
-"""The positions and the forces of one call, wherever the caller keeps them."""
+"""The arrays of one call, wherever the caller keeps them."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -31,70 +32,98 @@ def place(gpu: int | None) -> str:
 
 
 class OnHost:
-    def __init__(self, positions: object, out: Any, want_forces: bool) -> None:
-        x = _arrays.vectors("positions", positions)
-        self.positions = _native.Tensor(x)
-        self.forces: _native.Tensor | None = None
-        self._result = out
-        self._target = self._filled = None
-        if out is not None:
-            self._target = _writable(out, x.shape)
-            is_dense = self._target.flags.c_contiguous and self._target.flags.aligned
-            is_apart = not np.may_share_memory(self._target, x)
-            is_fit = is_dense and is_apart and self._target.dtype == x.dtype
-            self._filled = self._target if is_fit else np.empty_like(x)
-        elif want_forces:
-            self._result = self._target = self._filled = np.empty_like(x)
-        if self._filled is not None:
-            self.forces = _native.Tensor(self._filled)
+    """Whatever does not fit the positions is copied."""
 
-    def deliver(self) -> Any:
-        if self._target is not None and self._filled is not self._target:
-            self._target[...] = self._filled
-        return self._result
+    stream = 0
+
+    def __init__(self, positions: object) -> None:
+        self._x = _arrays.vectors("positions", positions)
+        self.positions = _native.Tensor(self._x)
+        self._used = [self._x]
+        self._copies: list[tuple[Any, Any]] = []
+
+    def take(self, name: str, array: object) -> _native.Tensor:
+        """An input with a number for each atom."""
+        values = _arrays.doubles(name, array, (len(self._x),))
+        self._used.append(values.astype(self._x.dtype, copy=False))
+        return _native.Tensor(self._used[-1])
+
+    def fill(self, name: str, out: Any, *row: int) -> tuple[Any, _native.Tensor]:
+        """An output, which is `out` unless that is None."""
+        shape = (len(self._x), *row)
+        if out is None:
+            out = np.empty(shape, self._x.dtype)
+        target = filled = _writable(name, out, shape)
+        is_dense = target.flags.c_contiguous and target.flags.aligned
+        is_apart = not any(np.may_share_memory(target, used) for used in self._used)
+        if not (is_dense and is_apart and target.dtype == self._x.dtype):
+            filled = np.empty(shape, self._x.dtype)
+            self._copies.append((target, filled))
+        self._used.append(filled)
+        return out, _native.Tensor(filled)
+
+    def deliver(self) -> None:
+        for target, filled in self._copies:
+            target[...] = filled
 
 
-def _writable(out: Any, shape: _arrays.Shape) -> np.ndarray[Any, Any]:
+def _writable(name: str, out: Any, shape: _arrays.Shape) -> np.ndarray[Any, Any]:
     """A view of it, and never a copy."""
     try:
         view = out if isinstance(out, np.ndarray) else np.from_dlpack(out)
     except (AttributeError, TypeError, RuntimeError, BufferError) as error:
-        raise ArgumentError(f"out is no array to write to: {error}") from error
+        raise ArgumentError(f"{name} is no array to write to: {error}") from error
     if view.dtype.type not in (np.float32, np.float64):
-        raise ArgumentError(f"out holds {view.dtype}, not float32 or float64.")
+        raise ArgumentError(f"{name} holds {view.dtype}, not float32 or float64.")
     if not view.flags.writeable:
-        raise ArgumentError("out is read-only.")
-    _arrays.require_shape("out", view.shape, shape)
+        raise ArgumentError(f"{name} is read-only.")
+    _arrays.require_shape(name, view.shape, shape)
     return view
 
 
 class OnGpu:
-    def __init__(self, positions: Any, out: Any, want_forces: bool) -> None:
-        self.positions = borrow("positions", positions, (None, 3))
-        self.forces: _native.Tensor | None = None
-        if want_forces and out is None:
+    """Nothing is copied, so all must be alike."""
+
+    def __init__(self, positions: Any, stream: int) -> None:
+        self.stream = stream
+        self._x = positions
+        self.positions = borrow("positions", positions, (None, 3), stream)
+        self._used = {"positions": self.positions}
+
+    def take(self, name: str, array: object, *row: int) -> _native.Tensor:
+        tensor = borrow(name, array, (self.positions.shape[0], *row), self.stream)
+        if tensor.float_bits != self.positions.float_bits:
+            raise ArgumentError(f"{name} must have the dtype of positions on a GPU.")
+        self._used[name] = tensor
+        return tensor
+
+    def fill(self, name: str, out: Any, *row: int) -> tuple[Any, _native.Tensor]:
+        if out is None:
             # Arithmetic is the one way to a new array that all libraries share. It gives the
             # caller's own kind of array, from the caller's own pool of memory.
             try:
-                out = positions * 0
+                out = (self._x if row else self._x[:, 0]) * 0
             except TypeError as error:
-                message = "out is needed, as positions can't make another of its kind."
+                message = (
+                    f"{name} is needed, as positions can't make another of its kind."
+                )
                 raise ArgumentError(message) from error
-        self._result = out
-        if want_forces:
-            self.forces = borrow("out", out, tuple(self.positions.shape))
-            if self.forces.float_bits != self.positions.float_bits:
-                raise ArgumentError("out must have the dtype of positions on a GPU.")
-            if self.forces.overlaps(self.positions):
-                raise ArgumentError("out shares memory with positions.")
+        earlier = dict(self._used)
+        tensor = self.take(name, out, *row)
+        for other, used in earlier.items():
+            if tensor.overlaps(used):
+                raise ArgumentError(f"{name} shares memory with {other}.")
+        return out, tensor
 
-    def deliver(self) -> Any:
-        return self._result
+    def deliver(self) -> None:
+        pass
 
 
-def borrow(name: str, array: Any, shape: _arrays.Shape) -> _native.Tensor:
+def borrow(
+    name: str, array: Any, shape: _arrays.Shape, stream: int = LEGACY_DEFAULT_STREAM
+) -> _native.Tensor:
     try:
-        tensor = _native.Tensor(array.__dlpack__(stream=LEGACY_DEFAULT_STREAM))
+        tensor = _native.Tensor(array.__dlpack__(stream=stream))
     except (BufferError, RuntimeError) as error:
         raise ArgumentError(f"{name} can't be shared: {error}") from error
     _arrays.require_shape(name, tensor.shape, shape)
@@ -105,18 +134,38 @@ def borrow(name: str, array: Any, shape: _arrays.Shape) -> _native.Tensor:
     return tensor
 
 
-def prepare(
-    positions: object, out: object, want_forces: bool, own_gpu: int | None
-) -> OnHost | OnGpu:
+def current_stream(array: object, gpu: int) -> int | None:
+    """That of its library, where we know how to ask: DLPack has no way to."""
+    libraries = {kind.__module__.partition(".")[0] for kind in type(array).__mro__}
+    if "torch" in libraries:
+        handle = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
+    elif "cupy" in libraries:
+        handle = sys.modules["cupy"].cuda.get_current_stream(gpu).ptr
+    else:
+        return None
+    return int(handle) or LEGACY_DEFAULT_STREAM
+
+
+def require_device(gpu: int | None, own_gpu: int | None) -> None:
     """`own_gpu` is the calculator's CUDA device, if it has one."""
-    gpu = gpu_of("positions", positions)
-    if out is not None and (other := gpu_of("out", out)) != gpu:
-        raise ArgumentError(f"out is on {place(other)}, and positions on {place(gpu)}.")
-    if gpu is None:
-        return OnHost(positions, out, want_forces)
-    if gpu != own_gpu:
+    if gpu is not None and gpu != own_gpu:
         raise ArgumentError(
             f"positions is on {place(gpu)}, but the calculator is not. "
             f'Make it with backend="cuda" and device={gpu}.'
         )
-    return OnGpu(positions, out, want_forces)
+
+
+def prepare(
+    positions: object, others: dict[str, object], own_gpu: int | None, wait: bool
+) -> tuple[OnHost | OnGpu, bool]:
+    """And whether the call has to wait."""
+    gpu = gpu_of("positions", positions)
+    for name, array in others.items():
+        if array is not None and (other := gpu_of(name, array)) != gpu:
+            where = f"{place(other)}, and positions on {place(gpu)}"
+            raise ArgumentError(f"{name} is on {where}.")
+    if gpu is None:
+        return OnHost(positions), True
+    require_device(gpu, own_gpu)
+    stream = None if wait else current_stream(positions, gpu)
+    return OnGpu(positions, stream or LEGACY_DEFAULT_STREAM), stream is None

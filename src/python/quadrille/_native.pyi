@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, overload
 
 _Backend: TypeAlias = Literal["cpu", "cuda", "opencl"]
 
@@ -14,7 +14,12 @@ class Tensor:
     shape: list[int]
     float_bits: int
     is_contiguous: bool
+    @overload
     def __init__(self, array_or_capsule: object, /) -> None: ...
+    @overload
+    def __init__(
+        self, address: int, count: int, float_bits: int, is_on_gpu: bool, /
+    ) -> None: ...
     def overlaps(self, other: Tensor, /) -> bool: ...
 
 class Tpr:
@@ -34,11 +39,17 @@ class Calculator:
         self,
         positions: Tensor,
         box: Sequence[float],
+        charges: Tensor | None,
         forces: Tensor | None,
+        potentials: Tensor | None,
+        totals: Tensor | None,
         numbers: Tensor | None,
+        stream: int,
+        waits: bool,
         want_energies: bool,
         /,
     ) -> list[float]: ...
+    def check(self) -> None: ...
     def refuse(self) -> None: ...
     def set_charges(self, charges: Tensor, /) -> None: ...
     def atom_count(self) -> int: ...

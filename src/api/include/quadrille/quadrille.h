@@ -171,6 +171,17 @@ enum qdr_call_flag {
     QDR_CALL_TERMS = 8    /* the getters of the energy and the virial may be used afterwards */
 };
 
+/* All that the four above do, and more. Each array but `positions` and `box` may be NULL. `charges` are those
+ * of these atoms, and stand in for the calculator's in this call. `potentials` gets the slope of the energy
+ * by each one, in kJ/mol/e. `totals` gets 10 numbers: the energy, and then the virial. */
+int qdr_evaluate(qdr_calculator* calculator, int flags, int atom_count, const int* numbers,
+                 const void* positions, const void* charges, const double* box, void* forces,
+                 void* potentials, double* totals, void* stream);
+
+/* If a call fails after it has returned, its outputs are NaN, and so are those of later ones until a call
+ * reports the error. This one waits for all that have gone before, and so is sure to. */
+int qdr_calculator_check(qdr_calculator* calculator);
+
 /* The total is LJ and Coulomb. Each of those is its real-space part, its mesh's and its scaled pairs', and LJ
  * also has the dispersion correction. */
 enum qdr_energy {

@@ -14,6 +14,19 @@ struct Layout {
     std::span<const int> numbers{}; ///< of these atoms in the system, on the host; empty for 0, 1, 2...
     bool cuda = false;              ///< whether they are in the memory of the calculator's CUDA device
     void* stream = nullptr;         ///< a cudaStream_t or CUstream, whose work so far the call follows
+    /// If not, and with `cuda`, a call without Energies may return early, and later work on `stream` follows
+    /// it.
+    bool waits = true;
+};
+
+/// The arrays of one call, of floats or of doubles. Each but the first may be left empty.
+template <typename T>
+struct CallArrays {
+    std::span<const T> positions{};
+    std::span<const T> charges{}; ///< in place of the calculator's, for this call
+    std::span<T> forces{};
+    std::span<T> potentials{};  ///< the slope of the energy by each charge, kJ/mol/e
+    std::span<double> totals{}; ///< 10 numbers, where the others are: the energy, and then the virial
 };
 
 /// Of the whole system.
@@ -44,25 +57,43 @@ public:
     Energies compute(std::span<const double> positions, const Matrix& box, std::span<double> forces = {},
                      const Layout& layout = {})
     {
-        return withEnergies(positions, box, forces, layout);
+        return compute(CallArrays<double>{.positions = positions, .forces = forces}, box, layout);
     }
     Energies compute(std::span<const float> positions, const Matrix& box, std::span<float> forces = {},
                      const Layout& layout = {})
     {
-        return withEnergies(positions, box, forces, layout);
+        return compute(CallArrays<float>{.positions = positions, .forces = forces}, box, layout);
     }
 
     /// Faster, as it sums no energies.
     void computeForces(std::span<const double> positions, const Matrix& box, std::span<double> forces,
                        const Layout& layout = {})
     {
-        call(positions, box, forces, layout, nullptr);
+        call(CallArrays<double>{.positions = positions, .forces = forces}, box, layout, 0,
+             /*needsForces=*/true);
     }
     void computeForces(std::span<const float> positions, const Matrix& box, std::span<float> forces,
                        const Layout& layout = {})
     {
-        call(positions, box, forces, layout, nullptr);
+        call(CallArrays<float>{.positions = positions, .forces = forces}, box, layout, 0,
+             /*needsForces=*/true);
     }
+
+    /// Fills whichever arrays are given. The second is faster, as it does not split the energy into terms.
+    template <typename T>
+    Energies compute(const CallArrays<T>& arrays, const Matrix& box, const Layout& layout = {})
+    {
+        call(arrays, box, layout, QDR_CALL_TERMS);
+        return lastEnergies();
+    }
+    template <typename T>
+    void evaluate(const CallArrays<T>& arrays, const Matrix& box, const Layout& layout = {})
+    {
+        call(arrays, box, layout, 0);
+    }
+
+    /// Waits for the calls that did not, and throws the error of the first that failed.
+    void check() { detail::check(qdr_calculator_check(calculator_.get())); }
 
     /// Of the whole system, and the same on every rank.
     void setCharges(std::span<const double> charges)
@@ -90,29 +121,32 @@ private:
     }
 
     template <typename T>
-    void call(std::span<const T> positions, const Matrix& box, std::span<T> forces, const Layout& layout,
-              double* energy)
+    void call(const CallArrays<T>& arrays, const Matrix& box, const Layout& layout, int flags,
+              bool needsForces = false)
     {
+        static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
+        flags |= (std::is_same_v<T, double> ? QDR_CALL_F64 : 0) | (layout.cuda ? QDR_CALL_CUDA : 0) |
+                 (layout.waits ? 0 : QDR_CALL_NO_WAIT);
+        const auto given = [](auto array) { return array.empty() ? nullptr : array.data(); };
         const auto run = [&](int count) {
-            qdr_calculator* self = calculator_.get();
-            const int* numbers = layout.numbers.empty() ? nullptr : layout.numbers.data();
-            const T* x = positions.data();
-            T* f = forces.empty() ? nullptr : forces.data();
-            if constexpr (std::is_same_v<T, float>)
-                return layout.cuda ? qdr_compute_cuda_f32(self, count, numbers, x, box.data(), f, energy,
-                                                          layout.stream)
-                                   : qdr_compute_f32(self, count, numbers, x, box.data(), f, energy);
-            else
-                return layout.cuda ? qdr_compute_cuda_f64(self, count, numbers, x, box.data(), f, energy,
-                                                          layout.stream)
-                                   : qdr_compute_f64(self, count, numbers, x, box.data(), f, energy);
+            return qdr_evaluate(calculator_.get(), flags, count, given(layout.numbers),
+                                arrays.positions.data(), given(arrays.charges), box.data(),
+                                given(arrays.forces), given(arrays.potentials), given(arrays.totals),
+                                layout.stream);
         };
+        const auto requireIfGiven = [](const char* name, auto array, std::size_t size) {
+            if (!array.empty()) detail::requireSize(name, array.size(), size);
+        };
+        const std::size_t size = arrays.positions.size();
         int count = 0;
         try {
-            count = detail::countOf("positions", positions.size(), 3);
-            if (!forces.empty() || !energy) detail::requireSize("forces", forces.size(), positions.size());
-            if (!layout.numbers.empty())
-                detail::requireSize("numbers", layout.numbers.size(), positions.size() / 3);
+            count = detail::countOf("positions", size, 3);
+            if (needsForces || !arrays.forces.empty())
+                detail::requireSize("forces", arrays.forces.size(), size);
+            requireIfGiven("numbers", layout.numbers, size / 3);
+            requireIfGiven("charges", arrays.charges, size / 3);
+            requireIfGiven("potentials", arrays.potentials, size / 3);
+            requireIfGiven("totals", arrays.totals, 10);
         } catch (const ArgumentError&) {
             run(-1); // which fails on every rank, so that none is left waiting for this one
             throw;
@@ -120,16 +154,12 @@ private:
         detail::check(run(count));
     }
 
-    template <typename T>
-    Energies withEnergies(std::span<const T> positions, const Matrix& box, std::span<T> forces,
-                          const Layout& layout)
+    [[nodiscard]] Energies lastEnergies() const
     {
         const auto term = [&](int which) {
             return detail::get<double>(qdr_calculator_get_energy, calculator_.get(), which);
         };
-        double total = 0;
-        call(positions, box, forces, layout, &total);
-        Energies energies{.total = total,
+        Energies energies{.total = term(QDR_ENERGY_TOTAL),
                           .lj = term(QDR_ENERGY_LJ),
                           .coulomb = term(QDR_ENERGY_COULOMB),
                           .ljReal = term(QDR_ENERGY_LJ_REAL),
