@@ -24,7 +24,7 @@ include(cmake/Layers.cmake)
 
 # A layer may link only those before it.
 set(layers core gpu_utils comm hardware domdec forces nbnxm ewald listed alchemy applied pull awh external
-    dynamics context minimise simulation fileio systems plumed run diagnostics api cli)
+    dynamics context minimise simulation fileio systems plumed run diagnostics batch api cli)
 foreach(layer IN LISTS layers)
     add_subdirectory(src/${layer})
 endforeach()

@@ -61,7 +61,7 @@ set(launching
     TEST_LAUNCHER="${PROJECT_SOURCE_DIR}/tests/support/mpirun.sh")
 
 # These are tested through the layers that use them.
-list(REMOVE_ITEM layers core forces context minimise plumed)
+list(REMOVE_ITEM layers core forces context minimise plumed batch)
 foreach(layer IN LISTS layers)
     add_subdirectory(${layer})
 endforeach()

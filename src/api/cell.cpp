@@ -1,32 +1,12 @@
 #include "api/cell.h"
 
 #include "core/errors.h"
+#include "core/lattice.h"
 
 #include <algorithm>
 
 namespace quadrille::api {
 namespace {
-
-/// Shortens each vector by the other two until none can be, which in three dimensions gives Minkowski's
-/// basis. That has the shortest vector of the lattice, and no height below 1/sqrt(2) of it. Close calls keep
-/// the caller's vector, so that a dodecahedron keeps one basis while it breathes.
-void reduce(std::array<Vec3, 3>& basis)
-{
-    constexpr double worthwhile = 0.999;
-    for (bool shortened = true; shortened;) {
-        shortened = false;
-        for (int n = 0; n < 3; ++n) {
-            Vec3& own = basis[n];
-            const Vec3 u = basis[(n + 1) % 3], v = basis[(n + 2) % 3];
-            for (const Vec3 step : {u, v, u + v, u - v}) {
-                const Vec3 shorter = own - std::rint(dot(own, step) / dot(step, step)) * step;
-                if (!(dot(shorter, shorter) < worthwhile * dot(own, own))) continue;
-                own = shorter;
-                shortened = true;
-            }
-        }
-    }
-}
 
 /// It divides, so that a vector along an axis gives that axis exactly.
 Vec3 directionOf(Vec3 v)
@@ -55,7 +35,7 @@ Cell::Cell(std::span<const double, 9> vectors, double cutoff)
     auto& [a, b, c] = basis;
     if (!(std::abs(dot(a, cross(b, c))) > 1e-9 * norm(a) * norm(b) * norm(c)))
         throw InputError("box has no volume: its three vectors lie in a plane.");
-    reduce(basis);
+    reduceBasis(basis);
     if (const double length = std::max({norm(a), norm(b), norm(c)}); length > longest)
         throw InputError("box is {:g} nm long, but single precision allows {:g} at most.", length, longest);
 

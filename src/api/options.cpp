@@ -191,6 +191,18 @@ void Options::refusePotential(std::initializer_list<int> but) const
                              rule.name);
 }
 
+void Options::requireFitForBatch() const
+{
+    if (given_.contains(QDR_OPTION_COMMUNICATOR))
+        throw UnsupportedError("communicator is set, but a batch is for one rank. Give each rank its own.");
+    for (const auto& [option, value] : given_)
+        if (const Rule& rule = ruleOf(option); rule.isOfPotential && value != rule.fallback &&
+                                               option != QDR_OPTION_PME_TOLERANCE &&
+                                               option != QDR_OPTION_EPSILON_R)
+            throw UnsupportedError("{} is set, but a batch has only Ewald's sum, with cut-offs of its own.",
+                                   rule.name);
+}
+
 Environment callersEnvironment()
 {
     Environment environment = readEnvironment();

@@ -32,6 +32,8 @@ public:
     [[nodiscard]] bool takesPairs14() const;
     /// For a system that brings its own potential, to which the options in `but` may add.
     void refusePotential(std::initializer_list<int> but = {}) const;
+    /// Throws UnsupportedError if an option is set that a batch has no use for.
+    void requireFitForBatch() const;
 
 private:
     /// The value, or else the default. Throws InputError if it is out of range.

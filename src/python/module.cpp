@@ -1,5 +1,6 @@
 // quadrille._native: the C++ interface without the GIL. The package round it converts arrays to the types
 // that are assumed here, and keeps two threads from one object.
+#include "python/batch.h"
 #include "python/calculator.h"
 #include "python/simulation.h"
 
@@ -66,6 +67,7 @@ void define(py::module_& module)
         .def("masses", asBytes<Tpr>(&Tpr::masses))
         .def("box", asBytes<Tpr>(&Tpr::box));
 
+    defineBatch(module);
     defineCalculator(module);
     defineSimulation(module);
 }

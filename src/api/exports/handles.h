@@ -6,6 +6,7 @@
 #include "api/lineage.h"
 #include "api/options.h"
 #include "api/system.h"
+#include "gpu_utils/host_device.h"
 
 #include <quadrille/quadrille.h>
 

@@ -2,29 +2,14 @@
 // kernels, which is why they may use doubles.
 #pragma once
 
+#include "gpu_utils/kernels/caller_numbers.h"
 #include "gpu_utils/kernels/status.h"
 #include "gpu_utils/kernels/totals.h"
 
 BEGIN_KERNELS
 
-/// In nm. A double this large still has the resolution of a float in the box.
-#define FARTHEST_POSITION 1e9
-
 /// Beside those of status.h: a charge is beyond NonbondedSettings::chargeBound, or not a number.
 enum { chargeFault = 100 };
-
-FUNCTION double numberAt(GLOBAL const void* array, int isDouble, Int64 index)
-{
-    return isDouble ? ((GLOBAL const double*)array)[index] : ((GLOBAL const float*)array)[index];
-}
-
-FUNCTION void putNumber(GLOBAL void* array, int isDouble, Int64 index, double value)
-{
-    if (isDouble)
-        ((GLOBAL double*)array)[index] = value;
-    else
-        ((GLOBAL float*)array)[index] = (float)value;
-}
 
 /// A Cell. Each row of `vectors` is one of the box's.
 STRUCT(CellAxes)

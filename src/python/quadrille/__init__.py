@@ -4,6 +4,7 @@ Units are nm, ps, e and kJ/mol, and atoms count from 0. docs/python.md is the ma
 """
 
 from . import _native
+from ._batch import Batch, BatchResults
 from ._calculator import Calculator, Energies
 from ._devices import DeviceInfo, list_devices
 from ._errors import ArgumentError, DeviceError, Error, NumericalError, UnsupportedError
@@ -14,6 +15,8 @@ from ._user_force import UserCall
 
 __all__ = [
     "ArgumentError",
+    "Batch",
+    "BatchResults",
     "Calculator",
     "DeviceError",
     "DeviceInfo",

@@ -150,7 +150,7 @@ def require_device(gpu: int | None, own_gpu: int | None) -> None:
     """`own_gpu` is the calculator's CUDA device, if it has one."""
     if gpu is not None and gpu != own_gpu:
         raise ArgumentError(
-            f"positions is on {place(gpu)}, but the calculator is not. "
+            f"positions is on {place(gpu)}, but the calculator or batch is not. "
             f'Make it with backend="cuda" and device={gpu}.'
         )
 

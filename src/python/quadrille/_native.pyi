@@ -31,6 +31,25 @@ class Tpr:
     def masses(self) -> bytearray: ...
     def box(self) -> bytearray: ...
 
+class Batch:
+    def __init__(self, options: Mapping[str, object], /) -> None: ...
+    def compute(
+        self,
+        atom_counts: Tensor,
+        positions: Tensor,
+        charges: Tensor,
+        boxes: Tensor,
+        forces: Tensor,
+        potentials: Tensor | None,
+        totals: Tensor,
+        stream: int,
+        wait: bool,
+        /,
+    ) -> None: ...
+    def check(self) -> None: ...
+    def backend(self) -> _Backend: ...
+    def device(self) -> int: ...
+
 class Calculator:
     def __init__(
         self, system: Mapping[str, object] | Tpr, options: Mapping[str, object], /

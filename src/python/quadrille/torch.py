@@ -1,17 +1,20 @@
 """Energies that PyTorch's autograd can differentiate, for machine-learned potentials."""
 
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from . import _arrays, _exchange, _native
+from ._batch import TOTALS, Batch, atoms_in, boxes_of
 from ._calculator import Calculator
 from ._errors import ArgumentError
 
-__all__ = ["energy"]
+__all__ = ["energies", "energy"]
 
 # In nm, the furthest that anything is moved for a second derivative. Rounding and curvature
 # then spoil it about equally.
@@ -43,6 +46,35 @@ def energy(
         _check("charges", charges, (calculator.atom_count,))
         charges = charges.to(positions.device, positions.dtype)
     return _apply(_System(calculator, wait), positions, box, charges)
+
+
+def energies(
+    batch: Batch,
+    positions: Tensor,
+    boxes: Tensor | ArrayLike | None,
+    charges: Tensor,
+    atom_counts: Tensor | ArrayLike,
+    *,
+    wait: bool = True,
+) -> Tensor:
+    """The energy of each structure, from the arguments of `Batch.compute`.
+
+    Like `energy`, they can be differentiated twice by `positions`, `boxes` and `charges`.
+    """
+    if isinstance(atom_counts, Tensor):
+        atom_counts = atom_counts.cpu()
+    counts = _arrays.indices("atom_counts", atom_counts, (None,)).copy()
+    if not isinstance(boxes, Tensor):
+        boxes = torch.from_numpy(boxes_of(boxes, len(counts)).copy())
+    _check("positions", positions, (atoms_in(counts), 3))
+    _check("boxes", boxes, (len(counts), 3, 3))
+    _check("charges", charges, (len(positions),))
+    if boxes.requires_grad:
+        # The steps of a second derivative must leave an open axis open.
+        boxes = boxes * boxes.any(-1, keepdim=True)
+    charges = charges.to(positions.device, positions.dtype)
+    structures = _Structures(batch, counts, positions.device, wait)
+    return _apply(structures, positions, boxes, charges)
 
 
 def _check(name: str, tensor: object, shape: _arrays.Shape) -> None:
@@ -95,6 +127,62 @@ class _System:
 
     def invert(self, box: Tensor) -> Tensor:
         inverse: Tensor = torch.linalg.inv(box)
+        return inverse
+
+
+class _Structures(_System):
+    """The same for a batch."""
+
+    def __init__(
+        self, batch: Batch, counts: NDArray[np.intc], device: torch.device, wait: bool
+    ) -> None:
+        self._batch, self._counts, self._device, self._wait = (
+            batch,
+            counts,
+            device,
+            wait,
+        )
+
+    def evaluate(
+        self, x: Tensor, box: Tensor, q: Tensor | None, wants_potentials: bool
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        gpu = x.device.index if x.is_cuda else None
+        _exchange.require_device(gpu, self._batch._gpu)
+        totals = x.new_empty((len(box), TOTALS), dtype=torch.float64)
+        forces = torch.empty_like(x)
+        potentials = x.new_empty(len(x)) if wants_potentials else None
+        stream = 0 if gpu is None else torch.cuda.current_stream(gpu).cuda_stream
+        box = box.contiguous()
+        arrays = (
+            _view(x),
+            _view(q),
+            _view(box),
+            _view(forces),
+            _view(potentials),
+            _view(totals),
+        )
+        with self._batch._lock:
+            native = self._batch._open()
+            native.compute(_native.Tensor(self._counts), *arrays, stream, self._wait)
+        return totals, forces, potentials
+
+    @cached_property
+    def _lengths(self) -> Tensor:
+        return torch.from_numpy(self._counts).long().to(self._device, non_blocking=True)
+
+    def by_atom(self, values: Tensor) -> Tensor:
+        return values.repeat_interleave(
+            self._lengths, output_size=atoms_in(self._counts)
+        )
+
+    def moments(self, x: Tensor, forces: Tensor) -> Tensor:
+        products = x[:, :, None] * forces[:, None, :]
+        return torch.segment_reduce(products, "sum", lengths=self._lengths, unsafe=True)
+
+    def invert(self, box: Tensor) -> Tensor:
+        """The pseudo-inverse, in which an open axis keeps its zeros."""
+        metric = box @ box.mT + torch.diag_embed(~box.any(-1))
+        inverse: Tensor = torch.linalg.solve(metric, box).mT
         return inverse
 
 

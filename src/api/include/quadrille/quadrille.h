@@ -212,6 +212,30 @@ enum qdr_calculator_fact {
 int qdr_calculator_get_int(const qdr_calculator* calculator, int fact, int64_t* value);
 void qdr_calculator_destroy(qdr_calculator* calculator);
 
+/* ---- Batches ---- */
+
+typedef struct qdr_batch qdr_batch;
+
+/* The Coulomb terms of many small structures in one call, by Ewald's sum. `options` may be NULL. Of the
+ * potential it takes QDR_OPTION_PME_TOLERANCE and QDR_OPTION_EPSILON_R, and it takes no communicator. */
+int qdr_batch_create(const qdr_options* options, qdr_batch** batch);
+
+/* The arrays by atom hold one structure after another, and `flags` says what and where they are.
+ * `atom_counts` and `boxes` are on the host. A box may be of any size and shape. A vector of zeros is an axis
+ * that is not periodic: a slab has one, and a molecule three. If `boxes` is NULL, all are molecules.
+ *
+ * Any output may be NULL. `potentials` is dE/dq, and `totals` has 10 numbers for each structure: its energy
+ * and its virial. A structure with a bad position or charge, or with two charges in one place, gets NaN. The
+ * others get their results, and the call fails; with QDR_CALL_NO_WAIT, a later call or check may instead. */
+int qdr_batch_evaluate(qdr_batch* batch, int flags, int structure_count, const int* atom_counts,
+                       const void* positions, const void* charges, const double* boxes, void* forces,
+                       void* potentials, double* totals, void* stream);
+/* Waits for all calls so far, and fails if one of them has. */
+int qdr_batch_check(qdr_batch* batch);
+/* `fact` is QDR_CALCULATOR_BACKEND or QDR_CALCULATOR_DEVICE. */
+int qdr_batch_get_int(const qdr_batch* batch, int fact, int64_t* value);
+void qdr_batch_destroy(qdr_batch* batch);
+
 /* ---- Simulations ---- */
 
 typedef struct qdr_simulation qdr_simulation;

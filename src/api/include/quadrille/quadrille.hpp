@@ -5,6 +5,7 @@
 // end of each struct, so initialise them by name.
 #pragma once
 
+#include <quadrille/parts/batch.hpp>
 #include <quadrille/parts/calculator.hpp>
 #include <quadrille/parts/simulation.hpp>
 

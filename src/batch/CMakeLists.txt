@@ -1,0 +1,1 @@
+quadrille_layer(batch LINKS quadrille_gpu_utils)
