@@ -1,4 +1,4 @@
-quadrille_layer(api EXCEPT exports/ LINKS quadrille_simulation quadrille_fileio quadrille_hardware quadrille_batch)
+quadrille_layer(api EXCEPT exports/ LINKS quadrille_run quadrille_batch)
 target_include_directories(quadrille_api PUBLIC include)
 
 # The number after .so changes only if a function of quadrille.h does, which none is to.

@@ -24,6 +24,11 @@ Calculator::Calculator(const System& system, const Options& options, Communicato
     : ranks_(std::move(ranks))
 {
     failTogether(ranks_, [&] {
+        options.run.refuseAny();
+        if (const RunSettings& settings = system.input().settings; settings.alchemy || settings.awh)
+            throw UnsupportedError(
+                "{} has {} = yes, which a calculator does not support: run it as a simulation.",
+                system.tprPath().string(), settings.alchemy ? "free-energy" : "awh");
         if (system.isFromTpr()) {
             options.refusePotential({QDR_OPTION_DISPERSION_CORRECTION, QDR_OPTION_PAIRS_14});
             if (unwrappedAxes(system.input().settings) != 0)

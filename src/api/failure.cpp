@@ -25,6 +25,8 @@ int statusOfCurrentException() noexcept
         return QDR_ERROR_NUMERICAL;
     } catch (const CallbackError&) {
         return QDR_ERROR_CALLBACK;
+    } catch (const OutputError&) {
+        return QDR_ERROR_OUTPUT;
     } catch (const std::bad_alloc&) {
         return QDR_ERROR_MEMORY;
     } catch (...) {

@@ -54,6 +54,7 @@ const Rule& ruleOf(int option)
 
 void Options::setInteger(int option, int value)
 {
+    if (RunWishes::knows(option)) return run.set(option, value);
     if (const Rule& rule = ruleOf(option); rule.isReal)
         throw InputError("{} is a real number: use qdr_options_set_real.", rule.name);
     given_[option] = value;
@@ -61,6 +62,7 @@ void Options::setInteger(int option, int value)
 
 void Options::setReal(int option, double value)
 {
+    if (RunWishes::knows(option)) return run.set(option, value);
     if (const Rule& rule = ruleOf(option); !rule.isReal)
         throw InputError("{} is a whole number: use qdr_options_set_int.", rule.name);
     given_[option] = value;
@@ -86,43 +88,58 @@ bool Options::mayUseGpu() const
     return !given_.contains(QDR_OPTION_BACKEND) || given_.at(QDR_OPTION_BACKEND) != int{QDR_BACKEND_CPU};
 }
 
-Selection Options::openDevice(const Communicator& ranks) const
+DeviceRequest Options::deviceRequest(Environment& environment) const
 {
     DeviceRequest request{.pinning = Pinning::Off};
+    const int backend = integerOf(QDR_OPTION_BACKEND), id = integerOf(QDR_OPTION_DEVICE);
+    if (backend == QDR_BACKEND_CPU && id >= 0)
+        throw InputError("device is {}, which is a GPU's id, but backend is the CPU.", id);
+    if (backend == QDR_BACKEND_CPU) request.processor = Processor::Cpu;
+    if (backend == QDR_BACKEND_CUDA) request.backend = Backend::Cuda;
+    if (backend == QDR_BACKEND_OPENCL) request.backend = Backend::OpenCL;
+    if (request.backend || id >= 0) request.processor = Processor::Gpu;
+    if (id >= 0) {
+        request.gpuIds = fmt::format("{},", id);
+        environment.gpuIds.clear();
+    }
+    request.threadCount = integerOf(QDR_OPTION_THREADS);
+    request.reproducible = integerOf(QDR_OPTION_REPRODUCIBLE) != 0;
+    return request;
+}
+
+Selection Options::openDevice(const Communicator& ranks) const
+{
+    DeviceRequest request;
     Environment environment;
-    failTogether(ranks, [&] {
-        environment = callersEnvironment();
-        const int backend = integerOf(QDR_OPTION_BACKEND), id = integerOf(QDR_OPTION_DEVICE);
-        if (backend == QDR_BACKEND_CPU && id >= 0)
-            throw InputError("device is {}, which is a GPU's id, but backend is the CPU.", id);
-        if (backend == QDR_BACKEND_CPU) request.processor = Processor::Cpu;
-        if (backend == QDR_BACKEND_CUDA) request.backend = Backend::Cuda;
-        if (backend == QDR_BACKEND_OPENCL) request.backend = Backend::OpenCL;
-        if (request.backend || id >= 0) request.processor = Processor::Gpu;
-        if (id >= 0) {
-            request.gpuIds = fmt::format("{},", id);
-            environment.gpuIds.clear();
-        }
-        request.threadCount = integerOf(QDR_OPTION_THREADS);
-        request.reproducible = integerOf(QDR_OPTION_REPRODUCIBLE) != 0;
-    });
+    failTogether(ranks, [&] { request = deviceRequest(environment = callersEnvironment()); });
     requireSame(ranks, request.reproducible ? ~std::uint64_t{0} : 0, "reproducible");
 
     // Its one exchange comes before anything that may fail.
     const Communicator node = ranks.isAlone() ? ranks : ranks.onThisNode();
     Selection selection;
     failTogether(ranks, [&] {
-        try {
-            selection = selectDevice(request, environment, node);
-        } catch (const DeviceError& error) {
-            if (areGpusLostToFork()) throw DeviceError("{}", gpusAfterFork);
-            // Its first line speaks of mdrun's flags, and the others list the hardware.
-            const std::string_view report = error.what();
-            throw DeviceError("No usable GPU matches the options backend and device.{}",
-                              report.substr(std::min(report.find('\n'), report.size())));
-        }
+        Seats seats(request, environment, node);
+        selection = openSeat(seats, 0);
     });
     return selection;
+}
+
+std::unique_ptr<Seats> Options::shareHardware(int simulationCount) const
+{
+    Environment environment = callersEnvironment();
+    const DeviceRequest request = deviceRequest(environment);
+    return std::make_unique<Seats>(request, environment, Communicator(), simulationCount, /*atOnce=*/true);
+}
+
+Selection Options::openSeat(Seats& seats, int seat)
+try {
+    return seats.open(seat);
+} catch (const DeviceError& error) {
+    if (areGpusLostToFork()) throw DeviceError("{}", gpusAfterFork);
+    // Its first line speaks of mdrun's flags, and the others list the hardware.
+    const std::string_view report = error.what();
+    throw DeviceError("No usable GPU matches the options backend and device.{}",
+                      report.substr(std::min(report.find('\n'), report.size())));
 }
 
 NonbondedSettings Options::potential() const
@@ -193,6 +210,7 @@ void Options::refusePotential(std::initializer_list<int> but) const
 
 void Options::requireFitForBatch() const
 {
+    run.refuseAny();
     if (given_.contains(QDR_OPTION_COMMUNICATOR))
         throw UnsupportedError("communicator is set, but a batch is for one rank. Give each rank its own.");
     for (const auto& [option, value] : given_)

@@ -1,6 +1,7 @@
 // What a qdr_options holds, and the device and potential that it asks for.
 #pragma once
 
+#include "api/run_wishes.h"
 #include "comm/communicator.h"
 #include "core/settings.h"
 #include "hardware/selection.h"
@@ -19,6 +20,9 @@ public:
 
     /// All ranks call it together, and all throw if one does.
     [[nodiscard]] Selection openDevice(const Communicator& ranks) const;
+    /// For simulations that run at once in this process, and the device of one of those.
+    [[nodiscard]] std::unique_ptr<Seats> shareHardware(int simulationCount) const;
+    [[nodiscard]] static Selection openSeat(Seats& seats, int seat);
     [[nodiscard]] bool mayUseGpu() const;
 
     /// With the mesh left to be planned.
@@ -35,7 +39,10 @@ public:
     /// Throws UnsupportedError if an option is set that a batch has no use for.
     void requireFitForBatch() const;
 
+    RunWishes run;
+
 private:
+    [[nodiscard]] DeviceRequest deviceRequest(Environment& environment) const;
     /// The value, or else the default. Throws InputError if it is out of range.
     [[nodiscard]] double valueOf(int option) const;
     [[nodiscard]] int integerOf(int option) const { return static_cast<int>(valueOf(option)); }

@@ -93,17 +93,9 @@ System::System(int atomCount)
     input_.topology.exclusions = Exclusions::fromPairs(atomCount, {});
 }
 
-System::System(const std::filesystem::path& tpr) : isFromTpr_(true)
+System::System(const std::filesystem::path& tpr) : isFromTpr_(true), tprPath_(tpr)
 {
-    input_ = readTpr(tpr, {.digest = &tprDigest_});
-    if (input_.settings.alchemy)
-        throw UnsupportedError(
-            "{} has free-energy = yes, which the library does not support: run it with `quadrille mdrun`.",
-            tpr.string());
-    if (input_.settings.awh)
-        throw UnsupportedError(
-            "{} has awh = yes, which the library does not support: run it with `quadrille mdrun`.",
-            tpr.string());
+    input_ = readTpr(tpr, {.parameters = &parameters_, .digest = &tprDigest_});
 }
 
 Topology& System::editable()

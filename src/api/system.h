@@ -24,6 +24,9 @@ public:
     /// `assignScaledPairs`, whose pairs a calculator excludes too.
     [[nodiscard]] const RunInput& input() const { return input_; }
     [[nodiscard]] std::uint64_t fingerprint() const;
+    /// Of a .tpr: its name, and its options as a log lists them.
+    [[nodiscard]] const std::filesystem::path& tprPath() const { return tprPath_; }
+    [[nodiscard]] const std::string& parameters() const { return parameters_; }
 
     /// `array` is a qdr_array.
     [[nodiscard]] std::vector<double> numbersOf(int array) const;
@@ -33,7 +36,8 @@ private:
 
     RunInput input_;
     bool isFromTpr_ = false;
-    std::string tprDigest_;
+    std::filesystem::path tprPath_;
+    std::string tprDigest_, parameters_;
 };
 
 void assignCharges(Topology& topology, int atomCount, const double* charges);

@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
+#include "cli/signals.h"
 #include "core/errors.h"
 #include "hardware/inventory.h"
 #include "hardware/launcher.h"
-#include "run/signals.h"
 
 #include <algorithm>
 #include <array>
@@ -107,7 +107,7 @@ int run(const CommandLine& line, std::optional<Job>& job)
 int main(int argc, char** argv)
 {
     using namespace quadrille::cli;
-    quadrille::holdProgressSignal();
+    quadrille::cli::holdProgressSignal();
     std::signal(SIGXFSZ, SIG_IGN); // so that a write past `ulimit -f` fails with the name of its file
     const CommandLine line = withCommandFirst({argv, argv + argc});
     std::optional<quadrille::Job> job;

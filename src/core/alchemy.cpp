@@ -9,6 +9,7 @@ namespace quadrille {
 /// last. Without states it may pass 1, as in GROMACS. It never falls below 0.
 Lambdas AlchemySettings::lambdasAt(std::int64_t step) const
 {
+    if (chosen) return *chosen;
     const double way = static_cast<double>(step) * perStep;
     Lambdas lambdas;
     if (states.empty() || (state < 0 && perStep == 0)) {

@@ -79,6 +79,9 @@ struct DhdlSettings {
     std::optional<double> temperature;    ///< K, of the ensemble, if it has a constant one
 };
 
+/// Of AlchemySettings::chosen, in a checkpoint's ForceHistory.
+inline constexpr const char* chosenLambdasName = "chosen lambdas";
+
 struct AlchemySettings {
     std::vector<Lambdas> states; ///< from the lambda vectors; there may be none
     ByLambda<bool> isSeparate;   ///< whether the derivative is reported apart from that of `Rest`
@@ -88,6 +91,9 @@ struct AlchemySettings {
     int jumpInterval = 0;        ///< steps between AWH's draws of a new state; 0 if there are none
     SoftCore softCore;
     DhdlSettings dhdl;
+    /// What the library's caller has set. They hold instead of `state`, `start` and `perStep`, and may change
+    /// between any two steps, so a simulation that is made with them takes them for lambdas that move.
+    std::optional<Lambdas> chosen;
 
     [[nodiscard]] Lambdas lambdasAt(std::int64_t step) const;
     /// Which way each lambda goes as the states pass through this one: 1, 0 or -1, as a mean over its sides.

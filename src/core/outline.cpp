@@ -54,7 +54,7 @@ CARRY_FIELDS(ThermostatSettings, kind, interval, seed, groups, groupOfAtom, repo
 CARRY_FIELDS(MinimiserSettings, firstMove, forceTolerance, frozenOverlaps, restartInterval, memory)
 CARRY_FIELDS(OutputSettings, positions, velocities, forces, compressed, energies, log, compressedPrecision,
              compressedAtoms)
-CARRY_FIELDS(AlchemySettings, states, isSeparate, state, start, perStep, jumpInterval, softCore, dhdl)
+CARRY_FIELDS(AlchemySettings, states, isSeparate, state, start, perStep, jumpInterval, softCore, dhdl, chosen)
 CARRY_FIELDS(PullGroup, atoms, weights, pbcAtom)
 CARRY_FIELDS(PullCoordinate, type, geometry, groups, axes, origin, direction, start, rate, forceConstant,
              expression)

@@ -225,7 +225,7 @@ struct RunSettings {
     /// Masses and constraints stay as they are when the lambdas jump.
     [[nodiscard]] bool lambdasJump() const { return alchemy && alchemy->jumpInterval > 0; }
     [[nodiscard]] bool lambdasChange() const { return lambdasMove() || lambdasJump(); }
-    [[nodiscard]] bool lambdasMove() const { return alchemy && alchemy->perStep != 0; }
+    [[nodiscard]] bool lambdasMove() const { return alchemy && (alchemy->perStep != 0 || alchemy->chosen); }
     [[nodiscard]] double timeAt(std::int64_t step) const
     {
         return timeAtStepZero + static_cast<double>(step) * timeStep;

@@ -43,22 +43,32 @@ Integrator::Integrator(const IntegratorSetup& setup)
       constraints_(setup.device, setup.input, domain_, particles_),
       coupling_(setup.input, domain_, particles_, velocities_, setup.virial), forces_(setup.forces)
 {
-    if (!settings_.continuation) {
-        const bool isOddStep = settings_.firstStep % 2 != 0;
-        constraints_.constrainPositions(velocities_, kinetics_.totals(), step_, isOddStep);
+    const bool isNew = !settings_.continuation;
+    settle(settings_.firstStep, {.constrainsPositions = isNew,
+                                 .constrainsVelocities = isNew,
+                                 .isOnStep = settings_.integrator == IntegratorKind::VelocityVerlet,
+                                 .removesComMotion = isNew});
+}
+
+void Integrator::settle(std::int64_t step, const Settling& settling)
+{
+    if (settling.constrainsPositions) {
+        constraints_.constrainPositions(velocities_, kinetics_.totals(), step_, step);
         constrainFurther(Correction::FirstPositions);
-        if (settings_.integrator == IntegratorKind::VelocityVerlet)
+    }
+    if (settling.constrainsVelocities) {
+        if (settling.isOnStep)
             constraints_.project(velocities_, kinetics_.totals(), step_);
         else
-            constraints_.constrainVelocities(velocities_, kinetics_.totals(), step_, isOddStep);
+            constraints_.constrainVelocities(velocities_, kinetics_.totals(), step_, step);
         constrainFurther(Correction::FirstVelocities);
     }
-    if (!settings_.continuation && settings_.comRemovalInterval > 0) coupling_.stopAtStart();
+    if (settling.removesComMotion && settings_.comRemovalInterval > 0) coupling_.stopAtStart();
     coupling_.afterMove({.measure = true});
 
     // None of that counts as a step, but its faults stand.
     std::vector<Status> status = particles_.status.read();
-    status[0].step = settings_.firstStep;
+    status[0].step = step;
     if (status[0].fault == kineticFault) status[0].fault = positionFault;
     particles_.status.write(status);
 }

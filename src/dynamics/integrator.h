@@ -19,6 +19,13 @@ struct IntegratorWork {
     [[nodiscard]] bool needsVirial() const { return energies || coupling.samplePressure; }
 };
 
+/// What is done to positions and velocities that no step has led to.
+struct Settling {
+    bool constrainsPositions = false, constrainsVelocities = false;
+    bool isOnStep = false;         ///< see CouplingState::isOnStep
+    bool removesComMotion = false; ///< as far as comm-mode asks for that
+};
+
 /// The references outlive the integrator.
 struct IntegratorSetup {
     Device& device;
@@ -49,6 +56,9 @@ public:
         coupling_.prepare(first, end);
     }
 
+    /// Once the input has other temperatures.
+    virtual void followTemperatures() { coupling_.followTemperatures(); }
+
     /// Brings the atoms to where the step's forces are computed.
     virtual void beforeForces(const IntegratorWork& work);
     /// Follows any migration. If lambda moves, it brings the masses and the constraints up to date while the
@@ -62,6 +72,8 @@ public:
 
     /// Goes on from any step, earlier or later, once the domain and the particles have the state's atoms.
     void resume(const RunState& state);
+    /// Readies new atoms for this step, and measures their motion. It may raise a fault.
+    void settle(std::int64_t step, const Settling& settling);
     /// See Coupling::takeOn.
     void takeOn(const CouplingState& state, const Box& box) { coupling_.takeOn(state, box); }
 

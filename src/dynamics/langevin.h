@@ -30,6 +30,12 @@ public:
         });
     }
 
+    void followTemperatures() override
+    {
+        Integrator::followTemperatures();
+        forecast_.forget();
+    }
+
 private:
     void move(TimeStep step, bool isOddStep) override
     {

@@ -30,8 +30,10 @@ public:
             const Lambdas lambdas = settings_.lambdasAt(first, state);
             hold(toStepLambdas(lambdas, lambdas));
         }
-        if (settings_.lambdasMove())
-            forecast_.prepare(first, end, [&](std::int64_t step, int) { return at(step); });
+        if (!settings_.lambdasMove()) return;
+        if (const auto& chosen = settings_.alchemy->chosen; std::exchange(chosen_, chosen) != chosen)
+            forecast_.forget();
+        forecast_.prepare(first, end, [&](std::int64_t step, int) { return at(step); });
     }
 
     /// Every step has these, until the next `prepare`.
@@ -52,6 +54,7 @@ private:
     const RunSettings& settings_;
     Forecast<StepLambdas> forecast_;
     std::optional<int> state_;
+    std::optional<Lambdas> chosen_;
 };
 
 } // namespace quadrille

@@ -61,7 +61,7 @@ Minimiser::Minimiser(Context& context)
     moves_.write(atRest);
     if (!input_.settings.continuation)
         constraints_.constrainPositions(moves_, constraintSums_, timeStepOf(input_.settings, moveTime),
-                                        /*isOddStep=*/false);
+                                        /*next=*/0);
     try {
         checkDevice();
     } catch (const SimulationError&) {

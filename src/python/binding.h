@@ -31,17 +31,6 @@ auto asBytes(Getter getter)
     };
 }
 
-template <typename T>
-T fromTpr(const Tpr& tpr, const py::dict& given)
-{
-    Keywords keywords(given);
-    const Execution execution = takeExecution(keywords);
-    keywords.finish(std::is_same_v<T, Calculator> ? "A Calculator with the potential of a Tpr"
-                                                  : "Simulation");
-    const py::gil_scoped_release release;
-    return T(tpr, execution);
-}
-
 inline const char* nameOf(Backend backend)
 {
     return backendNames.at(static_cast<size_t>(backend));

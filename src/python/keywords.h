@@ -32,8 +32,8 @@ public:
             if (!value.is_none()) target = value.cast<T>();
         } catch (const pybind11::cast_error&) {
             refuse(name, value,
-                   std::is_same_v<T, bool>     ? "True or False"
-                   : std::is_same_v<T, double> ? "a number"
+                   std::is_same_v<T, bool> || std::is_same_v<T, std::optional<bool>> ? "True or False"
+                   : std::is_same_v<T, double>                                       ? "a number"
                                                : "a whole number of 32 bits");
         }
     }

@@ -24,6 +24,8 @@ void translate(std::exception_ptr thrown)
         raise("DeviceError", error);
     } catch (const NumericalError& error) {
         raise("NumericalError", error);
+    } catch (const OutputError& error) {
+        raise("OutputError", error);
     } catch (const Error& error) {
         raise("Error", error);
     }

@@ -65,37 +65,76 @@ std::string progressOf(const Descent& now, const RunSettings& settings)
                        now.energy, now.rmsForce, now.greatestForce, now.atom + 1);
 }
 
-} // namespace
+class MinimisationLoop final : public Loop {
+public:
+    MinimisationLoop(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
+        : setup_(setup), surroundings_(surroundings), watch_(watch)
+    {
+    }
 
-Interruption minimise(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
-{
-    Context context(surroundings.device(), setup.input, setup.options.decomposition, allForces(),
-                    surroundings.links());
-    Minimiser minimiser(context);
-    surroundings.endStartUp();
-    try {
-        Interruption due;
-        Descent now = minimiser.descend(false);
-        for (; now.convergence == Convergence::NotYet; now = minimiser.descend(!due.stopCause.empty())) {
-            surroundings.write(now.report, context);
-            if (now.report.step == 0) announceStart(now, setup.input.settings, surroundings);
-            if (now.overlapCount > 0)
-                surroundings.log(fmt::format(
-                    "Step {}: atoms overlap, and repel each other by {:.5e} kJ/mol. Pairs that do: {}.",
-                    now.report.step, now.energy, now.overlapCount));
-            if ((setup.options.console.verbose && setup.ranks.isFirst()) || due.progressIsDue)
-                setup.tell(progressOf(now, setup.input.settings));
-            due = watch.consult();
+    [[nodiscard]] std::int64_t nextStep() const override { return nextStep_; }
+    [[nodiscard]] bool finished() const override { return now_.convergence != Convergence::NotYet; }
+    [[nodiscard]] Context& context() override { return context_; }
+    [[nodiscard]] double greatestForce() const override { return now_.greatestForce; }
+
+    Interruption advance(std::int64_t untilStep) override
+    {
+        while (nextStep_ < untilStep) {
+            descend(/*mustEnd=*/false);
+            if (finished()) break;
+            describeStep();
+            due_ = watch_.consult();
+            if (due_.stops()) return due_;
         }
-        surroundings.write(now.report, context);
-        if (!due.stopCause.empty()) surroundings.announce(fmt::format("Stopped by {}.", due.stopCause));
-        surroundings.endPlumed(/*isComplete=*/true);
-        announceOutcome(now, setup.input, surroundings);
-        return due;
+        return {};
+    }
+
+    void finish(const Interruption& end) override
+    {
+        if (!finished()) descend(/*mustEnd=*/true);
+        if (end.stops()) surroundings_.announce(fmt::format("Stopped by {}.", end.stopCause));
+        surroundings_.endPlumed(/*isComplete=*/true);
+        announceOutcome(now_, setup_.input, surroundings_);
+    }
+
+private:
+    void descend(bool mustEnd)
+    try {
+        now_ = minimiser_.descend(mustEnd);
+        nextStep_ = now_.report.step + (finished() ? 0 : 1);
+        surroundings_.write(now_.report, context_);
     } catch (const BlowUp&) {
-        surroundings.warnOf(minimiser.lastConstraintWarnings());
+        surroundings_.warnOf(minimiser_.lastConstraintWarnings());
         throw;
     }
+
+    void describeStep()
+    {
+        if (now_.report.step == 0) announceStart(now_, setup_.input.settings, surroundings_);
+        if (now_.overlapCount > 0)
+            surroundings_.log(fmt::format(
+                "Step {}: atoms overlap, and repel each other by {:.5e} kJ/mol. Pairs that do: {}.",
+                now_.report.step, now_.energy, now_.overlapCount));
+        if ((setup_.options.console.verbose && setup_.ranks.isFirst()) || due_.progressIsDue)
+            setup_.tell(progressOf(now_, setup_.input.settings));
+    }
+
+    const RunSetup& setup_;
+    Surroundings& surroundings_;
+    RunWatch& watch_;
+    Context context_{surroundings_.device(), setup_.input, setup_.options.decomposition, allForces(),
+                     surroundings_.links()};
+    Minimiser minimiser_{context_};
+    Descent now_;
+    Interruption due_; ///< after the last step
+    std::int64_t nextStep_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Loop> makeMinimisation(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
+{
+    return std::make_unique<MinimisationLoop>(setup, surroundings, watch);
 }
 
 } // namespace quadrille

@@ -57,10 +57,17 @@ struct Membership {
 struct RunOptions {
     RunFiles files;
     std::vector<OutputKind> moreOutputs; ///< than the standard ones
+    bool writesFiles = true;
+    /// The outputs are left unchecked until Surroundings::planOutputs, as forces may still be added.
+    bool plansLater = false;
+    /// If it is set, it gives the input and the listing of its options, in place of `runInputRole`.
+    std::function<RunInput(std::string& parameters)> takeInput;
+    /// On every rank, it gets the energies of each step that has them, in order, before the outputs do.
+    std::function<void(Energies&)> reviewEnergies = [](Energies&) {};
     Decomposition decomposition;
     /// It is called once the inputs have been read and the outputs checked, as a device is slow to open.
     std::function<RunDevice(int atomCount)> openDevice;
-    std::function<Signals()> pollSignals = [] { return Signals{}; }; ///< see `catchSignals`
+    std::function<Signals()> pollSignals = [] { return Signals{}; }; ///< see cli/signals.h
     Console console;
     std::string commandLine, notes; ///< for the head of the log; the console gets the notes too
 
@@ -94,6 +101,8 @@ struct Interruption {
     bool checkpointIsDue = false;
     bool halfTheTimeIsUp = false;
     bool progressIsDue = false; ///< on the first rank, if any has had SIGUSR1
+
+    [[nodiscard]] bool stops() const { return !stopCause.empty(); }
 };
 
 /// All ranks call it together. Each reads the inputs and runs the steps, and the first writes. The result has

@@ -118,7 +118,8 @@ void loadBondedTables(const RunSetup& setup, Topology& topology)
 RunInput loadInput(const RunSetup& setup, std::string& parameters)
 {
     const RunOptions& options = setup.options;
-    RunInput input = readTpr(options.files[runInputRole], {.parameters = &parameters});
+    RunInput input = options.takeInput ? options.takeInput(parameters)
+                                       : readTpr(options.files[runInputRole], {.parameters = &parameters});
     loadBondedTables(setup, input.topology);
     checkNmrRestraints(input.settings, options);
     if (input.settings.awh) prepareAwh(input.settings, options);
@@ -127,6 +128,9 @@ RunInput loadInput(const RunSetup& setup, std::string& parameters)
     else if (input.settings.minimises())
         adaptToMinimisation(input);
     if (options.plumed) input.settings.externalTerms = {plumedTerm};
+    // Then no step need wait to copy a frame out.
+    if (OutputSettings& output = input.settings.output; !options.writesFiles)
+        output.positions = output.velocities = output.forces = output.compressed = 0;
     return input;
 }
 
@@ -147,6 +151,8 @@ RunSetup::RunSetup(const RunOptions& options)
     if (!options.isRerun() && !input.settings.minimises() && options.files.isGiven(continuationRole))
         start = fromFirst(
             ranks, [&] { return loadCheckpoint(*this); }, outlineOfStart);
+    if (start) choices = Choices::storedIn(start->state.forces, input.settings);
+    choices.applyTo(input.settings);
     setLength(input.settings, firstStep(), options.stepCount);
     if (options.isRerun() || start) input.settings.continuation = true;
     input.settings.exchangeInterval = options.exchange.interval;

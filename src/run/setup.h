@@ -1,6 +1,7 @@
 #pragma once
 
 #include "awh/walkers.h"
+#include "run/choices.h"
 #include "run/exchange/ladder.h"
 
 namespace quadrille {
@@ -27,6 +28,7 @@ struct RunSetup {
     std::string parameters; ///< the listing of the input's options
     RunInput input;
     std::optional<Checkpoint> start;
+    Choices choices;                  ///< which the input has taken on
     std::optional<Ladder> ladder;     ///< if replicas are exchanged
     std::unique_ptr<Walkers> walkers; ///< if AWH's biases are shared
 };

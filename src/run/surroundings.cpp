@@ -29,12 +29,17 @@ Surroundings::Surroundings(const RunSetup& setup)
       trace_(setup.options.files.isGiven(traceRole) ? std::make_unique<Trace>(setup.ranks) : nullptr),
       startUp_(std::in_place, trace_ ? &trace_->timeline() : nullptr, "start-up")
 {
-    if (setup.ranks.isFirst()) plan_.emplace(setup);
+    if (!setup.options.plansLater) planOutputs();
     device_ = setup.options.openDevice(setup.input.topology.atomCount());
     if (trace_) device().traceTo(trace_->timeline());
 }
 
 Surroundings::~Surroundings() = default;
+
+void Surroundings::planOutputs()
+{
+    if (setup_.ranks.isFirst() && setup_.options.writesFiles) plan_.emplace(setup_);
+}
 
 bool Surroundings::awaitMemory()
 {
@@ -52,22 +57,26 @@ void Surroundings::startPlumed(RunWatch& watch)
     if (setup_.input.settings.externalTerms.empty()) return;
     StartedPlumed started = quadrille::startPlumed(setup_);
     plumed_ = std::move(started.plumed);
+    externals_ = {plumed_.get()};
+    probes_ = {plumed_ ? &plumed_->probe() : nullptr};
     watch.heedPlumed([this] { return plumed_ && plumed_->asksToStop(); });
     plumedJoinsSet_ = started.joinsSet;
 }
 
+void Surroundings::link(ExternalForce& force)
+{
+    externals_.push_back(&force);
+    probes_.push_back(&force);
+}
+
 ForceLinks Surroundings::links() const
 {
-    ForceLinks links{.walkers = setup_.walkers.get()};
-    if (plumed_) links.externals = {plumed_.get()};
-    return links;
+    return {externals_, setup_.walkers.get()};
 }
 
 ForceLinks Surroundings::linksToProbes() const
 {
-    ForceLinks links;
-    if (plumed_) links.externals = {&plumed_->probe()};
-    return links;
+    return {probes_};
 }
 
 void Surroundings::hearPlumed()
@@ -86,6 +95,7 @@ void Surroundings::endPlumed(bool isComplete)
 void Surroundings::open(const Context& context)
 {
     const RunOptions& options = setup_.options;
+    if (std::exchange(isOpen_, true) || !options.writesFiles) return;
     const Selection& selection = device_.selection;
     const bool appends = plan_ && plan_->appends;
     const std::string logPath = plan_ ? (*plan_)[logRole].path : "";
@@ -110,15 +120,17 @@ void Surroundings::open(const Context& context)
         announce(fmt::format("Continuing from {} at step {}, {} {}.",
                              options.files[continuationRole].string(), setup_.start->state.frame.step,
                              appends ? "appending to" : "in new files such as", logPath));
+    announce(setup_.choices.describe(setup_.firstStep()));
     if (plan_) announce(plan_->energyTerms.note);
     log(fmt::format("Started {} on rank 0 {}",
                     setup_.input.settings.minimises() ? nameOfMinimiser(setup_.input.settings) : "mdrun",
                     dateAndTime()));
 }
 
-void Surroundings::write(const Report& report, const Context& context)
+void Surroundings::write(Report report, const Context& context)
 {
-    if (!std::exchange(isOpen_, true)) open(context);
+    open(context);
+    if (report.energies) setup_.options.reviewEnergies(*report.energies);
     hearPlumed();
     log(report.listNote);
     for (const std::string& note : report.biases.notes)
@@ -136,8 +148,10 @@ void Surroundings::write(const Report& report, const Context& context)
 void Surroundings::average(const std::function<std::vector<Energies>()>& passed)
 {
     if (!passed) return;
-    for (Energies& energies : passed()) // All ranks take part in the sums.
+    for (Energies& energies : passed()) { // All ranks take part in the sums.
+        setup_.options.reviewEnergies(energies);
         if (outputs_) outputs_->write({energies.step, {.averages = true}, std::move(energies)});
+    }
 }
 
 /// Only the first rank has observers. It tells the others again only when their step has passed.
@@ -156,6 +170,7 @@ std::string Surroundings::writeCheckpoint(Checkpoint checkpoint)
 {
     if (!outputs_) return {};
     const Phase phase(device(), "checkpoint");
+    setup_.choices.save(checkpoint.state.forces);
     if (plumed_) plumed_->save(checkpoint.state.forces);
     return outputs_->writeCheckpoint(std::move(checkpoint));
 }

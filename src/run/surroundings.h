@@ -18,6 +18,9 @@ public:
     explicit Surroundings(const RunSetup& setup);
     ~Surroundings();
 
+    /// Touches no file. The first rank throws if the outputs can't be written: see OutputPlan.
+    void planOutputs();
+
     [[nodiscard]] Device& device() const { return *device_.selection.device; }
     /// Claims room on a GPU that simulations take turns on. Returns whether it had to wait for that.
     bool awaitMemory();
@@ -25,6 +28,8 @@ public:
     void startPlumed(RunWatch& watch);
     /// See StartedPlumed::joinsSet.
     [[nodiscard]] bool plumedJoinsSet() const { return plumedJoinsSet_; }
+    /// Beside PLUMED, for the next of the input's external terms. It must outlive this.
+    void link(ExternalForce& force);
     /// For the run's own forces, and for those of configurations that are only tried.
     [[nodiscard]] ForceLinks links() const;
     [[nodiscard]] ForceLinks linksToProbes() const;
@@ -37,7 +42,11 @@ public:
     /// For Report::passedAverages, which must precede the energies of later steps.
     void average(const std::function<std::vector<Energies>()>& passed);
     /// No file is touched before the first report, which shows that the input and the device work.
-    void write(const Report& report, const Context& context);
+    void write(Report report, const Context& context);
+    /// Begins the files, unless that has been done.
+    void open(const Context& context);
+    /// Leaves them to other runs. Nothing more is written.
+    void close() { outputs_.reset(); }
     /// The first step, from `step` on, that an observer is due at.
     std::int64_t nextDue(std::int64_t step);
     /// Before the step whose state `writeCheckpoint` will get.
@@ -54,7 +63,6 @@ public:
     void finish(const Timing& timing, const std::vector<std::string>& costs = {});
 
 private:
-    void open(const Context& context);
     void hearPlumed();
 
     const RunSetup& setup_;
@@ -66,6 +74,7 @@ private:
     RunDevice device_;
     std::unique_ptr<Plumed> plumed_; ///< on the first rank
     bool plumedJoinsSet_ = false;
+    std::vector<ExternalForce*> externals_, probes_; ///< PLUMED's come first
     bool isOpen_ = false;
     std::optional<std::int64_t> dueStep_;
 };

@@ -19,6 +19,9 @@ public:
     /// From now on it also asks this whether PLUMED wants the run to stop.
     void heedPlumed(std::function<bool()> asksToStop) { plumedAsksToStop_ = std::move(asksToStop); }
 
+    /// One will be due when it is next consulted.
+    void askForCheckpoint() { wantsCheckpoint_ = true; }
+
     /// What any of the ranks has seen. They call it together.
     Interruption consult() { return judge(look()); }
 
@@ -27,8 +30,8 @@ public:
     {
         const Signals signals = options_.pollSignals();
         Sighting seen{static_cast<double>(signals.stop), options_.sinceStart.seconds(),
-                      sinceCheckpoint_.seconds(), signals.progress ? 1.0 : 0.0,
-                      plumedAsksToStop_() ? 1.0 : 0.0};
+                      wantsCheckpoint_ ? std::numeric_limits<double>::infinity() : sinceCheckpoint_.seconds(),
+                      signals.progress ? 1.0 : 0.0, plumedAsksToStop_() ? 1.0 : 0.0};
         options_.decomposition.ranks.maximise(seen);
         return seen;
     }
@@ -50,11 +53,15 @@ public:
                            .progressIsDue = progressAsked != 0 && options_.decomposition.ranks.isFirst()};
         if (plumedAsked != 0) found.stopCause = stopByPlumed;
         if (shareOfTime >= 0.99) found.stopCause = "-maxh";
-        if (found.bySignal) found.stopCause = signal == SIGINT ? "SIGINT" : "SIGTERM";
+        if (found.bySignal)
+            found.stopCause = signal == Signals::byCaller ? "the caller"
+                              : signal == SIGINT          ? "SIGINT"
+                                                          : "SIGTERM";
         found.checkpointIsDue =
             options_.checkpointMinutes >= 0 &&
             (!found.stopCause.empty() || unsavedSeconds >= 60 * options_.checkpointMinutes);
         if (found.checkpointIsDue) sinceCheckpoint_ = {};
+        wantsCheckpoint_ = false;
         return found;
     }
 
@@ -70,6 +77,7 @@ public:
 private:
     const RunOptions& options_;
     Stopwatch sinceCheckpoint_;
+    bool wantsCheckpoint_ = false;
     std::function<bool()> plumedAsksToStop_ = [] { return false; };
 };
 

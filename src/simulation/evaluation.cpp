@@ -8,10 +8,12 @@
 
 namespace quadrille {
 
-Report evaluate(Context& context, const Frame& frame, bool placesSites)
-try {
+namespace {
+
+/// Once the context has loaded the frame.
+Energies computeFrame(Context& context, const Frame& frame, bool placesSites)
+{
     auto& [device, input, kinds, domain, particles, forces, pairs] = context;
-    context.load(frame);
     pairs.setPlan(planForOneUse(input.settings.nonbonded, frame.box));
     pairs.followBox(frame.box);
     forces.prepare({frame.step, frame.step + 1, frame.time});
@@ -20,16 +22,34 @@ try {
     addExternalForces(forces, particles, frame.step, frame.time);
     forces.spread(particles, /*wantsVirial=*/true);
     checkHealth(particles.status.read()[0], frame.step, domain.topology(), domain.ranks());
+    return observePotential(forces.energy(frame.box), input, frame);
+}
 
+} // namespace
+
+Report evaluate(Context& context, const Frame& frame, bool placesSites)
+try {
+    auto& [device, input, kinds, domain, particles, forces, pairs] = context;
+    context.load(frame);
     const DueOutputs due = outputsAt(input.settings, frame.step);
     Report report{frame.step,
                   {.positions = due.positions, .forces = due.forces, .energies = true, .log = true},
-                  observePotential(forces.energy(frame.box), input, frame),
+                  computeFrame(context, frame, placesSites),
                   Frame{frame.step, frame.time, frame.box}};
     report.biases = forces.digest({frame.step, frame.step + 1, frame.time}, report.energies);
     if (due.positions) report.frame->positions = domain.gather(particles.positions);
     if (due.forces) report.frame->forces = domain.gather(particles.forces);
     return report;
+} catch (const SimulationError&) {
+    rethrowWithPostMortem({context});
+}
+
+Evaluation evaluate(Context& context, const RunState& state)
+try {
+    context.load(state.frame);
+    context.forces.resume(state.forces);
+    return {computeFrame(context, state.frame, /*placesSites=*/true),
+            context.domain.gather(context.particles.forces)};
 } catch (const SimulationError&) {
     rethrowWithPostMortem({context});
 }

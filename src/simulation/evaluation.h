@@ -9,6 +9,14 @@ namespace quadrille {
 /// step is due for them. Throws a BlowUp if atoms overlap.
 Report evaluate(Context& context, const Frame& frame, bool placesSites);
 
+struct Evaluation {
+    Energies energies;        ///< the potential's
+    std::vector<Vec3> forces; ///< on the first rank
+};
+
+/// The same for a simulation's state, with the biases and averages that it has, on a context of its own.
+Evaluation evaluate(Context& context, const RunState& state);
+
 /// Evaluates one configuration of a liquid after another. Their lists are much alike, so a GPU that is alone
 /// replays one recording, and the host waits only for the result. All ranks make each call together.
 class Evaluator {

@@ -45,9 +45,17 @@ public:
 
     /// The run before `nextStep()`, with the atoms on the first rank only.
     [[nodiscard]] RunState state();
-    /// Goes on from a state instead of the input's start, with the atoms of the first rank's. It must precede
-    /// every step.
+    /// Goes on from a state instead of the input's start, with the atoms of the first rank's. It comes
+    /// between two steps, once any Report::passedAverages have been taken, and so do the next three.
     void resume(const RunState& state);
+
+    /// Goes on with other atoms, or in another box, at the same step. Throws SimulationError if they can't be
+    /// settled, and is then as it was.
+    void replace(RunState state, const Settling& settling);
+    /// Once the input has other temperatures.
+    void followTemperatures();
+    /// Plans the pair lists for at least this temperature, in K.
+    void expectHeat(double temperature);
 
     /// For replica exchange, between two steps, once any Report::passedAverages have been taken. On one rank,
     /// `takeOn` keeps the buffers and the recorded steps, and does not wait for the device.

@@ -57,6 +57,26 @@ def on_each_rank(tpr):
         assert steps == ([0, 1, 2] if world.rank == 0 else [])
         assert simulation.energies["Count"] == 7
 
+    def steer(simulation):
+        simulation.set_box(1.01 * box)
+        simulation.set_positions(1.01 * x)
+        simulation.minimise(steps=2)
+        simulation.draw_velocities(200, seed=3)
+        simulation.advance(3)
+        return simulation.velocities, simulation.forces
+
+    with quadrille.Simulation(tpr, communicator=world, steps=-1) as shared:
+        with pytest.raises(quadrille.ArgumentError):
+            shared.set_positions("wrong" if world.rank == 1 else x)
+        shared.add_reporter(lambda own: world.rank == 1, 1000, offset=4)
+        shared.run()
+        assert shared.step == 4
+        found = steer(shared)
+    alone = quadrille.Simulation(tpr)
+    alone.advance(4)
+    for ours, expected, tolerance in zip(found, steer(alone), [1e-2, 2]):
+        np.testing.assert_allclose(ours, expected, atol=tolerance)
+
 
 if __name__ == "__main__":
     on_each_rank(quadrille.Tpr(sys.argv[1]))

@@ -32,6 +32,12 @@ int qdr_options_set_real(qdr_options* options, int option, double value)
     return guarded([&] { required("options", options).setReal(option, value); });
 }
 
+int qdr_options_set_file(qdr_options* options, const char* flag, const char* name)
+{
+    return guarded(
+        [&] { required("options", options).run.setFile(&required("flag", flag), &required("name", name)); });
+}
+
 void qdr_options_destroy(qdr_options* options)
 {
     delete options;

@@ -3,6 +3,7 @@
 #include "cli/flags/mdrun_flags.h"
 #include "cli/flags/rank_agreement.h"
 #include "cli/plumed_kernel.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "comm/pulse.h"
 #include "core/errors.h"

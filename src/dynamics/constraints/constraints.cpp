@@ -251,7 +251,7 @@ void Constraints::expectMoveTo(std::int64_t step, const Buffer<Float4>& velociti
 }
 
 void Constraints::constrainPositions(const Buffer<Float4>& velocities, Totals& totals, TimeStep step,
-                                     bool isOddStep)
+                                     std::int64_t next)
 {
     if (!exist()) return;
     // A step from rest, without forces, only puts the atoms on their constraints. What it turns too far
@@ -263,12 +263,12 @@ void Constraints::constrainPositions(const Buffer<Float4>& velocities, Totals& t
     Buffer<Float4> scratch(device_, atRest);
     TimeStep onto = unreviewed(step);
     onto.leastCosine = step.leastCosine;
-    expectMoveTo(settings_.firstStep, velocities);
-    move(scratch, totals, onto, {.isOddStep = isOddStep, .countsStep = false, .holdsAfter = false});
+    expectMoveTo(next, velocities);
+    move(scratch, totals, onto, {.isOddStep = next % 2 != 0, .countsStep = false, .holdsAfter = false});
 }
 
 void Constraints::constrainVelocities(Buffer<Float4>& velocities, Totals& totals, TimeStep step,
-                                      bool isOddStep)
+                                      std::int64_t next)
 {
     if (!exist()) return;
     // A step back in time finds the velocities that lead from constrained positions to these.
@@ -277,8 +277,8 @@ void Constraints::constrainVelocities(Buffer<Float4>& velocities, Totals& totals
     back.inverseDt = -step.inverseDt;
     Buffer<Float4> scratch(device_, particles_.positions.size());
     scratch.copyFrom(particles_.positions);
-    expectMoveTo(settings_.firstStep - 1, velocities);
-    move(velocities, totals, back, {.isOddStep = isOddStep, .countsStep = false});
+    expectMoveTo(next - 1, velocities);
+    move(velocities, totals, back, {.isOddStep = next % 2 != 0, .countsStep = false});
     particles_.positions.copyFrom(scratch);
 }
 

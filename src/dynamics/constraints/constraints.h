@@ -66,10 +66,11 @@ public:
         return stochastic_ && (!network_ || network_->takesImpulses());
     }
 
-    /// The first puts the positions on the constraints, and the second the velocities along them. Both clear
-    /// the forces.
-    void constrainPositions(const Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
-    void constrainVelocities(Buffer<Float4>& velocities, Totals& totals, TimeStep step, bool isOddStep);
+    /// The first puts the positions on the constraints, and the second the velocities along them. Both come
+    /// before the step numbered `next`, and clear the forces.
+    void constrainPositions(const Buffer<Float4>& velocities, Totals& totals, TimeStep step,
+                            std::int64_t next);
+    void constrainVelocities(Buffer<Float4>& velocities, Totals& totals, TimeStep step, std::int64_t next);
 
     /// A `move` that changes only the velocities. It neither counts the step nor holds frozen axes
     /// afterwards.

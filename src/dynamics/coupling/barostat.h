@@ -31,6 +31,7 @@ public:
 
     /// See Forecast::prepare.
     void prepare(std::int64_t first, std::int64_t end);
+    void forgetForecast() { noises_.forget(); }
 
     /// In a step that moves the box, before the atoms move.
     void beginMove(Particles& particles, Buffer<Float4>& velocities, const Kinetics& kinetics);

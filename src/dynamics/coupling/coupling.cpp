@@ -72,6 +72,12 @@ void Coupling::prepare(std::int64_t first, std::int64_t end)
     if (deforms_) driving_->prepare(first, end);
 }
 
+void Coupling::followTemperatures()
+{
+    if (thermostat_) thermostat_->forgetForecast();
+    if (barostat_) barostat_->forgetForecast();
+}
+
 void Coupling::beforeMove(const CouplingWork& work)
 {
     const bool sparesFlow = driving_ && (work.rescale || work.moveBox);

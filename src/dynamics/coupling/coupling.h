@@ -45,6 +45,8 @@ public:
 
     /// See Forecast::prepare.
     void prepare(std::int64_t first, std::int64_t end);
+    /// Once the input has other temperatures.
+    void followTemperatures();
 
     /// Removes the motion that comm-mode names.
     void stopAtStart();

@@ -23,7 +23,7 @@ std::vector<std::array<double, 2>> massesOfGroups(const RunInput& input)
 
 PerturbedMasses::PerturbedMasses(Device& device, const RunInput& input, const Domain& domain)
     : settings_(input.settings), domain_(domain), program_(device, "dynamics/kernels/perturbed_masses.h"),
-      lambdas_(device, settings_),
+      lambdas_(device, settings_), massOfInput_(input.topology.mass()),
       ofGroups_(fromFirst(domain.ranks(), [&] { return massesOfGroups(input); })), masses_(device, 0)
 {
 }
@@ -60,11 +60,14 @@ void PerturbedMasses::measure(const Buffer<Float4>& velocities, Totals& totals) 
 
 double PerturbedMasses::gainAt(std::int64_t step) const
 {
-    double change = 0;
-    for (const auto& [inA, inB] : ofGroups_)
+    double change = 0, wholeInA = 0;
+    for (const auto& [inA, inB] : ofGroups_) {
         change += inB - inA;
-    return change * (settings_.lambdasAt(step)[LambdaKind::Mass] -
-                     settings_.lambdasAt(settings_.firstStep)[LambdaKind::Mass]);
+        wholeInA += inA;
+    }
+    const double lambda = settings_.lambdasAt(step)[LambdaKind::Mass];
+    if (settings_.alchemy->chosen) return wholeInA + change * lambda - massOfInput_;
+    return change * (lambda - settings_.lambdasAt(settings_.firstStep)[LambdaKind::Mass]);
 }
 
 } // namespace quadrille

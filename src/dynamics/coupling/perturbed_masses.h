@@ -23,7 +23,7 @@ public:
     /// Adds to `massSlopeSlot`.
     void measure(const Buffer<Float4>& velocities, Totals& totals) const;
 
-    /// In u: how much the whole system has gained since the first step.
+    /// In u: how much the whole system weighs beyond what the input has.
     [[nodiscard]] double gainAt(std::int64_t step) const;
 
     [[nodiscard]] LambdaForecast& lambdas() { return lambdas_; }
@@ -33,6 +33,7 @@ private:
     const Domain& domain_;
     Program program_;
     LambdaForecast lambdas_;
+    double massOfInput_; ///< u
     std::vector<std::array<double, 2>>
         ofGroups_;                 ///< in A and B; the last group has the atoms that are in none
     Buffer<PerturbedMass> masses_; ///< of home atoms, and then of groups

@@ -26,6 +26,7 @@ public:
 
     /// See Forecast::prepare.
     void prepare(std::int64_t first, std::int64_t end);
+    void forgetForecast() { forecast_.forget(); }
 
     /// Scales each group's velocities, given the kinetic energies that were last measured. The kick of these
     /// forces must follow.

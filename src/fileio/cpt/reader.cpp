@@ -61,6 +61,8 @@ public:
             for (int bias = 0; bias < std::ssize(awh->biases); ++bias)
                 loadAwhHistory(checkpoint_.state.forces,
                                bias); // Damage is best found while the file can be named.
+        if (has(stateMask_, LambdaStateBit) && !checkpoint_.state.forces.contains(chosenLambdasName))
+            checkLambdas(storedState_, storedLambdas_);
         if (lambdaState_) storeLambdaState(checkpoint_.state.forces, *lambdaState_);
         checkpoint_.state.frame.box = cellOfBox(checkpoint_.state.frame.box, input_);
         checkpoint_.state.frame.box.check(input_.settings.nonbonded.cutoff());
@@ -236,8 +238,7 @@ private:
         CouplingState& coupling = checkpoint_.state.coupling;
         const size_t chainLength = input_.settings.thermostat.chainLength;
         coupling.isOnStep = !isOurs_ && input_.settings.integrator == IntegratorKind::VelocityVerlet;
-        std::vector<double> lambdas;
-        if (holds(LambdasBit)) lambdas = array(lambdaKinds.size());
+        if (holds(LambdasBit)) storedLambdas_ = array(lambdaKinds.size());
         frame.box = box();
         if (holds(BoxShapeBit)) tensor();
         if (holds(BoxVelocityBit)) coupling.boxVelocity = tensor();
@@ -260,7 +261,7 @@ private:
         };
         if (holds(FrictionBit))
             coupling.friction = finite(lenientArray(groupCount_ * chainLength), isUncoupled);
-        if (holds(LambdaStateBit)) readLambdaState(array(1)[0], lambdas);
+        if (holds(LambdaStateBit)) storedState_ = array(1)[0];
         if (holds(BarostatWorkBit)) coupling.barostatWork = -offsets(1)[0];
         if (holds(PullAnchorsBit))
             checkpoint_.state.forces[pullAnchorsName] =
@@ -276,9 +277,9 @@ private:
         std::ranges::copy(array(count), std::back_inserter(history));
     }
 
-    /// Unless it jumps, lambda follows from the input and the step, and the checkpoint's can only show a
-    /// mistake.
-    void readLambdaState(double state, const std::vector<double>& lambdas)
+    /// Unless it jumps or was chosen, lambda follows from the input and the step, and the checkpoint's can
+    /// only show a mistake.
+    void checkLambdas(double state, const std::vector<double>& lambdas)
     {
         const AlchemySettings& alchemy = input_.settings.alchemy.value();
         if (input_.settings.lambdasJump()) {
@@ -438,6 +439,8 @@ private:
     size_t groupCount_;
     bool isOurs_ = false;
     int version_ = 0, lastType_ = 0, stateMask_ = 0, kineticMask_ = 0, energyMask_ = 0;
+    std::vector<double> storedLambdas_;
+    double storedState_ = 0;
     std::optional<int> lambdaState_; ///< if it jumps
     bool hasPullSums_ = false;
     Checkpoint checkpoint_;

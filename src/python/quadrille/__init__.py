@@ -7,9 +7,19 @@ from . import _native
 from ._batch import Batch, BatchResults
 from ._calculator import Calculator, Energies
 from ._devices import DeviceInfo, list_devices
-from ._errors import ArgumentError, DeviceError, Error, NumericalError, UnsupportedError
+from ._errors import (
+    ArgumentError,
+    DeviceError,
+    Error,
+    NumericalError,
+    OutputError,
+    UnsupportedError,
+)
 from ._options import Execution, Options, TprOptions
-from ._simulation import Simulation
+from ._reporters import Reporter
+from ._run_options import RunOptions
+from ._simulation import Evaluation, Simulation
+from ._simulation_set import SimulationSet
 from ._systems import System, Tpr
 from ._user_force import UserCall
 
@@ -22,10 +32,15 @@ __all__ = [
     "DeviceInfo",
     "Energies",
     "Error",
+    "Evaluation",
     "Execution",
     "NumericalError",
     "Options",
+    "OutputError",
+    "Reporter",
+    "RunOptions",
     "Simulation",
+    "SimulationSet",
     "System",
     "Tpr",
     "TprOptions",

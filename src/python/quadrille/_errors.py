@@ -16,3 +16,7 @@ class DeviceError(Error, RuntimeError):
 
 class NumericalError(Error, ArithmeticError):
     """Atoms overlap, or the system has blown up."""
+
+
+class OutputError(Error, OSError):
+    """A file can't be written."""

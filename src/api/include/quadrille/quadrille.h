@@ -30,7 +30,8 @@ enum qdr_status {
     QDR_ERROR_NUMERICAL = 4,   /* atoms overlap, or the system has blown up */
     QDR_ERROR_MEMORY = 5,      /* the host has none left */
     QDR_ERROR_INTERNAL = 6,
-    QDR_ERROR_CALLBACK = 7 /* one of yours has returned other than 0 */
+    QDR_ERROR_CALLBACK = 7, /* one of yours has failed */
+    QDR_ERROR_OUTPUT = 8    /* a file can't be written */
 };
 
 /* The message of the last call that failed in this thread. It lasts until the next one does. */
@@ -86,9 +87,29 @@ enum qdr_option {
     QDR_OPTION_COMMUNICATOR = 44  /* as Fortran has it, or as MPI_Comm_c2f gives it [none] */
 };
 
+/* How a simulation runs, each with the flag of mdrun that it stands for. Either setter takes them. */
+enum qdr_run_option {
+    QDR_OPTION_STEPS = 100,                /* -nsteps; -1 for no end [-2, which means the .tpr's] */
+    QDR_OPTION_MAX_HOURS = 101,            /* -maxh, from when it is created [0, which means no limit] */
+    QDR_OPTION_CHECKPOINT_MINUTES = 102,   /* -cpt; infinity is allowed, and below 0 there are none [15] */
+    QDR_OPTION_NUMBERED_CHECKPOINTS = 103, /* -cpnum [0] */
+    QDR_OPTION_APPEND = 104,               /* -append [-1, which means if it is possible] */
+    QDR_OPTION_BACKUP = 105,               /* -backup [1] */
+    QDR_OPTION_FINAL_CONFIGURATION = 106,  /* -confout [1] */
+    QDR_OPTION_TUNE_PME = 107,             /* -tunepme [1] */
+    /* For qdr_simulations_create: */
+    QDR_OPTION_EXCHANGE_INTERVAL = 110,    /* -replex [0] */
+    QDR_OPTION_EXCHANGE_TRIALS = 111,      /* -nex [0] */
+    QDR_OPTION_EXCHANGE_SEED = 112,        /* -reseed [-1] */
+    QDR_OPTION_EXCHANGE_HAMILTONIANS = 113 /* -hrex [0] */
+};
+
 int qdr_options_create(qdr_options** options);
 int qdr_options_set_int(qdr_options* options, int option, int value);
 int qdr_options_set_real(qdr_options* options, int option, double value);
+/* Names a simulation's file by mdrun's flag, without the dash; "" is the default name. Only with "deffnm",
+ * the prefix, is any written. "cpi" resumes, and each "tableb" adds a table. */
+int qdr_options_set_file(qdr_options* options, const char* flag, const char* name);
 /* Like every other destroy, it takes NULL too. */
 void qdr_options_destroy(qdr_options* options);
 
@@ -125,7 +146,14 @@ enum qdr_array {
     QDR_ARRAY_VELOCITIES = 2,
     QDR_ARRAY_BOX = 3,
     QDR_ARRAY_CHARGES = 4, /* this and the next are of systems only */
-    QDR_ARRAY_MASSES = 5
+    QDR_ARRAY_MASSES = 5,
+    /* Of simulations only: */
+    QDR_ARRAY_TEMPERATURES = 20, /* the thermostat's, in K, by temperature group */
+    QDR_ARRAY_LAMBDAS = 21,      /* 6: fep, mass, coul, vdw, bonded and restraint */
+    /* Of their last qdr_simulation_evaluate: */
+    QDR_ARRAY_FORCES = 22,
+    QDR_ARRAY_DHDL = 23,       /* 6, like the lambdas; fep has those that the .tpr gives no vector */
+    QDR_ARRAY_DIFFERENCES = 24 /* the potential energy in each lambda state, less the present one */
 };
 
 int qdr_system_get_atom_count(const qdr_system* system, int* atom_count);
@@ -240,12 +268,13 @@ void qdr_batch_destroy(qdr_batch* batch);
 
 typedef struct qdr_simulation qdr_simulation;
 
-/* Molecular dynamics as `quadrille mdrun` runs it, without files. `system` must be from a .tpr. With a
- * communicator, all ranks make every call together. */
+/* Dynamics or a minimisation as `quadrille mdrun` runs it. docs/simulations.md is its manual. `system` must
+ * be from a .tpr. With a communicator, all ranks make every call together. */
 int qdr_simulation_create(const qdr_system* system, const qdr_options* options, qdr_simulation** simulation);
 
 /* A force of your own. It is called exactly once for each step, in their order, on the thread that advances,
- * and with a communicator on rank 0 only. It must not use or destroy its simulation.
+ * and with a communicator on rank 0 only. qdr_simulation_evaluate and qdr_simulation_minimise call it too,
+ * with the step that is next. It must not use or destroy its simulation.
  *
  * `positions` are in any periodic image, which may change from one step to the next. The outputs begin as
  * zero. `energy` is NULL at a step that has no use for it, and so is `virial`, which is also NULL unless the
@@ -272,23 +301,80 @@ int qdr_simulation_add_force_cuda(qdr_simulation* simulation, const char* name, 
                                   const int* numbers, int has_virial, qdr_force_callback_cuda callback,
                                   void* data);
 
-/* Runs so many steps, or as many as are left. */
+/* It is called between two steps, on every rank, and may read and set its simulation, but not advance or
+ * destroy it. `next_step` has the step at which it is next due, and may be changed to any later one. It
+ * returns 0, or QDR_STOP to make the advance return. Anything else does so with QDR_ERROR_CALLBACK. The
+ * simulation can go on in both cases. */
+typedef int (*qdr_report_callback)(void* data, int64_t step, int64_t* next_step);
+enum { QDR_STOP = 1 };
+
+/* It is due whenever the simulation has advanced to `offset` plus a multiple of `interval`. */
+int qdr_simulation_add_reporter(qdr_simulation* simulation, int64_t interval, int64_t offset,
+                                qdr_report_callback callback, void* data);
+
+/* It is called wherever mdrun heeds signals, and must not use its simulation. If it returns other than 0 on
+ * any rank, a checkpoint is written if the simulation has those, and the advance returns. NULL removes it. */
+typedef int (*qdr_poll_callback)(void* data, int64_t step);
+int qdr_simulation_set_poll(qdr_simulation* simulation, qdr_poll_callback callback, void* data);
+
+/* Runs so many steps, or as many as are left, unless it is stopped. */
 int qdr_simulation_advance(qdr_simulation* simulation, int64_t step_count);
 
+/* Writes one of the present state. */
+int qdr_simulation_checkpoint(qdr_simulation* simulation);
+
+/* Runs a minimiser's .tpr to its end. In dynamics it lowers the energy of the present positions by L-BFGS,
+ * and takes no step. `tolerance` is for the greatest force, and 0 means emtol. A `step_count` of -1 means
+ * the minimiser's nsteps, and in dynamics no limit. `greatest_force` gets the outcome, and may be NULL. */
+int qdr_simulation_minimise(qdr_simulation* simulation, double tolerance, int64_t step_count,
+                            double* greatest_force);
+
 enum qdr_simulation_fact {
+    /* Whole numbers: */
     QDR_SIMULATION_ATOM_COUNT = 1,
-    QDR_SIMULATION_STEP = 2,        /* the first that has not been run */
-    QDR_SIMULATION_FINISHED = 3,    /* 1 once the last step of the .tpr has been run */
-    QDR_SIMULATION_ENERGY_STEP = 4, /* the latest that had energies; -1 before the first */
-    QDR_SIMULATION_ENERGY_COUNT = 5 /* how many terms it had */
+    QDR_SIMULATION_STEP = 2,         /* the first that has not been run */
+    QDR_SIMULATION_FINISHED = 3,     /* 1 once the last step has been run */
+    QDR_SIMULATION_ENERGY_STEP = 4,  /* the latest that had energies; -1 before the first */
+    QDR_SIMULATION_ENERGY_COUNT = 5, /* how many terms it had */
+    QDR_SIMULATION_STOPPED = 6,   /* 1 if a reporter, the poll, the clock or PLUMED ended the last advance */
+    QDR_SIMULATION_LAST_STEP = 7, /* -1 if there is none */
+    QDR_SIMULATION_TEMPERATURE_COUNT = 8,
+    QDR_SIMULATION_LAMBDA_STATE_COUNT = 9,
+    QDR_SIMULATION_LAMBDA_STATE = 10, /* -1 if the lambdas were not given as a state */
+    /* Real numbers: */
+    QDR_SIMULATION_TIME = 20,
+    QDR_SIMULATION_TIME_STEP = 21
 };
 
 int qdr_simulation_get_int(const qdr_simulation* simulation, int fact, int64_t* value);
+int qdr_simulation_get_real(const qdr_simulation* simulation, int fact, double* value);
 /* Names and units are those of `gmx energy`. The name lasts until the next advance. */
 int qdr_simulation_get_energy(const qdr_simulation* simulation, int index, const char** name, double* value);
-/* As the next step will find them. The velocities are half a step earlier. */
+/* As the next step will find them, or as they were set. The velocities are half a step earlier. */
 int qdr_simulation_get_array(qdr_simulation* simulation, int array, int64_t size, double* values);
+
+/* Of the positions, the velocities, the box, the temperatures or the lambdas. For the last two, a `size` of 1
+ * sets them all alike. Constraints are applied before the next step. */
+int qdr_simulation_set_array(qdr_simulation* simulation, int array, int64_t size, const double* values);
+int qdr_simulation_set_lambda_state(qdr_simulation* simulation, int state);
+/* From Maxwell's distribution at so many K, along the constraints. */
+int qdr_simulation_draw_velocities(qdr_simulation* simulation, double temperature, int64_t seed);
+
+/* Computes the forces and the potential's terms for the present positions, and changes no bit of the run. The
+ * results last until the simulation is next advanced, set or evaluated. */
+int qdr_simulation_evaluate(qdr_simulation* simulation, int* term_count);
+int qdr_simulation_get_term(const qdr_simulation* simulation, int index, const char** name, double* value);
+
 void qdr_simulation_destroy(qdr_simulation* simulation);
+
+/* Makes `count` simulations that share the cards or the cores, as under -multidir. The names of each one's
+ * files are relative to its folder, and `folders` may be NULL if there are none. Each is destroyed by itself.
+ * There can be no communicator. */
+int qdr_simulations_create(int count, const qdr_system* const* systems, const char* const* folders,
+                           const qdr_options* options, qdr_simulation** simulations);
+/* Advances all of those at once, each on a thread that also calls its forces and reporters. Their polls are
+ * called on this thread, and stop them all. If one fails, the others go on unless they depend on it. */
+int qdr_simulations_advance(int count, qdr_simulation* const* simulations, int64_t step_count);
 
 /* ---- Devices ---- */
 

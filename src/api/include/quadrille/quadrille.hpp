@@ -7,7 +7,7 @@
 
 #include <quadrille/parts/batch.hpp>
 #include <quadrille/parts/calculator.hpp>
-#include <quadrille/parts/simulation.hpp>
+#include <quadrille/parts/simulation_set.hpp>
 
 #include <string>
 #include <vector>

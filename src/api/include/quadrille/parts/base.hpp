@@ -36,6 +36,10 @@ struct DeviceError : Error {
 struct NumericalError : Error {
     using Error::Error;
 };
+/// A file can't be written.
+struct OutputError : Error {
+    using Error::Error;
+};
 
 /// 3 x 3, by rows. Those of a box are its vectors.
 using Matrix = std::array<double, 9>;
@@ -76,6 +80,7 @@ inline void check(int status)
     case QDR_ERROR_DEVICE: throw DeviceError(qdr_last_error());
     case QDR_ERROR_NUMERICAL: throw NumericalError(qdr_last_error());
     case QDR_ERROR_MEMORY: throw OutOfMemory(qdr_last_error());
+    case QDR_ERROR_OUTPUT: throw OutputError(qdr_last_error());
     default: throw Error(qdr_last_error());
     }
 }
@@ -166,6 +171,7 @@ public:
 private:
     friend class Calculator;
     friend class Simulation;
+    friend class SimulationSet;
 
     [[nodiscard]] std::vector<double> array(int which, std::int64_t width) const
     {

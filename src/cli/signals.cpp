@@ -1,9 +1,9 @@
-#include "run/signals.h"
+#include "cli/signals.h"
 
 #include <atomic>
 #include <csignal>
 
-namespace quadrille {
+namespace quadrille::cli {
 namespace {
 
 std::atomic<int> caughtSignal = 0, signalCount = 0;
@@ -54,4 +54,4 @@ std::function<Signals()> catchSignals()
     return [] { return Signals{caughtSignal, takeProgressSignal()}; };
 }
 
-} // namespace quadrille
+} // namespace quadrille::cli
