@@ -107,7 +107,7 @@ void Calculator::compute(const Call& call)
     transfer_->accept();
 
     try {
-        evaluate(*cell, wishes, hasCharges);
+        transfer_->onCallersStream([&] { evaluate(*cell, wishes, hasCharges); });
         if (wishes.terms) energies_ = terms_->energies();
     } catch (const TotalsOverflow&) {
         throw SimulationError("positions has atoms so close that their energy is too large to hold.");

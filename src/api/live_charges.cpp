@@ -35,9 +35,9 @@ void LiveCharges::load(Transfer& transfer, bool measures)
 }
 
 /// Fewer charges than were planned for need a finer mesh, and smaller ones a finer scale of its sums.
-bool LiveCharges::suitPlan() const
+bool LiveCharges::suitPlan(const Readings& readings) const
 {
-    const TotalValues moments = moments_.read();
+    const TotalValues moments = readings.of(moments_, {});
     const double squares = moments[chargeSquaresSlot], fourths = moments[chargeFourthsSlot];
     if (fourths == 0 || plannedFourths_ == 0) return false;
     const double squaredSize = (fourths / squares) / (plannedFourths_ / plannedSquares_);

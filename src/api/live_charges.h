@@ -18,8 +18,9 @@ public:
     void load(Transfer& transfer, bool measures);
     /// Hands them to the providers. It may be replayed.
     void share() { context_.forces.takeCharges(charges_); }
-    /// Whether the input's, for which the mesh was planned, are much like them. Waits for the device.
-    [[nodiscard]] bool suitPlan() const;
+    /// Whether the input's, for which the mesh was planned, are much like them.
+    [[nodiscard]] bool suitPlan(const Readings& readings) const;
+    [[nodiscard]] const Totals& moments() const { return moments_; }
 
     /// After a computation with `potentials`. It may be replayed.
     void sumPotentials();

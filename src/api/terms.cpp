@@ -24,7 +24,12 @@ void Terms::recharge(const Box& box)
 bool Terms::compute(Transfer& transfer, const Cell& cell, const Wishes& wishes)
 {
     ++callCount_;
-    transfer.followCaller();
+    if (transfer.isDirect() && context_.device.traits().backend == Backend::Cuda && !ledger_) {
+        LedgerSources sources;
+        context_.forces.listSources(sources);
+        if (charges_) sources.add(charges_->moments());
+        ledger_.emplace(context_.device, std::move(sources), /*interval=*/1000);
+    }
     if (wishes.totals && transfer.isDirect() && !tally_) tally_.emplace(context_.device, context_.forces);
     std::optional<Status> status;
     if (isListed_ && wishes.waits) status = computeWithOldLists(transfer, cell, wishes);
@@ -41,7 +46,7 @@ bool Terms::compute(Transfer& transfer, const Cell& cell, const Wishes& wishes)
         return false;
     }
     throwIfFaulty(*status);
-    if (wishes.chargesOnDevice && !charges_->suitPlan()) return false;
+    if (wishes.chargesOnDevice && !charges_->suitPlan(readings())) return false;
     deliver(transfer, cell, wishes);
     return true;
 }
@@ -55,17 +60,18 @@ bool Terms::submit(Transfer& transfer, const Cell& cell, const Wishes& wishes)
     if (!isNear(box.a, sized.a) || !isNear(box.b, sized.b) || !isNear(box.c, sized.c)) return false;
 
     ++callCount_;
-    context_.device.onForeignStream(transfer.call().stream, [&] {
-        load(transfer, cell, /*wraps=*/false);
-        if (wishes.chargesOnDevice) charges_->load(transfer, /*measures=*/false);
-        // The launches of a search depend on the grid, and so on the box that the host last searched in.
-        const Grid grid = context_.pairs.grid();
-        const std::string key =
-            fmt::format("{} {} {} {} {} {}", keyOf(wishes), context_.pairs.plan().outerRadius, grid.nx,
-                        grid.ny, grid.nz, sized.a.x + sized.b.y + sized.c.z);
-        submissions_.replay(key, [&] { run(wishes, {.searchesIfDue = true}); });
-        send(transfer, cell, wishes);
-    });
+    const WatchedAtoms watched = context_.pairs.watchedAtoms(particles_);
+    setBox(cell.box);
+    transfer.loadWatched(particles_, cell, watched);
+    if (wishes.chargesOnDevice) charges_->load(transfer, /*measures=*/false);
+    // The launches of a search depend on the grid, and so on the box that the host last searched in.
+    const Grid grid = context_.pairs.grid();
+    const std::string key = fmt::format("{} {} {} {} {} {}", keyOf(wishes), context_.pairs.plan().outerRadius,
+                                        grid.nx, grid.ny, grid.nz, sized.a.x + sized.b.y + sized.c.z);
+    submissions_.replay(key, [&] { run(wishes, {.searchesIfDue = true}); });
+    ResultSources sources = sourcesOf(cell, wishes);
+    sources.listNeeds = watched.needs;
+    transfer.send(cell, sources);
     return true;
 }
 
@@ -87,9 +93,14 @@ void Terms::settle(Transfer& transfer)
     }
 }
 
+void Terms::setBox(const Box& box)
+{
+    if (std::exchange(box_, box) != box) particles_.box.write(std::array{toPeriodicBox(box_)});
+}
+
 void Terms::load(Transfer& transfer, const Cell& cell, bool wraps)
 {
-    if (std::exchange(box_, cell.box) != cell.box) particles_.box.write(std::array{toPeriodicBox(box_)});
+    setBox(cell.box);
     transfer.load(particles_, domain_.topology(), cell, wraps);
 }
 
@@ -102,30 +113,46 @@ void Terms::run(const Wishes& wishes, ForceWork work)
     context_.forces.compute(particles_, work);
     if (wishes.potentials) charges_->sumPotentials();
     if (wishes.totals && tally_) tally_->sum(particles_);
+    if (usesLedger(wishes)) ledger_->enter(particles_.status, /*isReadAtOnce=*/true);
+}
+
+bool Terms::usesLedger(const Wishes& wishes) const
+{
+    return ledger_ && wishes.waits && (wishes.terms || wishes.chargesOnDevice);
+}
+
+/// A calculator counts no steps, so its one entry is that of the step before the first.
+Readings Terms::readings() const
+{
+    return ledgerRows_.empty() ? Readings() : ledger_->at(ledgerRows_, -1);
 }
 
 std::string Terms::keyOf(const Wishes& wishes) const
 {
-    return fmt::format("{:d}{:d}{:d}{:d}{:d} {} {}", wishes.terms, wishes.totals, wishes.potentials,
-                       wishes.chargesOnDevice, tally_.has_value(), context_.pairs.plan().innerRadius,
-                       rechargeCount_);
+    return fmt::format("{:d}{:d}{:d}{:d}{:d}{:d} {} {}", wishes.terms, wishes.totals, wishes.potentials,
+                       wishes.chargesOnDevice, tally_.has_value(), ledger_.has_value(),
+                       context_.pairs.plan().innerRadius, rechargeCount_);
 }
 
-void Terms::send(Transfer& transfer, const Cell& cell, const Wishes& wishes)
+ResultSources Terms::sourcesOf(const Cell& cell, const Wishes& wishes) const
 {
     ResultSources sources{.atomCount = particles_.count(),
                           .forces = particles_.forces.handle(),
                           .potentials = wishes.potentials ? charges_->potentials().handle() : nullptr,
                           .status = particles_.status.handle()};
     if (wishes.totals) tally_->describe(cell, sources);
-    transfer.send(cell, sources);
+    return sources;
 }
 
 Status Terms::finish(Transfer& transfer, const Cell& cell, const Wishes& wishes)
 {
+    ledgerRows_.clear();
     if (!transfer.isDirect()) return particles_.status.read().front();
-    send(transfer, cell, wishes);
-    context_.device.wait();
+    transfer.send(cell, sourcesOf(cell, wishes));
+    if (usesLedger(wishes))
+        ledgerRows_ = ledger_->fetch();
+    else
+        context_.device.wait();
     const Status status = transfer.report();
     transfer.clearReport();
     return status;
@@ -203,7 +230,7 @@ bool Terms::hasManyStrays(const Box& box) const
 /// with each other, and are then only tried now and again.
 ListPlan Terms::planFor(const Box& box) const
 {
-    constexpr double innerBuffer = 0.1, outerBuffer = 0.45; // nm, at a cut-off of 1 nm or more
+    constexpr double innerBuffer = 0.08, outerBuffer = 0.45; // nm, at a cut-off of 1 nm or more
     constexpr int trialPeriod = 8;
     const double cutoff = context_.input.settings.nonbonded.cutoff();
     const double scale = std::min(cutoff, 1.0) * (singleUses_ % trialPeriod > 1 ? 0.01 : 1);

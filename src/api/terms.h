@@ -21,21 +21,24 @@ public:
     /// that `submit` can use.
     [[nodiscard]] bool compute(Transfer& transfer, const Cell& cell, const Wishes& wishes);
 
-    /// The same on the caller's stream, without waiting, unless it returns false: the lists have to be sized
+    /// The same without waiting, unless it returns false: the lists have to be sized
     /// for this box first. The transfer's report gets any fault.
     [[nodiscard]] bool submit(Transfer& transfer, const Cell& cell, const Wishes& wishes);
     /// Waits for what was submitted, and throws the error of its first fault.
     void settle(Transfer& transfer);
 
     /// Of the last `compute`, in the box's axes.
-    [[nodiscard]] PotentialEnergy energies() { return context_.forces.energy(box_); }
+    [[nodiscard]] PotentialEnergy energies() { return context_.forces.energy(box_, readings()); }
 
 private:
+    void setBox(const Box& box);
     void load(Transfer& transfer, const Cell& cell, bool wraps);
     /// All that can be replayed.
     void run(const Wishes& wishes, ForceWork work);
+    [[nodiscard]] bool usesLedger(const Wishes& wishes) const;
+    [[nodiscard]] Readings readings() const;
     [[nodiscard]] std::string keyOf(const Wishes& wishes) const;
-    void send(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+    [[nodiscard]] ResultSources sourcesOf(const Cell& cell, const Wishes& wishes) const;
     /// Waits for the device, and gives this rank's status. If no rank has a fault, `deliver` must follow.
     [[nodiscard]] Status finish(Transfer& transfer, const Cell& cell, const Wishes& wishes);
     void deliver(Transfer& transfer, const Cell& cell, const Wishes& wishes);
@@ -51,7 +54,9 @@ private:
     Domain& domain_ = context_.domain;
     Particles& particles_ = context_.particles;
     std::optional<LiveCharges> charges_;
-    std::optional<Tally> tally_; ///< from the first direct call with totals on
+    std::optional<Tally> tally_;    ///< from the first direct call with totals on
+    std::optional<Ledger> ledger_;  ///< for direct calls on CUDA, which then wait only once
+    std::vector<Int64> ledgerRows_; ///< if the last `compute` has used that
     Recordings recordings_{context_.device}, submissions_{context_.device, /*branches=*/true};
     Box box_;                         ///< that the device has
     std::optional<Box> boxOfReserve_; ///< for which the lists have room to renew themselves

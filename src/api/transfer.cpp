@@ -70,7 +70,6 @@ void Transfer::checkArrays()
 void Transfer::check(const Call& call)
 {
     call_ = call;
-    followsCaller_ = false;
     if (call.atomCount < 0) throw InputError("atom_count is negative, or the arrays' shapes don't agree.");
     if (call.atomCount > atomCount_ || (ranks_.isAlone() && call.atomCount < atomCount_))
         throw InputError("positions is for {} atoms, but the system has {}.", call.atomCount, atomCount_);
@@ -92,7 +91,7 @@ void Transfer::check(const Call& call)
     else
         std::iota(numbers_.begin(), numbers_.end(), 0);
     requireIndices("numbers", numbers_, atomCount_);
-    ownPositions_ = readPositions();
+    onCallersStream([&] { ownPositions_ = readPositions(); });
 }
 
 void Transfer::accept()
@@ -103,14 +102,16 @@ void Transfer::accept()
     routing_.emplace(ranks_, atomCount_, numbers_);
 }
 
-void Transfer::followCaller()
+void Transfer::onCallersStream(const std::function<void()>& work)
 {
-    if (call_.isOnCuda && !std::exchange(followsCaller_, true)) caller_->follow(call_.stream);
+    if (call_.isOnCuda)
+        device_.onForeignStream(call_.stream, work);
+    else
+        work();
 }
 
 std::vector<double> Transfer::read(const void* array, size_t count)
 {
-    followCaller();
     const auto as = [&]<typename T>(std::vector<T> values) {
         if (call_.isOnCuda && count > 0)
             device_.read(values.data(), array, count * sizeof(T));
@@ -203,6 +204,15 @@ void Transfer::load(Particles& particles, const Topology& share, const Cell& cel
     });
     if (status.faultCount != 0) throw badPosition(status.faultyAtom);
     if (isOnGpu) particles.positions.write(positionsOnHost_);
+}
+
+void Transfer::loadWatched(Particles& particles, const Cell& cell, const WatchedAtoms& watched)
+{
+    if (!watching_)
+        watching_.emplace(device_, "api/kernels/watched_positions.h", Defines(),
+                          ItemSharing{.isLight = true});
+    watching_->launch(NAMED(takeWatchedPositions), atomCount_ + shiftCount, atomCount_, axesOf(cell),
+                      int{call_.isDouble}, call_.positions, particles.positions, watched, particles.status);
 }
 
 void Transfer::loadCharges(double bound, Buffer<float>& charges, Buffer<Int64>* moments, Particles& particles)

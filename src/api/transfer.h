@@ -3,7 +3,7 @@
 
 #include "api/call.h"
 #include "api/cell.h"
-#include "api/kernels/caller_arrays.h"
+#include "api/kernels/watched_positions.h"
 #include "api/routing.h"
 #include "core/errors.h"
 #include "gpu_utils/cuda_caller.h"
@@ -38,19 +38,21 @@ public:
     /// After the domain's atoms have changed.
     void forgetHomes() { isConnected_ = false; }
 
-    /// Later work on the device follows that on the caller's stream, if there is one.
-    void followCaller();
+    /// Gives the device's `work` to the caller's stream, if there is one.
+    void onCallersStream(const std::function<void()>& work);
 
     /// Unless it `wraps`, each atom stays in the periodic image nearest to where it was.
     void load(Particles& particles, const Topology& share, const Cell& cell, bool wraps);
 
-    // For a direct call. Neither waits.
+    // For a direct call. None waits.
 
+    /// Takes the place of `load` on CUDA, for lists that renew themselves.
+    void loadWatched(Particles& particles, const Cell& cell, const WatchedAtoms& watched);
     /// `moments`, unless it is null, is the buffer of a Totals of `chargeSlotCount`.
     void loadCharges(double bound, Buffer<float>& charges, Buffer<Int64>* moments, Particles& particles);
     /// The results go out before the host knows whether they are good, so that it waits once at most.
     void send(const Cell& cell, const ResultSources& sources);
-    /// Of the latest results that have gone out.
+    /// The first fault of the results that have gone out.
     [[nodiscard]] Status report() const;
     void clearReport() { new (report_.get()) Status{}; }
 
@@ -73,9 +75,9 @@ private:
     Communicator ranks_;
     int atomCount_;
     Call call_;
-    bool followsCaller_ = false;
 
     std::unique_ptr<CudaCaller> caller_; ///< from the first call with arrays on a CUDA device
+    std::optional<Program> watching_;    ///< from the first `loadWatched`
     std::optional<Program> program_;     ///< this and the next from the first direct call
     std::shared_ptr<std::byte> report_;  ///< a Status, pinned
 

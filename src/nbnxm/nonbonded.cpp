@@ -3,7 +3,7 @@
 #include "core/errors.h"
 #include "domdec/first_rank.h"
 #include "gpu_utils/timeline.h"
-#include "nbnxm/kernels/move_guard.h"
+#include "nbnxm/kernels/list_renewal.h"
 #include "nbnxm/list/list_export.h"
 #include "nbnxm/plan/density.h"
 #include "nbnxm/reference/sampling.h"
@@ -121,9 +121,8 @@ void Nonbonded::arrange(ForceCall& call)
     grid_.clusters().keepsReserve |= call.work.searchesIfDue;
     const bool renews = call.work.searchesIfDue && lists != ListNeed::Search;
     if (renews) {
-        watch_->renew(
-            grid_, call.particles, [&] { search(call.particles, {.keepsRoom = true}); },
-            [&] { pruneAhead(); });
+        const auto searchInRoom = [&] { search(call.particles, {.keepsRoom = true}); };
+        watch_->renew(call.particles, searchInRoom, [&] { pruneAhead(); });
         call.work.isNeedKnown = true;
     }
     if (lists != ListNeed::Search && watch_ && !call.work.isNeedKnown && !isLoneGpu())
@@ -144,6 +143,11 @@ void Nonbonded::arrange(ForceCall& call)
     if (device_.traits().backend == Backend::Host || device_.traits().reproducible) return;
     call.order.positionsAndCharges = &grid_.clusters().positionsAndCharges;
     call.order.chargeScale = model_.chargeScale;
+}
+
+WatchedAtoms Nonbonded::watchedAtoms(const Particles& particles)
+{
+    return watch_->watchedAtoms(grid_, particles);
 }
 
 /// Other ranks wait for the clusters' positions. In a large system, so would the pairs if the other streams

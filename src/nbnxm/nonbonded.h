@@ -45,7 +45,9 @@ public:
     /// Spares such lists a search if atoms have been moved by box vectors.
     void unwrap(const Particles& particles) { grid_.unwrap(particles); }
 
-    /// See ListWatch.
+    /// See ListWatch. A computation that `searchesIfDue`, and is not told to search, must follow a kernel
+    /// that has called `followAndWatch` for every atom.
+    [[nodiscard]] WatchedAtoms watchedAtoms(const Particles& particles);
     [[nodiscard]] int takeSearchCount() { return watch_ ? watch_->takeSearchCount() : 0; }
 
     /// After each computation: whether an atom on some rank has outrun the plan, which voids the forces. A

@@ -42,8 +42,9 @@ public:
     }
 
     /// Of dense memory that the caller keeps alive.
-    Tensor(std::uintptr_t address, std::int64_t count, int floatBits, bool isOnGpu)
-        : shape{count}, floatBits(floatBits), isOnGpu(isOnGpu), data_(std::bit_cast<char*>(address))
+    Tensor(std::uintptr_t address, std::vector<std::int64_t> shape, int floatBits, bool isOnGpu)
+        : shape(std::move(shape)), floatBits(floatBits), isOnGpu(isOnGpu),
+          data_(std::bit_cast<char*>(address))
     {
     }
 

@@ -136,10 +136,9 @@ def test_charges_and_potentials_stay_on_the_gpu(water, calculator, library):
                 x, water.box, charges=library.to_gpu(charges), wait=wait
             )
             assert type(found) is type(x)
-            assert (
-                np.abs(library.to_host(found) - expected).max()
-                < 3e-4 * np.abs(expected).max()
-            )
+            # A call that does not wait keeps room for charges of 4 e, however small they are.
+            size = max(np.abs(expected).max(), 0 if wait else 100)
+            assert np.abs(library.to_host(found) - expected).max() < 3e-4 * size
     calculator.check()
 
 
@@ -147,18 +146,19 @@ def test_a_call_need_not_wait_for_its_stream(water, calculator):
     library = Torch()
     torch, right = library.module, library.to_gpu(water.positions)
     x, out, ballast = right * 1, right * 0, library.to_gpu(np.zeros((8192, 8192)))
-    for _ in range(2):
-        calculator.compute_forces(x, water.box, out=out, wait=False)
-    x *= np.nan
-    ballast @ ballast
-    torch.cuda.synchronize()
     with library.side_stream():
-        for _ in range(30):
-            ballast @ ballast
-        x[...] = right
-        calculator.compute_forces(x, water.box, out=out.zero_(), wait=False)
-        assert not torch.cuda.current_stream().query()
-        assert_like_the_cpus(library.to_host(out * 1), water)
+        # At first, allocations and the loading of kernels make the host wait.
+        for _ in range(3):
+            torch.cuda.synchronize()
+            x *= np.nan
+            for _ in range(20):
+                ballast @ ballast
+            earlier_work = torch.cuda.current_stream().record_event()
+            x[...] = right
+            calculator.compute_forces(x, water.box, out=out.zero_(), wait=False)
+            has_waited = earlier_work.query()
+            assert_like_the_cpus(library.to_host(out * 1), water)
+    assert not has_waited
 
 
 @pytest.mark.parametrize("coulomb", ["pme", "reaction-field"])

@@ -17,41 +17,45 @@ STRUCT(CellAxes)
     double axes[3][3], vectors[3][3];
 };
 
-/// Of each atom it rounds to floats the image in the brick, or else that nearest to its last position, so
-/// that a caller who wraps an atom does not seem to move it. A position that is not a number, or is too far
-/// away, raises a fault and leaves the last in its place.
+/// Rounds to floats the image in the brick, or else that nearest to the atom's last position, so that a
+/// caller who wraps an atom does not seem to move it. A position that is not a number, or is too far away,
+/// raises a fault and leaves the last in its place.
+FUNCTION Float4 takenPosition(const CellAxes* cell, int wraps, int isDouble, GLOBAL const void* from,
+                              int atom, Float4 lastPosition, GLOBAL Status* status)
+{
+    double given[3], x[3];
+    for (int k = 0; k < 3; ++k)
+        given[k] = numberAt(from, isDouble, (Int64)3 * atom + k);
+    if (!(fabs(given[0]) + fabs(given[1]) + fabs(given[2]) < FARTHEST_POSITION)) {
+        raiseFault(status, positionFault, atom);
+        return lastPosition;
+    }
+    const double last[3] = {lastPosition.x, lastPosition.y, lastPosition.z};
+    for (int k = 0; k < 3; ++k)
+        x[k] = cell->axes[k][0] * given[0] + cell->axes[k][1] * given[1] + cell->axes[k][2] * given[2];
+    UNROLL
+    for (int k = 2; k >= 0; --k) {
+        const double height = cell->vectors[k][k];
+        const double away = x[k] - (wraps ? 0.5 * height : last[k]);
+        if (fabs(away) <= 0.5 * height) continue;
+        const double boxes = rint(away / height);
+        for (int m = 0; m <= k; ++m)
+            x[m] -= boxes * cell->vectors[k][m];
+    }
+    return makeFloat4((float)x[0], (float)x[1], (float)x[2], 0);
+}
+
 KERNEL void takePositions(Items items, CellAxes cell, int wraps, int isDouble,
                           GLOBAL const void* RESTRICT from, GLOBAL Float4* RESTRICT positions,
                           GLOBAL Status* status)
 {
-    FOR_EACH_ITEM (atom) {
-        double given[3], x[3];
-        for (int k = 0; k < 3; ++k)
-            given[k] = numberAt(from, isDouble, (Int64)3 * atom + k);
-        if (!(fabs(given[0]) + fabs(given[1]) + fabs(given[2]) < FARTHEST_POSITION)) {
-            raiseFault(status, positionFault, atom);
-            continue;
-        }
-        const Float4 lastPosition = positions[atom];
-        const double last[3] = {lastPosition.x, lastPosition.y, lastPosition.z};
-        for (int k = 0; k < 3; ++k)
-            x[k] = cell.axes[k][0] * given[0] + cell.axes[k][1] * given[1] + cell.axes[k][2] * given[2];
-        UNROLL
-        for (int k = 2; k >= 0; --k) {
-            const double height = cell.vectors[k][k];
-            const double away = x[k] - (wraps ? 0.5 * height : last[k]);
-            if (fabs(away) <= 0.5 * height) continue;
-            const double boxes = rint(away / height);
-            for (int m = 0; m <= k; ++m)
-                x[m] -= boxes * cell.vectors[k][m];
-        }
-        positions[atom] = makeFloat4((float)x[0], (float)x[1], (float)x[2], 0);
-    }
+    FOR_EACH_ITEM (atom)
+        positions[atom] = takenPosition(&cell, wraps, isDouble, from, atom, positions[atom], status);
 }
 
 /// The sums of the squares and the fourth powers of the charges, in units of the bound over `chargeSteps`.
 enum { chargeSquaresSlot, chargeFourthsSlot, chargeSlotCount };
-enum { chargeSteps = 16, atomsInChargeChunk = 4 };
+enum { chargeSteps = 16, atomsInChargeChunk = 8 };
 
 /// A bad charge raises a fault, and counts as none. `moments` may be null.
 KERNEL void takeCallersCharges(Items items, int atomCount, double bound, int isDouble,
@@ -105,7 +109,7 @@ STRUCT(Results)
     GLOBAL void* forces;
     GLOBAL void* potentials;
     GLOBAL double* totals;
-    GLOBAL Status* report; ///< which may be in pinned memory
+    GLOBAL Status* report; ///< in pinned memory, which is slow to write to, and so only gets a fault
 };
 
 /// What they are made of.
@@ -117,19 +121,34 @@ STRUCT(ResultSources)
     GLOBAL const TallyTerm* terms;
     double beyondTerms[callTotalCount]; ///< in the caller's axes
     GLOBAL const Status* status;
+    GLOBAL int* listNeeds; ///< two flags to clear, if it is not null
 };
+
+/// A GPU would copy all of an argument that it indexes by a variable, and every item would pay for that.
+FUNCTION double elementOf(const double* values, int count, int index)
+{
+    double found = 0;
+    UNROLL
+    for (int n = 0; n < count; ++n)
+        found = n == index ? values[n] : found;
+    return found;
+}
 
 FUNCTION double callTotal(const CellAxes* cell, const ResultSources* from, int index)
 {
     const int i = (index - 1) / 3, j = (index + 2) % 3;
-    double sum = from->beyondTerms[index];
+    double onI[3], onJ[3]; // what the box's axes have of those two of the caller's
+    UNROLL
+    for (int k = 0; k < 3; ++k) {
+        onI[k] = elementOf(cell->axes[k], 3, i);
+        onJ[k] = elementOf(cell->axes[k], 3, j);
+    }
+    double sum = elementOf(from->beyondTerms, callTotalCount, index);
     for (int n = 0; n < from->termCount; ++n) {
         const TallyTerm term = from->terms[n];
-        if (index == 0 && term.row < 0) sum += term.value;
-        if (index == 0 || term.row < 0) continue;
-        const double* a = cell->axes[term.row];
-        const double* b = cell->axes[term.column];
-        sum += term.value * (term.row == term.column ? a[i] * a[j] : a[i] * b[j] + b[i] * a[j]);
+        const double both = elementOf(onI, 3, term.row) * elementOf(onJ, 3, term.column) +
+                            elementOf(onI, 3, term.column) * elementOf(onJ, 3, term.row);
+        sum += term.value * (index == 0 ? term.row < 0 : term.row == term.column ? both / 2 : both);
     }
     return sum;
 }
@@ -138,9 +157,11 @@ FUNCTION double callTotal(const CellAxes* cell, const ResultSources* from, int i
 /// caller who has not waited may use them before hearing of it.
 KERNEL void giveResults(Items items, CellAxes cell, int isDouble, ResultSources from, Results to)
 {
-    const double taint = from.status && from.status->faultCount != 0 ? floatOfBits(0x7fc00000) : 0;
+    const int isFaulty = from.status && from.status->faultCount != 0;
+    const double taint = isFaulty ? floatOfBits(0x7fc00000) : 0;
     FOR_EACH_ITEM (atom) {
-        if (atom == 0 && to.report) *to.report = *from.status;
+        if (atom == 0 && isFaulty) *to.report = *from.status;
+        if (atom < 2 && from.listNeeds) from.listNeeds[atom] = 0;
         if (atom < callTotalCount && to.totals) to.totals[atom] = callTotal(&cell, &from, atom) + taint;
         if (atom >= from.atomCount) continue;
         if (to.potentials)

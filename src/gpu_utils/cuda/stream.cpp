@@ -189,9 +189,9 @@ void CudaStream::drain() const noexcept
 void CudaStream::finish(Timeline* timeline)
 {
     enter();
-    if (standIn_) driver_.synchronize(*standIn_);
     for (const Lane& lane : lanes_)
         driver_.synchronize(lane.stream.get());
+    if (standIn_) driver_.synchronize(*standIn_);
     const auto timings = std::span(timings_).first(std::exchange(pendingCount_, 0));
     if (timeline != nullptr && !timings.empty()) trace(timings, *timeline);
     for (const Timing& timing : timings) {

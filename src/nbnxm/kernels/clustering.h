@@ -203,11 +203,13 @@ KERNEL void rechargeSlots(Items items, GLOBAL const int* RESTRICT atomInSlot,
 
 KERNEL void takeChargesOfAtoms(Items items, float scale, GLOBAL const float* RESTRICT charges,
                                GLOBAL const int* RESTRICT slotOfAtom, GLOBAL float* RESTRICT chargeOfAtom,
-                               GLOBAL Float4* RESTRICT imagesAndCharges)
+                               GLOBAL Float4* RESTRICT imagesAndCharges,
+                               GLOBAL Float4* RESTRICT positionsAndCharges)
 {
     FOR_EACH_ITEM (atom) {
         chargeOfAtom[atom] = scale * charges[atom];
-        if (slotOfAtom[atom] >= 0) imagesAndCharges[slotOfAtom[atom]].w = chargeOfAtom[atom];
+        const int slot = slotOfAtom[atom];
+        if (slot >= 0) imagesAndCharges[slot].w = positionsAndCharges[slot].w = chargeOfAtom[atom];
     }
 }
 

@@ -6,35 +6,44 @@
 
 BEGIN_KERNELS
 
-/// `followAtoms` and `watchLists` in one. Lists that need a search need pruning too. The flags are cleared
-/// once they have been met.
-KERNEL void
-followAndWatchAtoms(Items items, int slotCount, float cutoff, GLOBAL const PeriodicBox* RESTRICT periodicBox,
-                    GLOBAL const Float4* RESTRICT positions, GLOBAL const int* RESTRICT atomInSlot,
-                    GLOBAL const Float4* RESTRICT imagesAndCharges, GLOBAL const ListOrigin* RESTRICT search,
-                    GLOBAL const Float4* RESTRICT atSearch, GLOBAL const ListOrigin* RESTRICT pruning,
-                    GLOBAL const Float4* RESTRICT atPruning, GLOBAL Float4* RESTRICT positionsAndCharges,
-                    GLOBAL Float4* RESTRICT lastPositions, GLOBAL Float4* RESTRICT shifts, GLOBAL int* needs)
+/// Only CUDA's kernels are given one.
+STRUCT(WatchedAtoms)
 {
-    const PeriodicBox box = *periodicBox;
-    const ListOrigin outer = *search, inner = *pruning;
-    FOR_EACH_ITEM (slot) {
-        if (slot >= slotCount) {
-            shifts[slot - slotCount] = shiftVector(box, slot - slotCount);
-            continue;
-        }
-        // These loads come first, so that a GPU waits for them together.
-        const int atom = atomInSlot[slot];
-        const Float4 own = imagesAndCharges[slot], last = positionsAndCharges[slot];
-        const Float4 searched = atSearch[slot], pruned = atPruning[slot];
-        if (atom < 0) continue;
-        const Float4 x = sortedImage(box, positions[atom], own);
-        positionsAndCharges[slot] = x;
-        lastPositions[slot] = last;
-        const int isStale = hasOutrun(outer, box, cutoff, searched, x);
-        if (isStale) needs[needsSearch] = 1;
-        if (isStale || hasOutrun(inner, box, cutoff, pruned, x)) needs[needsPruning] = 1;
-    }
+    float cutoff;
+    GLOBAL const PeriodicBox* box;
+    GLOBAL const int* slotOfAtom;
+    GLOBAL const Float4* imagesAndCharges;
+    GLOBAL const ListOrigin *search, *pruning;
+    GLOBAL const Float4 *atSearch, *atPruning;
+    GLOBAL Float4 *positionsAndCharges, *lastPositions, *shifts;
+    GLOBAL int* needs; ///< which are to be cleared after the computation
+};
+
+/// It is read apart, so that a GPU waits for it together with the atom's new position.
+STRUCT(SlotPast)
+{
+    Float4 imagesAndCharge, last, atSearch, atPruning;
+};
+
+FUNCTION SlotPast pastOf(WatchedAtoms w, int slot)
+{
+    const SlotPast past = {w.imagesAndCharges[slot], w.positionsAndCharges[slot], w.atSearch[slot],
+                           w.atPruning[slot]};
+    return past;
+}
+
+/// What `followAtoms` and `watchLists` do for one slot, as part of the kernel that gives its atom a position.
+/// Lists that need a search need pruning too.
+FUNCTION void followAndWatch(WatchedAtoms w, PeriodicBox box, ListOrigin outer, ListOrigin inner, int slot,
+                             SlotPast past, Float4 position)
+{
+    const Float4 x = sortedImage(box, position, past.imagesAndCharge);
+    const int isStale = hasOutrun(outer, box, w.cutoff, past.atSearch, x);
+    const int isDue = isStale | hasOutrun(inner, box, w.cutoff, past.atPruning, x);
+    w.positionsAndCharges[slot] = x;
+    w.lastPositions[slot] = past.last;
+    if (isStale) w.needs[needsSearch] = 1;
+    if (isDue) w.needs[needsPruning] = 1;
 }
 
 /// Before a search, which it counts. Far from the box, positions would lose precision.

@@ -44,7 +44,7 @@ void ClusterGrid::recharge(std::span<const float> charges)
 void ClusterGrid::takeCharges(const Buffer<float>& charges, float scale)
 {
     program_.launch(NAMED(takeChargesOfAtoms), activeCount_, scale, charges, clusters_.slotOfAtom,
-                    chargeOfAtom_, imagesAndCharges_);
+                    chargeOfAtom_, imagesAndCharges_, clusters_.positionsAndCharges);
 }
 
 void ClusterGrid::followBox(const Box& box)

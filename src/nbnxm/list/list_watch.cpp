@@ -44,26 +44,35 @@ void ListWatch::measure(const Clusters& clusters, Particles& particles, bool rai
                     search_.positions, pruning_.origin, pruning_.positions, needs_, particles.status);
 }
 
-void ListWatch::renew(ClusterGrid& grid, Particles& particles, const std::function<void()>& search,
-                      const std::function<void()>& prune)
+WatchedAtoms ListWatch::watchedAtoms(ClusterGrid& grid, const Particles& particles)
 {
     Clusters& c = grid.clusters();
-    const Program renewal(c.device, "nbnxm/kernels/list_renewal.h", {}, {.isLight = true});
-    renewal.launch(NAMED(followAndWatchAtoms), c.firstHaloSlot() + shiftCount, c.firstHaloSlot(), cutoff_,
-                   particles.box, particles.positions, c.atomInSlot, grid.imagesAndCharges(), search_.origin,
-                   search_.positions, pruning_.origin, pruning_.positions, c.positionsAndCharges,
-                   lastPositions_, c.shifts, needs_);
-    const auto searchIfDue = [&] {
-        c.device.when(needs_.handle(), needsSearch, [&] {
-            renewal.launch(NAMED(wrapForSearch), particles.count(), particles.box, particles.positions,
-                           searchCount_);
+    return {cutoff_,
+            particles.box.handle(),
+            c.slotOfAtom.handle(),
+            grid.imagesAndCharges().handle(),
+            search_.origin.handle(),
+            pruning_.origin.handle(),
+            search_.positions.handle(),
+            pruning_.positions.handle(),
+            c.positionsAndCharges.handle(),
+            lastPositions_.handle(),
+            c.shifts.handle(),
+            needs_.handle()};
+}
+
+void ListWatch::renew(Particles& particles, const std::function<void()>& search,
+                      const std::function<void()>& prune)
+{
+    Device& device = needs_.device();
+    device.when(needs_.handle(), needsPruning, [&] {
+        device.when(needs_.handle(), needsSearch, [&] {
+            Program(device, "nbnxm/kernels/list_renewal.h")
+                .launch(NAMED(wrapForSearch), particles.count(), particles.box, particles.positions,
+                        searchCount_);
             search();
         });
-    };
-    c.device.when(needs_.handle(), needsPruning, [&] {
-        searchIfDue();
         prune();
-        needs_.zero();
     });
 }
 

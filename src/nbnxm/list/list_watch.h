@@ -8,6 +8,7 @@ namespace quadrille {
 
 class ClusterGrid;
 struct ListOrigin;
+struct WatchedAtoms;
 
 /// Follows how far the home atoms and the box have moved since each list was made. See kernels/list_watch.h.
 class ListWatch {
@@ -28,9 +29,10 @@ public:
     /// After each `measure`, for a pruning that runs only if it is due: the positions that it is to take.
     [[nodiscard]] Buffer<Float4>& anticipate(const Clusters& clusters, float radius);
 
-    /// Takes the place of ClusterGrid::follow and `measure`, and has the device do what the lists need.
-    void renew(ClusterGrid& grid, Particles& particles, const std::function<void()>& search,
-               const std::function<void()>& prune);
+    /// For a kernel that takes the place of ClusterGrid::follow and `measure`.
+    [[nodiscard]] WatchedAtoms watchedAtoms(ClusterGrid& grid, const Particles& particles);
+    /// After that: has the device do what the lists need. A search is followed by a pruning.
+    void renew(Particles& particles, const std::function<void()>& search, const std::function<void()>& prune);
     /// How often that has searched since this was last asked. Waits for the device.
     [[nodiscard]] int takeSearchCount();
 

@@ -44,6 +44,14 @@ def _read(name: str, values: object, shape: Shape, kinds: str) -> NDArray[Any]:
 
 
 def doubles(name: str, values: object, shape: Shape) -> Reals:
+    # A box comes with every call, and is mostly right as it is.
+    if (
+        type(values) is np.ndarray
+        and values.dtype == np.float64
+        and values.shape == shape
+        and values.flags.carray
+    ):
+        return values
     return np.require(_read(name, values, shape, "fiu"), np.float64, ["C", "A", "E"])
 
 

@@ -17,8 +17,22 @@ _CUDA = (CUDA_MEMORY, 13)  # plain and managed
 LEGACY_DEFAULT_STREAM = 1
 
 
+def _is_of_torch(array: object) -> bool:
+    """Its DLPack takes as long as a small system's forces, so we go round that."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(array, torch.Tensor) and array.is_cuda
+
+
+def view_of_torch(tensor: Any) -> _native.Tensor:
+    """Of a contiguous tensor of floats, which the caller keeps alive."""
+    bits = 8 * tensor.element_size()
+    return _native.Tensor(tensor.data_ptr(), tensor.shape, bits, tensor.is_cuda)
+
+
 def gpu_of(name: str, array: Any) -> int | None:
     """The CUDA device that holds it, or None for the host."""
+    if _is_of_torch(array):
+        return int(array.get_device())
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return None
     kind, ordinal = array.__dlpack_device__()
@@ -87,11 +101,27 @@ class OnGpu:
     def __init__(self, positions: Any, stream: int) -> None:
         self.stream = stream
         self._x = positions
-        self.positions = borrow("positions", positions, (None, 3), stream)
+        self._is_on_torchs_stream = _is_of_torch(positions)
+        self.positions = self._borrow("positions", positions, (None, 3))
+        self._count = self.positions.shape[0]
         self._used = {"positions": self.positions}
 
+    def _borrow(self, name: str, array: Any, shape: _arrays.Shape) -> _native.Tensor:
+        if (
+            self._is_on_torchs_stream
+            and _is_of_torch(array)
+            and array.is_floating_point()
+            and array.element_size() >= 4
+            and array.is_contiguous()
+            and not (array.requires_grad or array.is_neg())
+        ):
+            if array.shape != shape:
+                _arrays.require_shape(name, array.shape, shape)
+            return view_of_torch(array)
+        return borrow(name, array, shape, self.stream)
+
     def take(self, name: str, array: object, *row: int) -> _native.Tensor:
-        tensor = borrow(name, array, (self.positions.shape[0], *row), self.stream)
+        tensor = self._borrow(name, array, (self._count, *row))
         if tensor.float_bits != self.positions.float_bits:
             raise ArgumentError(f"{name} must have the dtype of positions on a GPU.")
         self._used[name] = tensor
@@ -136,11 +166,11 @@ def borrow(
 
 def current_stream(array: object, gpu: int) -> int | None:
     """That of its library, where we know how to ask: DLPack has no way to."""
-    libraries = {kind.__module__.partition(".")[0] for kind in type(array).__mro__}
-    if "torch" in libraries:
+    cupy = sys.modules.get("cupy")
+    if _is_of_torch(array):
         handle = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
-    elif "cupy" in libraries:
-        handle = sys.modules["cupy"].cuda.get_current_stream(gpu).ptr
+    elif cupy is not None and isinstance(array, cupy.ndarray):
+        handle = cupy.cuda.get_current_stream(gpu).ptr
     else:
         return None
     return int(handle) or LEGACY_DEFAULT_STREAM
@@ -167,5 +197,5 @@ def prepare(
     if gpu is None:
         return OnHost(positions), True
     require_device(gpu, own_gpu)
-    stream = None if wait else current_stream(positions, gpu)
-    return OnGpu(positions, stream or LEGACY_DEFAULT_STREAM), stream is None
+    stream = current_stream(positions, gpu)
+    return OnGpu(positions, stream or LEGACY_DEFAULT_STREAM), wait or stream is None

@@ -89,10 +89,7 @@ def _check(name: str, tensor: object, shape: _arrays.Shape) -> None:
 
 
 def _view(tensor: Tensor | None) -> Any:
-    if tensor is None:
-        return None
-    bits = 8 * tensor.element_size()
-    return _native.Tensor(tensor.data_ptr(), tensor.numel(), bits, tensor.is_cuda)
+    return None if tensor is None else _exchange.view_of_torch(tensor)
 
 
 class _System:
