@@ -81,6 +81,8 @@ def test_a_loss_with_forces_can_be_trained(salt):
         return total + sum((slope**2).sum() for slope in slopes) / 1000
 
     assert_slopes_match(loss, arguments, (1e-3, 1e-3, 0.02), 1e-2)
+    with pytest.raises(quadrille.UnsupportedError, match="third"):
+        torch.autograd.grad(loss(*arguments), arguments, create_graph=True)
 
 
 def test_it_is_the_calculators_energy(water, place):

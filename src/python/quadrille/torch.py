@@ -7,12 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from . import _arrays, _exchange, _native
 from ._batch import TOTALS, Batch, atoms_in, boxes_of
 from ._calculator import Calculator
-from ._errors import ArgumentError
+from ._errors import ArgumentError, UnsupportedError
 
 __all__ = ["energies", "energy"]
 
@@ -248,9 +247,12 @@ class _Gradient(torch.autograd.Function):
         return tuple(None if slope is None else slope.clone() for slope in slopes)
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, *direction: Tensor | None) -> tuple[Tensor | None, ...]:
         """The Hessian is symmetric, so this is how the slopes change along `direction`."""
+        if torch.is_grad_enabled():
+            raise UnsupportedError(
+                "There is no third derivative: take the second without create_graph."
+            )
         arguments, wanted = ctx.saved_tensors, ctx.needs_input_grad[2:]
         along_x, along_box, along_q = direction
         parts = [
