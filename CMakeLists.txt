@@ -16,6 +16,12 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+option(QUADRILLE_EXTENSION_ONLY "Build only the Python package's extension, for an installed library" OFF)
+if(QUADRILLE_EXTENSION_ONLY)
+    include(cmake/ExtensionOnly.cmake)
+    return()
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/GroupKernels.cmake)
 # The precompiled headers of the layers must get the sanitizers too, so those come first.

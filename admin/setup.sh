@@ -42,6 +42,26 @@ install_missing() { # PACKAGE...
     fi
 }
 
+require_micromamba() {
+    command -v micromamba >/dev/null && return
+    echo "This needs micromamba on PATH: see https://mamba.readthedocs.io." >&2
+    exit 1
+}
+
+# Makes it from conda-forge, unless it is there.
+conda_environment() { # PREFIX PACKAGE-OR-OPTION...
+    [ -d "$1/conda-meta" ] ||
+        micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
+# conda-forge lacks Random123 and VkFFT, which are only headers. The system's are linked into a folder of their own, so
+# that the compiler sees none of the system's other libraries.
+link_system_headers() { # FOLDER
+    install_missing librandom123-dev libvkfft-dev
+    mkdir -p "$1"
+    ln -sfn -t "$1" /usr/include/Random123 /usr/include/vkFFT*
+}
+
 # Debian has no PLUMED, so the tests get conda-forge's, unless PLUMED_KERNEL names another. Without one they are skipped.
 install_plumed() {
     [ -z "${PLUMED_KERNEL:-}" ] || return 0

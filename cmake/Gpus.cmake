@@ -1,13 +1,10 @@
 # Finds CUDA and OpenCL, and sets QUADRILLE_HAS_CUDA and QUADRILLE_HAS_OPENCL.
-option(QUADRILLE_CUDA "Build the CUDA back end, if the toolkit (12 or later) is found" ON)
+option(QUADRILLE_CUDA "Build the CUDA back end, if its headers (12 or later) are found" ON)
 option(QUADRILLE_OPENCL "Build the OpenCL back end, if its headers and ICD loader are found" ON)
 
 set(QUADRILLE_HAS_CUDA OFF)
 if(QUADRILLE_CUDA)
-    find_package(CUDAToolkit 12 QUIET)
-    if(CUDAToolkit_FOUND AND TARGET CUDA::nvrtc)
-        set(QUADRILLE_HAS_CUDA ON)
-    endif()
+    include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 endif()
 
 set(QUADRILLE_HAS_OPENCL OFF)

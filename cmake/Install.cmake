@@ -5,7 +5,9 @@ if(SKBUILD)
     # A wheel can't hold links, so the library is one file, named as the extension asks for it.
     set_property(TARGET quadrille_library PROPERTY VERSION)
     install(TARGETS quadrille_python quadrille_library LIBRARY DESTINATION quadrille NAMELINK_SKIP)
-    install(TARGETS quadrille DESTINATION ${SKBUILD_SCRIPTS_DIR})
+    # The program lies in the package too, where it can find the libraries that a wheel bundles.
+    install(TARGETS quadrille DESTINATION quadrille)
+    install(FILES src/python/_quadrille_command.py DESTINATION .)
     install(FILES share/completion.bash
         DESTINATION ${SKBUILD_DATA_DIR}/share/bash-completion/completions RENAME quadrille)
     return()

@@ -1,4 +1,5 @@
-quadrille_layer(comm EXCEPT mpi.cpp without_mpi.cpp LINKS quadrille_gpu_utils)
+# Before glibc 2.34, shared memory is in librt.
+quadrille_layer(comm EXCEPT mpi.cpp without_mpi.cpp LINKS quadrille_gpu_utils $<$<PLATFORM_ID:Linux>:rt>)
 
 if(QUADRILLE_HAS_MPI)
     target_sources(quadrille_comm PRIVATE mpi.cpp)

@@ -2,11 +2,8 @@ quadrille_layer(ewald EXCEPT fft/cufft.cpp fft/vkfft.cpp LINKS quadrille_nbnxm P
 quadrille_group_kernels(ewald kernels/convolution.h kernels/gathering.h kernels/spreading.h)
 
 if(QUADRILLE_HAS_CUDA)
-    # Only the header is used here: the library is loaded at run time.
     target_sources(quadrille_ewald PRIVATE fft/cufft.cpp)
-    target_include_directories(quadrille_ewald SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-    get_filename_component(cuda_folder ${CUDA_nvrtc_LIBRARY} DIRECTORY)
-    target_compile_definitions(quadrille_ewald PRIVATE QUADRILLE_HAS_CUDA QUADRILLE_CUDA_FOLDER="${cuda_folder}")
+    target_compile_definitions(quadrille_ewald PRIVATE QUADRILLE_HAS_CUDA)
 endif()
 
 if(QUADRILLE_HAS_OPENCL)

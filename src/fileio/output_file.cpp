@@ -11,6 +11,11 @@
 #include <cerrno>
 #include <cstring>
 
+// The headers of glibc 2.17, which the wheel is built with, lack this command of Linux's.
+#ifndef F_OFD_SETLK
+#define F_OFD_SETLK 37
+#endif
+
 namespace quadrille {
 namespace {
 

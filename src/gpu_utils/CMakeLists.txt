@@ -17,12 +17,11 @@ target_sources(quadrille_gpu_utils PRIVATE ${embedded})
 if(QUADRILLE_HAS_CUDA)
     # Only the headers are used here: the libraries are loaded at run time.
     target_sources(quadrille_gpu_utils PRIVATE
-        cuda/caller.cpp cuda/device.cpp cuda/driver.cpp cuda/nvrtc.cpp cuda/sharing.cpp cuda/stream.cpp)
-    target_include_directories(quadrille_gpu_utils SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+        cuda/caller.cpp cuda/device.cpp cuda/driver.cpp cuda/folders.cpp cuda/nvrtc.cpp cuda/sharing.cpp cuda/stream.cpp)
+    target_include_directories(quadrille_gpu_utils SYSTEM PRIVATE ${QUADRILLE_CUDA_INCLUDE_DIR})
     set_source_files_properties(timeline.cpp PROPERTIES COMPILE_DEFINITIONS QUADRILLE_HAS_CUDA)
-    get_filename_component(nvrtc_folder ${CUDA_nvrtc_LIBRARY} DIRECTORY)
-    set_source_files_properties(cuda/nvrtc.cpp PROPERTIES
-        COMPILE_DEFINITIONS QUADRILLE_NVRTC_FOLDER="${nvrtc_folder}")
+    set_source_files_properties(cuda/folders.cpp PROPERTIES
+        COMPILE_DEFINITIONS QUADRILLE_TOOLKIT_FOLDER="${QUADRILLE_TOOLKIT_FOLDER}")
 else()
     target_sources(quadrille_gpu_utils PRIVATE cuda/absent.cpp)
 endif()

@@ -33,7 +33,8 @@ std::string whyNoCudaCard(GpuSearch::Outcome outcome)
 {
     switch (outcome) {
     case NotBuilt:
-        return "This build has no CUDA back end. Build again with the CUDA toolkit (12 or 13) installed.";
+        return "This build has no CUDA back end. Build again with pip, which fetches CUDA's headers, or with "
+               "the CUDA toolkit (12 or 13) installed.";
     case NoDriver:
         return "No CUDA driver found (libcuda.so.1). To use an NVIDIA card, install its driver; in a "
                "container, pass the card through.";

@@ -81,9 +81,11 @@ std::string remedyForCuda(const GpuDescription& gpu)
         return fmt::format("Update the NVIDIA driver, and use the NVRTC of CUDA {}.",
                            gpu.computeCapability < oldestOfCuda13 ? "12" : "12 or 13");
     const bool needsCuda12 = gpu.computeCapability < oldestOfCuda13 && gpu.cudaDriverVersion >= cuda13;
-    return fmt::format("Install the NVRTC of CUDA {} (libnvrtc.so.{}) and put its folder on LD_LIBRARY_PATH.",
-                       needsCuda12 ? "12" : cudaVersionName(gpu.cudaDriverVersion),
-                       needsCuda12 ? 12 : gpu.cudaDriverVersion / 1000);
+    const bool takesCuda13 = gpu.cudaDriverVersion >= cuda13 && !needsCuda12;
+    return fmt::format("If Quadrille came from pip, run `pip install 'quadrille[{}]'`. Otherwise install the "
+                       "NVRTC of CUDA {} (libnvrtc.so.{}) and put its folder on LD_LIBRARY_PATH.",
+                       takesCuda13 ? "cuda" : "cuda12",
+                       needsCuda12 ? "12" : cudaVersionName(gpu.cudaDriverVersion), takesCuda13 ? 13 : 12);
 }
 
 Verdict judgeCuda(const GpuDescription& gpu)

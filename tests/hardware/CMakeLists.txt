@@ -4,7 +4,7 @@ quadrille_test(hardware SOURCES card_memory_test.cpp host_test.cpp launcher_test
 function(fake_driver name)
     add_library(${name} SHARED ${name}.cpp)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-    target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${OpenCL_INCLUDE_DIR})
+    target_include_directories(${name} SYSTEM PRIVATE ${QUADRILLE_CUDA_INCLUDE_DIR} ${OpenCL_INCLUDE_DIR})
     target_link_libraries(${name} PRIVATE quadrille_options)
     target_compile_options(${name} PRIVATE -O1)
 endfunction()

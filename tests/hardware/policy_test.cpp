@@ -96,13 +96,16 @@ TEST(Policy, NamesTheCudaReleaseThatWouldDo)
         return verdict.reason + verdict.remedy;
     };
     EXPECT_THAT(refusal(cuda(70, 13000, nvrtc130)),
-                AllOf(HasSubstr("NVRTC 13.0"), HasSubstr("has 7.0"), HasSubstr("CUDA 12 (libnvrtc.so.12)")));
+                AllOf(HasSubstr("NVRTC 13.0"), HasSubstr("has 7.0"), HasSubstr("CUDA 12 (libnvrtc.so.12)"),
+                      HasSubstr("quadrille[cuda12]")));
     EXPECT_THAT(refusal(cuda(90, 12020, nvrtc130)),
-                AllOf(HasSubstr("for CUDA 12.2"), HasSubstr("NVRTC 13.0"), HasSubstr("NVRTC of CUDA 12.2")));
+                AllOf(HasSubstr("for CUDA 12.2"), HasSubstr("NVRTC 13.0"), HasSubstr("NVRTC of CUDA 12.2"),
+                      HasSubstr("quadrille[cuda12]")));
     EXPECT_THAT(refusal(cuda(100, 12020, nvrtc124)), HasSubstr("needs one for 12.4"));
     EXPECT_THAT(refusal(cuda(80, 11080, nvrtc124)), HasSubstr("Update the NVIDIA driver"));
     EXPECT_THAT(refusal(cuda(35, 11040, nvrtc124)), HasSubstr("CUDA 11"));
-    EXPECT_THAT(refusal(cuda(90, 13000, {})), AllOf(HasSubstr("is missing"), HasSubstr("libnvrtc.so.13")));
+    EXPECT_THAT(refusal(cuda(90, 13000, {})),
+                AllOf(HasSubstr("is missing"), HasSubstr("libnvrtc.so.13"), HasSubstr("quadrille[cuda]")));
 
     for (const GpuDescription& gpu :
          {cuda(70, 13000, nvrtc124), cuda(90, 12000, nvrtc124), cuda(120, 12080, nvrtc124)})

@@ -72,10 +72,17 @@ class Installation:
             run("pkg-config", *flags, "quadrille", PKG_CONFIG_PATH=folder)
         )
 
-    def compile_and_run(self, source, folder, with_mpi):
+    def compile_and_run(self, source, folder, with_mpi, *more_flags):
         """As a user of pkg-config would."""
         plain, of_mpi, flags = COMPILERS[source.suffix]
         library = self.find("libquadrille.so").parent
         links = [*self.pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{library}", "-lm"]
-        run(of_mpi if with_mpi else plain, *flags, source, *links, cwd=folder)
+        run(
+            of_mpi if with_mpi else plain,
+            *flags,
+            *more_flags,
+            source,
+            *links,
+            cwd=folder,
+        )
         run(*(ON_TWO_RANKS if with_mpi else []), "./a.out", cwd=folder)

@@ -1,5 +1,6 @@
 #include "gpu_utils/cuda/nvrtc.h"
 
+#include "gpu_utils/cuda/folders.h"
 #include "gpu_utils/kernel_source.h"
 
 #include <fmt/ranges.h>
@@ -9,17 +10,16 @@
 
 namespace quadrille {
 
-std::string Nvrtc::describe(void* library, nvrtcResult result)
+std::string Nvrtc::describe(void* library, Result result)
 {
-    return reinterpret_cast<decltype(&nvrtcGetErrorString)>(dlsym(library, "nvrtcGetErrorString"))(result);
+    return reinterpret_cast<const char* (*)(Result)>(dlsym(library, "nvrtcGetErrorString"))(result);
 }
 
 Nvrtc Nvrtc::suiting(int capability, int driverVersion)
 {
     Nvrtc found(nullptr);
     for (const int major : {13, 12}) {
-        // The loader's own path comes first, then the toolkit that we were built with.
-        for (const char* folder : {"", QUADRILLE_NVRTC_FOLDER "/"}) {
+        for (const std::string& folder : cudaFolders()) {
             void* library = loadLibrary(fmt::format("{}libnvrtc.so.{}", folder, major));
             if (library == nullptr) continue;
             found = Nvrtc(library);
@@ -28,7 +28,6 @@ Nvrtc Nvrtc::suiting(int capability, int driverVersion)
             loadLibrary(fmt::format("{}libnvrtc-builtins.so.{}", folder, cudaVersionName(compiler.version)));
             if (compiler.targetFor(capability) && compiler.driverNeededFor(capability) <= driverVersion)
                 return found;
-            break;
         }
     }
     return found;
@@ -64,10 +63,9 @@ std::vector<std::string> Nvrtc::optionsFor(int capability, const Defines& define
 std::string Nvrtc::compile(std::string_view file, const std::string& source,
                            std::span<const std::string> options) const
 {
-    nvrtcProgram program = nullptr;
+    Unit program = nullptr;
     createProgram(&program, source.c_str(), std::string(file).c_str(), 0, nullptr, nullptr);
-    const std::unique_ptr<nvrtcProgram, decltype(destroyProgram.function)> owner(&program,
-                                                                                 destroyProgram.function);
+    const std::unique_ptr<Unit, decltype(destroyProgram.function)> owner(&program, destroyProgram.function);
     const auto fetch = [&](const auto& getSize, const auto& get) {
         size_t size = 0;
         getSize(program, &size);
@@ -78,9 +76,9 @@ std::string Nvrtc::compile(std::string_view file, const std::string& source,
 
     std::vector<const char*> words(options.size());
     std::ranges::transform(options, words.begin(), [](const std::string& option) { return option.c_str(); });
-    const nvrtcResult result = compileProgram.attempt(program, static_cast<int>(words.size()), words.data());
-    if (result == NVRTC_ERROR_OUT_OF_MEMORY) throw std::bad_alloc();
-    if (result != NVRTC_SUCCESS)
+    const Result result = compileProgram.attempt(program, static_cast<int>(words.size()), words.data());
+    if (result == Result::OutOfMemory) throw std::bad_alloc();
+    if (result != Result::Success)
         throw DeviceError("{} on {} ({}):\n{}", compileProgram.failure(result), file, fmt::join(options, " "),
                           fetch(getLogSize, getLog).c_str());
 

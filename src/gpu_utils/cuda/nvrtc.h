@@ -3,11 +3,10 @@
 #include "gpu_utils/cuda/library.h"
 #include "gpu_utils/gpus.h"
 
-#include <nvrtc.h>
-
 namespace quadrille {
 
-/// CUDA's run-time compiler.
+/// CUDA's run-time compiler. The few functions that we use are declared here, as they are in every release,
+/// to spare a build the large package that holds their header.
 class Nvrtc {
 public:
     /// The newest one installed whose code runs on this card and driver; failing that, the oldest.
@@ -23,22 +22,28 @@ public:
                                       std::span<const std::string> options) const;
 
 private:
+    enum class Result { Success = 0, OutOfMemory = 1 };
+    using Unit = void*; ///< an nvrtcProgram
+
     explicit Nvrtc(void* loaded) : library(loaded) {}
-    static std::string describe(void* library, nvrtcResult result);
+    static std::string describe(void* library, Result result);
 
     void* library;
-    LIBRARY_CALL(getVersion, nvrtcVersion);
-    LIBRARY_CALL(countCapabilities, nvrtcGetNumSupportedArchs);
-    LIBRARY_CALL(getCapabilities, nvrtcGetSupportedArchs);
-    LIBRARY_CALL(createProgram, nvrtcCreateProgram);
-    LIBRARY_CALL(destroyProgram, nvrtcDestroyProgram);
-    LIBRARY_CALL(compileProgram, nvrtcCompileProgram);
-    LIBRARY_CALL(getLogSize, nvrtcGetProgramLogSize);
-    LIBRARY_CALL(getLog, nvrtcGetProgramLog);
-    LIBRARY_CALL(getCubinSize, nvrtcGetCUBINSize);
-    LIBRARY_CALL(getCubin, nvrtcGetCUBIN);
-    LIBRARY_CALL(getPtxSize, nvrtcGetPTXSize);
-    LIBRARY_CALL(getPtx, nvrtcGetPTX);
+    LibraryCall<Result(int* major, int* minor)> getVersion{library, "nvrtcVersion", describe};
+    LibraryCall<Result(int*)> countCapabilities{library, "nvrtcGetNumSupportedArchs", describe};
+    LibraryCall<Result(int*)> getCapabilities{library, "nvrtcGetSupportedArchs", describe};
+    LibraryCall<Result(Unit*, const char* source, const char* name, int headerCount,
+                       const char* const* headers, const char* const* headerNames)>
+        createProgram{library, "nvrtcCreateProgram", describe};
+    LibraryCall<Result(Unit*)> destroyProgram{library, "nvrtcDestroyProgram", describe};
+    LibraryCall<Result(Unit, int optionCount, const char* const* options)> compileProgram{
+        library, "nvrtcCompileProgram", describe};
+    LibraryCall<Result(Unit, size_t*)> getLogSize{library, "nvrtcGetProgramLogSize", describe};
+    LibraryCall<Result(Unit, char*)> getLog{library, "nvrtcGetProgramLog", describe};
+    LibraryCall<Result(Unit, size_t*)> getCubinSize{library, "nvrtcGetCUBINSize", describe};
+    LibraryCall<Result(Unit, char*)> getCubin{library, "nvrtcGetCUBIN", describe};
+    LibraryCall<Result(Unit, size_t*)> getPtxSize{library, "nvrtcGetPTXSize", describe};
+    LibraryCall<Result(Unit, char*)> getPtx{library, "nvrtcGetPTX", describe};
 };
 
 } // namespace quadrille

@@ -3,7 +3,7 @@
 Units are nm, ps, e and kJ/mol, and atoms count from 0. docs/python.md is the manual.
 """
 
-from . import _native
+from . import _cuda_wheels, _native
 from ._batch import Batch, BatchResults
 from ._calculator import Calculator, Energies
 from ._devices import DeviceInfo, list_devices
@@ -49,6 +49,8 @@ __all__ = [
     "list_devices",
 ]
 __version__ = _native.version()
+
+_cuda_wheels.extend_cuda_path()
 
 # Tracebacks and pickles are to name the package, whose modules may move.
 for _name in __all__:

@@ -1,0 +1,6 @@
+mpi: [openmpi, mpich]
+python: ["3.11", "3.12", "3.13", "3.14"]
+cxx_compiler: [gxx]
+cxx_compiler_version: ["14"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.17"]
