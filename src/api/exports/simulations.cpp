@@ -90,7 +90,9 @@ int qdr_simulation_get_real(const qdr_simulation* simulation, int fact, double* 
 
 int qdr_simulation_get_int(const qdr_simulation* simulation, int fact, int64_t* value)
 {
-    return guarded([&] { required("value", value) = readable("simulation", simulation).fact(fact); });
+    // Only AWH's state may have to be read from the device.
+    return guardedOnDevice(fact == QDR_SIMULATION_LAMBDA_STATE && isOnCuda(simulation),
+                           [&] { required("value", value) = readable("simulation", simulation).fact(fact); });
 }
 
 int qdr_simulation_get_energy(const qdr_simulation* simulation, int index, const char** name, double* value)

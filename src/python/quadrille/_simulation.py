@@ -375,7 +375,8 @@ def advancing(
     try:
         with ExitStack() as stack:
             for index, one in enumerate(simulations):
-                stack.enter_context(one._watch.during_advance(bar and show(bar, index)))
+                shown = show(bar, index) if bar else None
+                stack.enter_context(one._watch.during_advance(shown))
             yield
     finally:
         if bar:
