@@ -2,7 +2,6 @@
 
 #include "api/calculator_forces.h"
 #include "api/failure.h"
-#include "core/slab_cell.h"
 #include "nbnxm/potential/pair_model.h"
 
 #include <quadrille/quadrille.h>
@@ -23,23 +22,16 @@ std::uint64_t fingerprintOf(const NonbondedSettings& s, const Options& o)
 Calculator::Calculator(const System& system, const Options& options, Communicator ranks)
     : ranks_(std::move(ranks))
 {
+    MeshGoal goal;
     failTogether(ranks_, [&] {
         options.run.refuseAny();
         if (const RunSettings& settings = system.input().settings; settings.alchemy || settings.awh)
             throw UnsupportedError(
                 "{} has {} = yes, which a calculator does not support: run it as a simulation.",
                 system.tprPath().string(), settings.alchemy ? "free-energy" : "awh");
-        if (system.isFromTpr()) {
-            options.refusePotential({QDR_OPTION_DISPERSION_CORRECTION, QDR_OPTION_PAIRS_14});
-            if (unwrappedAxes(system.input().settings) != 0)
-                throw UnsupportedError(
-                    "A calculator can't take a .tpr with pbc = xy, ewald-geometry = 3dc or epsilon-surface.");
-            potential_ = system.input().settings.nonbonded;
-            planner_.emplace(potential_.mesh, system.input().start.box);
-        } else {
-            potential_ = options.potential();
-            planner_.emplace(options.pmeTolerance(), potential_.coulombCutoff);
-        }
+        potential_ = potentialOf(system, options);
+        goal = system.isFromTpr() ? MeshGoal{.tprBox = system.input().start.box}
+                                  : MeshGoal{options.pmeTolerance(), options.pinsPmeCutoff()};
         input_.topology = nonbondedPartOf(system, potential_, options.takesPairs14() || !system.isFromTpr());
         if (options.correctsDispersion())
             input_.settings.dispersionCorrection = DispersionCorrection::EnergyAndPressure;
@@ -49,8 +41,12 @@ Calculator::Calculator(const System& system, const Options& options, Communicato
         requireSame(ranks_, system.fingerprint(), "system");
         requireSame(ranks_, fingerprintOf(potential_, options), "The options of the potential");
     }
+    input_.settings.energyInterval = 0; // so that every call looks for charges that coincide
     noteCharges();
     device_ = options.openDevice(ranks_);
+    planner_.emplace(goal, input_.topology, device().traits(), ranks_);
+    if (periodicAxesOf(potential_) == 2)
+        slab_.emplace(potential_, goal.tolerance, device().traits().reproducible);
     transfer_.emplace(*device_.device, ranks_, input_.topology.atomCount());
 }
 
@@ -96,18 +92,31 @@ void Calculator::compute(const Call& call)
     energies_.reset();
     std::optional<Cell> cell;
     failTogether(ranks_, [&] {
-        cell.emplace(required("box", call.box, 9).first<9>(), potential_.cutoff());
+        const MeshPlan* fixed = planner_->fixedPlan();
+        cell.emplace(required("box", call.box, 9).first<9>(), potential_.cutoff(),
+                     periodicAxesOf(potential_));
+        if (fixed != nullptr && fixed->cutoff > cell->longestCutoff)
+            throw InputError("box holds a cut-off of {:g} nm at most, but that of the fixed mesh is {:g} nm.",
+                             cell->longestCutoff, fixed->cutoff);
         transfer_->check(call);
     });
     if (!ranks_.isAlone())
-        requireSame(ranks_, api::fingerprintOf<double>({call.box, 9}, chargesFingerprint_),
-                    "box and charges");
+        requireSame(ranks_,
+                    api::fingerprintOf<double>({call.box, 9}, chargesFingerprint_ + planner_->fingerprint()),
+                    "mesh, box and charges");
     bool hasCharges = false;
     const Wishes wishes = agreeOn(call, hasCharges);
     transfer_->accept();
 
     try {
-        transfer_->onCallersStream([&] { evaluate(*cell, wishes, hasCharges); });
+        transfer_->onCallersStream([&] {
+        try {
+            evaluate(*cell, wishes, hasCharges);
+        } catch (const LayerError&) {
+            slab_->forget();
+            evaluate(*cell, wishes, hasCharges);
+        }
+        });
         if (wishes.terms) energies_ = terms_->energies();
     } catch (const TotalsOverflow&) {
         throw SimulationError("positions has atoms so close that their energy is too large to hold.");
@@ -141,13 +150,14 @@ Wishes Calculator::agreeOn(const Call& call, bool& hasCharges)
     return wishes;
 }
 
-void Calculator::evaluate(const Cell& cell, Wishes wishes, bool hasCharges)
+void Calculator::evaluate(Cell& cell, Wishes wishes, bool hasCharges)
 {
     // Now and then the host looks at the atoms and the charges, and plans for them anew.
     constexpr int reviewPeriod = 1000;
     const bool reviews = !wishes.waits && callsSinceReview_.value_or(reviewPeriod) >= reviewPeriod;
     if (wishes.waits || reviews || transfer_->report().faultCount != 0) check();
     if (!wishes.waits) callsSinceReview_ = reviews ? 0 : *callsSinceReview_ + 1;
+    if (reviews && slab_) slab_->forget();
 
     const bool frees = wishes.chargesOnDevice && potential_.chargeBound == 0;
     if (frees || (wishes.potentials && !potential_.listsAllAtoms)) {
@@ -186,31 +196,37 @@ void Calculator::check()
     }
 }
 
-NonbondedSettings Calculator::settingsFor(const Box& box)
+void Calculator::fixMesh(const double* numbers)
 {
-    NonbondedSettings settings = potential_;
-    if (chargeCount_ == 0) settings.coulomb = CoulombForm::ShiftedCutoff; // which needs no mesh
-    if (!settings.hasMesh()) return settings;
-    const NonbondedSettings& built = input_.settings.nonbonded;
-    const bool mayKeep = terms_ && built.hasMesh() && !device().traits().reproducible;
-    planner_->plan(settings, box, chargeCount_, mayKeep ? &built : nullptr);
-    return settings;
+    planner_->fix(numbers != nullptr
+                      ? std::optional(MeshPlan::of({numbers, QDR_MESH_NUMBER_COUNT}, potential_))
+                      : std::nullopt);
 }
 
-void Calculator::prepare(const Cell& cell)
+void Calculator::prepare(Cell& cell)
 {
-    if (terms_ && !hasNewCharges_ && cell.box == lastBox_) return;
-    const NonbondedSettings settings = settingsFor(cell.box);
+    const auto positions = [&] { return transfer_->allPositions(cell); };
+    if (slab_) slab_->enclose(cell, planner_->fixedPlan(), positions);
+    if (terms_ && terms_->isCrowded()) {
+        terms_.reset();
+        planner_->forget();
+    }
+    if (terms_ && isPrepared_ && !hasNewCharges_ && planner_->isSettledFor(cell)) return;
+
+    isPrepared_ = false;
+    const NonbondedSettings settings = planner_->settingsFor(potential_, cell, chargeCount_, positions);
     NonbondedSettings& built = input_.settings.nonbonded;
-    const auto shapeOf = [](const MeshSettings& m) { return std::tie(m.size, m.order, m.coulombTolerance); };
+    const auto shapeOf = [](const NonbondedSettings& s) {
+        return std::tie(s.coulombCutoff, s.mesh.size, s.mesh.order, s.mesh.coulombTolerance, s.split);
+    };
     const double growth = terms_ ? cell.box.volume() / input_.start.box.volume() : 0;
 
     if (growth < 0.5 || growth > 2 || termsHaveCharges_ != (chargeCount_ > 0) ||
-        shapeOf(settings.mesh) != shapeOf(built.mesh) || settings.split != built.split) {
-        std::vector<Vec3> positions = transfer_->allPositions(cell);
+        shapeOf(settings) != shapeOf(built)) {
+        Frame start{.box = cell.box, .positions = positions()};
         terms_.reset();
         built = settings;
-        input_.start = {.box = cell.box, .positions = std::move(positions)};
+        input_.start = std::move(start);
         transfer_->forgetHomes();
         terms_.emplace(*device_.device, input_, ranks_, searchCount_);
         input_.start.positions = std::vector<Vec3>();
@@ -221,7 +237,7 @@ void Calculator::prepare(const Cell& cell)
         terms_->recharge(cell.box);
     }
     hasNewCharges_ = false;
-    lastBox_ = cell.box;
+    isPrepared_ = true;
 }
 
 const PotentialEnergy& Calculator::lastEnergies() const

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "api/mesh_plan.h"
+#include "api/mesh_planner.h"
 #include "api/options.h"
+#include "api/slab.h"
 #include "api/system.h"
 #include "api/terms.h"
 
@@ -19,6 +20,12 @@ public:
     /// Waits for the calls that did not, and throws the error of the first that failed.
     void check();
 
+    /// All zeros if there is none.
+    [[nodiscard]] MeshPlan mesh() const { return planner_->plan().value_or(MeshPlan()); }
+    /// `numbers` may be null: see MeshPlanner::fix.
+    void fixMesh(const double* numbers);
+    void releaseMesh() { planner_->release(); }
+
     /// Of the last `compute`. `term` is a qdr_energy.
     [[nodiscard]] double energy(int term) const;
     [[nodiscard]] const Tensor& virial() const { return lastEnergies().virial; }
@@ -27,25 +34,25 @@ public:
 
 private:
     [[nodiscard]] Wishes agreeOn(const Call& call, bool& hasCharges);
-    void evaluate(const Cell& cell, Wishes wishes, bool hasCharges);
+    void evaluate(Cell& cell, Wishes wishes, bool hasCharges);
     /// Gives the input the present call's charges, or else the calculator's own again.
     void borrowCharges();
     void restoreCharges();
     void noteCharges();
-    /// Makes `terms_` fit the charges and the box.
-    void prepare(const Cell& cell);
-    [[nodiscard]] NonbondedSettings settingsFor(const Box& box);
+    /// Makes `terms_` fit the charges and the box, and completes a slab's cell.
+    void prepare(Cell& cell);
     [[nodiscard]] const PotentialEnergy& lastEnergies() const;
 
     Communicator ranks_;
     NonbondedSettings potential_; ///< as it was asked for
     std::optional<MeshPlanner> planner_;
+    std::optional<Slab> slab_;
     RunInput input_; ///< with the settings and the box that `terms_` was built for
 
     double chargeCount_ = 0; ///< see effectiveChargeCount
     std::uint64_t chargesFingerprint_ = 0;
     bool hasNewCharges_ = false, termsHaveCharges_ = false;
-    Box lastBox_;
+    bool isPrepared_ = false;        ///< for the planner's last settings
     std::vector<double> ownCharges_; ///< if the input has those of a call instead
 
     /// Of those that were not to wait, since the last that did all the same. It is empty before the first.

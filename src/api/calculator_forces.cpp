@@ -1,7 +1,10 @@
 #include "api/calculator_forces.h"
 
+#include "api/options.h"
 #include "api/scaled_pairs.h"
+#include "api/slab.h"
 #include "api/system.h"
+#include "ewald/tuning.h"
 #include "forces/kinds.h"
 #include "nbnxm/nonbonded.h"
 #include "nbnxm/potential/dispersion_correction.h"
@@ -19,11 +22,33 @@ void excludeToo(Topology& topology, std::span<const ScaledPair> pairs)
     topology.exclusions = Exclusions::fromPairs(topology.atomCount(), excluded);
 }
 
+NonbondedSettings potentialOfTpr(const RunSettings& settings)
+{
+    const MeshSettings& mesh = settings.nonbonded.mesh;
+    if (settings.slab || (mesh.hasDipoleTerms() && !mesh.correctsSlab))
+        throw UnsupportedError("A calculator can't take a .tpr with walls or epsilon-surface.");
+    if (mesh.correctsSlab && !isTunable(settings.nonbonded))
+        throw UnsupportedError(
+            "A calculator takes ewald-geometry = 3dc only with coulombtype = PME, and without LJ-PME.");
+    return settings.nonbonded;
+}
+
 } // namespace
+
+NonbondedSettings potentialOf(const System& system, const Options& options)
+{
+    if (system.isFromTpr()) options.refusePotential({QDR_OPTION_DISPERSION_CORRECTION, QDR_OPTION_PAIRS_14});
+    const NonbondedSettings potential =
+        system.isFromTpr() ? potentialOfTpr(system.input().settings) : options.potential();
+    if (options.correctsDispersion() && periodicAxesOf(potential) == 2)
+        throw UnsupportedError("dispersion_correction is for a uniform fluid, and so not for a slab.");
+    return potential;
+}
 
 ForceKinds calculatorForces()
 {
-    return {&shortRangeForces, &scaledPairForces, &looseExclusionForces, &meshForces, &dispersionCorrection};
+    return {&shortRangeForces, &scaledPairForces, &looseExclusionForces,
+            &meshForces,       &slabForces,       &dispersionCorrection};
 }
 
 Topology nonbondedPartOf(const System& system, const NonbondedSettings& settings, bool withPairs)

@@ -5,7 +5,15 @@
 
 namespace quadrille::api {
 
+class Options;
 class System;
+
+/// As it is asked for, without a plan. For a slab it has MeshSettings::correctsSlab, even without a mesh.
+NonbondedSettings potentialOf(const System& system, const Options& options);
+inline int periodicAxesOf(const NonbondedSettings& potential)
+{
+    return potential.mesh.correctsSlab ? 2 : 3;
+}
 
 ForceKinds calculatorForces();
 

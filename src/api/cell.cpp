@@ -24,20 +24,26 @@ void leanBack(Vec3& vector, Vec3 earlier, int axis)
 
 } // namespace
 
-Cell::Cell(std::span<const double, 9> vectors, double cutoff)
+Cell::Cell(std::span<const double, 9> vectors, double cutoff, int periodicAxes)
 {
-    constexpr double longest = 1e4; // nm: there a float has steps of a picometre
     std::array<Vec3, 3> basis;
-    for (int n = 0; n < 9; ++n) {
+    for (int n = 0; n < 3 * periodicAxes; ++n) {
         if (!std::isfinite(vectors[n])) throw InputError("box[{}] is {}.", n, vectors[n]);
         basis[n / 3][n % 3] = vectors[n];
     }
     auto& [a, b, c] = basis;
+    if (periodicAxes == 2) {
+        if (!(norm(cross(a, b)) > 1e-9 * norm(a) * norm(b)))
+            throw InputError("box has no area: its first two vectors lie on a line.");
+        c = 0.999 * longestBox * directionOf(cross(a, b));
+        layer.emplace();
+    }
     if (!(std::abs(dot(a, cross(b, c))) > 1e-9 * norm(a) * norm(b) * norm(c)))
         throw InputError("box has no volume: its three vectors lie in a plane.");
     reduceBasis(basis);
-    if (const double length = std::max({norm(a), norm(b), norm(c)}); length > longest)
-        throw InputError("box is {:g} nm long, but single precision allows {:g} at most.", length, longest);
+    if (const double length = std::max({norm(a), norm(b), norm(c)}); length > longestBox)
+        throw InputError("box is {:g} nm long, but single precision allows {:g} at most.", length,
+                         longestBox);
 
     axes[0] = directionOf(a);
     axes[1] = directionOf(b - dot(b, axes[0]) * axes[0]);
@@ -50,10 +56,27 @@ Cell::Cell(std::span<const double, 9> vectors, double cutoff)
     leanBack(box.b, box.a, 0);
     leanBack(box.c, box.b, 1);
     leanBack(box.c, box.a, 0);
-    if (const double held = std::min(shortest / 2, box.longestCutoff()); !(cutoff <= held))
+    longestCutoff = std::min(shortest / 2, box.longestCutoff());
+    if (!(cutoff <= longestCutoff))
         throw InputError("box holds a cut-off of {:g} nm at most, which is half the distance between images, "
                          "but the cut-off is {:g} nm. Repeat the cell, or shorten the cut-off.",
-                         held, cutoff);
+                         longestCutoff, cutoff);
+}
+
+/// The origin moves by whole heights, so that the atoms keep their places on the mesh.
+void Cell::enclose(double middle, double thickness, double height)
+{
+    const double origin = height * std::rint(middle / height);
+    layer = {origin, middle - origin, thickness};
+    box.c = {0, 0, height};
+    longestCutoff = std::min(longestCutoff, height / 2);
+}
+
+Vec3 Cell::toBox(Vec3 position) const
+{
+    const Vec3 turned{dot(axes[0], position), dot(axes[1], position), dot(axes[2], position)};
+    if (!layer) return box.minimumImage(turned);
+    return box.minimumImage({turned.x, turned.y, 0}) + Vec3{0, 0, turned.z - layer->origin};
 }
 
 Tensor Cell::toCaller(const Tensor& tensor) const

@@ -1,44 +1,37 @@
-// The splitting, the order and the size of the PME mesh, for boxes that may change.
+// All that decides a calculator's Ewald sum, as a value that its caller may read and give back.
 #pragma once
 
-#include "core/run_input.h"
+#include "core/settings.h"
 
-#include <optional>
+#include <quadrille/quadrille.h>
+
+#include <span>
 
 namespace quadrille::api {
 
-class MeshPlanner {
-public:
-    /// For a root-mean-square error of the Coulomb forces of `tolerance` times their own.
-    MeshPlanner(double tolerance, double cutoff) : tolerance_(tolerance), cutoff_(cutoff) {}
-    /// Keeps the mesh that a user has chosen for this box, and about its spacing in other boxes.
-    MeshPlanner(const MeshSettings& mesh, const Box& box) : chosen_(mesh), chosenFor_(box) {}
+/// Each member is a qdr_mesh_number.
+struct MeshPlan {
+    std::array<int, 3> size{};
+    int order = 0;
+    double cutoff = 0;
+    double ewaldRtol = 0;
+    int termCount = 0;
+    double bandwidth = 0;
+    double thickness = 0, height = 0;
 
-    /// Sets the mesh and the split. Without `current`, the answer follows from the other arguments alone.
-    /// With it, that is kept if it is still accurate, and not far too fine. `chargeCount` is that of
-    /// `effectiveChargeCount`. Throws UnsupportedError if the mesh is too large.
-    void plan(NonbondedSettings& settings, const Box& box, double chargeCount,
-              const NonbondedSettings* current);
+    using Numbers = std::array<double, QDR_MESH_NUMBER_COUNT>;
 
-private:
-    /// What meets the tolerance while charges are up to `separation` nm apart.
-    struct Resolution {
-        double separation = 0;
-        double coulombTolerance = 0;
-        int order = 0;
-        double spacing = 0;                   ///< nm
-        std::optional<PolynomialSplit> split; ///< in place of the Gaussian; the last two are then for it
-    };
+    /// Throws InputError unless a calculator of this potential can use them.
+    static MeshPlan of(std::span<const double> numbers, const NonbondedSettings& potential);
+    [[nodiscard]] Numbers numbers() const;
 
-    [[nodiscard]] Resolution resolutionFor(double separation) const;
+    void applyTo(NonbondedSettings& settings) const;
 
-    double tolerance_ = 0, cutoff_ = 0;
-    Resolution resolution_;
-    std::optional<MeshSettings> chosen_;
-    Box chosenFor_;
+    bool operator==(const MeshPlan&) const = default;
 };
 
-/// (sum q^2)^2 / sum q^4: the number of charges, if they are alike, in which small ones hardly count.
-double effectiveChargeCount(std::span<const Atom> atoms);
+/// Up to one of 16 or so steps in each doubling, or of as many as are asked for. Plans that follow from
+/// rounded numbers stay the same while the box and the charges change a little.
+double roundedUp(double value, int steps = 16);
 
 } // namespace quadrille::api

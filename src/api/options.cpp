@@ -171,7 +171,7 @@ NonbondedSettings Options::potential() const
     if (correctsDispersion() && settings.vdwSwitch == 0 &&
         (settings.vdwModifier == ForceSwitch || settings.vdwModifier == PotentialSwitch))
         throw InputError("dispersion_correction needs an lj_switch above zero, as lj_modifier is a switch.");
-    if (periodicAxes() == 2) throw UnsupportedError("periodic_axes is 2, but a calculator takes no slab.");
+    settings.mesh.correctsSlab = periodicAxes() == 2;
     return settings;
 }
 

@@ -6,17 +6,47 @@
 #include <fmt/format.h>
 
 namespace quadrille::api {
+namespace {
+
+/// Most of a slab's cell is empty. It counts as flat, so that it is not cut along z.
+Decomposition decompositionOf(const RunInput& input, const Communicator& ranks)
+{
+    const NonbondedSettings& settings = input.settings.nonbonded;
+    if (!settings.mesh.correctsSlab) return {ranks};
+    const Box flat{input.start.box.a, input.start.box.b, {0, 0, 1e-3}};
+    return {ranks, chooseShape(ranks.size(), flat, settings.cutoff())};
+}
+
+} // namespace
 
 Terms::Terms(Device& device, const RunInput& input, const Communicator& ranks, std::int64_t& searchCount)
-    : context_(device, input, {ranks}, calculatorForces()), box_(input.start.box), searchCount_(searchCount)
+    : context_(device, input, decompositionOf(input, ranks), calculatorForces()), box_(input.start.box),
+      searchCount_(searchCount)
 {
     if (input.settings.nonbonded.listsAllAtoms) charges_.emplace(context_);
+    if (isMeshCoarse(box_)) recharge(box_);
+}
+
+/// The mesh's fixed-point sums leave room for all the atoms that could be packed round a point. On the coarse
+/// mesh of a gas that would cost the accuracy. So it is told of a smaller box, until its sums overflow.
+bool Terms::isMeshCoarse(const Box& box) const
+{
+    return context_.input.settings.nonbonded.hasMesh() && box.volume() > volumeOfFineMesh();
+}
+
+double Terms::volumeOfFineMesh() const
+{
+    constexpr double ofPoint = 0.056; // nm^3, which leaves room for 64 charges
+    const auto [x, y, z] = context_.input.settings.nonbonded.mesh.size;
+    return ofPoint * x * y * z;
 }
 
 void Terms::recharge(const Box& box)
 {
     ++rechargeCount_;
-    context_.forces.recharge(box);
+    const double side = std::cbrt(volumeOfFineMesh());
+    hasLessRoom_ = isMeshCoarse(box) && !hasOverflowed_;
+    context_.forces.recharge(hasLessRoom_ ? Box{{side, 0, 0}, {0, side, 0}, {0, 0, side}} : box);
     if (charges_) charges_->adopt();
     isListed_ &= context_.pairs.hasLists();
 }
@@ -31,24 +61,38 @@ bool Terms::compute(Transfer& transfer, const Cell& cell, const Wishes& wishes)
         ledger_.emplace(context_.device, std::move(sources), /*interval=*/1000);
     }
     if (wishes.totals && transfer.isDirect() && !tally_) tally_.emplace(context_.device, context_.forces);
-    std::optional<Status> status;
-    if (isListed_ && wishes.waits) status = computeWithOldLists(transfer, cell, wishes);
-    if (!status) {
-        search(transfer, cell, wishes);
-        // Only the kernel with energies has a checksum, which sums that may have jumped need.
-        run(wishes, {.lists = ListNeed::Search, .energies = true, .searchesIfDue = !wishes.waits});
-        isListed_ = true;
-        boxOfReserve_ = wishes.waits ? std::nullopt : std::optional(cell.box);
-        status = finish(transfer, cell, wishes);
+    if (context_.device.traits().reproducible && std::exchange(hasOverflowed_, false)) recharge(cell.box);
+    Status status = attempt(transfer, cell, wishes);
+    const bool overflows =
+        status.faultCount != 0 && status.fault == forceFault && status.faultyAtom == noAtom;
+    if (hasLessRoom_ && domain_.ranks().maximumOf(overflows ? 1 : 0) != 0) {
+        particles_.status.zero();
+        hasOverflowed_ = true;
+        recharge(cell.box);
+        status = attempt(transfer, cell, wishes);
     }
-    if (status->faultCount != 0 && status->fault == chargeFault) {
+    if (status.faultCount != 0 && status.fault == chargeFault) {
         particles_.status.zero();
         return false;
     }
-    throwIfFaulty(*status);
+    throwIfFaulty(status);
     if (wishes.chargesOnDevice && !charges_->suitPlan(readings())) return false;
     deliver(transfer, cell, wishes);
     return true;
+}
+
+Status Terms::attempt(Transfer& transfer, const Cell& cell, const Wishes& wishes)
+{
+    if (isListed_ && wishes.waits)
+        if (const std::optional<Status> status = computeWithOldLists(transfer, cell, wishes)) return *status;
+    search(transfer, cell, wishes);
+    // Only the kernel with energies has a checksum, which sums that may have jumped need.
+    run(wishes, {.lists = ListNeed::Search, .energies = true, .searchesIfDue = !wishes.waits});
+    isListed_ = true;
+    listRoom_ = domain_.ranks().sumOf(static_cast<std::int64_t>(context_.pairs.listRoom()));
+    if (firstListRoom_ == 0) firstListRoom_ = listRoom_;
+    boxOfReserve_ = wishes.waits ? std::nullopt : std::optional(cell.box);
+    return finish(transfer, cell, wishes);
 }
 
 bool Terms::submit(Transfer& transfer, const Cell& cell, const Wishes& wishes)
@@ -247,6 +291,7 @@ void Terms::throwIfFaulty(const Status& status)
         if (status.faultCount == 0) return;
         particles_.status.zero();
         if (status.fault == positionFault) throw badPosition(status.faultyAtom);
+        if (status.fault == escapeFault) throw LayerError();
         if (status.fault == chargeFault)
             throw InputError("charges[{}] is not a number, or is beyond the {:g} e that was planned for. "
                              "Repeat that call.",

@@ -27,11 +27,18 @@ public:
     /// Waits for what was submitted, and throws the error of its first fault.
     void settle(Transfer& transfer);
 
+    /// Whether the atoms have come to have several times as many neighbours as at first.
+    [[nodiscard]] bool isCrowded() const { return listRoom_ > 4 * firstListRoom_; }
+
     /// Of the last `compute`, in the box's axes.
     [[nodiscard]] PotentialEnergy energies() { return context_.forces.energy(box_, readings()); }
 
 private:
     void setBox(const Box& box);
+    /// The status of the forces.
+    [[nodiscard]] Status attempt(Transfer& transfer, const Cell& cell, const Wishes& wishes);
+    [[nodiscard]] bool isMeshCoarse(const Box& box) const;
+    [[nodiscard]] double volumeOfFineMesh() const;
     void load(Transfer& transfer, const Cell& cell, bool wraps);
     /// All that can be replayed.
     void run(const Wishes& wishes, ForceWork work);
@@ -62,10 +69,12 @@ private:
     std::optional<Box> boxOfReserve_; ///< for which the lists have room to renew themselves
 
     bool isListed_ = false;
+    bool hasLessRoom_ = false, hasOverflowed_ = false; ///< the mesh's sums: see `isMeshCoarse`
     std::int64_t& searchCount_;
     std::int64_t callCount_ = 0, callOfSearch_ = 0;
     std::int64_t singleUses_ = 0; ///< how many lists in a row have served one call only
     std::int64_t rechargeCount_ = 0;
+    std::int64_t listRoom_ = 0, firstListRoom_ = 0; ///< on all ranks
 };
 
 } // namespace quadrille::api

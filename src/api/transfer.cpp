@@ -12,7 +12,12 @@ static_assert(sizeof(Vec3) == 3 * sizeof(double));
 
 CellAxes axesOf(const Cell& cell)
 {
-    return std::bit_cast<CellAxes>(std::array{cell.axes, Tensor{{cell.box.a, cell.box.b, cell.box.c}}});
+    struct Parts {
+        Tensor axes;
+        Box box;
+        Layer layer;
+    };
+    return std::bit_cast<CellAxes>(Parts{cell.axes, cell.box, cell.layer.value_or(Layer())});
 }
 
 void requireNear(std::span<const Vec3> positions)
@@ -167,7 +172,7 @@ std::vector<Vec3> Transfer::allPositions(const Cell& cell)
 {
     std::vector<Vec3> positions = isRouted() ? routing_->everywhere(ownPositions_) : readPositions();
     for (Vec3& x : positions)
-        x = cell.box.minimumImage({dot(cell.axes[0], x), dot(cell.axes[1], x), dot(cell.axes[2], x)});
+        x = cell.toBox(x);
     return positions;
 }
 
@@ -202,6 +207,7 @@ void Transfer::load(Particles& particles, const Topology& share, const Cell& cel
             isRouted() ? routed.data() : call_.positions,
             isOnGpu ? positionsOnHost_.data() : particles.positions.handle(), &status);
     });
+    if (cell.layer && ranks_.maximumOf(status.fault == escapeFault ? 1 : 0) != 0) throw LayerError();
     if (status.faultCount != 0) throw badPosition(status.faultyAtom);
     if (isOnGpu) particles.positions.write(positionsOnHost_);
 }

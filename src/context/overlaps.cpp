@@ -1,11 +1,14 @@
 #include "context/overlaps.h"
 
+#include "nbnxm/potential/pair_model.h"
+
 #include <functional>
 
 namespace quadrille {
 namespace {
 
 constexpr double leastEnergy = 1e5; ///< kJ/mol
+constexpr double boundless = std::numeric_limits<double>::infinity();
 
 /// Calls `visit` once for each pair within `range`, and for some others.
 void forNearPairs(const Box& box, std::span<const Vec3> positions, double range,
@@ -70,13 +73,21 @@ std::vector<Overlap> findOverlaps(const RunInput& input, const Box& box, std::sp
 
     const LennardJonesTable& table = topology.lennardJones;
     const double greatestC12 = std::ranges::max(table.pairs, {}, &LennardJones::c12).c12;
-    forNearPairs(box, positions, std::min(std::pow(greatestC12 / leastEnergy, 1.0 / 12), cutoff),
-                 [&](int a, int b) {
-                     if (std::ranges::count(topology.exclusions.of(a), b) > 0) return;
-                     const std::array one = topology.endsOf(topology.atoms[a]).type,
-                                      other = topology.endsOf(topology.atoms[b]).type;
-                     consider(a, b, {table(one[0], other[0]).c12, table(one[1], other[1]).c12});
-                 });
+    const double range =
+        std::max<double>(std::min(std::pow(greatestC12 / leastEnergy, 1.0 / 12), cutoff), LEAST_DISTANCE);
+    const auto coincideAsCharges = [&](int a, int b) {
+        return norm(box.minimumImage(positions[b] - positions[a])) < LEAST_DISTANCE &&
+               coulombFactor(input.settings.nonbonded) * topology.atoms[a].charge *
+                       topology.atoms[b].charge !=
+                   0;
+    };
+    forNearPairs(box, positions, range, [&](int a, int b) {
+        if (std::ranges::count(topology.exclusions.of(a), b) > 0) return;
+        if (coincideAsCharges(a, b)) return overlaps.push_back({a, b, boundless, {boundless, 0, 0}});
+        const std::array one = topology.endsOf(topology.atoms[a]).type,
+                         other = topology.endsOf(topology.atoms[b]).type;
+        consider(a, b, {table(one[0], other[0]).c12, table(one[1], other[1]).c12});
+    });
     for (const Interaction kind :
          {Interaction::Pair14, Interaction::ChargedPair14, Interaction::NonbondedPair}) {
         const InteractionList* list = topology.find(kind);

@@ -14,7 +14,7 @@ struct Overlap {
 };
 
 /// The pairs, 1-4 pairs among them, that repel each other by more than 100,000 kJ/mol at the first step's
-/// lambda. One that has a soft core there does not count.
+/// lambda. One that has a soft core there does not count. Charges that coincide do, whatever their signs.
 std::vector<Overlap> findOverlaps(const RunInput& input, const Box& box, std::span<const Vec3> positions);
 
 /// The overlap's force. If that lies wholly along axes that both atoms are frozen along, it is tilted a

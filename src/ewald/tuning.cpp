@@ -1,7 +1,7 @@
 #include "ewald/tuning.h"
 
 #include "domdec/first_rank.h"
-#include "ewald/mesh_owners.h"
+#include "ewald/split_costs.h"
 #include "nbnxm/plan/density.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
@@ -13,26 +13,13 @@
 namespace quadrille {
 namespace {
 
-/// In ns, for an H100 and for one Zen 5 core. Only the ratios within a row matter.
-struct EwaldCosts {
-    double pair;                ///< without LJ, and without the terms of its polynomial
-    double term;                ///< of that polynomial
-    double point;               ///< of the mesh: its transforms
-    std::array<double, 3> atom; ///< spreading and gathering, by order
-    double clusterReach; ///< nm, by which a list of water's clusters is in effect longer than its cut-off
-};
-constexpr EwaldCosts gpuEwaldCosts{9e-4, 3.4e-5, 0.035, {0.10, 0.19, 0.31}, 0.21};
-constexpr EwaldCosts cpuEwaldCosts{0.25, 0.01, 5, {35, 90, 130}, 0.14};
-
 /// The time of the parts of a step that depend on the split.
 struct StepCost {
-    EwaldCosts costs = gpuEwaldCosts;
+    SplitCosts costs;
     double atomCount = 0, density = 0; ///< of the atoms with a charge or LJ; 1/nm^3
     double ljShare = 0;                ///< of those
     double fullCutoff = 0;             ///< nm
     int energyInterval = 1;
-    /// On several ranks it takes the place of `costs.point`, and is the time of all their devices together.
-    std::function<double(const std::array<int, 3>&)> ofSharedMesh;
 
     [[nodiscard]] double withoutPoints(double cutoff, int termCount, int order) const
     {
@@ -43,12 +30,7 @@ struct StepCost {
         const double all = pairsWithin(fullCutoff),
                      prunings = cutoff < fullCutoff ? 2.0 * all / energyInterval : 0;
         const double pairs = ljShare * all + (1 - ljShare) * pairsWithin(cutoff) + prunings;
-        return pairs * (costs.pair + termCount * costs.term) + atomCount * costs.atom[order - lowestOrder];
-    }
-
-    [[nodiscard]] double ofPoints(const std::array<int, 3>& size) const
-    {
-        return ofSharedMesh ? ofSharedMesh(size) : costs.point * size[0] * size[1] * size[2];
+        return pairs * costs.ofPair(termCount) + atomCount * costs.ofAtom(order);
     }
 };
 
@@ -57,20 +39,14 @@ StepCost stepCostOf(const RunInput& input, const Box& box, const DeviceTraits& d
 {
     const NonbondedSettings& settings = input.settings.nonbonded;
     const PairModel model(input.topology, settings);
-    StepCost cost{.atomCount = static_cast<double>(model.activeAtoms.size()),
+    StepCost cost{.costs = SplitCosts::on(device, ranks, box.volume()),
+                  .atomCount = static_cast<double>(model.activeAtoms.size()),
                   .density = localDensity(model, input.start, settings.cutoff()) * input.start.box.volume() /
                              box.volume(),
                   .ljShare = ljShare(model),
                   .fullCutoff = settings.coulombCutoff,
                   .energyInterval = RunSettings().energyInterval};
-    if (device.reproducible) return cost;
-    cost.energyInterval = std::max(input.settings.energyInterval, 1);
-    if (device.backend == Backend::Host) cost.costs = cpuEwaldCosts;
-    if (ranks.isAlone()) return cost;
-    cost.ofSharedMesh = [=, path = costsOfPath(device.backend, ranks)](const std::array<int, 3>& size) {
-        const MeshTask task{size, lowestOrder, box.volume(), device, ranks.size(), path};
-        return 1e3 * ranks.deviceCount() * costOf(chooseOwners(task), task);
-    };
+    if (!device.reproducible) cost.energyInterval = std::max(input.settings.energyInterval, 1);
     return cost;
 }
 
@@ -99,9 +75,8 @@ std::optional<PolynomialSplit> cheapestSplit(const NonbondedSettings& settings, 
 {
     const int inputTerms = EwaldSplit::ofCoulomb(settings).fit().termCount;
     double leastCost = cost.withoutPoints(cost.fullCutoff, inputTerms, settings.mesh.order) +
-                       cost.ofPoints(settings.mesh.size);
-    constexpr double mostPoints = 1 << 30;
-    const auto meshes = meshesFor(box, std::min(leastCost / cost.costs.point, mostPoints / 2));
+                       cost.costs.ofMesh(settings.mesh.size);
+    const auto meshes = meshesFor(box, std::min(leastCost / cost.costs.point, mostMeshPoints / 2));
 
     std::optional<PolynomialSplit> cheapest;
     for (const auto& [order, termCount] : {std::pair{4, 4}, {5, 4}, {5, 5}, {6, 6}, {6, 8}})
@@ -115,11 +90,11 @@ std::optional<PolynomialSplit> cheapestSplit(const NonbondedSettings& settings, 
                                       allowed) <= errorMargin);
             };
             const auto end = std::ranges::partition_point(meshes, [&](const std::array<int, 3>& size) {
-                return fixedCost + cost.ofPoints(size) < leastCost;
+                return fixedCost + cost.costs.ofMesh(size) < leastCost;
             });
             if (end == meshes.begin() || isTooCoarse(end[-1])) continue;
             std::ignore = isTooCoarse(*std::partition_point(meshes.begin(), end - 1, isTooCoarse));
-            leastCost = fixedCost + cost.ofPoints(split.meshSize);
+            leastCost = fixedCost + cost.costs.ofMesh(split.meshSize);
             cheapest = split;
         }
     return cheapest;
@@ -177,18 +152,6 @@ std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box
     const double beta = split ? std::sqrt(split->bandwidth / 2) / split->cutoff : 0;
     const bool isSlow = (input.settings.multipleTimeSteps.slowForces & SlowMesh) != 0;
     return isSlow && beta > EwaldSplit::ofCoulomb(settings).beta ? std::nullopt : split;
-}
-
-std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& settings, double count,
-                                                    const Box& box, double error)
-{
-    ForceErrors allowed;
-    allowed.squares.fill(error * error);
-    return cheapestSplit(settings, {count, count, count}, box, allowed,
-                         {.atomCount = count,
-                          .density = count / box.volume(),
-                          .ljShare = 1,
-                          .fullCutoff = settings.coulombCutoff});
 }
 
 std::string describeEwaldSum(const RunInput& input, const Box& box)

@@ -14,6 +14,7 @@ namespace quadrille {
 constexpr double errorMargin = 0.95;
 
 constexpr int fewestPoints = 2 * highestOrder; ///< along a box vector
+constexpr double mostMeshPoints = 1 << 30;
 
 /// Whether the settings have a Coulomb mesh that a split may replace.
 bool isTunable(const NonbondedSettings& settings);
@@ -23,12 +24,6 @@ bool isTunable(const NonbondedSettings& settings);
 /// ranks call it together, and get the first one's choice.
 std::optional<PolynomialSplit> chooseSplit(const RunInput& input, const Box& box, const DeviceTraits& device,
                                            const Communicator& ranks = {});
-
-/// The same for `count` unit charges at random places, whose forces may err by `error` in e^2/nm^2, and whose
-/// box is not known yet: the Gaussian mesh and the result's are those of `box`, but stand for any of the same
-/// spacing.
-std::optional<PolynomialSplit> chooseSplitForAnyBox(const NonbondedSettings& settings, double count,
-                                                    const Box& box, double error);
 
 /// The least size from `least` on that every library transforms quickly.
 int smoothMeshSize(double least);

@@ -155,6 +155,7 @@ Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOu
 {
     constexpr int mostKeptTypes = 64;
     const bool keepsTable = variant.ljRule == ljTabulated && variant.typeCount <= mostKeptTypes;
+    const bool checks = variant.checksDistances(outputs != PairOutputs::Forces);
     Defines defines = teamDefines(device);
     defines.insert({{"HAS_CHARGES", variant.hasCharges},
                     {"TWIN_CUTOFFS", variant.twinCutoffs},
@@ -164,6 +165,8 @@ Defines pairForceDefines(const DeviceTraits& device, PairVariant variant, PairOu
                     {"DISPERSION_TERMS", variant.dispersionTerms},
                     {"SPLIT_TERMS", variant.splitTerms},
                     {"KEPT_TYPES", keepsTable ? (variant.typeCount + 3) / 4 * 4 : 0},
+                    {"CHECKS_DISTANCES", checks},
+                    {"ALWAYS_CHECKS", checks && variant.alwaysChecks},
                     {"TEAMS_PER_ROW", teamsPerRow},
                     {"WANT_ENERGIES", outputs != PairOutputs::Forces},
                     {"WANT_SHIFT_FORCES", outputs == PairOutputs::ShiftForces}});

@@ -25,7 +25,12 @@ void samplePairs(const RunInput& input, ForceSample& sample)
 /// charges.
 PairModel modelOf(const RunInput& input, const Communicator& ranks)
 {
-    const auto make = [&] { return PairModel(input.topology, input.settings.nonbonded); };
+    const auto make = [&] {
+        PairModel model(input.topology, input.settings.nonbonded);
+        // Dynamics checks only on steps with energies, its first among them. A calculator has no such steps.
+        model.variant.alwaysChecks = input.settings.stepCount == 0 && input.settings.energyInterval == 0;
+        return model;
+    };
     return ranks.sumOf(input.topology.isOutline() ? 1 : 0) == 0 ? make() : fromFirst(ranks, make);
 }
 

@@ -63,6 +63,9 @@ public:
     /// No home atom is further out of the domain at a search, in nm.
     [[nodiscard]] float stray() const;
 
+    /// The pairs of clusters that the outer list has room for. It never shrinks.
+    [[nodiscard]] size_t listRoom() const { return list_.clusterPairs.size(); }
+
     /// Null on one rank.
     [[nodiscard]] PairHalo* halo() { return halo_ ? &*halo_ : nullptr; }
 
@@ -99,7 +102,9 @@ private:
     /// for.
     [[nodiscard]] bool widensFor(const ForceWork& work) const
     {
-        return model_.narrowing > 0 && work.energies && !work.skipsReport;
+        const NonbondedSettings& settings = input_.settings.nonbonded;
+        return settings.split && settings.split->cutoff < settings.coulombCutoff && work.energies &&
+               !work.skipsReport;
     }
     [[nodiscard]] PruningRadii pruningRadii(bool isWide) const;
     /// If the watch has found it due.

@@ -88,6 +88,16 @@ inline void defineCalculator(py::module_& module)
         .def(
             "set_charges", [](Calculator& self, const Tensor& q) { self.setCharges(q.as<const double>()); },
             WithoutGil())
+        .def("mesh",
+             [](const Calculator& self) {
+                 const std::optional<Mesh> mesh = self.mesh();
+                 return mesh ? std::optional(detail::numbersOf(*mesh)) : std::nullopt;
+             })
+        .def("fix_mesh",
+             [](Calculator& self, const std::optional<detail::MeshNumbers>& numbers) {
+                 self.fixMesh(numbers ? std::optional(detail::meshOf(*numbers)) : std::nullopt);
+             })
+        .def("release_mesh", &Calculator::releaseMesh)
         .def("atom_count", &Calculator::atomCount)
         .def("backend", [](const Calculator& self) { return nameOf(self.backend()); })
         .def("device", &Calculator::device)

@@ -5,8 +5,11 @@ from dataclasses import replace
 import numpy as np
 import openmm
 import pytest
+import torch
+from sums import slope_with_strain
 
 import quadrille
+from quadrille.torch import energy as torch_energy
 
 BOX = np.array([[2.1, 0, 0], [0.5, 2.0, 0], [-0.4, 0.6, 2.2]])
 OPTIONS = {"cutoff": 0.8, "lj_modifier": "unmodified", "pme_tolerance": 1e-5}
@@ -163,14 +166,33 @@ def test_the_virial_of_both_is_the_slope_with_strain(chains):
         pme_tolerance=1e-5,
     )
     virial = calculator.compute_energies(positions, BOX).virial
-    for row, column in np.ndindex(3, 3):
-        strain = np.zeros((3, 3))
-        strain[row, column] = 1e-3
-        more, less = (
-            calculator.compute_energies(positions @ m, BOX @ m).total
-            for m in (np.eye(3) + strain, np.eye(3) - strain)
+    expected = slope_with_strain(
+        lambda x, box: calculator.compute_energies(x, box).total, positions, BOX
+    )
+    assert virial == pytest.approx(expected, abs=0.1)
+
+
+def test_scaled_pairs_take_a_calls_charges_and_give_their_potentials(chains, backend):
+    system, positions, bonds = chains
+    calculator = quadrille.Calculator(system, backend=backend, **OPTIONS)
+    potentials = np.zeros(len(positions))
+    for charges in (0.9 * system.charges, system.charges[::-1]):
+        energies, _ = calculator.compute(
+            positions, BOX, charges=charges, potentials=potentials
         )
-        assert virial[row, column] == pytest.approx((more - less) / 4e-3, abs=0.1)
+    total, _ = by_openmm(
+        force_of_openmm(replace(system, charges=charges), bonds), positions
+    )
+    assert energies.total == pytest.approx(total, abs=0.05)
+    # The energy is quadratic in the charges, so a central difference of any length is exact.
+    change = np.random.default_rng(4).normal(0, 0.2, len(charges))
+    more, less = (
+        calculator.compute_energies(
+            positions, BOX, charges=charges + sign * change
+        ).total
+        for sign in (1, -1)
+    )
+    assert potentials @ change == pytest.approx((more - less) / 2, abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["mixture", "beads"])
@@ -193,3 +215,19 @@ def test_a_tpr_has_the_terms_of_gromacs_if_asked(gromacs, name):
     )
     bar = -2 * (tail.virial - plain.virial) / np.linalg.det(tpr.box) * 16.6053907
     assert bar == pytest.approx(theirs["Pres. DC"] * np.eye(3), abs=0.01)
+
+
+def test_the_totals_on_the_device_have_both(chains, backend):
+    system, positions, _ = chains
+    calculator = quadrille.Calculator(
+        system, dispersion_correction=True, backend=backend, **OPTIONS
+    )
+    expected = calculator.compute_energies(positions, BOX)
+    strain = torch.eye(3, dtype=torch.float64, device=backend, requires_grad=True)
+    x, box = (
+        torch.tensor(array, device=backend) @ strain for array in (positions, BOX)
+    )
+    total = torch_energy(calculator, x, box)
+    total.backward()
+    assert total.item() == pytest.approx(expected.total, abs=0.01)
+    assert strain.grad.cpu().numpy() == pytest.approx(2 * expected.virial, abs=0.1)

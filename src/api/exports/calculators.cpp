@@ -97,6 +97,24 @@ int qdr_calculator_get_virial(const qdr_calculator* calculator, double* virial)
     });
 }
 
+int qdr_calculator_get_mesh(const qdr_calculator* calculator, double* mesh)
+{
+    return guarded([&] {
+        const MeshPlan::Numbers numbers = required("calculator", calculator).mesh().numbers();
+        std::ranges::copy(numbers, required("mesh", mesh, numbers.size()).begin());
+    });
+}
+
+int qdr_calculator_fix_mesh(qdr_calculator* calculator, const double* mesh)
+{
+    return guarded([&] { required("calculator", calculator).fixMesh(mesh); });
+}
+
+int qdr_calculator_release_mesh(qdr_calculator* calculator)
+{
+    return guarded([&] { required("calculator", calculator).releaseMesh(); });
+}
+
 int qdr_calculator_get_int(const qdr_calculator* calculator, int fact, int64_t* value)
 {
     return guarded([&] { required("value", value) = required("calculator", calculator).fact(fact); });

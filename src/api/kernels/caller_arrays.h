@@ -15,11 +15,12 @@ enum { chargeFault = 100 };
 STRUCT(CellAxes)
 {
     double axes[3][3], vectors[3][3];
+    double origin, middle, thickness; ///< of its Layer; the last is zero if there is none
 };
 
 /// Rounds to floats the image in the brick, or else that nearest to the atom's last position, so that a
 /// caller who wraps an atom does not seem to move it. A position that is not a number, or is too far away,
-/// raises a fault and leaves the last in its place.
+/// raises a fault and leaves the last in its place. So does one that is out of a slab's layer.
 FUNCTION Float4 takenPosition(const CellAxes* cell, int wraps, int isDouble, GLOBAL const void* from,
                               int atom, Float4 lastPosition, GLOBAL Status* status)
 {
@@ -33,8 +34,15 @@ FUNCTION Float4 takenPosition(const CellAxes* cell, int wraps, int isDouble, GLO
     const double last[3] = {lastPosition.x, lastPosition.y, lastPosition.z};
     for (int k = 0; k < 3; ++k)
         x[k] = cell->axes[k][0] * given[0] + cell->axes[k][1] * given[1] + cell->axes[k][2] * given[2];
+    const int isSlab = cell->thickness > 0;
+    if (isSlab) x[2] -= cell->origin;
+    if (isSlab && fabs(x[2] - cell->middle) > 0.5 * cell->thickness) {
+        raiseFault(status, escapeFault, atom);
+        return lastPosition;
+    }
     UNROLL
     for (int k = 2; k >= 0; --k) {
+        if (k == 2 && isSlab) continue;
         const double height = cell->vectors[k][k];
         const double away = x[k] - (wraps ? 0.5 * height : last[k]);
         if (fabs(away) <= 0.5 * height) continue;

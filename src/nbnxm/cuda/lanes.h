@@ -27,3 +27,10 @@ FUNCTION Votes sumLanes(int lane, int* /*scratch*/, int value)
     }
     return {sum - value, __shfl_sync(~0U, sum, LANES - 1)};
 }
+
+/// The compiler's own `fabs` flushes subnormal numbers, and so would take an instruction of its own.
+FUNCTION float inverseSqrtOfSize(float x)
+{
+    asm("abs.f32 %0, %0;" : "+f"(x));
+    return inverseSqrt(x);
+}

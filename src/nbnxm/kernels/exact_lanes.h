@@ -51,7 +51,7 @@ FUNCTION void addLargePairs(const PairConstants* c, LOCAL const TeamMemory* team
     for (int i = 0; i < CLUSTER_SIZE; ++i) {
         const ExactPair pair = meetExactly(c, team, lane, i, j, sums->unit, 1, hasLj);
         if (!pair.acts || pair.roughForce < sums->limit) continue;
-        const Float3 onJ = pair.fixedOverUnits * makeFloat3(pair.dx, pair.dy, pair.dz);
+        const Float3 onJ = scaleOfLargePair(pair, sums->unit) * makeFloat3(pair.dx, pair.dy, pair.dz);
         addLargeForce(lane->small, lane->large, lane->cluster * CLUSTER_SIZE + i, toFixedForce(-onJ));
         addLargeForce(lane->small, lane->large, j.slot, toFixedForce(onJ));
         if (WANT_SHIFT_FORCES) addShiftForce(lane->totals, j.shift, toFixedForce(onJ));

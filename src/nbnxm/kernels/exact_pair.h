@@ -47,6 +47,13 @@ FUNCTION ExactPair exactPair(PairResult result, Real dx, Real dy, Real dz, Real 
     return pair;
 }
 
+/// The `fixedOverUnits` of a pair that is too large for a lane's sums, as charges that coincide are.
+FUNCTION Real scaleOfLargePair(ExactPair p, Real unit)
+{
+    return either(exactSquare(p.dx, p.dy, p.dz, unit) < LEAST_DISTANCE * LEAST_DISTANCE, NOT_A_NUMBER,
+                  p.fixedOverUnits);
+}
+
 STRUCT(PairTotals)
 {
     Real bySlot[shiftForceSlot]; ///< in fixed point

@@ -10,6 +10,7 @@ STRUCT(LaneSums)
     float iPotentials[CLUSTER_SIZE];
     float ljEnergy, coulombEnergy, splitEnergy;
     SymmetricTensor virial;
+    UInt signs; ///< the highest bit is set if a pair that is not excluded may be too near
 };
 
 FUNCTION LaneSums startRow(int length, Float4 anyShift)
@@ -22,6 +23,7 @@ FUNCTION LaneSums startRow(int length, Float4 anyShift)
     }
     sums.ljEnergy = sums.coulombEnergy = sums.splitEnergy = 0;
     sums.virial = zeroTensor();
+    sums.signs = 0;
     return sums;
 }
 
@@ -37,6 +39,10 @@ FUNCTION Float3 fromFirstAtom(LOCAL const TeamMemory* team, Float4 position)
     return xyz(position) - xyz(team->positionsAndCharges[0]);
 }
 
+/// In nm^2. If the kernel ALWAYS_CHECKS, this is taken from r^2 in place of adding SMALLEST_R2. That loses
+/// less than the rounding of the positions does, and one instruction then collects the signs of two pairs.
+#define NEAR_R2 (1.2F * LEAST_DISTANCE * LEAST_DISTANCE)
+
 /// Hands in the force on j. `masked` and `ljAtoms` are constants, so each use is a loop with no branches.
 FUNCTION void meetCluster(const PairConstants* c, LOCAL const TeamMemory* team, const Lane* lane, JAtom j,
                           int masked, int ljAtoms, LaneSums* sums)
@@ -46,8 +52,11 @@ FUNCTION void meetCluster(const PairConstants* c, LOCAL const TeamMemory* team, 
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; ++i) {
         const Float3 d = xyz(team->positionsAndCharges[i]) - xyz(j.positionAndCharge);
-        const float r2 = SMALLEST_R2 + d.x * d.x + d.y * d.y + d.z * d.z;
-        const PairResult pair = meetAtom(c, team, lane, i, j, r2, inverseSqrt(r2), masked, i < ljAtoms);
+        const float r2 = (ALWAYS_CHECKS ? -NEAR_R2 : SMALLEST_R2) + d.x * d.x + d.y * d.y + d.z * d.z;
+        const float rInv = ALWAYS_CHECKS ? inverseSqrtOfSize(r2) : inverseSqrt(r2);
+        const UInt interacts = masked ? j.mask << (31 - i) : ~0U;
+        if (CHECKS_DISTANCES) sums->signs |= bitsOfFloat(ALWAYS_CHECKS ? r2 : r2 - NEAR_R2) & interacts;
+        const PairResult pair = meetAtom(c, team, lane, i, j, r2, rInv, masked, i < ljAtoms);
         const float forceOverR = onlyWhere(pair.acts, pair.forceOverR);
         sums->iForces[i] += forceOverR * d;
         jForce -= forceOverR * d;

@@ -14,6 +14,11 @@ enum { ljGeometric, ljLorentzBerthelot, ljTabulated };
 /// 1/r^6 finite for atoms that coincide and don't interact.
 #define SMALLEST_R2 1e-12F
 
+/// Charges that interact and are nearer than this, in nm, are a fault. Their force alone would not show it,
+/// as it has no direction and so comes out as zero. Lennard-Jones overflows there by itself.
+#define LEAST_DISTANCE 1e-5F
+#define NOT_A_NUMBER floatOfBits(0x7fc00000U)
+
 /// How 1/r^n is changed, divided by n: the force gains a s^2 + b s^3 at s beyond the switch radius.
 STRUCT(ModifiedPower)
 {

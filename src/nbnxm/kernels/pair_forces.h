@@ -3,8 +3,9 @@
 // registers, and are summed over the lanes once per row.
 //
 // The variant is chosen by HAS_CHARGES, TWIN_CUTOFFS, LJ_ENDING, LJ_RULE, COULOMB_TERMS, DISPERSION_TERMS,
-// SPLIT_TERMS, KEPT_TYPES, WANT_ENERGIES, WANT_SHIFT_FORCES, and WANT_POTENTIALS or REPRODUCIBLE. In a system
-// too small to fill a GPU, TEAMS_PER_ROW teams take the turns of each row in rotation.
+// SPLIT_TERMS, KEPT_TYPES, CHECKS_DISTANCES, ALWAYS_CHECKS, WANT_ENERGIES, WANT_SHIFT_FORCES, and
+// WANT_POTENTIALS or REPRODUCIBLE. In a system too small to fill a GPU, TEAMS_PER_ROW teams take the turns of
+// each row in rotation.
 #pragma once
 
 #include "nbnxm/kernels/packed_row.h"
@@ -49,6 +50,26 @@ FUNCTION void walkTo(int end, int masked, int ljAtoms, const PairConstants* c, L
         if (masked && n < w->maskedCount) j.mask = w->masks[n];
         forgetSharedValues();
         meetCluster(c, team, lane, j, masked, ljAtoms, sums);
+    }
+}
+
+/// Walks back over this lane's j-atoms, and gives a faulty force to any that is on top of an i-atom whose
+/// charge it feels.
+FUNCTION void refuseCoincidence(LOCAL const TeamMemory* team, const Lane* lane, const Walk* w)
+{
+    const FixedForce faulty = {FAULTY_SUM, 0, 0};
+    NO_UNROLL
+    for (int first = w->first - w->stride; first >= 0; first -= w->stride) {
+        const int n = first + lane->number;
+        const UInt entry = w->jAtoms[first], mask = n < w->maskedCount ? w->masks[n] : ~0U;
+        const Float4 j = shifted(w->positionsAndCharges[slotOf(entry)], w->shifts[shiftOf(entry)]);
+        NO_UNROLL
+        for (int i = 0; i < CLUSTER_SIZE; ++i) {
+            const Float3 d = xyz(team->positionsAndCharges[i]) - xyz(j);
+            if (dot(d, d) < LEAST_DISTANCE * LEAST_DISTANCE && (mask & 1 << i) != 0 &&
+                team->positionsAndCharges[i].w * j.w != 0)
+                addLargeForce(lane->small, lane->large, slotOf(entry), faulty);
+        }
     }
 }
 
@@ -103,6 +124,9 @@ void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL const Row* 
         if (!WANT_ENERGIES) walkTo(ljAtoms > 0 ? ljEnd : 0, 0, few, &c, team, &lane, &w, &sums);
         walkTo(end, 0, 0, &c, team, &lane, &w, &sums);
     }
+#ifndef REPRODUCIBLE
+    if (CHECKS_DISTANCES && sums.signs >> 31 != 0) refuseCoincidence(team, &lane, &w);
+#endif
     if (KEPT_TYPES > 0) syncLanes();
     finishRow(team, &lane, &sums);
 }

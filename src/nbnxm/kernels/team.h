@@ -8,6 +8,7 @@
 //   forgetSharedValues()    keeps the compiler from holding that memory in registers
 //   countVotes(...)         counts the lanes that vote yes; it may use LANES ints of scratch
 //   sumLanes(...)           likewise sums a number from each
+//   inverseSqrtOfSize(x)    is that of |x|
 #pragma once
 
 #include "gpu_utils/kernels/dialect.h"

@@ -8,6 +8,7 @@
 FUNCTION int sameInTeam(int x) { return x; }
 FUNCTION UInt readOnce(GLOBAL const UInt* word) { return *word; }
 FUNCTION void writeOnce(GLOBAL UInt* word, UInt x) { *word = x; }
+FUNCTION float inverseSqrtOfSize(float x) { return inverseSqrt(fabs(x)); }
 
 #if INLINE_PTX
 FUNCTION void syncLanes(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }

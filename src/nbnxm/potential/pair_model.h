@@ -17,6 +17,13 @@ struct PairVariant {
     int coulombTerms = 0, dispersionTerms = 0; ///< of each SmoothPart; the second goes with `ljTabulated`
     int splitTerms = 0;                        ///< of the SplitPart
     int typeCount = 1;
+    bool alwaysChecks = false;
+
+    /// Whether the kernel looks for charges within LEAST_DISTANCE. On a reproducible device that is free.
+    [[nodiscard]] bool checksDistances(bool withEnergies) const
+    {
+        return hasCharges && (withEnergies || alwaysChecks);
+    }
 };
 
 int ljEndingOf(VdwModifier modifier);

@@ -121,7 +121,7 @@ private:
 
             const Mask isSmall = pair.roughForce < limit_, isLarge = hn::AndNot(isSmall, pair.acts);
             if (!hn::AllFalse(Floats(), isLarge)) [[unlikely]]
-                addLargePairs(i, places, bitsOf(isLarge), pair.fixedOverUnits * d);
+                addLargePairs(i, places, bitsOf(isLarge), scaleOfLargePair(pair, unit_) * d);
             const Real3 f = onlyWhere(both(pair.acts, isSmall), pair.fixedOverUnits) * d;
             const Fixed3 fixed{asInts(bitsOfNearestInt(f.x)), asInts(bitsOfNearestInt(f.y)),
                                asInts(bitsOfNearestInt(f.z))};

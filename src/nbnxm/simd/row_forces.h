@@ -108,6 +108,16 @@ private:
 
     static int jAtomCount(const Row& row) { return row.maskedCount + row.withLjCount + row.withoutLjCount; }
 
+    static constexpr float leastR2 = LEAST_DISTANCE * LEAST_DISTANCE;
+
+    FUNCTION static bool hasNearPair(const Pairs* pairs)
+    {
+        Real least = pairs[0].r2;
+        FOR_EACH_I_ATOM (i)
+            if (i > 0) least = smaller(least, pairs[i].r2);
+        return !hn::AllFalse(Floats(), least < leastR2);
+    }
+
     FUNCTION void computeRow(const Row& row, const UInt* masks)
     {
         const UInt* places = masks + row.maskedCount;
@@ -143,6 +153,12 @@ private:
         FOR_EACH_I_ATOM (i) {
             pairs[i].r = Real3{j_.x, j_.y, j_.z} - iAtoms_[i].position;
             pairs[i].r2 = squaredDistance(pairs[i].r);
+        }
+        if (checksDistances_ && hasNearPair(pairs)) [[unlikely]] {
+            FOR_EACH_I_ATOM (i) {
+                const Mask feels = 0.0F < magnitude(unlessMasked(i, iAtoms_[i].charge * j_.w));
+                pairs[i].r.x = either(both(feels, pairs[i].r2 < leastR2), NOT_A_NUMBER, pairs[i].r.x);
+            }
         }
         storeWaitingForces();
         FOR_EACH_I_ATOM (i) {
@@ -325,6 +341,7 @@ private:
 
     // Copies, which the compiler knows that no store to a sum can change.
     PairVariant variant_;
+    bool checksDistances_ = variant_.checksDistances(form.withEnergies);
     PairConstants constants_;
     const float *positions_, *ljParameters_;
     UInt* sums_;

@@ -15,6 +15,7 @@ from ._errors import (
     OutputError,
     UnsupportedError,
 )
+from ._mesh import Mesh
 from ._options import Execution, Options, TprOptions
 from ._reporters import Reporter
 from ._run_options import RunOptions
@@ -34,6 +35,7 @@ __all__ = [
     "Error",
     "Evaluation",
     "Execution",
+    "Mesh",
     "NumericalError",
     "Options",
     "OutputError",

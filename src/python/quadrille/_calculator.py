@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _exchange, _native
 from ._errors import ArgumentError
 from ._guarded import Guarded
+from ._mesh import Mesh, mesh_of, numbers_of
 from ._options import Options, TprOptions, to_native
 from ._systems import System, Tpr, dense
 
@@ -67,6 +68,7 @@ class Calculator(Guarded[_native.Calculator]):
         native = _native.Calculator(source, to_native(options))
         super().__init__(native)
         self._atom_count = native.atom_count()
+        self._is_slab = options.get("periodic_axes") == 2
         self._backend = native.backend()
         self._device = native.device() if native.device() >= 0 else None
 
@@ -146,6 +148,28 @@ class Calculator(Guarded[_native.Calculator]):
         values = _arrays.doubles("charges", charges, (self._atom_count,))
         with self._lock:
             self._open().set_charges(_native.Tensor(values))
+
+    @property
+    def mesh(self) -> Mesh | None:
+        """The fixed mesh, or else that of the last computation, if it had one."""
+        with self._lock:
+            numbers = self._open().mesh()
+        return None if numbers is None else mesh_of(numbers)
+
+    def fix_mesh(self, mesh: Mesh | None = None) -> None:
+        """Keeps a mesh, whatever the box and the charges do, until it is released.
+
+        By default that is the present one, or if there is none the next. Every rank
+        must do the same.
+        """
+        numbers = None if mesh is None else numbers_of(mesh)
+        with self._lock:
+            self._open().fix_mesh(numbers)
+
+    def release_mesh(self) -> None:
+        """Lets the calculator choose its mesh again."""
+        with self._lock:
+            self._open().release_mesh()
 
     @property
     def atom_count(self) -> int:

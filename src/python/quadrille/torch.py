@@ -122,6 +122,8 @@ class _System:
         return x.T @ forces
 
     def invert(self, box: Tensor) -> Tensor:
+        if self._calculator._is_slab:
+            return _pseudo_inverse(box * box.new_tensor([[1], [1], [0]]))
         inverse: Tensor = torch.linalg.inv(box)
         return inverse
 
@@ -176,10 +178,14 @@ class _Structures(_System):
         return torch.segment_reduce(products, "sum", lengths=self._lengths, unsafe=True)
 
     def invert(self, box: Tensor) -> Tensor:
-        """The pseudo-inverse, in which an open axis keeps its zeros."""
-        metric = box @ box.mT + torch.diag_embed(~box.any(-1))
-        inverse: Tensor = torch.linalg.solve(metric, box).mT
-        return inverse
+        return _pseudo_inverse(box)
+
+
+def _pseudo_inverse(box: Tensor) -> Tensor:
+    """An open axis keeps its zeros."""
+    metric = box @ box.mT + torch.diag_embed(~box.any(-1))
+    inverse: Tensor = torch.linalg.solve(metric, box).mT
+    return inverse
 
 
 def _differentiate(

@@ -230,6 +230,28 @@ enum qdr_energy {
 int qdr_calculator_get_energy(const qdr_calculator* calculator, int term, double* energy);
 int qdr_calculator_get_virial(const qdr_calculator* calculator, double* virial);
 
+/* The places in an array of doubles that holds all that decides a calculator's Ewald sum. */
+enum qdr_mesh_number {
+    QDR_MESH_SIZE_A = 0, /* along the lattice's three shortest vectors, in the order of the box's */
+    QDR_MESH_SIZE_B = 1,
+    QDR_MESH_SIZE_C = 2,
+    QDR_MESH_ORDER = 3,
+    QDR_MESH_CUTOFF = 4,     /* where the sum over pairs ends */
+    QDR_MESH_EWALD_RTOL = 5, /* erfc(beta cutoff), of the Gaussian split by which the energy is reported */
+    QDR_MESH_TERMS = 6, /* of the polynomial split that is computed; if there are none, the Gaussian is */
+    QDR_MESH_BANDWIDTH = 7,
+    QDR_MESH_THICKNESS = 8, /* of a slab, and else 0: the room for its atoms */
+    QDR_MESH_HEIGHT = 9,    /* likewise: that of the cell which the mesh fills */
+    QDR_MESH_NUMBER_COUNT = 10
+};
+
+/* The fixed mesh, or else that of the last computation. Without one, all numbers are 0. */
+int qdr_calculator_get_mesh(const qdr_calculator* calculator, double* mesh);
+/* Keeps a mesh, whatever the box and the charges do, until it is released. NULL means the present one, or if
+ * there is none the next. Every rank must do the same. */
+int qdr_calculator_fix_mesh(qdr_calculator* calculator, const double* mesh);
+int qdr_calculator_release_mesh(qdr_calculator* calculator);
+
 enum qdr_calculator_fact {
     QDR_CALCULATOR_ATOM_COUNT = 1,
     QDR_CALCULATOR_BACKEND = 2,     /* a qdr_backend */

@@ -1,6 +1,7 @@
 // A part of quadrille.hpp: nonbonded forces for your own program.
 #pragma once
 
+#include <quadrille/parts/mesh.hpp>
 #include <quadrille/parts/potential.hpp>
 
 #include <span>
@@ -101,6 +102,22 @@ public:
         detail::check(qdr_calculator_set_charges(calculator_.get(),
                                                  detail::countOf("charges", charges.size()), charges.data()));
     }
+
+    /// The fixed mesh, or else that of the last computation, if it had one.
+    [[nodiscard]] std::optional<Mesh> mesh() const
+    {
+        detail::MeshNumbers numbers{};
+        detail::check(qdr_calculator_get_mesh(calculator_.get(), numbers.data()));
+        return numbers[QDR_MESH_ORDER] != 0 ? std::optional(detail::meshOf(numbers)) : std::nullopt;
+    }
+    /// Keeps a mesh, whatever the box and the charges do, until it is released. By default that is the
+    /// present one, or if there is none the next. Every rank must do the same.
+    void fixMesh(const std::optional<Mesh>& given = {})
+    {
+        detail::check(
+            qdr_calculator_fix_mesh(calculator_.get(), given ? detail::numbersOf(*given).data() : nullptr));
+    }
+    void releaseMesh() { detail::check(qdr_calculator_release_mesh(calculator_.get())); }
 
     [[nodiscard]] int atomCount() const { return static_cast<int>(fact(QDR_CALCULATOR_ATOM_COUNT)); }
     [[nodiscard]] Backend backend() const { return static_cast<Backend>(fact(QDR_CALCULATOR_BACKEND)); }
