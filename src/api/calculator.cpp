@@ -47,6 +47,31 @@ Calculator::Calculator(const System& system, const Options& options, Communicato
     planner_.emplace(goal, input_.topology, device().traits(), ranks_);
     if (periodicAxesOf(potential_) == 2)
         slab_.emplace(potential_, goal.tolerance, device().traits().reproducible);
+    atomsInCell_ = input_.topology.atomCount();
+    transfer_.emplace(*device_.device, ranks_, atomsInCell_);
+}
+
+int Calculator::periodicAxes() const
+{
+    return periodicAxesOf(potential_);
+}
+
+const Topology& Calculator::ownTopology()
+{
+    restoreCharges();
+    return input_.topology;
+}
+
+void Calculator::replaceTopology(Topology topology, bool isReshaped)
+{
+    check();
+    terms_.reset();
+    callsSinceReview_.reset();
+    input_.topology = std::move(topology);
+    ownCharges_.clear();
+    noteCharges();
+    if (!isReshaped) return;
+    planner_->recount(input_.topology.atomCount());
     transfer_.emplace(*device_.device, ranks_, input_.topology.atomCount());
 }
 
@@ -87,23 +112,24 @@ void Calculator::noteCharges()
     hasNewCharges_ = true;
 }
 
-void Calculator::compute(const Call& call)
+bool Calculator::compute(const Call& call)
 {
     energies_.reset();
     std::optional<Cell> cell;
     failTogether(ranks_, [&] {
         const MeshPlan* fixed = planner_->fixedPlan();
-        cell.emplace(required("box", call.box, 9).first<9>(), potential_.cutoff(),
-                     periodicAxesOf(potential_));
-        if (fixed != nullptr && fixed->cutoff > cell->longestCutoff)
-            throw InputError("box holds a cut-off of {:g} nm at most, but that of the fixed mesh is {:g} nm.",
-                             cell->longestCutoff, fixed->cutoff);
+        cell.emplace(required("box", call.box, 9).first<9>(), periodicAxes());
+        if (fixed != nullptr && std::max(fixed->cutoff, cutoff()) > cell->longestCutoff)
+            throw InputError("box holds a cut-off of {:g} nm at most, but that of the fixed mesh is {:g} nm. "
+                             "Release the mesh, and the box is repeated as it needs to be.",
+                             cell->longestCutoff, std::max(fixed->cutoff, cutoff()));
         transfer_->check(call);
     });
     if (!ranks_.isAlone())
         requireSame(ranks_,
                     api::fingerprintOf<double>({call.box, 9}, chargesFingerprint_ + planner_->fingerprint()),
                     "mesh, box and charges");
+    if (cutoff() > cell->longestCutoff) return false;
     bool hasCharges = false;
     const Wishes wishes = agreeOn(call, hasCharges);
     transfer_->accept();
@@ -127,6 +153,7 @@ void Calculator::compute(const Call& call)
         throw;
     }
     if (energies_) energies_->virial = cell->toCaller(energies_->virial);
+    return true;
 }
 
 Wishes Calculator::agreeOn(const Call& call, bool& hasCharges)
@@ -228,7 +255,7 @@ void Calculator::prepare(Cell& cell)
         built = settings;
         input_.start = std::move(start);
         transfer_->forgetHomes();
-        terms_.emplace(*device_.device, input_, ranks_, searchCount_);
+        terms_.emplace(*device_.device, input_, ranks_, atomsInCell_, searchCount_);
         input_.start.positions = std::vector<Vec3>();
         termsHaveCharges_ = chargeCount_ > 0;
     } else if (hasNewCharges_ || (built.hasMesh() && device().traits().reproducible)) {
@@ -268,7 +295,7 @@ double Calculator::energy(int term) const
 std::int64_t Calculator::fact(int which) const
 {
     switch (which) {
-    case QDR_CALCULATOR_ATOM_COUNT: return input_.topology.atomCount();
+    case QDR_CALCULATOR_ATOM_COUNT: return atomsInCell_;
     case QDR_CALCULATOR_BACKEND: return publicBackend(device().traits().backend);
     case QDR_CALCULATOR_DEVICE: return device_.gpuId;
     case QDR_CALCULATOR_SEARCH_COUNT: return searchCount_;

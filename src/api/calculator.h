@@ -8,7 +8,7 @@
 
 namespace quadrille::api {
 
-/// What a qdr_calculator holds. All ranks construct it, and compute, together.
+/// The forces of one system, in boxes that hold its cut-off. All ranks construct it, and compute, together.
 class Calculator {
 public:
     Calculator(const System& system, const Options& options, Communicator ranks);
@@ -16,7 +16,8 @@ public:
     [[nodiscard]] const Device& device() const { return *device_.device; }
 
     void setCharges(int atomCount, const double* charges);
-    void compute(const Call& call);
+    /// Returns false, and does nothing, if the box is too small.
+    [[nodiscard]] bool compute(const Call& call);
     /// Waits for the calls that did not, and throws the error of the first that failed.
     void check();
 
@@ -31,6 +32,22 @@ public:
     [[nodiscard]] const Tensor& virial() const { return lastEnergies().virial; }
     /// `which` is a qdr_calculator_fact.
     [[nodiscard]] std::int64_t fact(int which) const;
+
+protected:
+    // For one that makes copies of the system.
+
+    [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+    [[nodiscard]] Device& ownDevice() const { return *device_.device; }
+    [[nodiscard]] double cutoff() const { return potential_.cutoff(); }
+    [[nodiscard]] int periodicAxes() const;
+    [[nodiscard]] bool hasFixedMesh() const { return planner_->fixedPlan() != nullptr; }
+    /// Those of the system that it was made for.
+    [[nodiscard]] int atomsInCell() const { return atomsInCell_; }
+    /// With the calculator's own charges.
+    [[nodiscard]] const Topology& ownTopology();
+    /// Unless it `isReshaped`, only the pairs differ, and the mesh stays.
+    void replaceTopology(Topology topology, bool isReshaped);
+    void forgetEnergies() { energies_.reset(); }
 
 private:
     [[nodiscard]] Wishes agreeOn(const Call& call, bool& hasCharges);
@@ -49,6 +66,7 @@ private:
     std::optional<Slab> slab_;
     RunInput input_; ///< with the settings and the box that `terms_` was built for
 
+    int atomsInCell_ = 0;
     double chargeCount_ = 0; ///< see effectiveChargeCount
     std::uint64_t chargesFingerprint_ = 0;
     bool hasNewCharges_ = false, termsHaveCharges_ = false;

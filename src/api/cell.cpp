@@ -24,7 +24,7 @@ void leanBack(Vec3& vector, Vec3 earlier, int axis)
 
 } // namespace
 
-Cell::Cell(std::span<const double, 9> vectors, double cutoff, int periodicAxes)
+Cell::Cell(std::span<const double, 9> vectors, int periodicAxes)
 {
     std::array<Vec3, 3> basis;
     for (int n = 0; n < 3 * periodicAxes; ++n) {
@@ -38,11 +38,10 @@ Cell::Cell(std::span<const double, 9> vectors, double cutoff, int periodicAxes)
         c = 0.999 * longestBox * directionOf(cross(a, b));
         layer.emplace();
     }
-    if (!(std::abs(dot(a, cross(b, c))) > 1e-9 * norm(a) * norm(b) * norm(c)))
-        throw InputError("box has no volume: its three vectors lie in a plane.");
+    if (!spansSpace(basis)) throw InputError("box has no volume: its three vectors lie in a plane.");
     reduceBasis(basis);
     if (const double length = std::max({norm(a), norm(b), norm(c)}); length > longestBox)
-        throw InputError("box is {:g} nm long, but single precision allows {:g} at most.", length,
+        throw InputError("box is {:g} nm long, but single precision allows {:g} nm at most.", length,
                          longestBox);
 
     axes[0] = directionOf(a);
@@ -57,10 +56,6 @@ Cell::Cell(std::span<const double, 9> vectors, double cutoff, int periodicAxes)
     leanBack(box.c, box.b, 1);
     leanBack(box.c, box.a, 0);
     longestCutoff = std::min(shortest / 2, box.longestCutoff());
-    if (!(cutoff <= longestCutoff))
-        throw InputError("box holds a cut-off of {:g} nm at most, which is half the distance between images, "
-                         "but the cut-off is {:g} nm. Repeat the cell, or shorten the cut-off.",
-                         longestCutoff, cutoff);
 }
 
 /// The origin moves by whole heights, so that the atoms keep their places on the mesh.

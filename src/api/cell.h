@@ -27,11 +27,9 @@ struct LayerError : InputError {
 
 /// A caller's periodic cell, of any shape and orientation, as a Box with the same lattice.
 struct Cell {
-    /// From three vectors. Throws InputError unless they span a lattice in which no two images of an atom are
-    /// within the cut-off of a third. A cut-off of zero always fits, and so serves to ask for
-    /// `longestCutoff`. With two periodic axes the third vector is ignored, and the cell is as high as any
-    /// until `enclose`.
-    Cell(std::span<const double, 9> vectors, double cutoff, int periodicAxes = 3);
+    /// From three vectors. Throws InputError unless they span a lattice. With two periodic axes the third
+    /// vector is ignored, and the cell is as high as any until `enclose`.
+    Cell(std::span<const double, 9> vectors, int periodicAxes);
 
     /// For a slab, whose `middle` is at this distance from the caller's origin.
     void enclose(double middle, double thickness, double height);
@@ -46,7 +44,7 @@ struct Cell {
 
     Box box;
     Tensor axes;          ///< the box's x, y and z, as the caller sees them
-    double longestCutoff; ///< nm
+    double longestCutoff; ///< nm, within which no atom has two images of another
     std::optional<Layer> layer;
 };
 

@@ -1,4 +1,5 @@
-// Errors on their way to the C boundary, and across ranks.
+// Errors on their way to the C boundary, and across ranks. In a calculator's messages, each length and energy
+// is one number followed by its unit, so that the calculator for ASE can convert it.
 #pragma once
 
 #include "comm/communicator.h"

@@ -8,10 +8,10 @@ namespace quadrille::api {
 MeshPlan MeshPlan::of(std::span<const double> numbers, const NonbondedSettings& potential)
 {
     if (!potential.hasMesh()) throw InputError("mesh is given, but coulomb is not PME.");
-    const auto real = [&](const char* name, int which, double least, double most) {
+    const auto real = [&](const char* name, int which, double least, double most, const char* unit = "") {
         if (!(least <= numbers[which] && numbers[which] <= most))
-            throw InputError("mesh has the {} {}, but that must be from {:g} to {:g}.", name, numbers[which],
-                             least, most);
+            throw InputError("mesh has the {0} {1}{4}, but that must be from {2:g}{4} to {3:g}{4}.", name,
+                             numbers[which], least, most, unit);
         return numbers[which];
     };
     const auto whole = [&](const char* name, int which, int least, int most) {
@@ -21,7 +21,7 @@ MeshPlan MeshPlan::of(std::span<const double> numbers, const NonbondedSettings& 
     };
 
     MeshPlan plan{.order = whole("order", QDR_MESH_ORDER, lowestOrder, highestOrder),
-                  .cutoff = real("cutoff", QDR_MESH_CUTOFF, 1e-3, 1e3),
+                  .cutoff = real("cutoff", QDR_MESH_CUTOFF, 1e-3, 1e3, " nm"),
                   .ewaldRtol = real("ewald_rtol", QDR_MESH_EWALD_RTOL, 1e-12, 0.5)};
     for (int axis = 0; axis < 3; ++axis)
         plan.size[axis] = whole("size", QDR_MESH_SIZE_A + axis, plan.order, 1 << 20);
@@ -42,9 +42,9 @@ MeshPlan MeshPlan::of(std::span<const double> numbers, const NonbondedSettings& 
         throw InputError("mesh has {} thickness and height, but the system is {}a slab.", isSlab ? "no" : "a",
                          isSlab ? "" : "not ");
     if (!isSlab) return plan;
-    plan.thickness = real("thickness", QDR_MESH_THICKNESS, 1e-3, 5e3);
-    plan.height =
-        real("height", QDR_MESH_HEIGHT, 2 * std::max({plan.thickness, plan.cutoff, potential.cutoff()}), 1e4);
+    plan.thickness = real("thickness", QDR_MESH_THICKNESS, 1e-3, 5e3, " nm");
+    plan.height = real("height", QDR_MESH_HEIGHT,
+                       2 * std::max({plan.thickness, plan.cutoff, potential.cutoff()}), 1e4, " nm");
     return plan;
 }
 

@@ -9,7 +9,7 @@
 
 namespace quadrille::api {
 
-/// Each member is a qdr_mesh_number.
+/// Each member is a qdr_mesh_number. The copies are left to a RepeatingCalculator.
 struct MeshPlan {
     std::array<int, 3> size{};
     int order = 0;

@@ -50,6 +50,13 @@ void MeshPlanner::fix(const std::optional<MeshPlan>& given)
     scope_.reset();
 }
 
+void MeshPlanner::recount(int atomCount)
+{
+    atomCount_ = atomCount;
+    scope_.reset();
+    if (!isFixed_) plan_.reset();
+}
+
 std::uint64_t MeshPlanner::fingerprint() const
 {
     return fingerprintOf<double>(plan_.value_or(MeshPlan()).numbers(), (isFixed_ ? 2 : 0) + (scope_ ? 1 : 0));

@@ -35,6 +35,8 @@ public:
     [[nodiscard]] bool isSettledFor(const Cell& cell) const;
     /// The atoms are no longer spread as they were, so the next plan is made afresh.
     void forget() { scope_.reset(); }
+    /// The system is now another number of copies of itself, which only a fixed plan outlasts.
+    void recount(int atomCount);
 
     [[nodiscard]] const std::optional<MeshPlan>& plan() const { return plan_; }
     /// Null unless there is a plan, and it is fixed.

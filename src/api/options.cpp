@@ -16,6 +16,7 @@ struct Rule {
     const char* name;
     bool isReal, isOfPotential;
     double fallback, least, most;
+    const char* unit = ""; ///< as it follows a number in a message
 };
 
 constexpr double leastInteger = std::numeric_limits<int>::min(),
@@ -25,13 +26,13 @@ constexpr std::array rules{
     Rule{QDR_OPTION_COULOMB, "coulomb", false, true, QDR_COULOMB_PME, 0, QDR_COULOMB_PLAIN_CUTOFF},
     Rule{QDR_OPTION_LJ_MODIFIER, "lj_modifier", false, true, QDR_LJ_POTENTIAL_SHIFT, 0,
          QDR_LJ_POTENTIAL_SWITCH},
-    Rule{QDR_OPTION_CUTOFF, "cutoff", true, true, 1, 1e-3, 1e3},
-    Rule{QDR_OPTION_LJ_CUTOFF, "lj_cutoff", true, true, 0, 0, 1e3},
-    Rule{QDR_OPTION_LJ_SWITCH, "lj_switch", true, true, 0, 0, 1e3},
+    Rule{QDR_OPTION_CUTOFF, "cutoff", true, true, 1, 1e-3, 1e3, " nm"},
+    Rule{QDR_OPTION_LJ_CUTOFF, "lj_cutoff", true, true, 0, 0, 1e3, " nm"},
+    Rule{QDR_OPTION_LJ_SWITCH, "lj_switch", true, true, 0, 0, 1e3, " nm"},
     Rule{QDR_OPTION_EPSILON_R, "epsilon_r", true, true, 1, 1e-6, 1e12},
     Rule{QDR_OPTION_EPSILON_RF, "epsilon_rf", true, true, 0, 0, 1e12},
     Rule{QDR_OPTION_PME_TOLERANCE, "pme_tolerance", true, true, 1e-4, 1e-7, 0.1},
-    Rule{QDR_OPTION_PME_CUTOFF, "pme_cutoff", true, true, 0, 0, 1e3},
+    Rule{QDR_OPTION_PME_CUTOFF, "pme_cutoff", true, true, 0, 0, 1e3, " nm"},
     Rule{QDR_OPTION_PERIODIC_AXES, "periodic_axes", false, true, 3, 2, 3},
     Rule{QDR_OPTION_DISPERSION_CORRECTION, "dispersion_correction", false, true, 0, 0, 1},
     Rule{QDR_OPTION_PAIRS_14, "pairs_14", false, true, 0, 0, 1},
@@ -73,7 +74,8 @@ double Options::valueOf(int option) const
     const Rule& rule = ruleOf(option);
     const double value = given_.contains(option) ? given_.at(option) : rule.fallback;
     if (!(rule.least <= value && value <= rule.most))
-        throw InputError("{} is {}, but must be from {:g} to {:g}.", rule.name, value, rule.least, rule.most);
+        throw InputError("{0} is {1}{4}, but must be from {2:g}{4} to {3:g}{4}.", rule.name, value,
+                         rule.least, rule.most, rule.unit);
     return value;
 }
 

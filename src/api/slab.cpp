@@ -97,7 +97,7 @@ void Slab::enclose(Cell& cell, const MeshPlan* fixed, const PositionReader& posi
     if (needed > longestBox) {
         forget();
         throw InputError("positions has a slab {:g} nm thick, which needs a cell {:g} nm high, but single "
-                         "precision allows {:g} at most.",
+                         "precision allows {:g} nm at most.",
                          extent, needed, longestBox);
     }
     if (isReproducible_ || height_ < needed || height_ > 1.3 * needed)

@@ -24,13 +24,15 @@ void requireAtomCount(const Topology& topology, int atomCount, const char* name)
         throw InputError("{} is for {} atoms, but the system has {}.", name, atomCount, topology.atomCount());
 }
 
-std::span<const double> checked(const char* name, const double* array, size_t size, double least)
+/// `unit` is as it follows a number in a message.
+std::span<const double> checked(const char* name, const double* array, size_t size, double least,
+                                const char* unit = "")
 {
     const std::span values = required(name, array, size);
     for (size_t n = 0; n < size; ++n)
         if (!(least <= values[n] && values[n] <= largestParameter))
-            throw InputError("{}[{}] is {}, but must be from {:g} to {:g}.", name, n, values[n], least,
-                             largestParameter);
+            throw InputError("{0}[{1}] is {2}{5}, but must be from {3:g}{5} to {4:g}{5}.", name, n, values[n],
+                             least, largestParameter, unit);
     return values;
 }
 
@@ -41,15 +43,16 @@ std::span<const int> checkedIndices(const char* name, const int* array, size_t s
     return indices;
 }
 
-std::span<const double> checkedTable(const char* name, const double* array, size_t side)
+std::span<const double> checkedTable(const char* name, const double* array, size_t side, const char* unit)
 {
-    const std::span table = checked(name, array, side * side, -largestParameter);
+    const std::span table = checked(name, array, side * side, -largestParameter, unit);
     for (size_t row = 0; row < side; ++row)
         for (size_t column = 0; column < row; ++column) {
             const double below = table[row * side + column], above = table[column * side + row];
             if (std::abs(below - above) > 1e-7 * std::abs(below))
-                throw InputError("{} is not symmetric: it has {} for types {} and {}, but {} for {} and {}.",
-                                 name, below, row, column, above, column, row);
+                throw InputError(
+                    "{} is not symmetric: it has {}{} for types {} and {}, but {}{} for {} and {}.", name,
+                    below, unit, row, column, above, unit, column, row);
         }
     return table;
 }
@@ -112,8 +115,8 @@ void System::setCharges(int atomCount, const double* charges)
 void System::setLj(int atomCount, const double* sigmas, const double* epsilons, int rule)
 {
     requireAtomCount(editable(), atomCount, "sigmas");
-    checked("sigmas", sigmas, atomCount, 0);
-    checked("epsilons", epsilons, atomCount, 0);
+    checked("sigmas", sigmas, atomCount, 0, " nm");
+    checked("epsilons", epsilons, atomCount, 0, " kJ/mol");
     if (rule != QDR_LORENTZ_BERTHELOT && rule != QDR_GEOMETRIC)
         throw InputError("combination_rule is {}, which is no qdr_combination_rule.", rule);
 
@@ -144,8 +147,8 @@ void System::setLjTable(int atomCount, const int* types, int typeCount, const do
     requireAtomCount(editable(), atomCount, "types");
     if (typeCount < 1 || typeCount > mostTypes)
         throw InputError("c6 and c12 are for {} types, but must be for 1 to {}.", typeCount, mostTypes);
-    const std::span dispersion = checkedTable("c6", c6, typeCount),
-                    repulsion = checkedTable("c12", c12, typeCount);
+    const std::span dispersion = checkedTable("c6", c6, typeCount, " kJ/mol nm^6"),
+                    repulsion = checkedTable("c12", c12, typeCount, " kJ/mol nm^12");
     LennardJonesTable table{typeCount};
     for (int row = 0; row < typeCount; ++row)
         for (int column = 0; column < typeCount; ++column) {
@@ -179,8 +182,8 @@ void System::setScaledPairs(int pairCount, const int* pairs, const double* coulo
     if ((sigmas == nullptr) != (epsilons == nullptr))
         throw InputError("Give both pair_sigmas and pair_epsilons, or neither.");
     if (sigmas != nullptr) {
-        checked("pair_sigmas", sigmas, pairCount, 0);
-        checked("pair_epsilons", epsilons, pairCount, 0);
+        checked("pair_sigmas", sigmas, pairCount, 0, " nm");
+        checked("pair_epsilons", epsilons, pairCount, 0, " kJ/mol");
     }
 
     std::vector<ScaledPair> list(pairCount);

@@ -19,9 +19,10 @@ Decomposition decompositionOf(const RunInput& input, const Communicator& ranks)
 
 } // namespace
 
-Terms::Terms(Device& device, const RunInput& input, const Communicator& ranks, std::int64_t& searchCount)
+Terms::Terms(Device& device, const RunInput& input, const Communicator& ranks, int atomsInCell,
+             std::int64_t& searchCount)
     : context_(device, input, decompositionOf(input, ranks), calculatorForces()), box_(input.start.box),
-      searchCount_(searchCount)
+      atomsInCell_(atomsInCell), searchCount_(searchCount)
 {
     if (input.settings.nonbonded.listsAllAtoms) charges_.emplace(context_);
     if (isMeshCoarse(box_)) recharge(box_);
@@ -295,7 +296,7 @@ void Terms::throwIfFaulty(const Status& status)
         if (status.fault == chargeFault)
             throw InputError("charges[{}] is not a number, or is beyond the {:g} e that was planned for. "
                              "Repeat that call.",
-                             status.faultyAtom, context_.input.settings.nonbonded.chargeBound);
+                             status.faultyAtom % atomsInCell_, context_.input.settings.nonbonded.chargeBound);
         if (status.fault == fullListFault)
             throw SimulationError("positions has atoms so much closer together than before that the pair "
                                   "list had no room. Repeat that call.");
@@ -305,7 +306,7 @@ void Terms::throwIfFaulty(const Status& status)
                 "positions has so many atoms in one place that the sums of forces overflow.");
         throw SimulationError(
             "positions has atom {} so close to another that its force is too large to hold.",
-            share.globalNumber(status.faultyAtom));
+            share.globalNumber(status.faultyAtom) % atomsInCell_);
     });
 }
 

@@ -10,7 +10,9 @@ namespace quadrille::api {
 class Terms {
 public:
     /// The input and the count must outlive it, but for the positions of `input.start`.
-    Terms(Device& device, const RunInput& input, const Communicator& ranks, std::int64_t& searchCount);
+    /// Its atoms are copies of the first `atomsInCell`, which errors name.
+    Terms(Device& device, const RunInput& input, const Communicator& ranks, int atomsInCell,
+          std::int64_t& searchCount);
 
     /// Takes on the charges that the input has now. It must have had some when this was built.
     void recharge(const Box& box);
@@ -70,6 +72,7 @@ private:
 
     bool isListed_ = false;
     bool hasLessRoom_ = false, hasOverflowed_ = false; ///< the mesh's sums: see `isMeshCoarse`
+    int atomsInCell_;
     std::int64_t& searchCount_;
     std::int64_t callCount_ = 0, callOfSearch_ = 0;
     std::int64_t singleUses_ = 0; ///< how many lists in a row have served one call only

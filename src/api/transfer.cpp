@@ -168,9 +168,14 @@ std::vector<double> Transfer::allCharges()
     return charges;
 }
 
+std::vector<Vec3> Transfer::allPositions()
+{
+    return isRouted() ? routing_->everywhere(ownPositions_) : readPositions();
+}
+
 std::vector<Vec3> Transfer::allPositions(const Cell& cell)
 {
-    std::vector<Vec3> positions = isRouted() ? routing_->everywhere(ownPositions_) : readPositions();
+    std::vector<Vec3> positions = allPositions();
     for (Vec3& x : positions)
         x = cell.toBox(x);
     return positions;

@@ -31,9 +31,13 @@ public:
         return !isRouted() && (call_.isOnCuda || device_.traits().backend == Backend::Host);
     }
 
-    /// On every rank. The positions are in the box's axes.
+    /// On every rank. With a cell, the positions are in its box's axes.
+    [[nodiscard]] std::vector<Vec3> allPositions();
     [[nodiscard]] std::vector<Vec3> allPositions(const Cell& cell);
     [[nodiscard]] std::vector<double> allCharges();
+    /// Any of the call's arrays, through the host. Writing to null does nothing.
+    [[nodiscard]] std::vector<double> read(const void* array, size_t count);
+    void write(void* array, std::span<const double> values, bool isDouble) const;
 
     /// After the domain's atoms have changed.
     void forgetHomes() { isConnected_ = false; }
@@ -66,8 +70,6 @@ public:
 private:
     [[nodiscard]] bool isRouted() const { return call_.numbers != nullptr || !ranks_.isAlone(); }
     void checkArrays();
-    [[nodiscard]] std::vector<double> read(const void* array, size_t count);
-    void write(void* array, std::span<const double> values, bool isDouble) const;
     [[nodiscard]] std::vector<Vec3> readPositions();
     void onHost(int count, const std::function<void(Items)>& work) const;
 

@@ -389,7 +389,6 @@ TEST(Arguments, AreNamedInErrors)
     refuses("forces overlaps positions", [&] { calculator.compute(x, box, x); });
     refuses("box[4] is nan", [&] { calculator.compute(x, {2, 0, 0, 0, notANumber, 0, 0, 0, 2}); });
     refuses("box has no volume", [&] { calculator.compute(x, {2, 0, 0, 0, 2, 0, 2, 2, 0}); });
-    refuses("box holds a cut-off of 0.5 nm", [&] { calculator.compute(x, {9, 0, 0, 9, 1, 0, 0, 0, 9}); });
     refuses("numbers[1] is 2", [&] { calculator.compute(x, box, forces, {.numbers = beyond}); });
     refuses("numbers has atom 1 twice", [&] { calculator.compute(x, box, forces, {.numbers = twice}); });
     refuses("backend is not CUDA", [&] { calculator.compute(x, box, forces, {.cuda = true}); });

@@ -170,7 +170,7 @@ BAD_CALLS = [
     ("positions", lambda x: OnlyDLPack(x, (2, 0))),
     ("positions", lambda x: OnlyDLPack(x, (10, 0))),
     ("box", lambda x: [2, 2, 2]),
-    ("box", lambda x: np.eye(3)),
+    ("box", lambda x: 1e5 * np.eye(3)),
     ("box", lambda x: np.ones((3, 3))),
     ("box", lambda x: np.diag([2, 2, np.inf])),
     ("out", lambda x: x[:-1].copy()),

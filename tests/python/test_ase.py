@@ -1,7 +1,13 @@
 """The calculator for ASE, in eV and Angstrom."""
 
+import copy
+import multiprocessing
+import pickle
+import shutil
 from dataclasses import replace
 
+import ase.db
+import ase.io
 import numpy as np
 import pytest
 from ase import Atoms, units
@@ -172,6 +178,103 @@ def test_what_cant_be_done_is_refused():
         Quadrille(lj_cutoff=np.inf).get_potential_energy(atoms)
     with pytest.raises(quadrille.ArgumentError, match="flat"):
         Quadrille().get_potential_energy(Atoms("Ar", pbc=True))
-    atoms.pbc = (True, True, False)
+    atoms.pbc = (False, True, False)
     with pytest.raises(quadrille.UnsupportedError, match="periodic"):
         Quadrille().get_potential_energy(atoms)
+
+
+@pytest.mark.parametrize("open_axis", [0, 2])
+def test_pme_takes_a_slab_and_gives_potentials(open_axis):
+    atoms = disordered(salt(cubic=True))
+    atoms.pbc = np.arange(3) != open_axis
+    atoms.calc = Quadrille(pme_tolerance=1e-5)
+    charges, box = atoms.get_initial_charges(), atoms.cell * atoms.pbc[:, None]
+    expected = quadrille.Batch().compute(atoms.positions / 10, [box / 10], charges, [8])
+    energy, volts = atoms.get_potential_energy(), atoms.calc.get_potentials()
+    assert energy * 96.48533 == pytest.approx(expected.energies[0], rel=1e-4)
+    assert volts * 96.48533 == pytest.approx(expected.potentials, rel=1e-3)
+
+
+def test_the_further_terms_are_converted():
+    atoms = disordered(salt(cubic=True))
+
+    def arguments(nm, kj):
+        pair = {"pair_sigmas": 0.25 * nm, "pair_epsilons": 2 * kj, "lj_scales": 0.5}
+        lj = {"sigmas": np.full(8, 0.25 * nm), "epsilons": np.full(8, 0.5 * kj)}
+        charges = atoms.get_initial_charges()
+        system = quadrille.System(charges=charges, scaled_pairs=[[0, 1]], **pair, **lj)
+        return system, {"cutoff": 0.7 * nm, "pme_cutoff": 0.6 * nm}
+
+    system, options = arguments(1, 1)
+    plain = quadrille.Calculator(system, dispersion_correction=True, **options)
+    expected = plain.compute_energies(atoms.positions / 10, atoms.cell / 10).total
+    system, options = arguments(10, 1 / 96.48533)
+    ours = Quadrille(system, dispersion_correction=True, **options)
+    assert ours.get_potential_energy(atoms) * 96.48533 == pytest.approx(
+        expected, rel=1e-6
+    )
+    assert ours.mesh.cutoff == pytest.approx(6)
+
+    coarse = replace(ours.mesh, size=(8, 8, 8))
+    ours.fix_mesh(coarse)
+    energy = ours.get_potential_energy(atoms)
+    assert energy * 96.48533 != pytest.approx(expected, rel=1e-5)
+    for other in (copy.deepcopy(ours), Quadrille(**ours.todict())):
+        other.results = {}
+        assert other.get_potential_energy(atoms) == pytest.approx(energy, rel=1e-6)
+        assert other.mesh.size == coarse.size
+
+
+def energy_when_moved(atoms):
+    atoms.positions[0] += 0.1
+    return atoms.get_potential_energy()
+
+
+@pytest.mark.parametrize("has_tpr", [False, True])
+def test_a_used_calculator_can_be_copied_and_stored(has_tpr, tpr_path, tmp_path):
+    atoms = disordered(salt())
+    atoms.calc = Quadrille(ions(atoms), backend="cpu", **SMOOTH)
+    if has_tpr:
+        tpr = quadrille.Tpr(shutil.copy(tpr_path, tmp_path))
+        atoms = Atoms("OH2" * 216, 10 * tpr.positions, cell=10 * tpr.box, pbc=True)
+        atoms.calc = Quadrille(tpr, backend="cpu")
+    energy = atoms.get_potential_energy()
+
+    ase.io.write(tmp_path / "a.traj", atoms)
+    with ase.db.connect(tmp_path / "a.db") as database:
+        row = database.get(database.write(atoms))
+    stored = ase.io.read(tmp_path / "a.traj").calc.parameters
+    for parameters in (stored, row.calculator_parameters):
+        assert parameters.get("cutoff") == (None if has_tpr else 7)
+        assert Quadrille(**parameters).get_potential_energy(atoms) == pytest.approx(
+            energy
+        )
+
+    (tmp_path / "topol.tpr").unlink(missing_ok=True)
+    shallow = atoms.copy()
+    shallow.calc = copy.copy(atoms.calc)
+    copies = [shallow, copy.deepcopy(atoms), pickle.loads(pickle.dumps(atoms))]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        found = pool.map_async(energy_when_moved, [atoms]).get(60)
+    found += map(energy_when_moved, copies)
+    assert atoms.get_potential_energy() == energy
+    assert found == pytest.approx(4 * [energy_when_moved(atoms)], rel=1e-6)
+
+
+def test_errors_are_in_angstrom_and_ev():
+    def table(c6):
+        return quadrille.System(types=[0, 1], c6=c6, c12=np.ones((2, 2)))
+
+    for words, scale, system, options in [
+        ("is 9 Å, but must be below .* of 8 Å", 1, None, {"lj_switch": 9, "cutoff": 8}),
+        ("cutoff is -3 Å, but must be from 0.01 Å to 10000 Å", 1, None, {"cutoff": -3}),
+        ("repeats after 0.0398808 Å", 0.01, None, {}),
+        ("is 398808 Å long, but .* allows 100000 Å", 1e5, None, {}),
+        ("is -2 eV, ", 1, quadrille.System(sigmas=[1, 1], epsilons=[1, -2]), {}),
+        (r"has 3 eV Å\^6 for .* but 2 eV Å\^6", 1, table([[1, 2], [3, 4]]), {}),
+        ("cutoff 0 Å", 1, None, {"mesh": quadrille.Mesh((8, 8, 8), 4, 0)}),
+    ]:
+        atoms = salt()
+        atoms.set_cell(scale * atoms.cell, scale_atoms=True)
+        with pytest.raises(quadrille.Error, match=words):
+            Quadrille(system, **options).get_potential_energy(atoms)

@@ -43,6 +43,16 @@ def on_each_rank(tpr):
             found = calculator.compute_potentials(x[own], box, **given)
             assert np.array_equal(found, expected[own])
 
+        # In a cell that has to be repeated, and then in one that need not be.
+        for scale in (0.6, 1):
+            own, scaled = everyone[world.rank :: 2], (scale * x, scale * box)
+            expected = alone.compute_potentials(*scaled, charges=charges)
+            given = {"numbers": own, "charges": charges[own]}
+            found = calculator.compute_potentials(scaled[0][own], scaled[1], **given)
+            assert np.array_equal(found, expected[own])
+            with pytest.raises(quadrille.ArgumentError, match="same on every rank"):
+                calculator.compute(x[own], box / (1 + world.rank), numbers=own)
+
     with quadrille.Simulation(tpr, communicator=world) as simulation:
         steps = []
 

@@ -1,13 +1,13 @@
-#include "api/calculator.h"
 #include "api/exports/handles.h"
+#include "api/repeating_calculator.h"
 
 #include <bit>
 
 using namespace quadrille;
 using namespace quadrille::api;
 
-struct qdr_calculator : Calculator, Lineage {
-    using Calculator::Calculator;
+struct qdr_calculator : RepeatingCalculator, Lineage {
+    using RepeatingCalculator::RepeatingCalculator;
     static constexpr bool delaysForks = true;
 };
 
@@ -91,7 +91,7 @@ int qdr_calculator_get_energy(const qdr_calculator* calculator, int term, double
 int qdr_calculator_get_virial(const qdr_calculator* calculator, double* virial)
 {
     return guarded([&] {
-        const Tensor& tensor = required("calculator", calculator).virial();
+        const Tensor tensor = required("calculator", calculator).virial();
         std::ranges::copy(std::bit_cast<std::array<double, 9>>(tensor),
                           required("virial", virial, 9).begin());
     });
@@ -100,7 +100,7 @@ int qdr_calculator_get_virial(const qdr_calculator* calculator, double* virial)
 int qdr_calculator_get_mesh(const qdr_calculator* calculator, double* mesh)
 {
     return guarded([&] {
-        const MeshPlan::Numbers numbers = required("calculator", calculator).mesh().numbers();
+        const MeshPlan::Numbers numbers = required("calculator", calculator).mesh();
         std::ranges::copy(numbers, required("mesh", mesh, numbers.size()).begin());
     });
 }

@@ -45,7 +45,7 @@ class Batch(Guarded[_native.Batch]):
         options = {"pme_tolerance": pme_tolerance, "epsilon_r": epsilon_r, **execution}
         native = _native.Batch(to_native(options))
         super().__init__(native)
-        self._options = options
+        self._options: dict[str, Any] = options
         self._backend = native.backend()
         self._device = native.device() if native.device() >= 0 else None
 

@@ -1,4 +1,6 @@
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Protocol, Unpack, overload
 
 import numpy as np
@@ -50,7 +52,7 @@ def _outputs(out: Output, potentials: Output) -> dict[str, object]:
 
 
 class Calculator(Guarded[_native.Calculator]):
-    """Nonbonded forces and energies, for any positions and any box that holds the cut-off.
+    """Nonbonded forces and energies, for any positions and any box.
 
     Threads that share a calculator take turns. With a communicator, every rank gives
     the whole system, and all make, use and close the calculator together.
@@ -64,13 +66,19 @@ class Calculator(Guarded[_native.Calculator]):
         if not isinstance(system, System | Tpr):
             kind = type(system).__name__
             raise ArgumentError(f"system is a {kind}, not a System or a Tpr.")
-        source = dense(system) if isinstance(system, System) else system._native
-        native = _native.Calculator(source, to_native(options))
+        source = dense(system) if isinstance(system, System) else system
+        given = source._native if isinstance(source, Tpr) else source
+        native = _native.Calculator(given, to_native(options))
         super().__init__(native)
         self._atom_count = native.atom_count()
         self._is_slab = options.get("periodic_axes") == 2
         self._backend = native.backend()
         self._device = native.device() if native.device() >= 0 else None
+        # What a copy is made from.
+        self._system: dict[str, Any] | Tpr = deepcopy(source)
+        self._options = options
+        self._charges: _arrays.Reals | None = None
+        self._fixes_mesh = False
 
     def compute(
         self,
@@ -148,6 +156,7 @@ class Calculator(Guarded[_native.Calculator]):
         values = _arrays.doubles("charges", charges, (self._atom_count,))
         with self._lock:
             self._open().set_charges(_native.Tensor(values))
+            self._charges = values.copy()
 
     @property
     def mesh(self) -> Mesh | None:
@@ -165,11 +174,13 @@ class Calculator(Guarded[_native.Calculator]):
         numbers = None if mesh is None else numbers_of(mesh)
         with self._lock:
             self._open().fix_mesh(numbers)
+            self._fixes_mesh = True
 
     def release_mesh(self) -> None:
         """Lets the calculator choose its mesh again."""
         with self._lock:
             self._open().release_mesh()
+            self._fixes_mesh = False
 
     @property
     def atom_count(self) -> int:
@@ -189,6 +200,32 @@ class Calculator(Guarded[_native.Calculator]):
         """How often the pair list has been built."""
         with self._lock:
             return self._open().search_count()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the same system, options, charges and fixed mesh, and a device of its own."""
+        if self._options.get("communicator") is not None:
+            raise TypeError(
+                "A Calculator with a communicator can't be pickled or copied, "
+                "as all ranks have to make one together."
+            )
+        with self._lock:
+            mesh = self.mesh if self._fixes_mesh else None
+            system = (
+                self._system
+                if isinstance(self._system, Tpr)
+                else System(**self._system)
+            )
+            make = partial(Calculator, system, **self._options)
+            return make, (), (self._charges, self._fixes_mesh, mesh)
+
+    def __setstate__(
+        self, state: tuple[_arrays.Reals | None, bool, Mesh | None]
+    ) -> None:
+        charges, fixes_mesh, mesh = state
+        if charges is not None:
+            self.set_charges(charges)
+        if fixes_mesh:
+            self.fix_mesh(mesh)
 
     @property
     def _gpu(self) -> int | None:

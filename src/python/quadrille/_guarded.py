@@ -27,6 +27,12 @@ class Guarded(Generic[Native]):
         with self._lock:
             self._native = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError(
+            f"A {type(self).__name__} can't be pickled or copied, as its state is on a "
+            "device. Make another from its Tpr, and resume from a checkpoint."
+        )
+
     def __enter__(self) -> Self:
         return self
 

@@ -23,22 +23,37 @@ class Mesh:
     """Of a slab: the room for its atoms, in nm."""
     height: float = 0.0
     """Of a slab: that of the cell which the mesh fills, in nm."""
+    copies: tuple[int, int, int] = (1, 1, 1)
+    """Of a box that is too small for the cut-off. The mesh fills them all."""
 
 
 def numbers_of(mesh: object) -> list[float]:
     """As quadrille.h orders them."""
     if not isinstance(mesh, Mesh):
         raise ArgumentError(f"mesh is a {type(mesh).__name__}, not a Mesh.")
-    size, *others = astuple(mesh)
+    size, *others, copies = astuple(mesh)
     _arrays.indices("mesh.order", mesh.order, ())
     _arrays.indices("mesh.terms", mesh.terms, ())
     return [
         *_arrays.indices("mesh.size", size, (3,)),
         *_arrays.doubles("mesh", others, (len(others),)),
+        *_arrays.indices("mesh.copies", copies, (3,)),
     ]
 
 
 def mesh_of(numbers: Sequence[float]) -> Mesh:
-    a, b, c, order, cutoff, ewald_rtol, terms, *others = numbers
-    size = (int(a), int(b), int(c))
-    return Mesh(size, int(order), cutoff, ewald_rtol, int(terms), *others)
+    a, b, c, order, cutoff, ewald_rtol, terms, bandwidth, thickness, height, *rest = (
+        numbers
+    )
+    size, copies = (int(a), int(b), int(c)), (int(rest[0]), int(rest[1]), int(rest[2]))
+    return Mesh(
+        size,
+        int(order),
+        cutoff,
+        ewald_rtol,
+        int(terms),
+        bandwidth,
+        thickness,
+        height,
+        copies,
+    )

@@ -1,6 +1,8 @@
 import os
+import tempfile
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,6 +83,30 @@ class Tpr:
         if b"\0" in name:
             raise ArgumentError("path holds a null character.")
         self._native = _native.Tpr(name)
+        self._path = os.path.abspath(os.fsdecode(name))
+        # A pickle may be read where the file is not, or after it has changed.
+        file = Path(self._path)
+        self._contents = file.read_bytes() if file.is_file() else None
+
+    def __getstate__(self) -> tuple[str, bytes]:
+        if self._contents is None:
+            raise TypeError(
+                f"A Tpr can't be pickled if its path, {self._path}, is no file."
+            )
+        return self._path, self._contents
+
+    def __setstate__(self, state: tuple[str, bytes]) -> None:
+        self._path, self._contents = state
+        with tempfile.NamedTemporaryFile(suffix=".tpr") as file:
+            file.write(state[1])
+            file.flush()
+            self._native = _native.Tpr(os.fsencode(file.name))
+
+    def __copy__(self) -> Self:
+        return self  # as it never changes
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
 
     @property
     def atom_count(self) -> int:

@@ -242,7 +242,11 @@ enum qdr_mesh_number {
     QDR_MESH_BANDWIDTH = 7,
     QDR_MESH_THICKNESS = 8, /* of a slab, and else 0: the room for its atoms */
     QDR_MESH_HEIGHT = 9,    /* likewise: that of the cell which the mesh fills */
-    QDR_MESH_NUMBER_COUNT = 10
+    QDR_MESH_COPIES_A =
+        10, /* of a box that is too small for the cut-off, and else 1. The mesh fills them all */
+    QDR_MESH_COPIES_B = 11,
+    QDR_MESH_COPIES_C = 12,
+    QDR_MESH_NUMBER_COUNT = 13
 };
 
 /* The fixed mesh, or else that of the last computation. Without one, all numbers are 0. */

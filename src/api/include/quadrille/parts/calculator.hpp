@@ -40,7 +40,7 @@ struct Energies {
     double dispersionCorrection = 0; ///< a part of `lj`
 };
 
-/// Nonbonded forces and energies, for any positions and any box that holds the cut-off. With a communicator,
+/// Nonbonded forces and energies, for any positions and any box. With a communicator,
 /// every rank gives the whole system, and all construct, compute and destroy together.
 class Calculator {
 public:

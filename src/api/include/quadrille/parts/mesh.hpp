@@ -15,6 +15,8 @@ struct Mesh {
     int terms = 0;           ///< of the polynomial split that is computed; if there are none, the Gaussian is
     double bandwidth = 0;
     double thickness = 0, height = 0; ///< of a slab: the room for its atoms, and the cell that the mesh fills
+    std::array<int, 3> copies{1, 1,
+                              1}; ///< of a box that is too small for the cut-off. The mesh fills them all
 
     bool operator==(const Mesh&) const = default;
 };
@@ -25,8 +27,9 @@ using MeshNumbers = std::array<double, QDR_MESH_NUMBER_COUNT>;
 
 inline MeshNumbers numbersOf(const Mesh& m)
 {
-    return {1.0 * m.size[0], 1.0 * m.size[1], 1.0 * m.size[2], 1.0 * m.order, m.cutoff,
-            m.ewaldRtol,     1.0 * m.terms,   m.bandwidth,     m.thickness,   m.height};
+    return {1.0 * m.size[0],   1.0 * m.size[1],   1.0 * m.size[2],  1.0 * m.order, m.cutoff,
+            m.ewaldRtol,       1.0 * m.terms,     m.bandwidth,      m.thickness,   m.height,
+            1.0 * m.copies[0], 1.0 * m.copies[1], 1.0 * m.copies[2]};
 }
 
 inline Mesh meshOf(const MeshNumbers& n)
@@ -39,7 +42,8 @@ inline Mesh meshOf(const MeshNumbers& n)
             .terms = whole(QDR_MESH_TERMS),
             .bandwidth = n[QDR_MESH_BANDWIDTH],
             .thickness = n[QDR_MESH_THICKNESS],
-            .height = n[QDR_MESH_HEIGHT]};
+            .height = n[QDR_MESH_HEIGHT],
+            .copies = {whole(QDR_MESH_COPIES_A), whole(QDR_MESH_COPIES_B), whole(QDR_MESH_COPIES_C)}};
 }
 
 } // namespace detail
