@@ -109,8 +109,8 @@ void MeshPlanner::follow(const NonbondedSettings& potential, const Cell& cell, d
             return;
     }
 
-    // The box may grow a little and shrink by a tenth, and a quarter of the charges may go, before the plan has
-    // to change.
+    // The box may grow a little and shrink by a tenth, and a quarter of the charges may go, before the plan
+    // has to change.
     constexpr double growth = 1.005, thinning = 1.1, shareOfLongest = 0.8;
     const Scope scope{
         {roundedUp(growth * lengths.x), roundedUp(growth * lengths.y), roundedUp(growth * lengths.z)},
@@ -137,7 +137,7 @@ void MeshPlanner::followTpr(const NonbondedSettings& potential, const Box& box)
         throw UnsupportedError(
             "box needs a PME mesh of {} x {} x {} for the spacing of the .tpr, which is too large.", x, y, z);
     plan_ = {size, potential.mesh.order, potential.coulombCutoff, potential.mesh.coulombTolerance};
-    scope_.emplace();
+    scope_ = Scope();
 }
 
 MeshPlan MeshPlanner::choose(const NonbondedSettings& potential, const Scope& scope, const Box& box,

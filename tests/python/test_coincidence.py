@@ -73,7 +73,7 @@ def test_two_charges_alone_are_one_at_the_first_call(backend, pairs):
     ("integrator", "words"), [("md", r"\(HW2 of SOL 2\)"), ("steep", "very same place")]
 )
 def test_a_run_stops_at_them_too(tmp_path, backend, integrator, words):
-    title, count, *atoms = (DATA / "water.gro").read_text().splitlines()
+    title, _, *atoms = (DATA / "water.gro").read_text().splitlines()
     # The second molecule is the first one's mirror image in the hydrogen that they share.
     first = np.array([line[20:44].split() for line in atoms[:3]], float)
     for n, x in enumerate(2 * first[2] - first, start=3):
