@@ -21,9 +21,9 @@ install(TARGETS quadrille_library EXPORT Quadrille INCLUDES DESTINATION ${CMAKE_
 install(DIRECTORY src/api/include/quadrille TYPE INCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Quadrille)
-install(EXPORT Quadrille NAMESPACE Quadrille:: DESTINATION ${package_folder} FILE QuadrilleConfig.cmake)
+install(EXPORT Quadrille NAMESPACE Quadrille:: DESTINATION ${package_folder} FILE QuadrilleTargets.cmake)
 write_basic_package_version_file(QuadrilleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/QuadrilleConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES cmake/QuadrilleConfig.cmake ${PROJECT_BINARY_DIR}/QuadrilleConfigVersion.cmake DESTINATION ${package_folder})
 
 file(RELATIVE_PATH headers_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/quadrille.pc.in quadrille.pc @ONLY)

@@ -77,6 +77,8 @@ class Installation:
         plain, of_mpi, flags = COMPILERS[source.suffix]
         library = self.find("libquadrille.so").parent
         links = [*self.pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{library}", "-lm"]
+        if source.suffix == ".f90":
+            flags = [*flags, *self.pkg_config("--variable=fortran_module")]
         run(
             of_mpi if with_mpi else plain,
             *flags,
