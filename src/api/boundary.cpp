@@ -31,6 +31,7 @@ const char* lastError() noexcept
 
 int guarded(const std::function<void()>& work) noexcept
 {
+    prepareToThrow();
     try {
         work();
         return QDR_OK;

@@ -40,10 +40,12 @@ DensityWithin measuredDensity(const Box& box, std::span<const Vec3> positions)
         return static_cast<size_t>((turns - std::floor(turns)) * static_cast<double>(atomCount));
     };
     std::vector<double> neighbours(shellCount);
-    const double weight = static_cast<double>(atomCount) / static_cast<double>(centreCount * partnerCount);
-    for (size_t n = 0; n < centreCount * partnerCount; ++n) {
-        const size_t centre = sampled(n / partnerCount, std::numbers::sqrt2),
-                     partner = sampled(n, std::numbers::phi);
+    const size_t pairCount = std::min(centreCount * partnerCount, atomCount * atomCount);
+    const bool takesAll = pairCount == atomCount * atomCount;
+    const double weight = static_cast<double>(atomCount) / static_cast<double>(pairCount);
+    for (size_t n = 0; n < pairCount; ++n) {
+        const size_t centre = takesAll ? n / atomCount : sampled(n / partnerCount, std::numbers::sqrt2),
+                     partner = takesAll ? n % atomCount : sampled(n, std::numbers::phi);
         const Vec3 d = box.minimumImage(positions[partner] - positions[centre]);
         if (partner != centre) neighbours[shellOf(dot(d, d))] += weight;
     }

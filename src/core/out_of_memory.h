@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdio>
+#include <exception>
 #include <new>
 
 namespace quadrille {
@@ -21,5 +22,12 @@ public:
 private:
     std::array<char, 128> text_{};
 };
+
+/// In a library that was loaded late, a thread's first exception needs memory, and the process ends if there
+/// is none. This takes it beforehand.
+inline void prepareToThrow()
+{
+    [[maybe_unused]] const volatile int count = std::uncaught_exceptions();
+}
 
 } // namespace quadrille

@@ -1,6 +1,7 @@
 #include "ewald/free_split.h"
 
 #include "ewald/tuning.h"
+#include "gpu_utils/forks.h"
 
 #include <numbers>
 
@@ -56,6 +57,7 @@ void addRecipes(SplitFamily& family)
 
 const std::vector<SplitFamily>& splitFamilies()
 {
+    const auto lock = lockSharedState(); // a child that was forked meanwhile would wait for ever for them
     static const std::vector<SplitFamily> families = [] {
         std::vector<SplitFamily> all{{4, 4, 12}, {5, 4, 12}, {5, 5, 14}, {6, 6, 20}, {6, 8, 48}};
         std::ranges::for_each(all, addRecipes);

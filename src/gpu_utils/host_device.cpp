@@ -52,8 +52,11 @@ int threadsGranted(int wanted)
     if (wanted == 1) return granted;
     leadTeam([&] {
 #pragma omp parallel num_threads(wanted)
+        {
+            prepareToThrow();
 #pragma omp single
-        granted = omp_get_num_threads();
+            granted = omp_get_num_threads();
+        }
     });
     return granted;
 }
@@ -68,6 +71,7 @@ void runOnThreads(Device& host, const char* name, int threadCount, const std::fu
         const auto region = [&] {
 #pragma omp parallel num_threads(threadCount)
             try {
+                prepareToThrow();
                 work(omp_get_thread_num());
             } catch (...) {
 #pragma omp critical

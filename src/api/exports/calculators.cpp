@@ -107,12 +107,12 @@ int qdr_calculator_get_mesh(const qdr_calculator* calculator, double* mesh)
 
 int qdr_calculator_fix_mesh(qdr_calculator* calculator, const double* mesh)
 {
-    return guarded([&] { required("calculator", calculator).fixMesh(mesh); });
+    return use("calculator", calculator, [&] { calculator->fixMesh(mesh); });
 }
 
 int qdr_calculator_release_mesh(qdr_calculator* calculator)
 {
-    return guarded([&] { required("calculator", calculator).releaseMesh(); });
+    return use("calculator", calculator, [&] { calculator->releaseMesh(); });
 }
 
 int qdr_calculator_get_int(const qdr_calculator* calculator, int fact, int64_t* value)
