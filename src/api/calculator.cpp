@@ -136,12 +136,12 @@ bool Calculator::compute(const Call& call)
 
     try {
         transfer_->onCallersStream([&] {
-        try {
-            evaluate(*cell, wishes, hasCharges);
-        } catch (const LayerError&) {
-            slab_->forget();
-            evaluate(*cell, wishes, hasCharges);
-        }
+            try {
+                evaluate(*cell, wishes, hasCharges);
+            } catch (const LayerError&) {
+                slab_->forget();
+                evaluate(*cell, wishes, hasCharges);
+            }
         });
         if (wishes.terms) energies_ = terms_->energies();
     } catch (const TotalsOverflow&) {

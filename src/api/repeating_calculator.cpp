@@ -46,7 +46,9 @@ void RepeatingCalculator::compute(const Call& call)
         std::ignore = Calculator::compute(call);
         return;
     }
-    std::vector<Vec3> positions = arrays_->allPositions();
+    // All later reads and writes follow this, and so the caller's earlier work too.
+    std::vector<Vec3> positions;
+    arrays_->onCallersStream([&] { positions = arrays_->allPositions(); });
     if (original_) supercell->follow(positions, original_->positions);
     repeat(*supercell, positions);
     computeCopies(call, *supercell, positions);

@@ -120,7 +120,14 @@ def test_tensors_get_the_results_of_one_cell(backend):
         for a in (WHOLE, COLUMNS["charges"])
     )
     energy(calculator, 4 * x, 4 * BOX, q, wait=False)
-    total = energy(calculator, x, BOX, q, wait=False)
+    energy(calculator, 1.1 * x, 1.1 * BOX, q, wait=False)
+    late = x
+    if backend == "cuda":  # The positions come after much else on the caller's stream.
+        ballast = torch.zeros(4096, 4096, device=backend)
+        for _ in range(20):
+            ballast = ballast @ ballast
+        late = x + ballast[0, 0]
+    total = energy(calculator, late, BOX, q, wait=False)
     total.backward()
     assert total.item() == pytest.approx(energies.total, rel=1e-4)
     assert error(-x.grad.cpu().numpy(), forces) < 1e-3
