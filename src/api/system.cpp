@@ -1,7 +1,7 @@
 #include "api/system.h"
 
+#include "api/calculator/scaled_pairs.h"
 #include "api/failure.h"
-#include "api/scaled_pairs.h"
 #include "core/slab_cell.h"
 #include "fileio/tpr.h"
 

@@ -23,12 +23,11 @@ void samplePairs(const RunInput& input, ForceSample& sample)
 
 /// Ranks that all have the whole topology each make their own, whose arrays by atom let it take on new
 /// charges.
-PairModel modelOf(const RunInput& input, const Communicator& ranks)
+PairModel modelOf(const RunInput& input, const Communicator& ranks, bool alwaysChecks)
 {
     const auto make = [&] {
         PairModel model(input.topology, input.settings.nonbonded);
-        // Dynamics checks only on steps with energies, its first among them. A calculator has no such steps.
-        model.variant.alwaysChecks = input.settings.stepCount == 0 && input.settings.energyInterval == 0;
+        model.variant.alwaysChecks = alwaysChecks;
         return model;
     };
     return ranks.sumOf(input.topology.isOutline() ? 1 : 0) == 0 ? make() : fromFirst(ranks, make);
@@ -42,8 +41,15 @@ const ForceKind shortRangeForces{
     .nameTerms = [](const RunInput&, PotentialEnergy& energy) { energy.addShortRange({}); },
     .addToSample = samplePairs};
 
-Nonbonded::Nonbonded(const ForceSetup& setup)
-    : ForceProvider(setup), model_(modelOf(input_, domain_.ranks())),
+const ForceKind checkedShortRangeForces{
+    .isIn = shortRangeForces.isIn,
+    .make = [](const ForceSetup& setup) -> std::unique_ptr<ForceProvider> {
+        return std::make_unique<Nonbonded>(setup, /*alwaysChecks=*/true);
+    },
+    .nameTerms = shortRangeForces.nameTerms};
+
+Nonbonded::Nonbonded(const ForceSetup& setup, bool alwaysChecks)
+    : ForceProvider(setup), model_(modelOf(input_, domain_.ranks(), alwaysChecks)),
       grid_(
           device_, model_, input_.start.box,
           fromFirst(domain_.ranks(),

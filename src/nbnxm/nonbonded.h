@@ -15,6 +15,9 @@ namespace quadrille {
 
 /// Its provider is a Nonbonded.
 extern const ForceKind shortRangeForces;
+/// The same for a calculator. It looks for charges that coincide in every computation, where dynamics does so
+/// only on steps with energies.
+extern const ForceKind checkedShortRangeForces;
 
 /// The force on all the atoms that acted from one periodic image. With x the atoms' positions in the brick
 /// [0, a.x) x [0, b.y) x [0, c.z) as of the last search, the virial is -1/2 (sum x (x) F + sum shift (x)
@@ -30,7 +33,7 @@ struct ShiftForce {
 class Nonbonded final : public ForceProvider {
 public:
     /// The input's start gives the box, and the density that the grid is sized for.
-    explicit Nonbonded(const ForceSetup& setup);
+    explicit Nonbonded(const ForceSetup& setup, bool alwaysChecks = false);
 
     /// After a new box, or a plan for another outer list, the next computation searches. Between searches the
     /// lists follow the box on the device by themselves.

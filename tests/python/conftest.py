@@ -70,7 +70,7 @@ def gromacs(tmp_path):
     """Gives the Tpr of a system with further options, and GROMACS's energies by name."""
 
     def gmx(*words, typed=None):
-        subprocess.run(["gmx", *words], cwd=tmp_path, check=True, input=typed)
+        subprocess.run(["gmx_d", *words], cwd=tmp_path, check=True, input=typed)
 
     def run(name, *options, coordinates=None):
         lines = ["rcoulomb = 0.8", "rvdw = 0.8", "continuation = yes", *options, ""]

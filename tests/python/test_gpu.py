@@ -192,6 +192,7 @@ def test_lists_renew_themselves_as_atoms_drift_and_jump(water, calculator, coulo
 @pytest.mark.parametrize("fault", ["position", "overlap", "charge", "crowd"])
 def test_a_fault_surfaces_later_and_leaves_no_numbers(water, calculator, fault):
     library = Torch()
+    calculator = water.calculator(backend="cuda", pme_cutoff=0.8)
     box, charges = 4 * water.box, water.system.charges
     sparse = water.positions * 4
     positions, bad_charges = sparse.copy(), charges.copy()

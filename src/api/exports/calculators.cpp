@@ -1,5 +1,5 @@
+#include "api/calculator/repeating_calculator.h"
 #include "api/exports/handles.h"
-#include "api/repeating_calculator.h"
 
 #include <bit>
 

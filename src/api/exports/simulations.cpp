@@ -1,5 +1,5 @@
 #include "api/exports/handles.h"
-#include "api/stepper_set.h"
+#include "api/simulation/stepper_set.h"
 
 using namespace quadrille;
 using namespace quadrille::api;

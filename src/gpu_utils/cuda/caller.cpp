@@ -44,7 +44,7 @@ public:
         if (isManaged == 0 && type != CU_MEMORYTYPE_DEVICE)
             throw InputError("{} is not in the memory of a CUDA device.", name);
         if (isManaged == 0 && ordinal != ordinal_)
-            throw InputError("{} is on CUDA device {}, but the calculator is on {}.", name, ordinal,
+            throw InputError("{} is on CUDA device {}, but the calculator or batch is on {}.", name, ordinal,
                              ordinal_);
         if (isManaged == 0 && context != nullptr && context != context_)
             throw InputError("{} is not in the device's primary context.", name);

@@ -63,17 +63,20 @@ def energies(
     if isinstance(atom_counts, Tensor):
         atom_counts = atom_counts.cpu()
     counts = _arrays.indices("atom_counts", atom_counts, (None,)).copy()
-    if not isinstance(boxes, Tensor):
-        boxes = torch.from_numpy(boxes_of(boxes, len(counts)).copy())
+    cells: Tensor = (
+        boxes
+        if isinstance(boxes, Tensor)
+        else torch.from_numpy(boxes_of(boxes, len(counts)).copy())
+    )
     _check("positions", positions, (atoms_in(counts), 3))
-    _check("boxes", boxes, (len(counts), 3, 3))
+    _check("boxes", cells, (len(counts), 3, 3))
     _check("charges", charges, (len(positions),))
-    if boxes.requires_grad:
+    if cells.requires_grad:
         # The steps of a second derivative must leave an open axis open.
-        boxes = boxes * boxes.any(-1, keepdim=True)
+        cells = cells * cells.any(-1, keepdim=True)
     charges = charges.to(positions.device, positions.dtype)
     structures = _Structures(batch, counts, positions.device, wait)
-    return _apply(structures, positions, boxes, charges)
+    return _apply(structures, positions, cells, charges)
 
 
 def _check(name: str, tensor: object, shape: _arrays.Shape) -> None:
