@@ -62,7 +62,7 @@ def rough_time(setting: Setting) -> float:
 
 def measure(setting: Setting) -> Result:
     times = {
-        row: microseconds_of(loop, setting.batch, 0.1)
+        row: microseconds_of(loop, setting.batch, 0.2)
         for row, loop in setting.loops.items()
     }
     return Result(setting.description, setting.error, times)
