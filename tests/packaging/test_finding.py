@@ -79,4 +79,7 @@ def test_nvrtc_is_taken_from_a_wheel_anywhere_on_python_s_path(tmp_path, command
     """)
     run("cc", "-shared", "-fPIC", source, "-o", library)
     variables = {"LD_LIBRARY_PATH": driver, "CUDA_VISIBLE_DEVICES": 0}
+    variables["QUADRILLE_CUDA_PATH"] = (
+        ""  # which this process has set by its own import
+    )
     assert "Loaded." in run(*command, PYTHONPATH=tmp_path, **variables)

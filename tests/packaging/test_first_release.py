@@ -42,10 +42,13 @@ def test_its_functions_and_constants_are_unchanged(installed, release, tmp_path)
     installed.compile_and_run(source, tmp_path, with_mpi=False)
 
 
-@pytest.mark.parametrize("name", ["argon.cpp", "madelung.c", "ion_pair.f90"])
+@pytest.mark.parametrize(
+    "name", ["argon.cpp", "madelung.c", "ion_pair.f90", "ranks.cpp"]
+)
 def test_its_examples_run_with_its_headers(installed, release, tmp_path, name):
     source = release / "share/examples" / name
-    installed.compile_and_run(source, tmp_path, False, f"-I{release / INCLUDE}")
+    with_mpi = name == "ranks.cpp"
+    installed.compile_and_run(source, tmp_path, with_mpi, f"-I{release / INCLUDE}")
 
 
 def test_its_script_runs(release, tmp_path):

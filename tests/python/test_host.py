@@ -1,5 +1,6 @@
 """What a calculator asks of the host: its system calls, and its memory."""
 
+import os
 import subprocess
 import sys
 
@@ -28,8 +29,8 @@ def test_a_full_host_is_a_memory_error_wherever_it_strikes(threads):
     """The limit rises in small steps, until the same calculator gives its answer."""
     script = f"""
 import resource, numpy as np, quadrille
-positions, box = 6 * np.random.default_rng(1).random((2000, 3)), 6 * np.eye(3)
-system = quadrille.System(charges=np.tile([1, -1], 1000))
+positions, box = 12 * np.random.default_rng(1).random((16000, 3)), 12 * np.eye(3)
+system = quadrille.System(charges=np.tile([1, -1], 8000))
 calculator = quadrille.Calculator(system, backend="cpu", threads={threads})
 forces = np.empty_like(positions)
 
@@ -43,7 +44,7 @@ while True:
         break
     except MemoryError as error:
         messages.append(str(error))
-        limit += 100_000
+        limit += 300_000
     finally:
         resource.setrlimit(resource.RLIMIT_AS, before)
 
@@ -51,4 +52,8 @@ assert any("more bytes were needed" in message for message in messages), message
 fresh = quadrille.Calculator(system, backend="cpu", threads={threads})
 assert (fresh.compute_forces(positions, box) == forces).all()
 """
-    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+    # A second thread's arena would have room in reserve, which the limit does not count again.
+    one_arena = {**os.environ, "MALLOC_ARENA_MAX": "1"}
+    subprocess.run(
+        [sys.executable, "-c", script], check=True, timeout=300, env=one_arena
+    )

@@ -159,9 +159,9 @@ MeshPlan MeshPlanner::choose(const NonbondedSettings& potential, const Scope& sc
         task.densityWithin = device_.reproducible ? hedgedDensity(atomCount_, scope.density)
                                                   : measuredDensity(box, positions());
     }
-    // The ranks may have different kinds of device.
+    // The ranks may have different kinds of device. They plan as one alone would, so as to get its answer.
     const std::optional<PolynomialSplit> split = fromFirst(
-        ranks_, [&] { return chooseFreeSplit(task, SplitCosts::on(device_, ranks_, box.volume())); });
+        ranks_, [&] { return chooseFreeSplit(task, SplitCosts::on(device_, Communicator(), box.volume())); });
     if (!split)
         throw UnsupportedError(
             "box needs a PME mesh of more than {:g} points. Use {} or a higher pme_tolerance.",
