@@ -133,7 +133,8 @@ void Nonbonded::arrange(ForceCall& call)
     const bool renews = call.work.searchesIfDue && lists != ListNeed::Search;
     if (renews) {
         const auto searchInRoom = [&] { search(call.particles, {.keepsRoom = true}); };
-        watch_->renew(call.particles, searchInRoom, [&] { pruneAhead(); });
+        watch_->renew(call.particles, input_.settings.nonbonded.mesh.correctsSlab, searchInRoom,
+                      [&] { pruneAhead(); });
         call.work.isNeedKnown = true;
     }
     if (lists != ListNeed::Search && watch_ && !call.work.isNeedKnown && !isLoneGpu())

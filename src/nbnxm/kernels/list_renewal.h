@@ -46,14 +46,17 @@ FUNCTION void followAndWatch(WatchedAtoms w, PeriodicBox box, ListOrigin outer, 
     if (isDue) w.needs[needsPruning] = 1;
 }
 
-/// Before a search, which it counts. Far from the box, positions would lose precision.
-KERNEL void wrapForSearch(Items items, GLOBAL const PeriodicBox* RESTRICT periodicBox,
+/// Before a search, which it counts. Far from the box, positions would lose precision. The atoms of a slab
+/// keep their heights, which its dipole term depends on.
+KERNEL void wrapForSearch(Items items, int isSlab, GLOBAL const PeriodicBox* RESTRICT periodicBox,
                           GLOBAL Float4* RESTRICT positions, GLOBAL int* RESTRICT searchCount)
 {
     const PeriodicBox box = *periodicBox;
     FOR_EACH_ITEM (atom) {
         const Float3 x = xyz(positions[atom]);
-        positions[atom] = withW(translate(box, x, imagesIntoBrick(box, x)), 0);
+        Float3 images = imagesIntoBrick(box, x);
+        if (isSlab) images.z = 0;
+        positions[atom] = withW(translate(box, x, images), 0);
         if (atom == 0) ++*searchCount;
     }
 }

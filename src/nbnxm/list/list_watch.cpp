@@ -61,14 +61,14 @@ WatchedAtoms ListWatch::watchedAtoms(ClusterGrid& grid, const Particles& particl
             needs_.handle()};
 }
 
-void ListWatch::renew(Particles& particles, const std::function<void()>& search,
+void ListWatch::renew(Particles& particles, bool isSlab, const std::function<void()>& search,
                       const std::function<void()>& prune)
 {
     Device& device = needs_.device();
     device.when(needs_.handle(), needsPruning, [&] {
         device.when(needs_.handle(), needsSearch, [&] {
             Program(device, "nbnxm/kernels/list_renewal.h")
-                .launch(NAMED(wrapForSearch), particles.count(), particles.box, particles.positions,
+                .launch(NAMED(wrapForSearch), particles.count(), isSlab, particles.box, particles.positions,
                         searchCount_);
             search();
         });

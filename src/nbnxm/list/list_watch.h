@@ -32,7 +32,8 @@ public:
     /// For a kernel that takes the place of ClusterGrid::follow and `measure`.
     [[nodiscard]] WatchedAtoms watchedAtoms(ClusterGrid& grid, const Particles& particles);
     /// After that: has the device do what the lists need. A search is followed by a pruning.
-    void renew(Particles& particles, const std::function<void()>& search, const std::function<void()>& prune);
+    void renew(Particles& particles, bool isSlab, const std::function<void()>& search,
+               const std::function<void()>& prune);
     /// How often that has searched since this was last asked. Waits for the device.
     [[nodiscard]] int takeSearchCount();
 
