@@ -157,6 +157,7 @@ void Surroundings::average(const std::function<std::vector<Energies>()>& passed)
 /// Only the first rank has observers. It tells the others again only when their step has passed.
 std::int64_t Surroundings::nextDue(std::int64_t step)
 {
+    if (!setup_.options.writesFiles) return never;
     if (!dueStep_ || *dueStep_ < step) dueStep_ = setup_.ranks.sumOf(outputs_ ? outputs_->nextDue(step) : 0);
     return *dueStep_;
 }
