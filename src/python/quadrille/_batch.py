@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _exchange, _native
 from ._calculator import Vectors
 from ._errors import ArgumentError
-from ._guarded import Guarded
+from ._guarded import OnDevice
 from ._options import Execution, to_native
 
 TOTALS = 10  # for each structure: its energy and its virial
@@ -29,7 +29,7 @@ class BatchResults:
     """3 x 3 for each structure, in float64: half the slope of its energy with strain."""
 
 
-class Batch(Guarded[_native.Batch]):
+class Batch(OnDevice[_native.Batch]):
     """Ewald's sum for structures of any size, shape and charge, all in one call.
 
     Nothing is kept from one call to the next. Threads that share a batch take turns.
@@ -44,10 +44,8 @@ class Batch(Guarded[_native.Batch]):
     ) -> None:
         options = {"pme_tolerance": pme_tolerance, "epsilon_r": epsilon_r, **execution}
         native = _native.Batch(to_native(options))
-        super().__init__(native)
+        super().__init__(native, native.backend(), native.device())
         self._options: dict[str, Any] = options
-        self._backend = native.backend()
-        self._device = native.device() if native.device() >= 0 else None
 
     def compute(
         self,
@@ -98,20 +96,6 @@ class Batch(Guarded[_native.Batch]):
         """Waits for all calls so far, and raises if one of them has failed."""
         with self._lock:
             self._open().check()
-
-    @property
-    def backend(self) -> Literal["cpu", "cuda", "opencl"]:
-        return self._backend
-
-    @property
-    def device(self) -> int | None:
-        """Its id, which under CUDA is the device's ordinal; None for the CPU."""
-        return self._device
-
-    @property
-    def _gpu(self) -> int | None:
-        """The CUDA device whose arrays it takes."""
-        return self._device if self._backend == "cuda" else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is a new batch with the same options."""

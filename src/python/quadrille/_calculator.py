@@ -1,14 +1,14 @@
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, Protocol, Unpack, overload
+from typing import Any, Protocol, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _exchange, _native
 from ._errors import ArgumentError
-from ._guarded import Guarded
+from ._guarded import OnDevice
 from ._mesh import Mesh, mesh_of, numbers_of
 from ._options import Options, TprOptions, to_native
 from ._systems import System, Tpr, dense
@@ -51,7 +51,7 @@ def _outputs(out: Output, potentials: Output) -> dict[str, object]:
     return {"out": out} | ({} if potentials is None else {"potentials": potentials})
 
 
-class Calculator(Guarded[_native.Calculator]):
+class Calculator(OnDevice[_native.Calculator]):
     """Nonbonded forces and energies, for any positions and any box.
 
     Threads that share a calculator take turns. With a communicator, every rank gives
@@ -69,11 +69,9 @@ class Calculator(Guarded[_native.Calculator]):
         source = dense(system) if isinstance(system, System) else system
         given = source._native if isinstance(source, Tpr) else source
         native = _native.Calculator(given, to_native(options))
-        super().__init__(native)
+        super().__init__(native, native.backend(), native.device())
         self._atom_count = native.atom_count()
         self._is_slab = options.get("periodic_axes") == 2
-        self._backend = native.backend()
-        self._device = native.device() if native.device() >= 0 else None
         # What a copy is made from.
         self._system: dict[str, Any] | Tpr = deepcopy(source)
         self._options = options
@@ -187,15 +185,6 @@ class Calculator(Guarded[_native.Calculator]):
         return self._atom_count
 
     @property
-    def backend(self) -> Literal["cpu", "cuda", "opencl"]:
-        return self._backend
-
-    @property
-    def device(self) -> int | None:
-        """Its id, which under CUDA is the device's ordinal; None for the CPU."""
-        return self._device
-
-    @property
     def search_count(self) -> int:
         """How often the pair list has been built."""
         with self._lock:
@@ -226,11 +215,6 @@ class Calculator(Guarded[_native.Calculator]):
             self.set_charges(charges)
         if fixes_mesh:
             self.fix_mesh(mesh)
-
-    @property
-    def _gpu(self) -> int | None:
-        """The CUDA device whose arrays it takes."""
-        return self._device if self._backend == "cuda" else None
 
     def _call(
         self,

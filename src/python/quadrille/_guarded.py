@@ -1,7 +1,7 @@
 import os
 import threading
 import weakref
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from ._errors import ArgumentError
 
@@ -38,6 +38,31 @@ class Guarded(Generic[Native]):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class OnDevice(Guarded[Native]):
+    """One that takes the caller's arrays, and so says where it computes."""
+
+    def __init__(
+        self, native: Native, backend: Literal["cpu", "cuda", "opencl"], device: int
+    ) -> None:
+        super().__init__(native)
+        self._backend = backend
+        self._device = device if device >= 0 else None
+
+    @property
+    def backend(self) -> Literal["cpu", "cuda", "opencl"]:
+        return self._backend
+
+    @property
+    def device(self) -> int | None:
+        """Its id, which under CUDA is the device's ordinal; None for the CPU."""
+        return self._device
+
+    @property
+    def _gpu(self) -> int | None:
+        """The CUDA device whose arrays it takes."""
+        return self._device if self._backend == "cuda" else None
 
 
 _everyone: weakref.WeakSet[Guarded[Any]] = weakref.WeakSet()
