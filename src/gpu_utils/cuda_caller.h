@@ -26,8 +26,6 @@ public:
     virtual void checkMemory(const char* name, const void* memory, size_t bytes) = 0;
     /// That work can be given to it.
     virtual void checkStream(void* stream) = 0;
-    /// Later work on the device's main stream follows all that the caller has given to `stream` so far.
-    virtual void follow(void* stream) = 0;
 };
 
 /// For a CUDA device, which must outlive it.

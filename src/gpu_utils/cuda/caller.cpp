@@ -16,14 +16,11 @@ const CudaDriver& driver()
 
 class Caller final : public CudaCaller {
 public:
-    explicit Caller(Device& device) : device_(device)
+    explicit Caller(Device& device)
     {
         device.nativeQueue();
         driver().getCurrent(&context_);
         driver().getCurrentDevice(&ordinal_);
-        CUevent event = nullptr;
-        driver().createEvent(&event, CU_EVENT_DISABLE_TIMING);
-        handover_ = {event, driver().destroyEvent.function};
     }
 
     void checkMemory(const char* name, const void* memory, size_t bytes) override
@@ -66,18 +63,9 @@ public:
             throw InputError("stream is not one of the primary context of CUDA device {}.", ordinal_);
     }
 
-    void follow(void* stream) override
-    {
-        checkStream(stream);
-        driver().recordEvent(handover_.get(), static_cast<CUstream>(stream));
-        driver().waitInStream(static_cast<CUstream>(device_.nativeQueue()), handover_.get(), 0);
-    }
-
 private:
-    Device& device_;
     CUcontext context_ = nullptr;
     CUdevice ordinal_ = 0;
-    CudaOwned<CUevent> handover_{nullptr, nullptr};
 };
 
 } // namespace
