@@ -3,10 +3,11 @@ option(QUADRILLE_WERROR "Treat compiler warnings as errors" OFF)
 add_library(quadrille_options INTERFACE)
 target_include_directories(quadrille_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
 # Nothing reads errno or traps after arithmetic; saying so lets sqrt and rint be single instructions.
+# Arithmetic is fused only where a source asks for that, so that the host's results do not depend on the processor.
 # A switch that leaves out a kind of interaction would give wrong physics, so that warning is always an error.
 target_compile_options(quadrille_options INTERFACE
     -Wall -Wextra -Wpedantic -Werror=switch -Wno-missing-field-initializers -fno-math-errno -fno-trapping-math
-    $<$<BOOL:${QUADRILLE_WERROR}>:-Werror>)
+    -ffp-contract=off $<$<BOOL:${QUADRILLE_WERROR}>:-Werror>)
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # g++ takes the sources of a unity build for headers.
     target_compile_options(quadrille_options INTERFACE -Wno-subobject-linkage)

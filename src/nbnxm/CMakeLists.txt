@@ -3,9 +3,8 @@ quadrille_group_kernels(nbnxm kernels/pair_forces.h kernels/prune.h kernels/team
 
 # The pair potential is plain arithmetic, which the compiler is to fuse into multiply-adds.
 set_source_files_properties(simd/compute_rows.cpp simd/prune_rows.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-set_source_files_properties(simd/exact_rows.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 set_source_files_properties(simd/compute_rows.cpp simd/exact_rows.cpp simd/prune_rows.cpp
-    PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 # This check would keep every vector in memory, which is slow both to compile and to run.
 if(QUADRILLE_SANITIZE)

@@ -39,8 +39,8 @@ using Int64 = std::int64_t;
 using UInt = std::uint32_t;
 
 using std::abs, std::min, std::max, std::fabs, std::fmin, std::fmax, std::floor, std::rint, std::sqrt;
-using std::acos, std::atan2, std::cos, std::exp, std::expm1, std::log, std::sin;
 
+/// A GPU that is not reproducible takes an approximation of its own instead.
 FUNCTION float inverseSqrt(float x)
 {
     return 1.0F / sqrt(x);

@@ -20,7 +20,11 @@ using Int64 = long long;
 using UInt = unsigned int;
 
 // clang-format off
+#ifdef REPRODUCIBLE
+FUNCTION float inverseSqrt(float x) { return 1.0F / sqrtf(x); }
+#else
 FUNCTION float inverseSqrt(float x) { return rsqrtf(x); }
+#endif
 FUNCTION float mulAdd(float a, float b, float c) { return fmaf(a, b, c); }
 FUNCTION UInt bitsOfFloat(float x) { return __float_as_uint(x); }
 FUNCTION float floatOfBits(UInt bits) { return __uint_as_float(bits); }

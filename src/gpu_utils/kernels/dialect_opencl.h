@@ -32,7 +32,6 @@ FUNCTION Int4 makeInt4(int x, int y, int z, int w) { return (int4)(x, y, z, w); 
 FUNCTION Float3 xyz(Float4 a) { return a.xyz; }
 FUNCTION Float4 withW(Float3 a, float w) { return (float4)(a, w); }
 
-FUNCTION float inverseSqrt(float x) { return rsqrt(x); }
 FUNCTION UInt bitsOfFloat(float x) { return as_uint(x); }
 FUNCTION float floatOfBits(UInt bits) { return as_float(bits); }
 FUNCTION int countBits(UInt bits) { return (int)popcount(bits); }
@@ -57,7 +56,16 @@ FUNCTION void atomicMaxShared(LOCAL int* most, int x) { atomic_max(most, x); }
 #ifdef REPRODUCIBLE
 #pragma OPENCL FP_CONTRACT OFF
 FUNCTION float mulAdd(float a, float b, float c) { return fma(a, b, c); }
+FUNCTION float inverseSqrt(float x) { return 1.0F / sqrt(x); }
+// A driver's own dot and cross products may fuse their operations, or take them in another order.
+FUNCTION float dotAsWritten(Float3 a, Float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+FUNCTION Float3 crossAsWritten(Float3 a, Float3 b) { return a.yzx * b.zxy - a.zxy * b.yzx; }
+#undef dot
+#undef cross
+#define dot dotAsWritten
+#define cross crossAsWritten
 #else
+FUNCTION float inverseSqrt(float x) { return rsqrt(x); }
 FUNCTION float mulAdd(float a, float b, float c) { return a * b + c; }
 #endif
 // clang-format on
