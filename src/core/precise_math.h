@@ -39,6 +39,42 @@ inline double preciseExponential(double x)
     return series * std::bit_cast<double>(static_cast<std::uint64_t>(n + 1023) << 52);
 }
 
+/// x^n, for a small n from zero on.
+inline double wholePower(double x, int n)
+{
+    double power = 1;
+    for (; n > 0; --n)
+        power *= x;
+    return power;
+}
+
+/// The cosine and sine of an angle in turns. They are exact at each quarter.
+inline std::array<double, 2> precisePointOnCircle(double turns)
+{
+    const double quarters = std::rint(4 * turns), x = std::numbers::pi / 2 * (4 * turns - quarters);
+    double cosine = 1, sine = 1;
+#pragma GCC unroll 8
+    for (int power = 16; power > 0; power -= 2) {
+        cosine = 1 - x * x * (1.0 / (power * (power - 1))) * cosine;
+        sine = 1 - x * x * (1.0 / (power * (power + 1))) * sine;
+    }
+    const std::array cosines{cosine, -x * sine, -cosine, x * sine};
+    const auto quarter = static_cast<std::uint64_t>(static_cast<std::int64_t>(quarters));
+    return {cosines[quarter % 4], cosines[(quarter + 3) % 4]};
+}
+
+/// arctan x, for an x whose square is finite.
+inline double preciseArctangent(double x)
+{
+    constexpr int halvings = 3; // of the angle
+    for (int n = 0; n < halvings; ++n)
+        x /= 1 + std::sqrt(1 + x * x);
+    double series = 0;
+    for (int power = 23; power > 0; power -= 2)
+        series = 1.0 / power - x * x * series;
+    return (1 << halvings) * x * series;
+}
+
 /// Of numbers that are known by their logarithms, which may be hundreds apart.
 inline double logOfSum(std::span<const double> logs)
 {

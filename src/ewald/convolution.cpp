@@ -2,37 +2,17 @@
 
 #include "ewald/kernels/line_tile.h"
 #include "ewald/kernels/points.h"
+#include "ewald/line_plan.h"
 #include "generated/ewald_kernels.h"
-
-#include <numbers>
 
 namespace quadrille {
 namespace {
 
-/// The cheapest, as kernels/line_tile.h packs them, or zero if there are none. A radix costs each point about
-/// that many operations, and a pass eight more.
-int radicesOf(int length)
-{
-    int best = 0, leastCost = std::numeric_limits<int>::max();
-    for (int first = 1; first <= largestRadix && length <= longestLine; ++first)
-        for (int second = 1; second <= first; ++second)
-            for (int third = 1; third <= second; ++third) {
-                const int cost = first + second + (third > 1 ? third + 8 : 0);
-                if (first * second * third != length || cost >= leastCost) continue;
-                leastCost = cost;
-                best = first | second << 5 | third << 10;
-            }
-    return best;
-}
-
-std::vector<Float2> rootsOf(Int4 mesh)
+std::vector<Float2> rootsOfAxes(Int4 mesh)
 {
     std::vector<Float2> roots;
     for (const int length : {mesh.x, mesh.y, mesh.z})
-        for (int k = 0; k < length; ++k) {
-            const double angle = -2 * std::numbers::pi * k / length;
-            roots.push_back({static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))});
-        }
+        std::ranges::copy(rootsOf(length), std::back_inserter(roots));
     return roots;
 }
 
@@ -45,7 +25,7 @@ void launchOnLines(const Program& program, auto kernel, int lineCount, auto&&...
 
 std::optional<Defines> convolutionDefines(Int4 mesh, int planeCount, int rowCount)
 {
-    const int x = radicesOf(mesh.x), y = radicesOf(mesh.y), z = radicesOf(mesh.z);
+    const int x = radicesInTile(mesh.x), y = radicesInTile(mesh.y), z = radicesInTile(mesh.z);
     if (x == 0 || y == 0 || z == 0) return {};
     return Defines{
         {"X_RADICES", x},        {"Y_RADICES", y},
@@ -56,8 +36,15 @@ std::optional<Defines> convolutionDefines(Int4 mesh, int planeCount, int rowCoun
 Convolution::Convolution(Device& device, Int4 mesh, const Defines& defines, int firstRow)
     : mesh_(mesh), hasSmallPlanes_(defines.at("HAS_SMALL_PLANES") != 0),
       planeCount_(defines.at("PLANE_COUNT")), firstRow_(firstRow), rowCount_(defines.at("ROW_COUNT")),
-      wavesInRow_(mesh.z / 2 + 1), program_(device, convolutionFile, defines), roots_(device, rootsOf(mesh))
+      wavesInRow_(mesh.z / 2 + 1), program_(device, convolutionFile, defines),
+      roots_(device, rootsOfAxes(mesh))
 {
+}
+
+int Convolution::linesAlongZ() const
+{
+    const int rowsInRun = ROWS_IN_RUN(planeCount_, mesh_.y);
+    return planeCount_ * mesh_.y / rowsInRun * ((rowsInRun + rowsInTile - 1) / rowsInTile) * linesInTile;
 }
 
 void Convolution::forward(float unit, Buffer<int>& sums, const Buffer<float>& density,

@@ -38,7 +38,8 @@ public:
     void backward(Buffer<Float2>& spectrum, Buffer<float>& potential);
 
 private:
-    [[nodiscard]] int linesAlongZ() const { return (planeCount_ * mesh_.y + 1) / 2; }
+    /// With those that fill up the tiles.
+    [[nodiscard]] int linesAlongZ() const;
 
     Int4 mesh_;
     bool hasSmallPlanes_;

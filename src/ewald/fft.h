@@ -1,4 +1,5 @@
-// Fourier transforms by each back end's library: FFTW, cuFFT or VkFFT. None is normalised.
+// Fourier transforms by each back end's library: FFTW, cuFFT or VkFFT. A reproducible device has Quadrille's
+// own instead, which is that of kernels/butterflies.h. None is normalised.
 #pragma once
 
 #include "gpu_utils/buffer.h"
@@ -29,7 +30,7 @@ public:
     virtual void run(FftWay way, Buffer<float>& real, Buffer<Float2>& spectrum) = 0;
 };
 
-/// Null for an empty shape.
+/// Null for an empty shape. A reproducible device transforms only along all the axes.
 std::unique_ptr<Fft> makeFft(Device& device, FftShape shape);
 
 } // namespace quadrille

@@ -1,5 +1,6 @@
 #include "ewald/force_error.h"
 
+#include "core/precise_math.h"
 #include "ewald/influence.h"
 #include "nbnxm/potential/ewald_split.h"
 
@@ -64,7 +65,7 @@ MeshErrors::MeshErrors(const ChargeSums& charges, const Box& box, Vec3 size, int
     for (int n = 0; n < count; ++n) {
         Wave& wave = waves_[n];
         const Vec3 cycles = sampledWave(n, count);
-        wave.weight = 3 * std::pow((n + 0.5) / count, 2) / count * size.x * size.y * size.z / box.volume();
+        wave.weight = 3 * wholePower((n + 0.5) / count, 2) / count * size.x * size.y * size.z / box.volume();
         wave.sharpening = 1;
         constexpr std::array<double, 3> steps{0, 1, -1};
         std::array<Vec3, steps.size()> splines;
@@ -153,13 +154,15 @@ ForceErrors MeshErrors::ofInput(const ChargeSums& charges, const Box& box, const
     const MeshErrors mesh(charges, box, asVector(settings.mesh.size), settings.mesh.order,
                           /*isPolynomial=*/false);
     const double beta = EwaldSplit::ofCoulomb(settings).beta, cutoff = settings.coulombCutoff;
-    ForceErrors errors = mesh.integrate([&](double k) { return std::exp(-k * k / (4 * beta * beta)); });
+    ForceErrors errors =
+        mesh.integrate([&](double k) { return preciseExponential(-k * k / (4 * beta * beta)); });
 
     // Of the pairs beyond the cut-off, by Kolafa and Perram, Mol. Simul. 9, 351 (1992). The missing force
     // sets in with a step and decays exponentially, so its waves have a Lorentzian spectrum.
-    const double beyond = 4 * mesh.pairFactor_ / cutoff * std::exp(-2 * std::pow(beta * cutoff, 2));
-    const ByScreening screening{1,
-                                2 / std::numbers::pi * std::atan(2 * beta * beta * cutoff / molecularWave)};
+    const double beyond =
+        4 * mesh.pairFactor_ / cutoff * preciseExponential(-2 * wholePower(beta * cutoff, 2));
+    const ByScreening screening{1, 2 / std::numbers::pi *
+                                       preciseArctangent(2 * beta * beta * cutoff / molecularWave)};
     for (size_t n = 0; n < errors.squares.size(); ++n)
         errors.squares[n] += screening[n / 2] * beyond;
     return errors;

@@ -4,6 +4,10 @@
 #include "gpu_utils/host_builds.h"
 #include "gpu_utils/host_device.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace quadrille {
 
 constexpr int runLength = 64;
@@ -22,6 +26,11 @@ namespace {
 struct Layout {
     int order, period; ///< the second is along z
     const int *planes, *rows;
+};
+
+/// A potential, and by atom the sources that feel it.
+struct Felt {
+    const float *sources, *potential;
 };
 
 std::uint64_t bitOf(int thread)
@@ -78,29 +87,40 @@ FUNCTION bool findSplinesOf(int order, const LocatedRun& run, int n, const Layou
     return column + order <= layout.period;
 }
 
-/// `owned` is a range of points. No weight is negative, so adding a half rounds to nearest; and unsigned sums
-/// wrap around as a GPU's do.
+/// Unsigned, so that sums wrap around as a GPU's do.
+using Words [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = UInt;
+
+/// As `roundToInt`, in one instruction.
+FUNCTION Words rounded(Quad q)
+{
+#ifdef __SSE2__
+    return reinterpret_cast<Words>(_mm_cvtps_epi32(q));
+#else
+    return Words{UInt(roundToInt(q[0])), UInt(roundToInt(q[1])), UInt(roundToInt(q[2])),
+                 UInt(roundToInt(q[3]))};
+#endif
+}
+
+/// `owned` is a range of points.
 FUNCTION void addToRows(int order, bool unbroken, const Splines& s, float source, Items owned, int* sums)
 {
-    using Ints [[gnu::vector_size(16)]] = int;
-    using Words [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = UInt;
-    const float half = std::copysign(0.5F, source);
-    const Quad firstFour = quadAlongZ(s.weights);
+    const Quad inLayers[2] = {source * quadAlongZ(s.weights),
+                              source *
+                                  Quad{s.weights[min(4, order - 1)][alongZ], s.weights[order - 1][alongZ]}};
     UNROLL
     for (int i = 0; i < order; ++i) {
         if (s.planes[i] < owned.begin || s.planes[i] >= owned.end) continue;
         UInt* plane = reinterpret_cast<UInt*>(sums) + s.planes[i];
-        const float inPlane = source * s.weights[i][alongX];
         UNROLL
         for (int j = 0; j < order; ++j) {
-            const float inRow = s.weights[j][alongY];
-            if (unbroken)
-                *reinterpret_cast<Words*>(plane + s.columns[0] + s.rows[j]) += __builtin_convertvector(
-                    __builtin_convertvector(inPlane * (inRow * firstFour) + half, Ints), Words);
+            const auto sharesOf = [&](int quad) __attribute__((always_inline))
+            {
+                return rounded(SHARE_OF_POINT(inLayers[quad], s.weights[i][alongX], s.weights[j][alongY]));
+            };
+            if (unbroken) *reinterpret_cast<Words*>(plane + s.columns[0] + s.rows[j]) += sharesOf(0);
             UNROLL
             for (int k = unbroken ? 4 : 0; k < order; ++k)
-                plane[s.rows[j] + s.columns[k]] +=
-                    static_cast<int>(inPlane * (inRow * s.weights[k][alongZ]) + half);
+                plane[s.rows[j] + s.columns[k]] += sharesOf(k / 4)[k % 4];
         }
     }
 }
@@ -128,9 +148,8 @@ KERNEL void spreadRun(const LocatedRun& run, Layout layout, Items owned, float s
 }
 
 FUNCTION void gatherAtOrder(int order, const LocatedRun& run, Layout layout, Int4 mesh, PeriodicBox box,
-                            const float* sources, const float* potential, Float4* forces)
+                            const std::array<float, runLength>& own, const float* potential, Float4* forces)
 {
-    const std::array own = sourcesOf(run, sources);
     Float3 gradients[runLength];
     for (int n = 0; n < runLength; ++n) {
         if (own[n] == 0) continue;
@@ -144,10 +163,47 @@ FUNCTION void gatherAtOrder(int order, const LocatedRun& run, Layout layout, Int
             forces[run.atoms[n]] = forces[run.atoms[n]] + meshForce(box, mesh, own[n], gradients[n]);
 }
 
-KERNEL void gatherRun(const LocatedRun& run, Layout layout, Int4 mesh, const PeriodicBox& box,
-                      const float* sources, const float* potential, Float4* forces)
+/// It leaves out the atoms that have one of the `changes`, unless those are null. Returns whether there are
+/// any.
+KERNEL bool gatherRun(const LocatedRun& run, Layout layout, Int4 mesh, const PeriodicBox& box, Felt felt,
+                      const float* changes, Float4* forces)
 {
-    WITH_ORDER(layout.order, gatherAtOrder(fixedOrder, run, layout, mesh, box, sources, potential, forces));
+    std::array own = sourcesOf(run, felt.sources);
+    bool hasChanges = false;
+    for (int n = 0; changes != nullptr && n < runLength; ++n) {
+        if (run.atoms[n] < 0 || changes[run.atoms[n]] == 0) continue;
+        own[n] = 0;
+        hasChanges = true;
+    }
+    WITH_ORDER(layout.order, gatherAtOrder(fixedOrder, run, layout, mesh, box, own, felt.potential, forces));
+    return hasChanges;
+}
+
+/// For the atoms that have a change, which are few. It copies what each feels to a small mesh of its own.
+KERNEL void gatherChanges(const LocatedRun& run, Layout layout, Int4 mesh, const PeriodicBox& box,
+                          Felt ofSources, Felt ofChanges, Float4* forces)
+{
+    const int order = std::clamp<int>(layout.order, lowestOrder, highestOrder);
+    for (int n = 0; n < runLength; ++n) {
+        const int atom = run.atoms[n];
+        if (atom < 0 || ofChanges.sources[atom] == 0) continue;
+        const Float2 shares{ofSources.sources[atom], ofChanges.sources[atom]};
+        Splines s{};
+        findSplinesOf(order, run, n, layout, s);
+        float mixed[highestOrder * highestOrder * highestOrder], *next = mixed;
+        for (int i = 0; i < order; ++i)
+            for (int j = 0; j < order; ++j)
+                for (int k = 0; k < order; ++k) {
+                    const int point = s.planes[i] + s.rows[j] + s.columns[k];
+                    *next++ = mixedPotential(shares, ofSources.potential[point], ofChanges.potential[point]);
+                }
+        for (int k = 0; k < order; ++k) {
+            s.planes[k] = k * order * order;
+            s.rows[k] = k * order;
+            s.columns[k] = k;
+        }
+        forces[atom] = forces[atom] + meshForce(box, mesh, 1, sumGradient(order, true, &s, mixed));
+    }
 }
 
 void listStarts(int count, int period, int stride, std::vector<int>& starts)
@@ -205,15 +261,21 @@ void HostAtoms::spread(const Buffer<float>& sources, float scale, Buffer<int>& s
     });
 }
 
-void HostAtoms::gather(const Buffer<float>& sources, const Buffer<float>& potential,
-                       Particles& particles) const
+void HostAtoms::gather(const Buffer<float>& sources, const Buffer<float>& potential, Particles& particles,
+                       const Buffer<float>* weightedChanges, const Buffer<float>* ofChanges) const
 {
     Device& host = potential.device();
     const Layout layout{order_, window_.mesh.z, planes_.data(), rows_.data()};
+    const Felt felt{sources.handle(), potential.handle()};
+    const Felt changes = ofChanges != nullptr ? Felt{weightedChanges->handle(), ofChanges->handle()} : Felt{};
+    const PeriodicBox& box = *particles.box.handle();
+    Float4* forces = particles.forces.handle();
     shareOutItems(host, "gatherFromMesh", static_cast<int>(runs_.size()), [&](Items items) {
         FOR_EACH_ITEM (run)
-            HostBuilds<gatherRun>::on(host)(runs_[run], layout, window_.mesh, *particles.box.handle(),
-                                            sources.handle(), potential.handle(), particles.forces.handle());
+            if (HostBuilds<gatherRun>::on(host)(runs_[run], layout, window_.mesh, box, felt, changes.sources,
+                                                forces))
+                HostBuilds<gatherChanges>::on(host)(runs_[run], layout, window_.mesh, box, felt, changes,
+                                                    forces);
     });
 }
 

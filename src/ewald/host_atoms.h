@@ -18,8 +18,10 @@ public:
     void locate(const Particles& particles, AtomOrder atoms, int order, const MeshWindow& window);
     /// Without atomic adds: each thread owns a slab of the window, and takes the atoms that reach it.
     void spread(const Buffer<float>& sources, float scale, Buffer<int>& sums) const;
-    /// Adds to the forces.
-    void gather(const Buffer<float>& sources, const Buffer<float>& potential, Particles& particles) const;
+    /// Adds to the forces. The last two are those of a MeshChange, if one is needed.
+    void gather(const Buffer<float>& sources, const Buffer<float>& potential, Particles& particles,
+                const Buffer<float>* weightedChanges = nullptr,
+                const Buffer<float>* ofChanges = nullptr) const;
 
 private:
     int order_ = 0;

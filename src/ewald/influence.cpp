@@ -1,9 +1,9 @@
 #include "ewald/influence.h"
 
+#include "core/precise_math.h"
 #include "ewald/kernels/splines.h"
 #include "nbnxm/potential/split_shape.h"
 
-#include <complex>
 #include <numbers>
 
 namespace quadrille {
@@ -60,11 +60,8 @@ InfluenceTables::InfluenceTables(Device& device, const std::array<int, 3>& size,
 
 double splineTransform(int order, double cycles)
 {
-    const double angle = std::numbers::pi * cycles, sinc = angle == 0 ? 1 : std::sin(angle) / angle;
-    double power = 1;
-    for (int n = 0; n < order; ++n)
-        power *= sinc;
-    return power;
+    return cycles == 0 ? 1
+                       : wholePower(precisePointOnCircle(cycles / 2)[1] / (std::numbers::pi * cycles), order);
 }
 
 double sharpeningAt(int order, double cycles, bool isPolynomial)
@@ -73,15 +70,18 @@ double sharpeningAt(int order, double cycles, bool isPolynomial)
         constexpr int aliases = 3;
         double squares = 0;
         for (int alias = -aliases; alias <= aliases; ++alias)
-            squares += std::pow(splineTransform(order, cycles + alias), 2);
-        return std::pow(splineTransform(order, cycles) / squares, 2);
+            squares += wholePower(splineTransform(order, cycles + alias), 2);
+        return wholePower(splineTransform(order, cycles) / squares, 2);
     }
     Splines onPoint{};
     findWeights(std::clamp<int>(order, lowestOrder, highestOrder), quadOf(0), &onPoint);
-    std::complex<double> sum;
-    for (int k = 0; k < order; ++k)
-        sum += std::polar<double>(onPoint.weights[k][alongX], 2 * std::numbers::pi * cycles * k);
-    return 1 / std::norm(sum);
+    double real = 0, imaginary = 0;
+    for (int k = 0; k < order; ++k) {
+        const auto [cosine, sine] = precisePointOnCircle(cycles * k);
+        real += onPoint.weights[k][alongX] * cosine;
+        imaginary += onPoint.weights[k][alongX] * sine;
+    }
+    return 1 / (real * real + imaginary * imaginary);
 }
 
 } // namespace quadrille

@@ -70,8 +70,10 @@ void MeshAtoms::gather(const MeshDensity& density, Buffer<Float4>* bySlot)
 {
     const auto& [term, sources, sums, potential, change] = density;
     if (onHost_) {
-        onHost_->gather(sources, potential, *particles_);
-        if (change && change->isNeeded) onHost_->gather(change->weighted, change->potential, *particles_);
+        if (change && change->isNeeded)
+            onHost_->gather(sources, potential, *particles_, &change->weighted, &change->potential);
+        else
+            onHost_->gather(sources, potential, *particles_);
         return;
     }
     gathering_->launchGroups(

@@ -1,5 +1,6 @@
 #include "ewald/mesh_terms.h"
 
+#include "core/precise_math.h"
 #include "ewald/kernels/mesh_piece.h"
 #include "nbnxm/potential/ewald_split.h"
 #include "nbnxm/potential/pair_model.h"
@@ -26,7 +27,7 @@ std::optional<float> scaleFor(const MeshTerm& term, const Topology& topology, do
     }
     if (sum == 0) return {};
     const double room = std::min(sum, largest * (atomsOnOnePoint + greatestDensity * cellVolume));
-    return static_cast<float>(std::exp2(std::min(std::floor(std::log2(int{largestMeshSum} / room)), 100.0)));
+    return std::ldexp(1.0F, std::min(std::ilogb(int{largestMeshSum} / room), 100));
 }
 
 /// Calls `add(coupling, sourceOfType)` for terms whose energies sum to -C6 times the smooth part.
@@ -44,13 +45,13 @@ void addDispersionFields(const Topology& topology, DispersionMesh rule, const Ad
     double weights = 0, unit = 0;
     for (const Atom& atom : topology.atoms) {
         const MeshDispersion& own = ofType[topology.atItsStrongest(atom).type];
-        weights += own.strength * std::pow(own.radius, 3);
-        unit += own.strength * std::pow(own.radius, 4);
+        weights += own.strength * wholePower(own.radius, 3);
+        unit += own.strength * wholePower(own.radius, 4);
     }
     if (weights == 0) return;
     unit /= weights;
     const auto moment = [&](int type, int k) {
-        return ofType[type].strength * std::pow(unit, 3) * std::pow(ofType[type].radius / unit, k);
+        return ofType[type].strength * wholePower(unit, 3) * wholePower(ofType[type].radius / unit, k);
     };
     constexpr std::array binomials{1.0, 6.0, 15.0, 20.0};
     add(-binomials[3], [&](int type) { return moment(type, 3); });

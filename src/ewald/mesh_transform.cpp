@@ -66,9 +66,7 @@ MeshTransform::MeshTransform(Device& device, Int4 mesh, const MeshOwners& owners
     const FftShape rows{mesh.x, lengthOf(rows_), mesh.z, X};
     const bool isFused =
         convolutionDefines(mesh, slab.x, rows.y) && device.traits().backend != Backend::Host && slab.x > 0;
-    // A row may share its transform with one of the other density, and so be rounded otherwise than on
-    // several ranks.
-    takesBoth_ = hasChanges && isFused && ranks.isAlone() && !device.traits().reproducible;
+    takesBoth_ = hasChanges && isFused && ranks.isAlone();
     const int densityCount = takesBoth_ ? 2 : 1;
     spectrum_.reset(densityCount * rows.waveCount());
     if (isFused) {
@@ -113,6 +111,12 @@ void MeshTransform::convolve(const MeshTerm& term, Particles& particles, const I
     if (convolution_)
         return convolution_->solve(term, particles.box, tables, energies, totals, spectrum_, ofSecond);
     if (alongX_) alongX_->run(FftWay::ToSpectrum, slab_, spectrum_);
+    if (energies && slab_.device().traits().reproducible) {
+        program_.launch(
+            NAMED(tallyWaves), std::min<int>(mesh_.x, threadsOfLine) * mesh_.y * (mesh_.z / 2 + 1), mesh_,
+            term.smooth, particles.box, tables.sharpening, tables.cubics, spectrum_, totals.buffer());
+        energies = false;
+    }
     // Each item adds to the totals, so then there should be few.
     const int lanes = std::min(lanesPerRow(slab_.device()), energies ? 4 : mesh_.z);
     program_.launch(NAMED(solveOnMesh), lanes * mesh_.x * lengthOf(rows_), lanes, mesh_, rows_.begin,

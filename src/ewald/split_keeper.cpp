@@ -1,5 +1,6 @@
 #include "ewald/split_keeper.h"
 
+#include "core/precise_math.h"
 #include "domdec/first_rank.h"
 #include "ewald/tuning.h"
 
@@ -12,9 +13,9 @@ constexpr double errorLimit = 1;
 /// Each length and tilt to within a half per cent of the box's size.
 Box coarsened(const Box& box)
 {
-    constexpr double steps = 70; // in each doubling
+    constexpr double step = std::numbers::ln2 / 70; // of the logarithm
     const auto rounded = [](double length) {
-        return std::exp2(std::rint(steps * std::log2(length)) / steps);
+        return preciseExponential(step * std::rint(preciseLogarithm(length) / step));
     };
     const double x = rounded(box.a.x), y = rounded(box.b.y);
     const auto tilt = [](double part, double whole) { return std::rint(100 * part / whole) / 100; };

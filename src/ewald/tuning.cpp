@@ -1,5 +1,6 @@
 #include "ewald/tuning.h"
 
+#include "core/precise_math.h"
 #include "domdec/first_rank.h"
 #include "ewald/split_costs.h"
 #include "nbnxm/plan/density.h"
@@ -24,7 +25,8 @@ struct StepCost {
     [[nodiscard]] double withoutPoints(double cutoff, int termCount, int order) const
     {
         const auto pairsWithin = [&](double radius) {
-            return atomCount * density * 2 * std::numbers::pi / 3 * std::pow(radius + costs.clusterReach, 3);
+            return atomCount * density * 2 * std::numbers::pi / 3 *
+                   wholePower(radius + costs.clusterReach, 3);
         };
         // A list that is narrower than the input's cut-off is pruned twice more for each step with energies.
         const double all = pairsWithin(fullCutoff),
@@ -65,7 +67,6 @@ double fitBandwidth(PolynomialSplit& split, const MeshErrors& mesh, const ForceE
         else
             near = std::exchange(far, other);
     }
-    // Rounded, so that no last bit of a library's sine reaches the forces.
     split.bandwidth = std::rint(16 * best) / 16;
     return errorAt(split.bandwidth);
 }

@@ -291,6 +291,9 @@ TEST(Alone, ThePolynomialsFitAtEveryTolerance)
         << "the tuned kernels' number";
     for (int exponent = -2; exponent >= -12; --exponent) {
         settings.mesh.coulombTolerance = settings.mesh.dispersionTolerance = std::pow(10.0, exponent);
+        EXPECT_NEAR(std::erfc(EwaldSplit::ofCoulomb(settings).beta * settings.coulombCutoff) /
+                        settings.mesh.coulombTolerance,
+                    1, 1e-12);
         for (const EwaldSplit& split :
              {EwaldSplit::ofCoulomb(settings), EwaldSplit::ofDispersion(settings)}) {
             const SmoothPart part = split.fit();
@@ -359,6 +362,7 @@ TEST(Alone, NvrtcCompilesTheKernels)
                 file, {{"ORDER", order}, {"HAS_CHANGES", order - 5}, {"IS_LEANING", order - 5}}));
     for (const Int4 size : {Int4{224, 17, 200, 0}, {32, 36, 30, 0}})
         EXPECT_NO_THROW(compileForCuda(convolutionFile, convolutionDefines(size, size.x, size.y).value()));
+    EXPECT_NO_THROW(compileForCuda("ewald/kernels/mesh_passes.h", {{reproducibleDefine, 1}}));
     const DeviceTraits gpu{Backend::Cuda, "", 8, 32, LaneExchange::CudaIntrinsics};
     for (const PairVariant variant : {PairVariant{true, false, ljCutOff, ljLorentzBerthelot, 12, 0},
                                       {true, true, ljCutOff, ljTabulated, 24, 12}})

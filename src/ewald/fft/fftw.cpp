@@ -36,14 +36,13 @@ class Lines {
 public:
     Lines(Bench& bench, int length, int count, int stride, int distance)
     {
-        // FFTW picks its SIMD kernels by the processor, and each set rounds in its own way.
-        const unsigned flags = FFTW_ESTIMATE | (bench.from.device().traits().reproducible ? FFTW_NO_SIMD : 0);
         const auto lock = lockSharedState(); // FFTW has one planner for the whole process
         requireRoomForFftw(length);
         for (const FftWay way : {FftWay::ToSpectrum, FftWay::FromSpectrum}) {
-            fftwf_plan plan = fftwf_plan_many_dft(
-                1, &length, count, complexIn(bench.from), nullptr, stride, distance, complexIn(bench.to),
-                nullptr, stride, distance, way == FftWay::ToSpectrum ? FFTW_FORWARD : FFTW_BACKWARD, flags);
+            fftwf_plan plan =
+                fftwf_plan_many_dft(1, &length, count, complexIn(bench.from), nullptr, stride, distance,
+                                    complexIn(bench.to), nullptr, stride, distance,
+                                    way == FftWay::ToSpectrum ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
             if (plan == nullptr) throw DeviceError("FFTW can't plan a transform of the PME mesh.");
             plans_[static_cast<int>(way)].reset(plan, [](fftwf_plan old) {
                 const auto lock = lockSharedState();

@@ -29,8 +29,19 @@ FUNCTION float changeOnMesh(int slot, int slotCount, GLOBAL const int* atomInSlo
     return atom < 0 ? 0 : changes[atom];
 }
 
-/// The sums along z come last, so that a CPU has four points of a row in one vector. `unbroken` is a
-/// constant, and says that those follow each other in memory.
+/// An atom's share of a point, or of a Quad of them, before it is rounded to the nearest whole number. Every
+/// back end multiplies in this order.
+#define SHARE_OF_POINT(sourceInLayer, weightAlongX, weightAlongY)                                            \
+    ((sourceInLayer) * (weightAlongX) * (weightAlongY))
+
+/// An atom with a change feels both potentials. `shares` has its source and its weighted change.
+FUNCTION float mixedPotential(Float2 shares, float ofSources, float ofChanges)
+{
+    return shares.x * ofSources + shares.y * ofChanges;
+}
+
+/// It rounds as gathering.h does. The sums along z come last, so that a CPU has four points of a row in one
+/// vector. `unbroken` is a constant, and says that those follow each other in memory.
 FUNCTION Float3 sumGradient(int order, int unbroken, const Splines* s, GLOBAL const float* potential)
 {
     Float3 gradient = makeFloat3(0, 0, 0);

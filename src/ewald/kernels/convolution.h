@@ -15,7 +15,8 @@ enum {
     ny = LENGTH_OF(Y_RADICES),
     nz = LENGTH_OF(Z_RADICES),
     wavesInRow = nz / 2 + 1,
-    rowsInTile = 2 * linesInTile, ///< two real rows make one complex line
+    rowsInRun = ROWS_IN_RUN(PLANE_COUNT, ny),
+    tilesInRun = (rowsInRun + rowsInTile - 1) / rowsInTile,
     planeRoom = HAS_SMALL_PLANES ? POINTS_OF_PLANE(ny, nz) : 1
 };
 
@@ -43,21 +44,17 @@ FUNCTION void takeRows(Tile shape, int firstRow, int rowCount, float unit, GLOBA
     if (overflows) raiseFault(status, forceFault, noAtom);
 }
 
-/// Wave k of one of the two real rows of a line that has been transformed.
-FUNCTION Float2 waveOfRow(Tile shape, LOCAL const Float2* tile, int row, int k)
+FUNCTION Float2 waveInTile(Tile shape, LOCAL const Float2* tile, int row, int k)
 {
-    const Float2 a = tile[k * shape.pitch + row / 2], b = tile[(nz - k) % nz * shape.pitch + row / 2];
-    return row % 2 == 0 ? makeFloat2(0.5F * (a.x + b.x), 0.5F * (a.y - b.y))
-                        : makeFloat2(0.5F * (a.y + b.y), 0.5F * (b.x - a.x));
+    return waveOfRow(tile[k * shape.pitch + row / 2], tile[(nz - k) % nz * shape.pitch + row / 2], row % 2);
 }
 
-/// The reverse, from wave k of both rows, and ready for the transform back.
+/// Wave k of both rows of a line.
 FUNCTION void putWavesOfRows(Tile shape, LOCAL Float2* tile, int line, int k, Float2 a, Float2 b)
 {
-    // These waves are their own mirror images, and so are real.
-    if (2 * k % nz == 0) a.y = b.y = 0;
-    tile[k * shape.pitch + line] = makeFloat2(a.y + b.x, a.x - b.y);
-    tile[(nz - k) % nz * shape.pitch + line] = makeFloat2(b.x - a.y, a.x + b.y);
+    const Mirrored points = pointsOfLine(a, b, 2 * k % nz == 0);
+    tile[k * shape.pitch + line] = points.own;
+    tile[(nz - k) % nz * shape.pitch + line] = points.mirrored;
 }
 
 FUNCTION void giveRows(Tile shape, int firstRow, int rowCount, LOCAL const Float2* tile,
@@ -85,7 +82,7 @@ void transformPlane(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int*
     LOCAL Float2* columns = SPOILT(Z_RADICES, tiles[0], tiles[1]);
     for (int item = placeInGroup(); item < ny * wavesInRow; item += planeThreads)
         columns[item / wavesInRow * alongY.pitch + item % wavesInRow] =
-            waveOfRow(alongZ, rows, item / wavesInRow, item % wavesInRow);
+            waveInTile(alongZ, rows, item / wavesInRow, item % wavesInRow);
     columns = transformLines(alongY, Y_RADICES, roots + nx, columns, rows);
     for (int item = placeInGroup(); item < ny * wavesInRow; item += planeThreads)
         spectrum[groupNumber() * ny * wavesInRow + item] =
@@ -118,19 +115,26 @@ void returnPlane(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* RESTR
 
 #else
 
+FUNCTION Items rowsOfGroup(void)
+{
+    const int run = ny % 2 == 0 ? 0 : groupNumber() / tilesInRun,
+              first = (groupNumber() - run * tilesInRun) * rowsInTile;
+    const Items rows = {run * rowsInRun + first, run * rowsInRun + min(first + rowsInTile, (int)rowsInRun)};
+    return rows;
+}
+
 GROUP_KERNEL(lineThreads)
 void transformAlongZ(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int* RESTRICT sums,
                      GLOBAL const float* RESTRICT density, GLOBAL Float2* RESTRICT spectrum,
                      GLOBAL Status* status)
 {
     SHARED Float2 tiles[2][nz * linePitch];
-    const int firstRow = groupNumber() * rowsInTile,
-              rowCount = min((int)rowsInTile, PLANE_COUNT * ny - firstRow);
+    const int firstRow = rowsOfGroup().begin, rowCount = rowsOfGroup().end - firstRow;
     takeRows(fewLines(), firstRow, rowCount, unit, sums, density, tiles[0], status);
     LOCAL const Float2* tile = transformLines(fewLines(), Z_RADICES, roots + nx + ny, tiles[0], tiles[1]);
     for (int item = placeInGroup(); item < rowCount * wavesInRow; item += lineThreads)
         spectrum[firstRow * wavesInRow + item] =
-            waveOfRow(fewLines(), tile, item / wavesInRow, item % wavesInRow);
+            waveInTile(fewLines(), tile, item / wavesInRow, item % wavesInRow);
 }
 
 /// Either way. A thread keeps to one line.
@@ -159,8 +163,7 @@ void returnAlongZ(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* REST
                   GLOBAL float* RESTRICT potential)
 {
     SHARED Float2 tiles[2][nz * linePitch];
-    const int firstRow = groupNumber() * rowsInTile,
-              rowCount = min((int)rowsInTile, PLANE_COUNT * ny - firstRow);
+    const int firstRow = rowsOfGroup().begin, rowCount = rowsOfGroup().end - firstRow;
     UNROLL
     for (int first = 0; first < linesInTile * wavesInRow; first += lineThreads) {
         const int item = first + placeInGroup(), line = item / wavesInRow, k = item % wavesInRow,
@@ -189,7 +192,7 @@ void solveAlongX(int firstY, SmoothTerm term, int wantEnergies, GLOBAL const Per
     GLOBAL Int64* totals = isSecond ? secondTotals : firstTotals;
     const int own = placeInGroup() % linesInTile,
               line = (groupNumber() - (isSecond ? groupCount : 0)) * linesInTile + own;
-    const int firstX = placeInGroup() / linesInTile, step = lineThreads / linesInTile;
+    const int firstX = placeInGroup() / linesInTile, step = threadsOfLine;
     const int endX = line < ROW_COUNT * wavesInRow ? nx : 0, y = firstY + line / wavesInRow % ROW_COUNT,
               z = line % wavesInRow;
     UNROLL
@@ -201,11 +204,10 @@ void solveAlongX(int firstY, SmoothTerm term, int wantEnergies, GLOBAL const Per
     LOCAL Float2* tile = transformLines(fewLines(), X_RADICES, roots, tiles[0], tiles[1]);
 
     const PeriodicBox box = *boxes;
-    const float ofLine =
-        term.coupling * box.a.w * box.b.w * box.c.w * sharpening[nx + y] * sharpening[nx + ny + z];
+    const float ofLine = factorOfSheet(term, box, sharpening[nx + y]), alongZ = sharpening[nx + ny + z];
     WaveSums sums = {0, 0, zeroTensor()};
     for (int x = firstX; x < endX; x += step) {
-        const Wave wave = {x, y, z, ofLine * sharpening[x], tile[x * linePitch + own]};
+        const Wave wave = {x, y, z, ofLine * sharpening[x] * alongZ, tile[x * linePitch + own]};
         tile[x * linePitch + own] =
             swapped(solveWave(wave, makeInt4(nx, ny, nz, 0), box, term, cubics, wantEnergies, &sums));
     }

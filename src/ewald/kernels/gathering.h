@@ -13,11 +13,10 @@ enum {
 /// The Splines of a group's atoms.
 STRUCT(SharedSplines)
 {
-    Float4 across[ORDER][gatherRoom];  ///< the weights along x and y, and their slopes
-    Int4 places[ORDER][gatherRoom];    ///< plane, row and column, and whether the atom has a source
-    Float2 upwards[ORDER][gatherRoom]; ///< the weight along z, and its slope
-    /// An atom with a change feels both potentials, times its source and its weighted change.
-    Float2 shares[HAS_CHANGES ? gatherRoom : 1];
+    Float4 across[ORDER][gatherRoom];            ///< the weights along x and y, and their slopes
+    Int4 places[ORDER][gatherRoom];              ///< plane, row and column, and whether the atom has a source
+    Float2 upwards[ORDER][gatherRoom];           ///< the weight along z, and its slope
+    Float2 shares[HAS_CHANGES ? gatherRoom : 1]; ///< see `mixedPotential`
 };
 
 /// One layer's part of the potential's gradient by the mesh coordinates.
@@ -35,7 +34,7 @@ FUNCTION Float4 gradientInLayer(LOCAL const SharedSplines* s, int atom, int laye
         for (int j = 0; j < ORDER; ++j) {
             const int point = s->places[i][atom].x + own.z + s->places[j][atom].y;
             float value = potential[point];
-            if (HAS_CHANGES) value = share.x * value + share.y * (share.y != 0 ? ofChanges[point] : 0);
+            if (HAS_CHANGES) value = mixedPotential(share, value, share.y != 0 ? ofChanges[point] : 0);
             inPlane += s->across[j][atom].y * value;
             inPlaneByY += s->across[j][atom].w * value;
         }

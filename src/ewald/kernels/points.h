@@ -2,10 +2,10 @@
 #pragma once
 
 #include "ewald/kernels/influence.h"
+#include "ewald/kernels/line_tile.h"
 #include "ewald/kernels/mesh_piece.h"
 #include "ewald/kernels/window.h"
-#include "gpu_utils/kernels/status.h"
-#include "gpu_utils/kernels/totals.h"
+#include "gpu_utils/kernels/fixed_sums.h"
 
 BEGIN_KERNELS
 
@@ -44,6 +44,13 @@ STRUCT(Wave)
     Float2 amplitude;
 };
 
+/// What the waves of one y have in common. Each one's factor is this times the sharpening along x, and then
+/// times that along z.
+FUNCTION float factorOfSheet(SmoothTerm term, PeriodicBox box, float sharpeningAlongY)
+{
+    return term.coupling * (box.a.w * box.b.w * box.c.w) * sharpeningAlongY;
+}
+
 /// The energy and the virial of some waves. `isotropic` belongs to each diagonal element.
 STRUCT(WaveSums)
 {
@@ -71,13 +78,49 @@ FUNCTION Float2 solveWave(Wave wave, Int4 mesh, PeriodicBox box, SmoothTerm term
     return makeFloat2(gain * s.x, gain * s.y);
 }
 
-FUNCTION void addWaveSums(GLOBAL Int64* totals, int form, WaveSums sums)
+FUNCTION SymmetricTensor virialOfWaves(WaveSums sums)
 {
     sums.virial.xx += sums.isotropic;
     sums.virial.yy += sums.isotropic;
     sums.virial.zz += sums.isotropic;
-    addToTotal(totals, form == gaussianDispersion ? dispersionMeshSlot : coulombMeshSlot, sums.energy);
-    addTensorToTotal(totals, meshVirialSlot, sums.virial);
+    return sums.virial;
+}
+
+FUNCTION int energySlotOf(int form)
+{
+    return form == gaussianDispersion ? dispersionMeshSlot : coulombMeshSlot;
+}
+
+FUNCTION void addWaveSums(GLOBAL Int64* totals, int form, WaveSums sums)
+{
+    addToTotal(totals, energySlotOf(form), sums.energy);
+    addTensorToTotal(totals, meshVirialSlot, virialOfWaves(sums));
+}
+
+/// Adds the energy and the virial of a whole spectrum to `totals`, with the roundings of `solveAlongX` in
+/// convolution.h. So an item sums the waves that one of its threads does. Its arguments are as below.
+KERNEL void tallyWaves(Items items, Int4 mesh, SmoothTerm term, GLOBAL const PeriodicBox* RESTRICT boxes,
+                       GLOBAL const float* RESTRICT sharpening, GLOBAL const Float4* RESTRICT cubics,
+                       GLOBAL const Float2* RESTRICT spectrum, GLOBAL Int64* RESTRICT totals)
+{
+    const PeriodicBox box = *boxes;
+    const int rowLength = mesh.z / 2 + 1, lineCount = mesh.y * rowLength;
+    Int64 energy = 0;
+    FixedTensor virial = zeroFixedTensor();
+    FOR_EACH_ITEM (item) {
+        const int line = item % lineCount, y = line / rowLength, z = line % rowLength;
+        const float ofSheet = factorOfSheet(term, box, sharpening[mesh.x + y]);
+        WaveSums sums = {0, 0, zeroTensor()};
+        for (int x = item / lineCount; x < mesh.x; x += threadsOfLine) {
+            const Wave wave = {x, y, z, ofSheet * sharpening[x] * sharpening[mesh.x + mesh.y + z],
+                               spectrum[x * lineCount + line]};
+            solveWave(wave, mesh, box, term, cubics, 1, &sums);
+        }
+        energy += fixedTerm(totals, sums.energy);
+        virial = addTensorTerm(totals, virial, virialOfWaves(sums));
+    }
+    addFixedToTotal(totals, energySlotOf(term.form), energy);
+    addFixedTensorToTotal(totals, meshVirialSlot, virial);
 }
 
 /// One item's share of a row of waves along z.
@@ -113,7 +156,6 @@ KERNEL void solveOnMesh(Items items, int lanes, Int4 mesh, int firstY, int yCoun
                         GLOBAL Float2* RESTRICT spectrum, GLOBAL Int64* RESTRICT totals)
 {
     const PeriodicBox box = *boxes;
-    const float inverseVolume = box.a.w * box.b.w * box.c.w;
     const int stride = ON_HOST ? 1 : lanes;
     FOR_EACH_ITEM (item) {
         const int index = item / stride, x = index / yCount, y = firstY + index % yCount;
@@ -122,7 +164,7 @@ KERNEL void solveOnMesh(Items items, int lanes, Int4 mesh, int firstY, int yCoun
                              y,
                              item % stride,
                              stride,
-                             term.coupling * inverseVolume * sharpening[x] * sharpening[mesh.x + y],
+                             factorOfSheet(term, box, sharpening[mesh.x + y]) * sharpening[x],
                              sharpening + mesh.x + mesh.y,
                              cubics,
                              spectrum + firstWave};

@@ -24,11 +24,16 @@ FUNCTION int offsetFrom(int anchor, int point, int period)
     return wrapped(wrapped(point - anchor + period, period) + period / 2, period) - period / 2;
 }
 
-/// For a dividend of up to a few hundred. It takes a fifth of the instructions of a division of integers.
+/// For a dividend of up to a few hundred. With the GPU's approximate root, it takes a fifth of the
+/// instructions of a division of integers.
 FUNCTION int smallQuotient(int dividend, int divisor)
 {
+#ifdef REPRODUCIBLE
+    return (int)((UInt)dividend / (UInt)divisor);
+#else
     const float root = inverseSqrt((float)divisor);
     return (int)(((float)dividend + 0.5F) * root * root);
+#endif
 }
 
 FUNCTION Int4 firstPoints(Float3 u, MeshWindow w)
@@ -41,7 +46,8 @@ FUNCTION Int4 firstPoints(Float3 u, MeshWindow w)
 /// Of the nth point of a layer, which has this weight along z.
 FUNCTION int shareAt(const Splines* s, int n, float weight)
 {
-    return roundToInt(weight * laneOf(s->weights[n / ORDER], alongX) * laneOf(s->weights[n % ORDER], alongY));
+    return roundToInt(
+        SHARE_OF_POINT(weight, laneOf(s->weights[n / ORDER], alongX), laneOf(s->weights[n % ORDER], alongY)));
 }
 
 /// The weight of this lane's layer among the `spreadLanes` from k on.

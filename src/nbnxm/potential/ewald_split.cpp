@@ -1,6 +1,7 @@
 #include "nbnxm/potential/ewald_split.h"
 
 #include "core/errors.h"
+#include "core/precise_math.h"
 
 #include <numbers>
 #include <numeric>
@@ -14,19 +15,26 @@ double gaussianMoment(int m, double x)
     double sum = 0;
     for (double term = 1.0 / m; term > 1e-17 * sum; m += 2, term *= 2 * x / m)
         sum += term;
-    return std::exp(-x) * sum;
+    return preciseExponential(-x) * sum;
 }
 
 double amplitudeOf(const EwaldSplit& split)
 {
-    return 2 * std::pow(split.beta, split.power) / std::tgamma(split.power / 2.0);
+    // 2 beta^p / Gamma(p/2)
+    return split.power == 1 ? 2 * std::numbers::inv_sqrtpi * split.beta : wholePower(split.beta, 6);
 }
 
 /// The share of 1/r^p that is short-range, where beta r = z.
 double shortRangeShare(int power, double z)
 {
     const double x = z * z;
-    return power == 1 ? std::erfc(z) : std::exp(-x) * (1 + x + x * x / 2);
+    if (power != 1) return preciseExponential(-x) * (1 + x + x * x / 2);
+    if (z < 2) return 1 - 2 * std::numbers::inv_sqrtpi * z * gaussianMoment(1, x);
+    // Laplace's continued fraction for erfc z.
+    double denominator = z;
+    for (int n = 60; n > 0; --n)
+        denominator = z + 0.5 * n / denominator;
+    return std::numbers::inv_sqrtpi * preciseExponential(-x) / denominator;
 }
 
 EwaldSplit splitAt(int power, double cutoff, double tolerance)
@@ -48,10 +56,12 @@ Series chebyshevSeries(const Function& function, double end)
 {
     Series series{};
     for (int node = 0; node < nodeCount; ++node) {
-        const double angle = std::numbers::pi * (node + 0.5) / nodeCount;
-        const double value = function(end * (1 + std::cos(angle)) / 2);
+        const auto cosine = [&](int n) {
+            return precisePointOnCircle(n * (node + 0.5) / (2 * nodeCount))[0];
+        };
+        const double value = function(end * (1 + cosine(1)) / 2);
         for (int n = 0; n < nodeCount; ++n)
-            series[n] += (n == 0 ? 1 : 2) * value * std::cos(n * angle) / nodeCount;
+            series[n] += (n == 0 ? 1 : 2) * value * cosine(n) / nodeCount;
     }
     return series;
 }
@@ -122,13 +132,13 @@ MeshDispersion::MeshDispersion(LennardJones withItself, DispersionMesh rule)
     if (rule == DispersionMesh::None || !(withItself.c6 > 0)) return;
     const bool hasSigma = rule == DispersionMesh::LorentzBerthelot && withItself.c12 > 0;
     const double sigma6 = hasSigma ? withItself.c12 / withItself.c6 : 1;
-    radius = std::pow(sigma6, 1.0 / 6) / 2;
+    radius = preciseExponential(preciseLogarithm(sigma6) / 6) / 2;
     strength = std::sqrt(withItself.c6 / sigma6);
 }
 
 double MeshDispersion::c6With(const MeshDispersion& other) const
 {
-    return strength * other.strength * std::pow(radius + other.radius, 6);
+    return strength * other.strength * wholePower(radius + other.radius, 6);
 }
 
 } // namespace quadrille

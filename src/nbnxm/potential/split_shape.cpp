@@ -1,5 +1,7 @@
 #include "nbnxm/potential/split_shape.h"
 
+#include "core/precise_math.h"
+
 #include <numeric>
 
 namespace quadrille {
@@ -69,8 +71,9 @@ ByPower SplitShape::transformsOfPowers(double u)
     ByPower transforms{};
     const auto count = static_cast<int>(transforms.size());
     if (u >= leastForRecurrence) {
-        transforms[0] = std::sin(u) / u;
-        transforms[1] = 2 * (transforms[0] - std::cos(u)) / (u * u);
+        const auto [cosine, sine] = precisePointOnCircle(u / (2 * std::numbers::pi));
+        transforms[0] = sine / u;
+        transforms[1] = 2 * (transforms[0] - cosine) / (u * u);
         for (int j = 2; j < count; ++j)
             transforms[j] =
                 (2 * j * (2 * j - 1) * transforms[j - 1] - 4 * j * (j - 1) * transforms[j - 2]) / (u * u);
