@@ -118,8 +118,8 @@ ListNeed Nonbonded::need(Particles& particles)
 {
     ListNeed own = ListNeed::Search;
     if (isListed_ && watch_) {
-        grid_.follow(particles);
-        watch_->measure(grid_.clusters(), particles, /*raisesFault=*/false);
+        watch_->clearNeeds();
+        watch_->follow(grid_, particles, innerRadius(), /*raisesFault=*/false);
         own = watch_->need();
     }
     return static_cast<ListNeed>(domain_.ranks().maximumOf(static_cast<int>(own)));
@@ -133,8 +133,10 @@ void Nonbonded::arrange(ForceCall& call)
     const bool renews = call.work.searchesIfDue && lists != ListNeed::Search;
     if (renews) {
         const auto searchInRoom = [&] { search(call.particles, {.keepsRoom = true}); };
-        watch_->renew(call.particles, input_.settings.nonbonded.mesh.correctsSlab, searchInRoom,
-                      [&] { pruneAhead(); });
+        watch_->renew(call.particles, input_.settings.nonbonded.mesh.correctsSlab, searchInRoom, [&] {
+            pruneAhead({}, always_);
+            watch_->notePruning(grid_.clusters(), watch_->ahead(), innerRadius(), always_);
+        });
         call.work.isNeedKnown = true;
     }
     if (lists != ListNeed::Search && watch_ && !call.work.isNeedKnown && !isLoneGpu())
@@ -148,7 +150,7 @@ void Nonbonded::arrange(ForceCall& call)
         call.order.extent = halo_->extent(longestMove());
     if (!followsFirst(call)) return;
 
-    if (!renews) follow(call.particles, lists);
+    if (!renews) follow(call.particles, call.work);
     if (halo_) halo_->sendPositions(call.work);
     if (takesVote()) vote_.start(call.particles);
     // The copy is rounded anew, which would not be reproducible.
@@ -157,9 +159,14 @@ void Nonbonded::arrange(ForceCall& call)
     call.order.chargeScale = model_.chargeScale;
 }
 
+double Nonbonded::takeUsedLeeway()
+{
+    return domain_.ranks().maximumOf(watch_ ? watch_->takeUsedLeeway() : 0.0);
+}
+
 WatchedAtoms Nonbonded::watchedAtoms(const Particles& particles)
 {
-    return watch_->watchedAtoms(grid_, particles);
+    return watch_->watchedAtoms(grid_, particles, innerRadius());
 }
 
 /// Other ranks wait for the clusters' positions. In a large system, so would the pairs if the other streams
@@ -214,13 +221,19 @@ void Nonbonded::search(Particles& particles, const ForceWork& work)
     isListed_ = true;
 }
 
-/// Copies the positions to the clusters. A guard raises `staleListFault` if they have outrun the plan.
-void Nonbonded::follow(Particles& particles, ListNeed need)
+/// Copies the positions to the clusters, unless a search or `need` has just done so for watched lists. A
+/// guard or the watch raises `staleListFault` if they have outrun the plan.
+void Nonbonded::follow(Particles& particles, const ForceWork& work)
 {
-    if (!plan_.needsGuard()) return grid_.follow(particles);
-    grid_.follow(particles,
-                 {static_cast<float>(plan_.outerMove), static_cast<float>(plan_.innerMove),
-                  static_cast<float>(plan_.shrinkage), need == ListNeed::Search, need != ListNeed::Nothing});
+    const bool searches = work.lists == ListNeed::Search;
+    if (plan_.needsGuard())
+        grid_.follow(particles,
+                     {static_cast<float>(plan_.outerMove), static_cast<float>(plan_.innerMove),
+                      static_cast<float>(plan_.shrinkage), searches, work.lists != ListNeed::Nothing});
+    else if (!watch_ || work.isNeedKnown)
+        grid_.follow(particles);
+    else if (isLoneGpu() && !searches)
+        watch_->follow(grid_, particles, innerRadius(), /*raisesFault=*/true);
 }
 
 PruningRadii Nonbonded::pruningRadii(bool isWide) const
@@ -232,19 +245,22 @@ PruningRadii Nonbonded::pruningRadii(bool isWide) const
 /// Keeps, of the pairs that the search found, those now within the inner radius.
 void Nonbonded::prune(Rows rows, const ForceWork& work)
 {
-    list_.prunedRadius = static_cast<float>(plan_.innerRadius);
+    list_.prunedRadius = innerRadius();
     if (rows == Rows::Halo) grid_.followHalo();
-    kernels_->prune(grid_.clusters(), list_, rows, pruningRadii(widensFor(work)), always_);
-    if (watch_ && rows != Rows::Halo) watch_->notePruning(grid_.clusters(), list_.prunedRadius);
+    const Clusters& clusters = grid_.clusters();
+    kernels_->prune(clusters, list_, rows, pruningRadii(widensFor(work)), always_);
+    if (watch_ && rows != Rows::Halo)
+        watch_->notePruning(clusters, clusters.positionsAndCharges, innerRadius(), always_);
 }
 
-void Nonbonded::pruneAhead()
+/// The same at the positions that the atoms are heading for.
+void Nonbonded::pruneAhead(const ForceWork& work, const Buffer<int>& isDue)
 {
+    list_.prunedRadius = innerRadius();
     Clusters& clusters = grid_.clusters();
-    Buffer<Float4>& ahead = watch_->anticipate(clusters, list_.prunedRadius);
-    std::swap(clusters.positionsAndCharges, ahead);
-    kernels_->prune(clusters, list_, Rows::Home, pruningRadii(false), watch_->pruningIsDue());
-    std::swap(clusters.positionsAndCharges, ahead);
+    std::swap(clusters.positionsAndCharges, watch_->ahead());
+    kernels_->prune(clusters, list_, Rows::Home, pruningRadii(widensFor(work)), isDue);
+    std::swap(clusters.positionsAndCharges, watch_->ahead());
 }
 
 void Nonbonded::start(const ForceCall& call)
@@ -252,18 +268,24 @@ void Nonbonded::start(const ForceCall& call)
     Particles& particles = call.particles;
     const bool prunes = call.work.lists != ListNeed::Nothing;
     if (!followsFirst(call)) {
-        follow(particles, call.work.lists);
+        follow(particles, call.work);
         if (takesVote()) vote_.start(particles);
     }
     if (call.work.energies) totals_.zero();
     // Peers learn of full lists with the positions, and other providers may have searched since those were
     // sent.
     if (halo_ && (call.work.energies || call.work.keepsRoom)) device_.fork(Stream::Halo);
-    if (prunes) {
+    if (anticipates(call.work)) {
+        const Buffer<int>& isDue = prunes ? always_ : watch_->pruningIsDue();
+        pruneAhead(call.work, isDue);
+        // Without a halo its stream is free, and the forces need not wait for this.
+        device_.fork(Stream::Halo);
+        device_.onStream(Stream::Halo, [&] {
+            watch_->notePruning(grid_.clusters(), watch_->ahead(), innerRadius(), isDue);
+            watch_->clearNeeds();
+        });
+    } else if (prunes) {
         prune(Rows::Home, call.work);
-    } else if (watch_ && isLoneGpu() && !call.work.isNeedKnown) {
-        watch_->measure(grid_.clusters(), particles, /*raisesFault=*/true);
-        pruneAhead();
     }
     if (call.work.energies && hasChargesOnDevice()) potentials_->addSelfEnergies(grid_.clusters(), totals_);
 
@@ -287,6 +309,7 @@ void Nonbonded::start(const ForceCall& call)
 void Nonbonded::add(const ForceCall& call)
 {
     if (halo_) halo_->receiveForces(call.particles);
+    if (anticipates(call.work)) device_.join(Stream::Halo);
     if (call.beside.byAtom != nullptr) device_.join(Stream::Bonded);
     if (call.beside.bySlot != nullptr) device_.join(Stream::Mesh);
     if (call.beside.sums != nullptr) device_.join(Stream::Perturbed);

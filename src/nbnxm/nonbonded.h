@@ -40,16 +40,20 @@ public:
     void setPlan(const ListPlan& plan);
     void followBox(const Box& box);
     [[nodiscard]] const ListPlan& plan() const { return plan_; }
+    /// As `followBox` was last told.
+    [[nodiscard]] const Box& box() const { return box_; }
     [[nodiscard]] bool hasLists() const { return isListed_; }
 
     /// What lists that miss no pair need for these positions, on any rank. Waits for the device. A GPU that
     /// is alone is otherwise never asked: it prunes when it must, and raises `staleListFault` for a search.
     [[nodiscard]] ListNeed need(Particles& particles);
+    /// See ListWatch. It is the greatest of any rank.
+    [[nodiscard]] double takeUsedLeeway();
     /// Spares such lists a search if atoms have been moved by box vectors.
     void unwrap(const Particles& particles) { grid_.unwrap(particles); }
 
     /// See ListWatch. A computation that `searchesIfDue`, and is not told to search, must follow a kernel
-    /// that has called `followAndWatch` for every atom.
+    /// that has called `watchAtom` for every atom.
     [[nodiscard]] WatchedAtoms watchedAtoms(const Particles& particles);
     [[nodiscard]] int takeSearchCount() { return watch_ ? watch_->takeSearchCount() : 0; }
 
@@ -99,7 +103,7 @@ private:
     [[nodiscard]] bool followsFirst(const ForceCall& call) const;
     /// Of any atom between two searches, in nm, or else the forces are void.
     [[nodiscard]] double longestMove() const;
-    void follow(Particles& particles, ListNeed need);
+    void follow(Particles& particles, const ForceWork& work);
     void prune(Rows rows, const ForceWork& work);
     /// The reported energies are those of the input's split, and so need the pairs that another has no use
     /// for.
@@ -110,8 +114,13 @@ private:
                !work.skipsReport;
     }
     [[nodiscard]] PruningRadii pruningRadii(bool isWide) const;
-    /// If the watch has found it due.
-    void pruneAhead();
+    [[nodiscard]] float innerRadius() const { return static_cast<float>(plan_.innerRadius); }
+    /// Whoever knows the need, as a minimiser does, may move the atoms in no steady direction.
+    [[nodiscard]] bool anticipates(const ForceWork& work) const
+    {
+        return watch_ && !halo_ && !work.isNeedKnown;
+    }
+    void pruneAhead(const ForceWork& work, const Buffer<int>& isDue);
     [[nodiscard]] bool hasChargesOnDevice() const { return input_.settings.nonbonded.chargeBound > 0; }
 
     /// A GPU that is alone is given many steps at once, so the host can't ask it at each.

@@ -106,6 +106,8 @@ void Simulation::repartition(const StepWork& work)
     if (work.integrator.wrap) planner_.review(nextStep_);
     if (hasOwnBox_) followBox();
     if (hasOwnBox_ && work.integrator.wrap) context_.forces.review(box());
+    if (planner_.followsMoves())
+        planner_.followMoves(context_.pairs.takeUsedLeeway(), context_.pairs.box(), nextStep_);
     context_.pairs.setPlan(plan());
     if (!context_.wantsMigration(nextStep_)) return;
     const Phase phase(context_.device, "migration");
@@ -209,9 +211,10 @@ void Simulation::give(std::span<const StepWork> batch, std::string_view part,
     const std::string_view bytes(reinterpret_cast<const char*>(batch.data()), batch.size_bytes());
     const ListPlan& p = plan();
     const Grid grid = context_.pairs.grid();
-    const float stray = std::ranges::any_of(batch, &StepWork::searches) ? context_.pairs.stray() : 0;
+    const bool searches = std::ranges::any_of(batch, &StepWork::searches);
+    const double stray = searches ? context_.pairs.stray() : 0, outerRadius = searches ? p.outerRadius : 0;
     recordings_.replay(fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}", part, stray, grid.nx, grid.ny,
-                                   grid.nz, p.outerRadius, p.shrinkage, p.innerRadius, p.missesNoPair,
+                                   grid.nz, outerRadius, p.shrinkage, p.innerRadius, p.missesNoPair,
                                    p.temperature, p.outerMove, p.innerMove, bytes),
                        run);
 }

@@ -31,24 +31,30 @@ std::vector<double> outputsOf(Device& device, const RunInput& system, double out
     return values;
 }
 
-constexpr int formCount = 4;
+constexpr int formCount = 6;
 
-/// Between them they have every term and rule, energy groups, and pairs too strong for the 32-bit sums.
+constexpr int sparseForm = 4, strongForm = 5;
+
+/// The first four have every term and rule, energy groups, and pairs too strong for the 32-bit sums by atom.
+/// The last two are the first again: with clusters too wide for floats to hold their atoms' offsets, and with
+/// forces too strong for a lane's sums.
 RunInput systemOfForm(int form)
 {
+    const int terms = form < sparseForm ? form : 0;
     Recipe recipe{.seed = 11U + form,
                   .atomCount = 500,
-                  .box = {{2.7, 0, 0}, {1.2, 2.4, 0}, {-1.1, 0.9, 2.5}},
+                  .box = form == sparseForm ? cube(14) : Box{{2.7, 0, 0}, {1.2, 2.4, 0}, {-1.1, 0.9, 2.5}},
                   .charges = form != 3,
-                  .ljRule = std::array{ljGeometric, ljLorentzBerthelot, ljTabulated, ljGeometric}[form]};
+                  .ljRule = std::array{ljGeometric, ljLorentzBerthelot, ljTabulated, ljGeometric}[terms]};
     NonbondedSettings& s = recipe.settings;
-    s.coulomb = form == 0 ? CoulombForm::ReactionField : CoulombForm::ShiftedEwald;
+    s.coulomb = terms == 0 ? CoulombForm::ReactionField : CoulombForm::ShiftedEwald;
     if (form == 3) s.coulomb = CoulombForm::ShiftedCutoff;
-    s.epsilonR = 0.3;
+    s.epsilonR = form == strongForm ? 0.003 : 0.3;
     s.vdwModifier = std::array{VdwModifier::PotentialShift, VdwModifier::ForceSwitch,
-                               VdwModifier::PotentialShift, VdwModifier::PotentialSwitch}[form];
+                               VdwModifier::PotentialShift, VdwModifier::PotentialSwitch}[terms];
     if (form == 1) s.vdwCutoff = 0.7;
     if (form == 2) s.mesh.dispersion = DispersionMesh::LorentzBerthelot;
+    if (form == sparseForm) s.coulombCutoff = s.vdwCutoff = 1.99;
     RunInput system = randomSystem(recipe);
     Random random(form);
     scatterOverImages(system.start, 2, random);
@@ -69,10 +75,13 @@ using SameBits = testing::TestWithParam<Shape>;
 INSTANTIATE_TEST_SUITE_P(
     , SameBits,
     testing::Values(Shape{Backend::Host, 0}, Shape{Backend::Host, 1}, Shape{Backend::Host, 2},
-                    Shape{Backend::Host, 3}, Shape{Backend::OpenCL, 0, 8, 32},
+                    Shape{Backend::Host, 3}, Shape{Backend::Host, sparseForm},
+                    Shape{Backend::Host, strongForm}, Shape{Backend::OpenCL, 0, 8, 32},
                     Shape{Backend::OpenCL, 1, 4, 16}, Shape{Backend::OpenCL, 2, 8, 64},
-                    Shape{Backend::OpenCL, 3, 4, 32}, Shape{Backend::Cuda, 0, 8}, Shape{Backend::Cuda, 1, 8},
-                    Shape{Backend::Cuda, 2, 4}, Shape{Backend::Cuda, 3, 8}),
+                    Shape{Backend::OpenCL, 3, 4, 32}, Shape{Backend::OpenCL, sparseForm, 8, 32},
+                    Shape{Backend::OpenCL, strongForm, 8, 32}, Shape{Backend::Cuda, 0, 8},
+                    Shape{Backend::Cuda, 1, 8}, Shape{Backend::Cuda, 2, 4}, Shape{Backend::Cuda, 3, 8},
+                    Shape{Backend::Cuda, sparseForm, 8}, Shape{Backend::Cuda, strongForm, 8}),
     [](const testing::TestParamInfo<Shape>& shape) {
         return OnEveryBackend::nameOf({shape.param.backend, 0}) + std::to_string(shape.param.form);
     });
@@ -110,13 +119,15 @@ TEST(ExactPairs, AreNotWhatTheDefaultGives)
 {
     const RunInput system = systemOfForm(0);
     EXPECT_NE(outputsOf(*makeHostDevice(1), system, 0.3, 0.1), outputsOf(*makeHostDevice(1), system, 0, 0));
-    const std::vector<Vec3> forces = [&] {
+    const auto greatestForce = [](int form) {
         const auto host = makeHostDevice(1, true);
-        PairRun run(*host, system);
+        const RunInput other = systemOfForm(form);
+        PairRun run(*host, other);
         run.makeLists();
-        return run.computeForces();
-    }();
-    EXPECT_TRUE(std::ranges::any_of(forces, [](Vec3 force) { return norm(force) > 2 * SMALL_FORCE; }));
+        return norm(std::ranges::max(run.computeForces(), {}, [](Vec3 force) { return norm(force); }));
+    };
+    EXPECT_GT(greatestForce(0), 2 * SMALL_FORCE);
+    EXPECT_GT(greatestForce(strongForm), 4 * MOST_FORCE_SIZE / FORCE_SCALE);
 }
 
 TEST(ExactPairs, HaveAnInverseSquareRootGoodToTheLastBitOrSo)
@@ -125,7 +136,7 @@ TEST(ExactPairs, HaveAnInverseSquareRootGoodToTheLastBitOrSo)
     for (UInt bits = bitsOfFloat(1); bits < bitsOfFloat(4); bits += 7)
         worst = std::max(
             worst, std::abs(exactInverseSqrt(floatOfBits(bits)) * std::sqrt(double{floatOfBits(bits)}) - 1));
-    EXPECT_LT(worst, 1.3e-7);
+    EXPECT_LT(worst, 1.1e-7);
 }
 
 TEST(ExactPairs, CompileForCuda)

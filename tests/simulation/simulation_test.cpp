@@ -247,8 +247,7 @@ TEST_P(Runs, MissNoPairUnderReprodHoweverWrongThePlanIs)
     while (!simulation.finished())
         last = simulation.advance();
     expectSameBits(last, expected);
-    // Only a GPU pays for a stale list, and so plans anew.
-    EXPECT_EQ(simulation.plan().outerRadius != first.outerRadius, GetParam() != Backend::Host);
+    EXPECT_NE(simulation.plan().outerRadius, first.outerRadius);
 }
 
 TEST_P(Runs, ShareADevice)

@@ -250,6 +250,21 @@ RunInput drawViolentRun(unsigned seed)
     return input;
 }
 
+/// The atoms hardly interact, and all drift alike, which is nothing like the motion that the plan expects.
+TEST_P(ViolentRuns, FitTheOuterListToTheMovesUnderReprod)
+{
+    const auto exact = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true);
+    constexpr double speed = 0.3; // nm/ps
+    Random random(1);
+    RunInput input = coldGas(0, 0.7, random);
+    input.topology.lennardJones = {1, {{1e-9, 1e-12}}};
+    std::ranges::fill(input.start.velocities, Vec3{speed, 0, 0});
+    const ListPlan plan = run(*exact, input).plan;
+    const double needed = 2 * speed * input.settings.timeStep * (plan.searchInterval - 1);
+    EXPECT_THAT((plan.outerRadius - input.settings.nonbonded.cutoff()) / needed,
+                testing::DoubleNear(1.13, 0.05));
+}
+
 /// Lists under -reprod miss no pair, so its energy changes only by the integrator's error.
 TEST_P(ViolentRuns, HaveTheEnergyOfReproducibleRuns)
 {

@@ -52,7 +52,7 @@ FUNCTION PackPairs measurePairs(GLOBAL const PairPack* pack, int first, float re
     }
     const Real dx = joinLanes(x), dy = joinLanes(y), dz = joinLanes(z);
     const PackPairs pairs = {
-        pack, first, min(pack->size - first, (int)pairsOfItem), dx, dy, dz, exactSquare(dx, dy, dz, 1.0F)};
+        pack, first, min(pack->size - first, (int)pairsOfItem), dx, dy, dz, exactSquare(dx, dy, dz)};
     return pairs;
 }
 

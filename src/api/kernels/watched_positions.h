@@ -9,19 +9,24 @@ BEGIN_KERNELS
 /// There is an item for each atom, and then one for each shift.
 KERNEL void takeWatchedPositions(Items items, int atomCount, CellAxes cell, int isDouble,
                                  GLOBAL const void* RESTRICT from, GLOBAL Float4* RESTRICT positions,
-                                 WatchedAtoms watched, GLOBAL Status* status)
+                                 WatchedAtoms w, GLOBAL Status* status)
 {
-    const PeriodicBox box = *watched.box;
-    const ListOrigin outer = *watched.search, inner = *watched.pruning;
+    const Watch watch = watchOf(*w.box, *w.search, *w.pruning, w.cutoff, w.nextRadius);
     FOR_EACH_ITEM (item) {
         if (item >= atomCount) {
-            watched.shifts[item - atomCount] = shiftVector(box, item - atomCount);
+            w.shifts[item - atomCount] = shiftVector(watch.box, item - atomCount);
             continue;
         }
-        const int atom = item, slot = watched.slotOfAtom[atom];
-        const SlotPast past = pastOf(watched, max(slot, 0));
+        const int atom = item, slot = max(w.slotOfAtom[atom], 0);
+        const Float4 own = w.imagesAndCharges[slot];
+        const SlotPast past = {w.positionsAndCharges[slot], w.atSearch[slot], w.atPruning[slot],
+                               w.moves[slot]};
         const Float4 position = takenPosition(&cell, 0, isDouble, from, atom, positions[atom], status);
-        if (slot >= 0) followAndWatch(watched, box, outer, inner, slot, past, position);
+        if (w.slotOfAtom[atom] >= 0) {
+            const Float4 x = sortedImage(watch.box, position, own);
+            w.positionsAndCharges[slot] = x;
+            watchAtom(watch, past, x, w.moves + slot, w.ahead + slot, w.needs);
+        }
         positions[atom] = position;
     }
 }

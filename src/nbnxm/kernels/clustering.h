@@ -2,10 +2,9 @@
 #pragma once
 
 #include "gpu_utils/kernels/status.h"
-#include "nbnxm/kernels/fixed_coordinates.h"
 #include "nbnxm/kernels/grid.h"
-#include "nbnxm/kernels/list_layout.h"
 #include "nbnxm/kernels/move_guard.h"
+#include "nbnxm/kernels/slot_position.h"
 
 BEGIN_KERNELS
 
@@ -213,26 +212,6 @@ KERNEL void takeChargesOfAtoms(Items items, float scale, GLOBAL const float* RES
     }
 }
 
-FUNCTION Float4 shiftVector(PeriodicBox box, int shift)
-{
-    return withW(translate(box, makeFloat3(0, 0, 0), imagesOfShift(shift)), 0);
-}
-
-/// With its charge.
-FUNCTION Float4 sortedImage(PeriodicBox box, Float4 position, Float4 imagesAndCharge)
-{
-    return withW(translate(box, xyz(position), xyz(imagesAndCharge)), imagesAndCharge.w);
-}
-
-FUNCTION void prefetchAfter(int slot, int slotCount, GLOBAL const Float4* positions,
-                            GLOBAL const int* atomInSlot, GLOBAL const Float4* bySlot)
-{
-    const int later = slot + 48;
-    if (!ON_HOST || later >= slotCount) return;
-    PREFETCH(positions + max(atomInSlot[later], 0), 0);
-    PREFETCH(bySlot + later, 1);
-}
-
 /// Runs at every step. An atom stays in the image that it was sorted in; its own position is never changed.
 /// After the slots there is an item for each shift, since a barostat may have changed the box.
 KERNEL void followAtoms(Items items, int slotCount, GLOBAL const PeriodicBox* RESTRICT periodicBox,
@@ -285,35 +264,29 @@ KERNEL void followAndGuardAtoms(Items items, int slotCount, MoveGuard guard,
 }
 
 /// Takes its place on a reproducible device.
-KERNEL void followAtomsExactly(Items items, int slotCount, GLOBAL const PeriodicBox* RESTRICT periodicBox,
+KERNEL void followAtomsExactly(Items items, int slotCount, float leastUnit,
+                               GLOBAL const PeriodicBox* RESTRICT periodicBox,
                                GLOBAL const Float4* RESTRICT positions, GLOBAL const int* RESTRICT atomInSlot,
                                GLOBAL const Float4* RESTRICT imagesAndCharges,
                                GLOBAL Float4* RESTRICT positionsAndCharges, GLOBAL Float4* RESTRICT shifts,
                                GLOBAL Float4* RESTRICT fixedPositions, GLOBAL Float4* RESTRICT fixedShifts)
 {
     const PeriodicBox box = *periodicBox;
-    const float unit = coordinateUnit(box);
+    const FixedBox fixedBox = fixedBoxOf(box, leastUnit);
     FOR_EACH_ITEM (slot) {
         prefetchAfter(slot, slotCount, positions, atomInSlot, positionsAndCharges);
         if (slot >= slotCount) {
             const int shift = slot - slotCount;
             shifts[shift] = shiftVector(box, shift);
-            fixedShifts[shift] = fixedPosition(box, makeFloat3(0, 0, 0), imagesOfShift(shift), unit);
+            fixedShifts[shift] = fixedShift(fixedBox, shift);
             continue;
         }
         const int atom = atomInSlot[slot];
-        if (atom < 0) {
+        if (atom < 0)
             fixedPositions[slot] = makeFloat4(0, 0, 0, 0);
-            continue;
-        }
-        const Float4 own = imagesAndCharges[slot];
-        const Float3 x = xyz(positions[atom]), image = translate(box, x, xyz(own));
-        // An atom that has run out of the integers' range stays so for the list's watch to see.
-        const int fits = fabs(image.x) < 0x1.ep30F * unit && fabs(image.y) < 0x1.ep30F * unit &&
-                         fabs(image.z) < 0x1.ep30F * unit && dot(x, x) < FAR_AWAY * FAR_AWAY;
-        const Float4 fixed = fits ? fixedPosition(box, x, xyz(own), own.w) : makeFloat4(0, 0, 0, 0);
-        fixedPositions[slot] = fixed;
-        positionsAndCharges[slot] = fits ? floatPosition(fixed, unit) : withW(image, own.w);
+        else
+            positionsAndCharges[slot] =
+                fixedImage(box, fixedBox, positions[atom], imagesAndCharges[slot], fixedPositions + slot);
     }
 }
 

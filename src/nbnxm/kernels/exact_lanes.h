@@ -7,91 +7,127 @@
 
 STRUCT(LaneSums)
 {
-    int iForces[CLUSTER_SIZE][3];
+    UInt iForces[CLUSTER_SIZE][3];
     Int64 totals[shiftForceSlot];
-    float termSize; ///< of all that went into `totals`
-    float unit;     ///< of the coordinates, nm
-    float limit;    ///< the least force that the lane does not sum
+    float forceSize; ///< of all that went into `iForces`
+    int hasHugeTerm;
+    int sentCount; ///< the j-atoms whose forces were handed in before `forceSize` grew too large
+    Float4 origin; ///< the first i-atom's fixed coordinates, and their unit
 };
 
-FUNCTION LaneSums startRow(int length, Float4 anyShift)
+FUNCTION void clearSums(LaneSums* sums)
 {
-    LaneSums sums;
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; ++i)
-        sums.iForces[i][0] = sums.iForces[i][1] = sums.iForces[i][2] = 0;
+        sums->iForces[i][0] = sums->iForces[i][1] = sums->iForces[i][2] = 0;
     UNROLL
     for (int slot = 0; slot < shiftForceSlot; ++slot)
-        sums.totals[slot] = 0;
-    sums.termSize = 0;
-    sums.unit = anyShift.w;
-    sums.limit = laneLimit(length / LANES + 1);
+        sums->totals[slot] = 0;
+    sums->forceSize = 0;
+    sums->hasHugeTerm = 0;
+}
+
+FUNCTION LaneSums startRow(GLOBAL const Float4* iAtoms, GLOBAL const Float4* shifts)
+{
+    LaneSums sums;
+    clearSums(&sums);
+    sums.sentCount = 0;
+    sums.origin = iAtoms[0];
+    sums.origin.w = shifts[centralShift].w;
     return sums;
 }
 
-FUNCTION Float4 shifted(Float4 positionAndCharge, Float4 shift)
+/// From the origin, in nm.
+FUNCTION Float4 placeOfIAtom(GLOBAL const Float4* iAtoms, int i, GLOBAL const Float4* shifts, int ljAtoms)
 {
-    return fixedShifted(positionAndCharge, shift);
+    const Float4 own = iAtoms[i];
+    return withW(offsetInCluster(iAtoms[0], own, shifts[centralShift].w, i >= ljAtoms && own.w == 0),
+                 PARAMETER_SCALE * own.w);
+}
+
+/// From the origin, in units.
+FUNCTION Float4 placeOfJAtom(const LaneSums* sums, Float4 positionAndCharge, Float4 shift)
+{
+    return withW(fixedSeparation(sums->origin, fixedShifted(positionAndCharge, shift)), positionAndCharge.w);
 }
 
 FUNCTION ExactPair meetExactly(const PairConstants* c, LOCAL const TeamMemory* team, const Lane* lane, int i,
-                               JAtom j, float unit, int masked, int hasLj)
+                               JAtom j, Float3 d, int masked, int hasLj)
 {
-    const Float3 d = fixedSeparation(team->positionsAndCharges[i], j.positionAndCharge);
-    const float r2 = exactSquare(d.x, d.y, d.z, unit);
+    const float r2 = exactSquare(d.x, d.y, d.z);
     return exactPair(meetAtom(c, team, lane, i, j, r2, exactInverseSqrt(r2), masked, hasLj), d.x, d.y, d.z,
-                     r2, unit);
+                     r2);
 }
 
-/// The rare pairs that are too large for a lane's sums.
-FUNCTION void addLargePairs(const PairConstants* c, LOCAL const TeamMemory* team, const Lane* lane, JAtom j,
-                            const LaneSums* sums, int hasLj)
+FUNCTION void addTerms(ExactPair pair, LaneSums* sums)
 {
-    NO_UNROLL
-    for (int i = 0; i < CLUSTER_SIZE; ++i) {
-        const ExactPair pair = meetExactly(c, team, lane, i, j, sums->unit, 1, hasLj);
-        if (!pair.acts || pair.roughForce < sums->limit) continue;
-        const Float3 onJ = scaleOfLargePair(pair, sums->unit) * makeFloat3(pair.dx, pair.dy, pair.dz);
-        addLargeForce(lane->small, lane->large, lane->cluster * CLUSTER_SIZE + i, toFixedForce(-onJ));
-        addLargeForce(lane->small, lane->large, j.slot, toFixedForce(onJ));
-        if (WANT_SHIFT_FORCES) addShiftForce(lane->totals, j.shift, toFixedForce(onJ));
-    }
+    const PairTotals terms = exactTotals(pair);
+    sums->hasHugeTerm |= !(terms.size < LARGEST_TERM * TOTAL_SCALE);
+    UNROLL
+    for (int slot = 0; slot < shiftForceSlot; ++slot)
+        sums->totals[slot] += roundToInt64(terms.bySlot[slot]);
 }
 
 /// Hands in the force on j. `masked` and `ljAtoms` are constants.
 FUNCTION void meetCluster(const PairConstants* c, LOCAL const TeamMemory* team, const Lane* lane, JAtom j,
                           int masked, int ljAtoms, LaneSums* sums)
 {
-    int x = 0, y = 0, z = 0, hasLargePairs = 0;
+    const Float4 to = j.positionAndCharge;
+    const float unit = sums->origin.w;
+    UInt x = 0, y = 0, z = 0;
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; ++i) {
-        const ExactPair pair = meetExactly(c, team, lane, i, j, sums->unit, masked, i < ljAtoms);
-        const int isSmall = pair.roughForce < sums->limit;
-        hasLargePairs |= pair.acts & !isSmall;
-        const float scale = onlyWhere(pair.acts & isSmall, pair.fixedOverUnits);
-        const int fx = roundToInt(scale * pair.dx), fy = roundToInt(scale * pair.dy),
-                  fz = roundToInt(scale * pair.dz);
+        const Float4 from = team->positionsAndCharges[i];
+        const Float3 d =
+            makeFloat3(mulSub(unit, to.x, from.x), mulSub(unit, to.y, from.y), mulSub(unit, to.z, from.z));
+        const ExactPair pair = meetExactly(c, team, lane, i, j, d, masked, i < ljAtoms);
+        sums->forceSize = addForceSize(sums->forceSize, pair);
+        const UInt fx = roundToInt(pair.forceOverR * d.x), fy = roundToInt(pair.forceOverR * d.y),
+                   fz = roundToInt(pair.forceOverR * d.z);
         x += fx;
         y += fy;
         z += fz;
         sums->iForces[i][0] -= fx;
         sums->iForces[i][1] -= fy;
         sums->iForces[i][2] -= fz;
-        if (!WANT_ENERGIES) continue;
-        const PairTotals terms = exactTotals(pair, sums->unit);
-        sums->termSize += terms.size;
-        UNROLL
-        for (int slot = 0; slot < shiftForceSlot; ++slot)
-            sums->totals[slot] += roundToInt64(terms.bySlot[slot]);
+        if (WANT_ENERGIES) addTerms(pair, sums);
     }
-    const FixedForce onJ = {x, y, z};
-    const int limit = (int)(SMALL_FORCE * FORCE_SCALE);
-    if (((x + limit) | (y + limit) | (z + limit)) & -(2 * limit))
+    if (!(sums->forceSize < MOST_FORCE_SIZE)) return;
+    ++sums->sentCount;
+    const FixedForce onJ = {(int)x, (int)y, (int)z};
+    const UInt limit = (UInt)(SMALL_FORCE * FORCE_SCALE);
+    if (((x + limit) | (y + limit) | (z + limit)) >= 2 * limit)
         addLargeForce(lane->small, lane->large, j.slot, onJ);
     else if ((x | y | z) != 0)
-        addSmallForce(lane->small, j.slot, x, y, z, WANT_ENERGIES);
+        addSmallForce(lane->small, j.slot, (int)x, (int)y, (int)z, WANT_ENERGIES);
     if (WANT_SHIFT_FORCES) addShiftForce(lane->totals, j.shift, onJ);
-    if (hasLargePairs) addLargePairs(c, team, lane, j, sums, ljAtoms > 0);
+}
+
+/// In the rare case that the lane's forces are too large for its sums, or that the i-atoms are far apart,
+/// walks over its j-atoms again from `start` on, and hands in each pair by itself.
+FUNCTION void reviewRow(const PairConstants* c, LOCAL const TeamMemory* team, const Lane* lane, const Walk* w,
+                        int start, LaneSums* sums)
+{
+    if (sums->forceSize < MOST_FORCE_SIZE) return;
+    clearSums(sums);
+    NO_UNROLL
+    for (int first = start; first < w->first; first += w->stride, --sums->sentCount) {
+        const JAtom j = loadJAtom(w, w->jAtoms[first], first + lane->number, 1, 1);
+        const Float4 to = fixedShifted(j.positionAndCharge, w->shifts[j.shift]);
+        NO_UNROLL
+        for (int i = 0; i < CLUSTER_SIZE; ++i) {
+            const int iSlot = lane->cluster * CLUSTER_SIZE + i;
+            const Float3 d = sums->origin.w * fixedSeparation(w->positionsAndCharges[iSlot], to);
+            const ExactPair pair = meetExactly(c, team, lane, i, j, d, 1, 1);
+            if (WANT_ENERGIES) addTerms(pair, sums);
+            if (pair.forceOverR == 0) continue;
+            const Float3 onJ = checkedForceOverR(pair) * d;
+            addLargeForce(lane->small, lane->large, iSlot, toFixedForce(-onJ));
+            if (sums->sentCount > 0) continue;
+            addLargeForce(lane->small, lane->large, j.slot, toFixedForce(onJ));
+            if (WANT_SHIFT_FORCES) addShiftForce(lane->totals, j.shift, toFixedForce(onJ));
+        }
+    }
 }
 
 FUNCTION void putIntInLine(LOCAL TeamMemory* team, int line, int lane, int value)
@@ -144,9 +180,9 @@ FUNCTION void finishRow(LOCAL TeamMemory* team, const Lane* lane, const LaneSums
     const int own = lane->number;
     UNROLL
     for (int i = 0; i < CLUSTER_SIZE; ++i) {
-        putIntInLine(team, i, own, sums->iForces[i][0]);
-        putIntInLine(team, CLUSTER_SIZE + i, own, sums->iForces[i][1]);
-        putIntInLine(team, 2 * CLUSTER_SIZE + i, own, sums->iForces[i][2]);
+        putIntInLine(team, i, own, (int)sums->iForces[i][0]);
+        putIntInLine(team, CLUSTER_SIZE + i, own, (int)sums->iForces[i][1]);
+        putIntInLine(team, 2 * CLUSTER_SIZE + i, own, (int)sums->iForces[i][2]);
     }
     syncLanes();
     NO_UNROLL
@@ -160,7 +196,7 @@ FUNCTION void finishRow(LOCAL TeamMemory* team, const Lane* lane, const LaneSums
     }
 
 #if WANT_ENERGIES
-    if (!(sums->termSize < LARGEST_TERM)) refuseTerm(lane->totals);
+    if (sums->hasHugeTerm) refuseTerm(lane->totals);
     addPartOfTotals(team, lane, sums, 0);
     addPartOfTotals(team, lane, sums, 32);
 #endif

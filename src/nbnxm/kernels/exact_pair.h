@@ -4,70 +4,79 @@
 //
 // Like pair_potential.h, which it follows, it serves `float` and SIMD vectors, and has no include guard.
 
-/// r^2 in nm^2, of a displacement in units.
-FUNCTION Real exactSquare(Real dx, Real dy, Real dz, Real unit)
+/// r^2 in nm^2.
+FUNCTION Real exactSquare(Real dx, Real dy, Real dz)
 {
-    return mulAdd(mulAdd(dx, dx, mulAdd(dy, dy, dz * dz)), unit * unit, SMALLEST_R2);
+    return mulAdd(dx, dx, mulAdd(dy, dy, mulAdd(dz, dz, SMALLEST_R2)));
 }
 
-/// Good to 3.5%, by halving and negating the exponent.
+/// From 0.84 to 0.90 of the true value, by halving and negating the exponent.
 FUNCTION Real roughInverseSqrt(Real x)
 {
-    return bitsLessHalfOf(0x5f376400U, x);
+    return bitsLessHalfOf(0x5f1a6000U, x);
 }
 
-/// Good to 1.3e-7. With e = 1 - x y^2 it is y (1 - e)^(-1/2). The series is Taylor's, with its fifth and
-/// sixth powers folded into the others by Chebyshev's economisation.
+/// Good to 1.1e-7. With v = x y^2 it is y + y (v^(-1/2) - 1), and that bracket is fitted by a quartic. The
+/// rough value is scaled so that the quartic's leading coefficient is one. It is then a square plus a line,
+/// which takes two operations fewer than Horner's rule.
 FUNCTION Real exactInverseSqrt(Real x)
 {
-    const Real y = roughInverseSqrt(x), e = negMulAdd(x * y, y, 1.0F);
-    return mulAdd(y * e, mulAdd(mulAdd(mulAdd(0.27433F, e, 0.31396F), e, 0.375F), e, 0.49999826F), y);
+    const Real y = roughInverseSqrt(x), u = negMulAdd(x * y, y, 0.964579225F), w = mulAdd(u, u, 0.246767074F);
+    return mulAdd(y, mulAdd(w, w, mulAdd(u, 0.518473983F, -0.042291671F)), y);
 }
 
+/// Of a pair whose parameters carry FORCE_SCALE, so that its force and energies are in those units.
 STRUCT(ExactPair)
 {
-    Real dx, dy, dz;     ///< from i to j, in units
-    Real fixedOverUnits; ///< times those, the force on j in fixed point
-    Real roughForce;     ///< its size to 3.5%, kJ/mol/nm
-    Mask acts;           ///< elsewhere those two are to be taken as zero
+    Real dx, dy, dz; ///< from i to j, nm
+    Real r2;
+    Real forceOverR; ///< times those, the force on j
     Real ljEnergy, coulombEnergy, splitEnergy;
 };
 
-FUNCTION ExactPair exactPair(PairResult result, Real dx, Real dy, Real dz, Real r2, Real unit)
+FUNCTION ExactPair exactPair(PairResult result, Real dx, Real dy, Real dz, Real r2)
 {
     const ExactPair pair = {dx,
                             dy,
                             dz,
-                            result.forceOverR * (unit * FORCE_SCALE),
-                            magnitude(result.forceOverR * (r2 * roughInverseSqrt(r2))),
-                            result.acts,
+                            r2,
+                            onlyWhere(result.acts, result.forceOverR),
                             result.ljEnergy,
                             result.coulombEnergy,
                             result.splitEnergy};
     return pair;
 }
 
-/// The `fixedOverUnits` of a pair that is too large for a lane's sums, as charges that coincide are.
-FUNCTION Real scaleOfLargePair(ExactPair p, Real unit)
+/// While the sizes of some forces add up to less than this, no sum of those forces overflows 32 bits.
+#define MOST_FORCE_SIZE 0x1.8p30F
+
+/// Adds at least 0.84 of the force's length. It is not a number if the distance is not.
+FUNCTION Real addForceSize(Real size, ExactPair p)
 {
-    return either(exactSquare(p.dx, p.dy, p.dz, unit) < LEAST_DISTANCE * LEAST_DISTANCE, NOT_A_NUMBER,
-                  p.fixedOverUnits);
+    return mulAdd(magnitude(p.forceOverR), p.r2 * roughInverseSqrt(p.r2), size);
+}
+
+/// The `forceOverR` of a pair that may be too large for such sums, as that of charges that coincide is.
+FUNCTION Real checkedForceOverR(ExactPair p)
+{
+    const Mask coincide =
+        both(p.r2 < LEAST_DISTANCE * LEAST_DISTANCE, MOST_FORCE_SIZE < addForceSize(0.0F, p));
+    return either(coincide, NOT_A_NUMBER, p.forceOverR);
 }
 
 STRUCT(PairTotals)
 {
     Real bySlot[shiftForceSlot]; ///< in fixed point
-    Real size;                   ///< no term is larger, in kJ/mol
+    Real size;                   ///< no term is larger
 };
 
-FUNCTION PairTotals exactTotals(ExactPair p, Real unit)
+FUNCTION PairTotals exactTotals(ExactPair p)
 {
-    const Real scale = onlyWhere(p.acts, p.fixedOverUnits) * (unit * (TOTAL_SCALE / FORCE_SCALE));
-    const Real x = scale * p.dx, y = scale * p.dy, z = scale * p.dz;
-    const Real xx = x * p.dx, yy = y * p.dy, zz = z * p.dz;
-    const PairTotals totals = {{p.ljEnergy * TOTAL_SCALE, p.coulombEnergy * TOTAL_SCALE,
-                                p.splitEnergy * TOTAL_SCALE, xx, yy, zz, x * p.dy, x * p.dz, y * p.dz},
-                               magnitude(p.ljEnergy) + magnitude(p.coulombEnergy) + magnitude(p.splitEnergy) +
-                                   magnitude(xx + yy + zz) * (1 / TOTAL_SCALE)};
+    const float finer = TOTAL_SCALE / FORCE_SCALE;
+    const Real scale = p.forceOverR * finer, x = scale * p.dx, y = scale * p.dy, z = scale * p.dz;
+    const Real lj = p.ljEnergy * finer, coulomb = p.coulombEnergy * finer, split = p.splitEnergy * finer;
+    const PairTotals totals = {
+        {lj, coulomb, split, x * p.dx, y * p.dy, z * p.dz, x * p.dy, x * p.dz, y * p.dz},
+        mulAdd(magnitude(scale), p.r2, magnitude(lj) + magnitude(coulomb) + magnitude(split))};
     return totals;
 }

@@ -13,7 +13,7 @@ STRUCT(LaneSums)
     UInt signs; ///< the highest bit is set if a pair that is not excluded may be too near
 };
 
-FUNCTION LaneSums startRow(int length, Float4 anyShift)
+FUNCTION LaneSums startRow(GLOBAL const Float4* iAtoms, GLOBAL const Float4* shifts)
 {
     LaneSums sums;
     UNROLL
@@ -27,7 +27,12 @@ FUNCTION LaneSums startRow(int length, Float4 anyShift)
     return sums;
 }
 
-FUNCTION Float4 shifted(Float4 positionAndCharge, Float4 shift)
+FUNCTION Float4 placeOfIAtom(GLOBAL const Float4* iAtoms, int i, GLOBAL const Float4* shifts, int ljAtoms)
+{
+    return iAtoms[i];
+}
+
+FUNCTION Float4 placeOfJAtom(const LaneSums* sums, Float4 positionAndCharge, Float4 shift)
 {
     return withW(xyz(positionAndCharge) + xyz(shift), positionAndCharge.w);
 }
@@ -77,6 +82,28 @@ FUNCTION void meetCluster(const PairConstants* c, LOCAL const TeamMemory* team, 
         addToTotal(lane->totals, shiftForceSlot + 3 * j.shift, jForce.x);
         addToTotal(lane->totals, shiftForceSlot + 3 * j.shift + 1, jForce.y);
         addToTotal(lane->totals, shiftForceSlot + 3 * j.shift + 2, jForce.z);
+    }
+}
+
+/// If a pair may be too near, walks back over this lane's j-atoms, and gives a faulty force to any that is on
+/// top of an i-atom whose charge it feels.
+FUNCTION void reviewRow(const PairConstants* c, LOCAL const TeamMemory* team, const Lane* lane, const Walk* w,
+                        int start, const LaneSums* sums)
+{
+    if (!CHECKS_DISTANCES || sums->signs >> 31 == 0) return;
+    const FixedForce faulty = {FAULTY_SUM, 0, 0};
+    NO_UNROLL
+    for (int first = w->first - w->stride; first >= 0; first -= w->stride) {
+        const int n = first + lane->number;
+        const UInt entry = w->jAtoms[first], mask = n < w->maskedCount ? w->masks[n] : ~0U;
+        const Float4 j = placeOfJAtom(sums, w->positionsAndCharges[slotOf(entry)], w->shifts[shiftOf(entry)]);
+        NO_UNROLL
+        for (int i = 0; i < CLUSTER_SIZE; ++i) {
+            const Float3 d = xyz(team->positionsAndCharges[i]) - xyz(j);
+            if (dot(d, d) < LEAST_DISTANCE * LEAST_DISTANCE && (mask & 1 << i) != 0 &&
+                team->positionsAndCharges[i].w * j.w != 0)
+                addLargeForce(lane->small, lane->large, slotOf(entry), faulty);
+        }
     }
 }
 

@@ -115,12 +115,6 @@ FUNCTION FixedForce toFixedForce(Float3 f)
     return fixed;
 }
 
-/// This many forces that are below it, or a few per cent above, can't overflow a lane's 32-bit sum.
-FUNCTION float laneLimit(int count)
-{
-    return min(SMALL_FORCE, 0x1.ep30F / FORCE_SCALE / (float)count);
-}
-
 // A 32-bit sum in the outer half of its range is a fault. One that has wrapped around into the inner half is
 // caught on steps with energies, the first among them, when each contribution also adds this coarse checksum.
 #define CHECKSUM_OF(x, y, z) (((x) + 3.0F * (y) + 9.0F * (z)) * 0x1p-18F)

@@ -50,9 +50,10 @@ FUNCTION float squaredDistanceOf(const Surroundings* s, UInt entry, Float4 posit
     float nearest = 0;
     UNROLL
     for (int i = 1; i < CLUSTER_SIZE; ++i)
-        nearest = fmin(nearest,
-                       s->iTerms[i].w + s->iTerms[i].x * x.x + s->iTerms[i].y * x.y + s->iTerms[i].z * x.z);
-    return nearest + SHRINK * dot(x, x);
+        nearest =
+            fmin(nearest, mulAdd(s->iTerms[i].z, x.z,
+                                 mulAdd(s->iTerms[i].y, x.y, mulAdd(s->iTerms[i].x, x.x, s->iTerms[i].w))));
+    return mulAdd(SHRINK, mulAdd(x.z, x.z, mulAdd(x.x, x.x, x.y * x.y)), nearest);
 }
 
 /// True too for a position that is not a number, which the force kernel will report.

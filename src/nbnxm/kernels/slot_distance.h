@@ -12,8 +12,8 @@ FUNCTION float squaredDistance(int isFixed, Float4 iAtom, Float4 jAtom, Float4 s
         const Float3 d = xyz(iAtom) - (xyz(jAtom) + xyz(shift));
         return SMALLEST_R2 + dot(d, d);
     }
-    const Float3 d = fixedSeparation(iAtom, fixedShifted(jAtom, shift));
-    return exactSquare(d.x, d.y, d.z, shift.w);
+    const Float3 d = shift.w * fixedSeparation(iAtom, fixedShifted(jAtom, shift));
+    return exactSquare(d.x, d.y, d.z);
 }
 
 END_KERNELS

@@ -10,6 +10,14 @@
 #define WANT_POTENTIALS 0
 #endif
 
+/// The i-atoms' parameters carry this factor, and so the forces and energies do. It saves each exact pair a
+/// multiplication, and changes no rounding.
+#ifdef REPRODUCIBLE
+#define PARAMETER_SCALE FORCE_SCALE
+#else
+#define PARAMETER_SCALE 1.0F
+#endif
+
 /// The padding puts the lines that different lanes sum in different banks.
 enum { lineLength = LANES / 4 + 1 };
 
@@ -48,13 +56,46 @@ STRUCT(JAtom)
     UInt mask;
 };
 
+/// Where a lane has got to in its row, and what it reads on the way.
+STRUCT(Walk)
+{
+    int first; ///< the number in the row of lane 0's next j-atom
+    int stride;
+    int last;   ///< `first` in the row's last turn
+    UInt entry; ///< this lane's next j-atom, fetched a turn ahead
+    int maskedCount;
+    GLOBAL const UInt* masks;
+    GLOBAL const UInt* jAtoms; ///< this lane's first
+    GLOBAL const Float4* positionsAndCharges;
+    GLOBAL const Float4* shifts;
+    GLOBAL const Float2* ljParameters;
+    GLOBAL const int* types;
+};
+
+/// Number `n` in the row, with its position as it is stored.
+FUNCTION JAtom loadJAtom(const Walk* w, UInt entry, int n, int masked, int hasLj)
+{
+    const int slot = slotOf(entry);
+    JAtom j = {w->positionsAndCharges[slot], makeFloat2(0, 0), 0, slot, shiftOf(entry), ~0U};
+    if (hasLj && LJ_RULE == ljTabulated) j.type = w->types[slot];
+    if (hasLj && usesLjParameters) j.lj = w->ljParameters[slot];
+    if (masked && n < w->maskedCount) j.mask = w->masks[n];
+    return j;
+}
+
+/// The first parameter is a factor too, unless it is a radius.
+FUNCTION Float2 scaledLj(Float2 lj, int areBothFactors)
+{
+    return makeFloat2(areBothFactors ? PARAMETER_SCALE * lj.x : lj.x, PARAMETER_SCALE * lj.y);
+}
+
 FUNCTION void keepTableRows(LOCAL TeamMemory* team, const Lane* lane, int typeCount)
 {
     UNROLL
     for (int first = 0; first < CLUSTER_SIZE * KEPT_TYPES; first += LANES) {
         const int n = min(first + lane->number, CLUSTER_SIZE * KEPT_TYPES - 1), pitch = max(KEPT_TYPES, 1);
         ((LOCAL Float2*)team->lines)[n] =
-            lane->ljTable[team->tableRows[n / pitch] + min(n % pitch, typeCount - 1)];
+            scaledLj(lane->ljTable[team->tableRows[n / pitch] + min(n % pitch, typeCount - 1)], 1);
     }
     syncLanes();
 }
@@ -68,7 +109,7 @@ FUNCTION PairResult meetAtom(const PairConstants* c, LOCAL const TeamMemory* tea
     PairParameters parameters = {team->positionsAndCharges[i].w * j.positionAndCharge.w, {0, 0}, 0};
     if (hasLj && LJ_RULE == ljTabulated) {
         const Float2 tabulated = KEPT_TYPES > 0 ? ((LOCAL const Float2*)team->lines)[i * KEPT_TYPES + j.type]
-                                                : lane->ljTable[team->tableRows[i] + j.type];
+                                                : scaledLj(lane->ljTable[team->tableRows[i] + j.type], 1);
         parameters.lj.c6 = tabulated.x;
         parameters.lj.c12 = tabulated.y;
     } else if (hasLj) {

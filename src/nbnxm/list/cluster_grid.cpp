@@ -17,8 +17,10 @@ int roomFor(int clusterCount, int spare)
 ClusterGrid::ClusterGrid(Device& device, const PairModel& model, const Box& box, double density)
     : device_(device), heights_(box.heights()),
       clusterSide_(std::cbrt(device.traits().clusterSize / density)),
-      sideOverBox_(clusterSide_ / std::cbrt(box.volume())), ljOfType_(device, model.ljOfType),
-      unsorted_(device, 0), byCell_(device, 0)
+      sideOverBox_(clusterSide_ / std::cbrt(box.volume())),
+      leastUnit_(leastCoordinateUnit(
+          std::sqrt(std::max(model.constants.coulombCutoff2, model.constants.ljCutoff2)))),
+      ljOfType_(device, model.ljOfType), unsorted_(device, 0), byCell_(device, 0)
 {
 }
 
@@ -159,7 +161,7 @@ void ClusterGrid::follow(const Particles& particles)
     Clusters& c = clusters_;
     const int slots = c.firstHaloSlot();
     if (c.isFixed)
-        program_.launch(NAMED(followAtomsExactly), slots + shiftCount, slots, particles.box,
+        program_.launch(NAMED(followAtomsExactly), slots + shiftCount, slots, leastUnit_, particles.box,
                         particles.positions, c.atomInSlot, imagesAndCharges_, c.positionsAndCharges, c.shifts,
                         c.fixedPositions, c.fixedShifts);
     else

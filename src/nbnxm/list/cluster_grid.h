@@ -42,6 +42,8 @@ public:
     [[nodiscard]] int homeClusterCount() const { return homeClusterCount_; }
 
     [[nodiscard]] const Buffer<Float4>& imagesAndCharges() const { return imagesAndCharges_; }
+    /// Of the fixed coordinates, in nm.
+    [[nodiscard]] float leastUnit() const { return leastUnit_; }
 
     // For the search. kernels/grid.h describes them.
     [[nodiscard]] Grid grid() const { return grid_; }
@@ -61,6 +63,7 @@ private:
     Vec3 heights_;       ///< nm, of the box
     double clusterSide_; ///< nm, of a cubic cluster where the atoms are
     double sideOverBox_; ///< that, over the cube root of the box's volume
+    float leastUnit_;
     Grid grid_{};
     float radius_ = 0;
     int activeCount_ = 0, homeClusterCount_ = 0;

@@ -9,7 +9,8 @@ ListWatch::ListWatch(Device& device, double cutoff)
     : program_(device, "nbnxm/kernels/list_watch.h"),
       cutoff_(static_cast<float>(cutoff)), search_{{device, 1}, {device, 0}}, pruning_{{device, 1},
                                                                                        {device, 0}},
-      lastPositions_(device, 0), needs_(device, listNeedCount), searchCount_(device, 1)
+      moves_(device, 0), ahead_(device, 0), always_(device, std::vector{1}), needs_(device, listNeedCount),
+      mostUsed_(device, 1), searchCount_(device, 1)
 {
 }
 
@@ -17,37 +18,44 @@ ListWatch::~ListWatch() = default;
 
 void ListWatch::noteSearch(const Clusters& clusters, float radius)
 {
-    for (Buffer<Float4>* positions : {&search_.positions, &pruning_.positions, &lastPositions_})
-        if (positions->size() != clusters.positionsAndCharges.size()) positions->reset(clusters.slotCount());
-    lastPositions_.copyFrom(clusters.positionsAndCharges);
-    note(search_, clusters, radius);
+    for (Buffer<Float4>* bySlot : {&search_.positions, &pruning_.positions, &moves_, &ahead_})
+        if (bySlot->size() != clusters.positionsAndCharges.size()) bySlot->reset(clusters.slotCount());
+    moves_.zero();
+    ahead_.copyFrom(clusters.positionsAndCharges);
+    program_.launch(NAMED(noteListOrigin), clusters.firstHaloSlot(), radius, always_, clusters.shifts, ahead_,
+                    search_.origin, search_.positions);
 }
 
-void ListWatch::note(Memory& memory, const Clusters& clusters, float radius)
+void ListWatch::notePruning(const Clusters& clusters, const Buffer<Float4>& positions, float radius,
+                            const Buffer<int>& isDue)
 {
-    program_.launch(NAMED(noteListOrigin), clusters.firstHaloSlot(), radius, clusters.shifts,
-                    clusters.positionsAndCharges, memory.origin, memory.positions);
+    program_.launch(NAMED(noteListOrigin), clusters.firstHaloSlot(), radius, isDue, clusters.shifts,
+                    positions, pruning_.origin, pruning_.positions);
 }
 
-Buffer<Float4>& ListWatch::anticipate(const Clusters& clusters, float radius)
+void ListWatch::follow(ClusterGrid& grid, Particles& particles, float nextRadius, bool raisesFault)
 {
-    program_.launch(NAMED(anticipateAtoms), clusters.slotCount(), radius, cutoff_, needs_, clusters.shifts,
-                    clusters.positionsAndCharges, lastPositions_, pruning_.origin, pruning_.positions);
-    return pruning_.positions;
+    Clusters& c = grid.clusters();
+    const int slots = c.firstHaloSlot();
+    program_.launch(NAMED(followAndWatchAtoms), slots + shiftCount, slots, cutoff_, nextRadius,
+                    c.isFixed ? grid.leastUnit() : 0.0F, static_cast<int>(raisesFault), particles.box,
+                    particles.positions, c.atomInSlot, grid.imagesAndCharges(), c.positionsAndCharges,
+                    c.shifts, c.fixedPositions, c.fixedShifts, search_.origin, search_.positions,
+                    pruning_.origin, pruning_.positions, moves_, ahead_, needs_, mostUsed_, particles.status);
 }
 
-void ListWatch::measure(const Clusters& clusters, Particles& particles, bool raisesFault)
+double ListWatch::takeUsedLeeway()
 {
-    needs_.zero();
-    program_.launch(NAMED(watchLists), clusters.firstHaloSlot(), cutoff_, static_cast<int>(raisesFault),
-                    clusters.shifts, clusters.atomInSlot, clusters.positionsAndCharges, search_.origin,
-                    search_.positions, pruning_.origin, pruning_.positions, needs_, particles.status);
+    const auto square = std::bit_cast<float>(mostUsed_.read().front());
+    mostUsed_.zero();
+    return std::max(std::sqrt(double{square}), 0.5);
 }
 
-WatchedAtoms ListWatch::watchedAtoms(ClusterGrid& grid, const Particles& particles)
+WatchedAtoms ListWatch::watchedAtoms(ClusterGrid& grid, const Particles& particles, float nextRadius)
 {
     Clusters& c = grid.clusters();
     return {cutoff_,
+            nextRadius,
             particles.box.handle(),
             c.slotOfAtom.handle(),
             grid.imagesAndCharges().handle(),
@@ -56,7 +64,8 @@ WatchedAtoms ListWatch::watchedAtoms(ClusterGrid& grid, const Particles& particl
             search_.positions.handle(),
             pruning_.positions.handle(),
             c.positionsAndCharges.handle(),
-            lastPositions_.handle(),
+            moves_.handle(),
+            ahead_.handle(),
             c.shifts.handle(),
             needs_.handle()};
 }

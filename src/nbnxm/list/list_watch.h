@@ -17,20 +17,25 @@ public:
     ~ListWatch();
 
     void noteSearch(const Clusters& clusters, float radius);
-    void notePruning(const Clusters& clusters, float radius) { note(pruning_, clusters, radius); }
+    /// Of one that was made from these positions, if it was due.
+    void notePruning(const Clusters& clusters, const Buffer<Float4>& positions, float radius,
+                     const Buffer<int>& isDue);
 
-    /// Of the clusters' present positions.
-    void measure(const Clusters& clusters, Particles& particles, bool raisesFault);
+    /// Does what ClusterGrid::follow does, and adds to the lists' needs. `nextRadius` is that of a pruning.
+    void follow(ClusterGrid& grid, Particles& particles, float nextRadius, bool raisesFault);
+    void clearNeeds() { needs_.zero(); }
 
-    /// What `measure` found. The first waits for the device.
+    /// What `follow` found. The first waits for the device.
     [[nodiscard]] ListNeed need() const;
     [[nodiscard]] const Buffer<int>& pruningIsDue() const { return needs_; }
+    /// By slot: the positions that the home atoms are heading for.
+    [[nodiscard]] Buffer<Float4>& ahead() { return ahead_; }
+    /// The greatest share of an outer list's leeway that was used up since this was last asked. It is at
+    /// least a half, and 1 if a list went stale. Waits for the device.
+    [[nodiscard]] double takeUsedLeeway();
 
-    /// After each `measure`, for a pruning that runs only if it is due: the positions that it is to take.
-    [[nodiscard]] Buffer<Float4>& anticipate(const Clusters& clusters, float radius);
-
-    /// For a kernel that takes the place of ClusterGrid::follow and `measure`.
-    [[nodiscard]] WatchedAtoms watchedAtoms(ClusterGrid& grid, const Particles& particles);
+    /// For a kernel that takes the place of `follow`.
+    [[nodiscard]] WatchedAtoms watchedAtoms(ClusterGrid& grid, const Particles& particles, float nextRadius);
     /// After that: has the device do what the lists need. A search is followed by a pruning.
     void renew(Particles& particles, bool isSlab, const std::function<void()>& search,
                const std::function<void()>& prune);
@@ -43,13 +48,11 @@ private:
         Buffer<Float4> positions;
     };
 
-    void note(Memory& memory, const Clusters& clusters, float radius);
-
     Program program_;
     float cutoff_;
     Memory search_, pruning_;
-    Buffer<Float4> lastPositions_;
-    Buffer<int> needs_, searchCount_;
+    Buffer<Float4> moves_, ahead_;
+    Buffer<int> always_, needs_, mostUsed_, searchCount_;
 };
 
 } // namespace quadrille

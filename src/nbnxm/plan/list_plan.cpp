@@ -24,7 +24,7 @@ struct Costs {
 // Only the ratios within a row matter. They are those of an H200, and of one Zen 4 core.
 constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 4e3, 3e3}, .search{1.3, 40e3, 130e3}};
 constexpr Costs cpuCosts{.forces{200}, .prune{120}, .search{600}};
-constexpr double exactForceCost = 2; ///< over the default's
+constexpr double exactForceCost = 1.5; ///< over the default's
 
 /// Of the lists. They leave the rest of 2 kB for the state, and on the host for the input and the outputs
 /// too. Watched lists may take twice as much.
@@ -181,9 +181,11 @@ private:
     /// search costs a GPU the steps that it had been given.
     [[nodiscard]] std::vector<ListPlan> watchedPlans() const
     {
-        constexpr double outerMargin = 1.1, speedMargin = 1.1, widening = 1.15, leastBuffer = 1e-3;
-        // One GPU alone prunes at the positions that the atoms are heading for.
-        const double innerShare = onGpu_ && workers_.rankCount == 1 ? 0.6 : 1;
+        constexpr double speedMargin = 1.1, widening = 1.15, leastBuffer = 1e-3;
+        // On a reproducible device the outer radius is only a first guess: see ListPlanner::followMoves.
+        const double outerMargin = isExact_ ? 0 : 1.1;
+        // A rank that is alone prunes at the positions that the atoms are heading for.
+        const double innerShare = workers_.rankCount == 1 ? 0.6 : 1;
         const auto buffer = [&](int interval, double margin) {
             // In a liquid, flight turns into diffusion. In a gas it does not, and stale lists then widen the
             // buffer.

@@ -66,6 +66,7 @@ void ListPlanner::followBox(const Box& box, std::int64_t step)
         unwidened_.outerRadius > box.smallestHeight()) {
         plannedBox_ = box;
         unwidened_ = planAnew();
+        neededBuffer_ = 0;
     }
 
     // A box that is collapsing brings pairs into range by itself. Its pace is judged over at least half as
@@ -90,6 +91,28 @@ void ListPlanner::followBox(const Box& box, std::int64_t step)
     plan_.innerRadius = std::min(widening * plan_.innerRadius, plan_.outerRadius);
     if (widening > 1) plan_.waitInterval = plan_.searchInterval;
     plan_.shrinkage += 1 - 1 / widening;
+}
+
+void ListPlanner::followMoves(double usedLeeway, const Box& box, std::int64_t step)
+{
+    // The furthest move varies by about 5% from list to list, so one in twenty goes stale, near its end.
+    constexpr double margin = 1.13, growth = 1.08, weight = 0.25, mostOverPlan = 2;
+    const double cutoff = input_.settings.nonbonded.cutoff(), planned = unwidened_.outerRadius - cutoff;
+    const bool hasLivedOut = step - std::exchange(searchedStep_, step) == plan_.searchInterval;
+    if (neededBuffer_ == 0)
+        neededBuffer_ = planned / margin;
+    else if (usedLeeway >= 1)
+        neededBuffer_ = std::min(growth * neededBuffer_, mostOverPlan * planned / margin);
+    else if (hasLivedOut)
+        neededBuffer_ += weight * (usedLeeway * lastBuffer_ - neededBuffer_);
+
+    // A box that is collapsing has been given its own allowance.
+    if (plan_.shrinkage == 0) {
+        const double longest = std::min(cutoff + mostOverPlan * planned,
+                                        std::max(0.98 * box.smallestHeight(), unwidened_.outerRadius));
+        plan_.outerRadius = std::max(std::min(cutoff + margin * neededBuffer_, longest), plan_.innerRadius);
+    }
+    lastBuffer_ = plan_.outerRadius - cutoff;
 }
 
 void ListPlanner::noteStaleList(std::int64_t step)
@@ -168,6 +191,7 @@ ListPlan ListPlanner::planAnew() const
 void ListPlanner::replan(std::int64_t step)
 {
     plan_ = unwidened_ = planAnew();
+    neededBuffer_ = 0;
     if (plan_.isCoarse && !firstCoarseStep_) firstCoarseStep_ = step + 1;
 }
 

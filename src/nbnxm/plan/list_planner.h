@@ -32,6 +32,13 @@ public:
     /// equilibrium.
     void followBox(const Box& box, std::int64_t step);
 
+    /// Whether the outer radius is fitted to the moves that the watch has seen. Checkpoints don't hold those,
+    /// so it takes a reproducible device, whose results do not depend on the lists.
+    [[nodiscard]] bool followsMoves() const { return device_.reproducible && plan_.searchInterval > 1; }
+    /// If so, last of all before each search, with the share of the lists' leeway that was used since the
+    /// last.
+    void followMoves(double usedLeeway, const Box& box, std::int64_t step);
+
     /// After a `staleListFault` in this step, which is to be run again.
     void noteStaleList(std::int64_t step);
 
@@ -69,6 +76,10 @@ private:
     Box plannedBox_ = input_.start.box, lastBox_ = plannedBox_;
     std::int64_t lastStep_ = input_.settings.firstStep; ///< that had `lastBox_`
     double shrinkPerStep_ = 0; ///< relative, of the side that shrank most on the way there
+    double neededBuffer_ =
+        0; ///< nm: a running mean over the outer lists of this plan, or zero before the first
+    double lastBuffer_ = 0; ///< nm, of the list that was made at `searchedStep_`
+    std::int64_t searchedStep_ = 0;
     std::string note_;
     bool hasNoted_ = false;
     std::optional<std::int64_t> firstCoarseStep_;

@@ -19,12 +19,14 @@ constexpr bool mustFuse = false;
 
 #include "nbnxm/kernels/pair_potential.h"
 
-#include "nbnxm/simd/row_forces.h"
+#include "nbnxm/simd/row_walk.h"
+
+#include "nbnxm/simd/float_tiles.h"
 
 template <Form form>
 [[gnu::flatten]] void computeAs(Patch& patch, const ForceTask& task)
 {
-    RowForces<form>(patch, task).computeAll();
+    FloatTiles<form>(patch, task).computeAll();
 }
 
 template <int hasCharges, int coulombTerms, int splitTerms = 0>
@@ -45,9 +47,6 @@ void computeForcesOnly(Patch& patch, const ForceTask& task)
     else
         computeAs<Form{hasCharges, ljCutOff, ljLorentzBerthelot, coulombTerms, 0, splitTerms}>(patch, task);
 }
-
-// Each form takes seconds to compile, which processors from before AVX2 are too rare to be worth.
-constexpr bool hasSpecialForms = HWY_TARGET != HWY_SSSE3;
 
 void computePatch(Patch& patch, const ForceTask& task)
 {

@@ -34,14 +34,20 @@ void computeRows(Patch& patch, const ForceTask& task);
 /// The same on a reproducible device, where the patch holds fixed coordinates.
 void computeRowsExactly(Patch& patch, const ForceTask& task);
 
-// For the force loops: these add to the 64-bit sums. Forces are in fixed-point units.
+// For the force loops: these add the forces of some lanes to the 64-bit sums.
 
-void addWholeForce(const Patch& patch, const ForceTask& task, UInt place, FixedForce force);
-/// The forces of these lanes.
-void addLargeForces(const Patch& patch, const ForceTask& task, UInt lanes, const UInt* places, const float* x,
-                    const float* y, const float* z);
+/// In fixed-point units.
+struct ForceLanes {
+    std::array<float, mostLanes> x, y, z;
+};
+
+void addLargeForces(const Patch& patch, const ForceTask& task, UInt lanes, const UInt* places,
+                    const ForceLanes& forces);
 /// Those, and their opposites on an i-atom.
-void addLargeExactPairs(const Patch& patch, const ForceTask& task, UInt iPlace, UInt lanes,
-                        const UInt* places, const float* x, const float* y, const float* z);
+void addLargePairs(const Patch& patch, const ForceTask& task, UInt iPlace, UInt lanes, const UInt* places,
+                   const ForceLanes& forces);
+/// Here the lanes hold the bits of integers.
+void addLargeSums(const Patch& patch, const ForceTask& task, UInt lanes, const UInt* places,
+                  const ForceLanes& sums);
 
 } // namespace quadrille::simd

@@ -138,6 +138,16 @@ FUNCTION void prefetch(const T* values, size_t count)
         hwy::Prefetch(reinterpret_cast<const char*>(values) + byte);
 }
 
+/// For code that is not built for each SIMD level.
+FUNCTION ForceLanes stored(const Real3& f)
+{
+    ForceLanes lanes;
+    hn::StoreU(f.x.lanes, Floats(), lanes.x.data());
+    hn::StoreU(f.y.lanes, Floats(), lanes.y.data());
+    hn::StoreU(f.z.lanes, Floats(), lanes.z.data());
+    return lanes;
+}
+
 /// Bit k is lane k.
 FUNCTION UInt bitsOf(Mask mask)
 {
@@ -211,8 +221,8 @@ FUNCTION void addTransposed(const Real4& bits, UInt* sums, const UInt* places)
 }
 
 /// The sum over the quads.
-template <typename Tag = Floats>
-FUNCTION hn::Vec<hn::Full128<float>> sumOfQuads(hn::Vec<Tag> v)
+template <typename Tag>
+FUNCTION hn::Vec<hn::Full128<hn::TFromD<Tag>>> sumOfQuads(hn::Vec<Tag> v)
 {
     if constexpr (hn::MaxLanes(Tag()) == 4) {
         return v;
@@ -222,11 +232,18 @@ FUNCTION hn::Vec<hn::Full128<float>> sumOfQuads(hn::Vec<Tag> v)
     }
 }
 
+/// That sum in the first quad, and zero in the others.
+template <typename Tag>
+FUNCTION hn::Vec<Tag> foldQuads(hn::Vec<Tag> v)
+{
+    HWY_ALIGN std::array<hn::TFromD<Tag>, 4> sums;
+    hn::Store(sumOfQuads<Tag>(v), hn::Full128<hn::TFromD<Tag>>(), sums.data());
+    return hn::IfThenElseZero(hn::FirstN(Tag(), 4), hn::LoadDup128(Tag(), sums.data()));
+}
+
 /// In lane k of the first quad, the sum of the lanes of the kth vector. Zero in the other quads.
 FUNCTION Real sumsOfLanes(const Real4& vectors)
 {
     const Real4 m = transposeQuads(vectors);
-    HWY_ALIGN std::array<float, 4> sums;
-    hn::Store(sumOfQuads(((m.x + m.y) + (m.z + m.w)).lanes), hn::Full128<float>(), sums.data());
-    return onlyWhere(hn::FirstN(Floats(), 4), hn::LoadDup128(Floats(), sums.data()));
+    return foldQuads<Floats>(((m.x + m.y) + (m.z + m.w)).lanes);
 }

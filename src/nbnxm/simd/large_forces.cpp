@@ -2,6 +2,7 @@
 #include "nbnxm/simd/hot_loops.h"
 
 namespace quadrille::simd {
+namespace {
 
 void addWholeForce(const Patch& patch, const ForceTask& task, UInt place, FixedForce force)
 {
@@ -14,22 +15,36 @@ void addWholeForce(const Patch& patch, const ForceTask& task, UInt place, FixedF
     if (task.outputs == PairOutputs::ShiftForces) addShiftForce(task.totals, shiftOf(entry), force);
 }
 
-void addLargeForces(const Patch& patch, const ForceTask& task, UInt lanes, const UInt* places, const float* x,
-                    const float* y, const float* z)
+} // namespace
+
+void addLargeForces(const Patch& patch, const ForceTask& task, UInt lanes, const UInt* places,
+                    const ForceLanes& forces)
 {
     for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = std::countr_zero(lanes);
-        addWholeForce(patch, task, places[lane], toFixedForce({x[lane], y[lane], z[lane]}));
+        addWholeForce(patch, task, places[lane],
+                      toFixedForce({forces.x[lane], forces.y[lane], forces.z[lane]}));
     }
 }
 
-void addLargeExactPairs(const Patch& patch, const ForceTask& task, UInt iPlace, UInt lanes,
-                        const UInt* places, const float* x, const float* y, const float* z)
+void addLargePairs(const Patch& patch, const ForceTask& task, UInt iPlace, UInt lanes, const UInt* places,
+                   const ForceLanes& forces)
 {
-    addLargeForces(patch, task, lanes, places, x, y, z);
+    addLargeForces(patch, task, lanes, places, forces);
     for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = std::countr_zero(lanes);
-        addWholeForce(patch, task, iPlace, toFixedForce({-x[lane], -y[lane], -z[lane]}));
+        addWholeForce(patch, task, iPlace, toFixedForce({-forces.x[lane], -forces.y[lane], -forces.z[lane]}));
+    }
+}
+
+void addLargeSums(const Patch& patch, const ForceTask& task, UInt lanes, const UInt* places,
+                  const ForceLanes& sums)
+{
+    for (; lanes != 0; lanes &= lanes - 1) {
+        const int lane = std::countr_zero(lanes);
+        addWholeForce(patch, task, places[lane],
+                      {std::bit_cast<int>(sums.x[lane]), std::bit_cast<int>(sums.y[lane]),
+                       std::bit_cast<int>(sums.z[lane])});
     }
 }
 
