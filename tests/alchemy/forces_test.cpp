@@ -1,10 +1,13 @@
 // The forces and energies of a perturbed system agree with each other, and at either end with a plain
 // system's.
 #include "alchemy/hybrid.h"
+#include "alchemy/kernels/soft_core.h"
 #include "cli/results.h"
 #include "context/observables.h"
 #include "ewald/tuning.h"
+#include "forces/kinds.h"
 #include "gpu_utils/conversions.h"
+#include "nbnxm/potential/pair_model.h"
 #include "simulation/evaluation.h"
 
 #include <gmock/gmock.h>
@@ -172,6 +175,66 @@ TEST_P(Perturbed, HasTheForcesOfItsOwnEnergy)
         EXPECT_GT(work, 1);
         EXPECT_NEAR(energies[0] - energies[1], work, 0.02 + 1e-3 * work);
     });
+}
+
+/// The perturbed forces by themselves, and then all their sums.
+std::vector<double> perturbedResults(Device& device, const RunInput& input, double listRadius)
+{
+    Domain domain(device, input);
+    Particles particles(device, input.start);
+    const std::unique_ptr<ForceProvider> provider = perturbedForceKind.make({device, input, domain});
+    ForceCall call{.particles = particles,
+                   .work = {.energies = true, .foreignEnergies = true},
+                   .listRadius = listRadius};
+    provider->adopt();
+    provider->prepare({0, 1});
+    provider->arrange(call);
+    provider->start(call);
+    provider->add(call);
+    std::vector<double> results = provider->sums().value().totals->read().values;
+    for (const Float4 force : particles.forces.read())
+        results.insert(results.end(), {force.x, force.y, force.z});
+    return results;
+}
+
+using ReproduciblyPerturbed = OnEveryBackend;
+ON_EVERY_BACKEND(ReproduciblyPerturbed);
+
+TEST_P(ReproduciblyPerturbed, HasTheBitsOfTheCpuWithAnyList)
+{
+    const ScratchFolder folder;
+    const std::unique_ptr<Device> own = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true),
+                                  cpu = openTestDevice(Backend::Host, 0, 0, /*reproducible=*/true);
+    // The runs compare Beutler's soft core under PME.
+    for (const Variant& variant :
+         std::span(variants).last(GetParam() == Backend::OpenCL ? 1 : variants.size())) {
+        const RunInput input = readTpr(gromppHybrid(folder, halfway, variant.mdp));
+        EXPECT_EQ(perturbedResults(*own, input, 1.5), perturbedResults(*cpu, input, 0)) << variant.name;
+    }
+}
+
+/// A CPU evaluates such a pair if its pack has others, and a GPU never does.
+TEST(SoftCore, BringsNoPairIntoRangeByRounding)
+{
+    const SoftCoreConstants softCore{.coulombAlpha = 0.5F};
+    for (int n = 0; n < 1000; ++n) {
+        const float r2 = 1 + 1e-3F * static_cast<float>(n), r = std::sqrt(r2);
+        const PairConstants constants{.coulombCutoff2 = r2};
+        const packed::SoftPair pair{r2, r, 1 / r, packed::maskOf(0)};
+        const packed::FadingTerm term =
+            packed::softCoulomb(&constants, softCore, {}, pair, 1.0F, 1e-3F, 1e-3F);
+        ASSERT_EQ(packed::inLane(term.forceOverR, 0), 0) << r2;
+    }
+}
+
+/// Otherwise it could come into range of a perturbed atom without the lists being made again.
+TEST(PerturbedPartner, IsInThePairListEvenIfItMeetsNoOtherAtom)
+{
+    Topology topology{.atoms = {{.type = 0, .perturbation = 0}, {.type = 1}, {.type = 0}}};
+    topology.perturbations.push_back({.type = {0, 2}});
+    topology.lennardJones = {.typeCount = 3, .pairs = std::vector<LennardJones>(9)};
+    topology.lennardJones.pairs[5] = topology.lennardJones.pairs[7] = {0, 1e-6};
+    EXPECT_THAT(PairModel(topology, {}).activeAtoms, testing::ElementsAre(0, 1));
 }
 
 using Vanished = OnEveryBackend;

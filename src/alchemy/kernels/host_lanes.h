@@ -26,15 +26,24 @@ struct Real {
     Floats lanes;
 };
 
+/// Rounded once, as on a GPU. Vectors have no such operator, but the compiler makes one instruction of this.
+FUNCTION Real mulAdd(Real a, Real b, Real c)
+{
+    Real sum;
+#pragma omp simd
+    for (int lane = 0; lane < packSize; ++lane)
+        sum.lanes[lane] = std::fma(a.lanes[lane], b.lanes[lane], c.lanes[lane]);
+    return sum;
+}
+
 // clang-format off
 FUNCTION Real operator+(Real a, Real b) { return Real(a.lanes + b.lanes); }
 FUNCTION Real operator-(Real a, Real b) { return Real(a.lanes - b.lanes); }
 FUNCTION Real operator*(Real a, Real b) { return Real(a.lanes * b.lanes); }
 FUNCTION Real operator/(Real a, Real b) { return Real(a.lanes / b.lanes); }
 FUNCTION Mask operator<(Real a, Real b) { return {a.lanes < b.lanes}; }
-FUNCTION Real mulAdd(Real a, Real b, Real c) { return a * b + c; }
-FUNCTION Real mulSub(Real a, Real b, Real c) { return a * b - c; }
-FUNCTION Real negMulAdd(Real a, Real b, Real c) { return c - a * b; }
+FUNCTION Real mulSub(Real a, Real b, Real c) { return mulAdd(a, b, Real(-c.lanes)); }
+FUNCTION Real negMulAdd(Real a, Real b, Real c) { return mulAdd(Real(-a.lanes), b, c); }
 FUNCTION Real either(Mask mask, Real x, Real otherwise) { return Real(mask.lanes < 0 ? x.lanes : otherwise.lanes); }
 FUNCTION Real onlyWhere(Mask mask, Real x) { return Real((Floats)(mask.lanes & (Ints)x.lanes)); }
 FUNCTION Real positivePart(Real x) { return onlyWhere(0.0F < x, x); }

@@ -65,6 +65,14 @@ FUNCTION SoftDistance beutlerDistance(SoftCoreConstants s, Real alphaSigma6, flo
     return soft;
 }
 
+/// A mesh is not softened, so with one the cut-off is on the real distance. That must be in range in any
+/// case: the soft one may be rounded to less, and a pair out of reach is evaluated only if its pack has
+/// others.
+FUNCTION Mask isInRange(SoftPair pair, SoftDistance soft, int hasMesh, float cutoff2)
+{
+    return (hasMesh ? pair.r2 : larger(pair.r2, soft.r2)) < cutoff2;
+}
+
 /// From a term at the soft distance to one at the real distance.
 FUNCTION FadingTerm beutlerTerm(PairTerm term, SoftDistance soft, Real r2)
 {
@@ -97,14 +105,14 @@ FUNCTION FadingTerm termWhere(Mask mask, FadingTerm term)
     return kept;
 }
 
-/// qq/r with any reaction field. A mesh is not softened, so under PME the cut-off is on the real distance.
+/// qq/r with any reaction field.
 FUNCTION FadingTerm softCoulomb(const PairConstants* c, SoftCoreConstants s, PerturbedForm form,
                                 SoftPair pair, Real qq, Real sigma6, float fade)
 {
     const Real alpha = either(pair.isHard, 0.0F, s.coulombAlpha);
     if (!form.isGapsys) {
         const SoftDistance soft = beutlerDistance(s, alpha * sigma6, fade, pair, 1e-30F);
-        return termWhere((form.coulombTerms > 0 ? pair.r2 : soft.r2) < c->coulombCutoff2,
+        return termWhere(isInRange(pair, soft, form.coulombTerms > 0, c->coulombCutoff2),
                          beutlerTerm(reactionField(*c, qq, soft.r2, soft.rInv, soft.rInv2), soft, pair.r2));
     }
     const Real radius = alpha * sixthRoot(fade) * mulAdd(magnitude(qq), s.inverseCoulombFactor, 1.0F);
@@ -117,7 +125,6 @@ FUNCTION FadingTerm softCoulomb(const PairConstants* c, SoftCoreConstants s, Per
                                 fade, pair.r, pair.rInv));
 }
 
-/// Likewise, under LJ-PME.
 FUNCTION FadingTerm softLennardJones(const PairConstants* c, SoftCoreConstants s, PerturbedForm form,
                                      SoftPair pair, LjPair lj, Real sigma6, float fade)
 {
@@ -125,7 +132,7 @@ FUNCTION FadingTerm softLennardJones(const PairConstants* c, SoftCoreConstants s
     if (!form.isGapsys) {
         const SoftDistance soft = beutlerDistance(s, alpha * sigma6, fade, pair, LEAST_R6);
         const PairTerm term = lennardJones(*c, form.ljEnding, lj, soft.r2, soft.rInv, soft.rInv2);
-        return termWhere((form.dispersionTerms > 0 ? pair.r2 : soft.r2) < c->ljCutoff2,
+        return termWhere(isInRange(pair, soft, form.dispersionTerms > 0, c->ljCutoff2),
                          beutlerTerm(term, soft, pair.r2));
     }
     // With a scale of one and all of the fade, the radius is where the attraction is strongest.

@@ -43,18 +43,22 @@ ModifiedPower modifiedPower(const NonbondedSettings& s, int n)
     return {static_cast<float>(a), static_cast<float>(b), static_cast<float>(shift)};
 }
 
-/// The topology's types that have LJ with any type in use.
+/// The topology's types in use that have LJ with any other such, or with either state of a perturbed atom.
+/// The list of perturbed pairs relies on the moves of those atoms being watched.
 std::vector<int> typesWithLj(const Topology& topology)
 {
     const LennardJonesTable& table = topology.lennardJones;
     std::vector<bool> used(table.typeCount);
     for (const Atom& atom : topology.atoms)
         used[atom.type] = true;
+    std::vector<bool> isMet = used;
+    for (const Perturbation& ends : topology.perturbations)
+        isMet[ends.type[0]] = isMet[ends.type[1]] = true;
     std::vector<int> types;
     for (int a = 0; a < table.typeCount; ++a) {
         bool hasLj = false;
         for (int b = 0; used[a] && b < table.typeCount; ++b)
-            hasLj = hasLj || (used[b] && (table(a, b).c6 != 0 || table(a, b).c12 != 0));
+            hasLj = hasLj || (isMet[b] && (table(a, b).c6 != 0 || table(a, b).c12 != 0));
         if (hasLj) types.push_back(a);
     }
     return types;
