@@ -88,7 +88,7 @@ std::vector<GroupPairEnergy> GroupEnergies::split(GroupPairEnergy total, const C
 
     std::vector<GroupPairEnergy> energies = census_.selfEnergies;
     for (int one = 0; one < groupCount_; ++one)
-        for (int other = 0; other < groupCount_; ++other) {
+        for (int other = one; other < groupCount_; ++other) {
             const int slot = groupSlot(one, other, groupCount_);
             energies[groupPairIndex(one, other, groupCount_)] += {sums[slot], sums[slot + 1]};
         }

@@ -22,6 +22,7 @@ namespace {
 
 constexpr Box leaning{{2.1, 0, 0}, {0.7, 2, 0}, {-0.9, 0.8, 1.9}};
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
+const qdr::Execution reproducibleCpu{.backend = qdr::Backend::Cpu, .threads = 1, .reproducible = true};
 
 qdr::Options cutOff(const qdr::Execution& execution = onCpu)
 {
@@ -134,14 +135,14 @@ TEST_P(OnEachBackend, IsUsableAfterABadCall)
     }
 }
 
-TEST_P(OnEachBackend, GivesTheSameBitsWhateverCameBefore)
+TEST_P(OnEachBackend, GivesTheBitsOfANewCalculatorOnTheCpuWhateverCameBefore)
 {
     execution.reproducible = true;
     RunInput input = randomSystem({.atomCount = 200, .box = leaning});
     // Each size of mesh takes OpenCL seconds to compile.
-    const qdr::Options options =
-        GetParam() == qdr::Backend::OpenCL ? cutOff(execution) : pme(1e-4, execution);
+    qdr::Options options = GetParam() == qdr::Backend::OpenCL ? cutOff(execution) : pme(1e-4, execution);
     qdr::Calculator old(Arrays(input.topology).system(), options);
+    options.execution = reproducibleCpu;
     Random random(2);
     for (int call = 0; call < 12; ++call) {
         shake(input.start, random, 0.01, 0.03);
@@ -149,13 +150,74 @@ TEST_P(OnEachBackend, GivesTheSameBitsWhateverCameBefore)
         const Arrays arrays(input.topology);
         if (call % 3 == 2) old.setCharges(arrays.charges);
         const Result found = compute(old, input.start);
-        if (GetParam() == qdr::Backend::OpenCL && call < 11) continue; // as does each new device
         qdr::Calculator fresh(arrays.system(), options);
         const Result expected = compute(fresh, input.start);
         EXPECT_EQ(found.forces, expected.forces) << call;
         EXPECT_EQ(found.energies.total, expected.energies.total) << call;
         EXPECT_EQ(found.energies.virial, expected.energies.virial) << call;
     }
+}
+
+/// Each of the results, in all its bits.
+struct AllResults {
+    std::vector<double> forces, potentials, totals;
+
+    AllResults(size_t atomCount, size_t structureCount)
+        : forces(3 * atomCount), potentials(atomCount), totals(10 * structureCount)
+    {
+    }
+
+    void expectEqualTo(const AllResults& expected) const
+    {
+        EXPECT_EQ(forces, expected.forces);
+        EXPECT_EQ(potentials, expected.potentials);
+        EXPECT_EQ(totals, expected.totals);
+    }
+};
+
+/// With `numbers` the arrays take the way through the host.
+TEST_P(OnEachBackend, GivesTheBitsOfTheCpuByEitherWay)
+{
+    execution.reproducible = true;
+    const RunInput input = randomSystem({.atomCount = 200, .box = leaning});
+    const Arrays arrays(input.topology);
+    const std::vector<int> scaledPairs{0, 7, 3, 150, 20, 21};
+    std::vector<int> numbers(arrays.charges.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    const std::vector<double> positions = flat(input.start.positions);
+    const auto resultsOn = [&](const qdr::Execution& where, const qdr::Layout& layout) {
+        qdr::System system = arrays.system();
+        system.scaledPairs = scaledPairs;
+        qdr::Options options = GetParam() == qdr::Backend::OpenCL ? cutOff(where) : pme(1e-4, where);
+        options.dispersionCorrection = true;
+        AllResults results(numbers.size(), 1);
+        qdr::Calculator(system, options)
+            .evaluate<double>({positions, {}, results.forces, results.potentials, results.totals},
+                              {2.1, 0.1, -0.05, 0.6, 2, 0.1, -0.9, 0.8, 1.9}, layout);
+        return results;
+    };
+    resultsOn(execution, {.numbers = numbers}).expectEqualTo(resultsOn(reproducibleCpu, {}));
+}
+
+TEST_P(OnEachBackend, GivesABatchTheBitsOfTheCpu)
+{
+    execution.reproducible = true;
+    const RunInput input = uniformSystem({.atomCount = 90, .box = leaning}, {}, 0.5);
+    const std::vector<double> positions = flat(input.start.positions),
+                              charges = Arrays(input.topology).charges;
+    // A crystal, a slab and a molecule.
+    const std::vector<int> atomCounts{60, 20, 10};
+    std::vector<double> boxes(27);
+    std::ranges::copy(flat(leaning), boxes.begin());
+    std::copy_n(boxes.begin(), 6, boxes.begin() + 9);
+    const auto resultsOn = [&](const qdr::Execution& where) {
+        AllResults results(charges.size(), atomCounts.size());
+        qdr::Batch({.execution = where})
+            .compute(qdr::BatchArrays<double>{atomCounts, positions, charges, boxes, results.forces,
+                                              results.potentials, results.totals});
+        return results;
+    };
+    resultsOn(execution).expectEqualTo(resultsOn(reproducibleCpu));
 }
 
 TEST(Calculator, KeepsItsListWhileTheCallerWrapsAtomsOrChangesCharges)

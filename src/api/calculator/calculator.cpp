@@ -184,6 +184,8 @@ void Calculator::evaluate(Cell& cell, Wishes wishes, bool hasCharges)
     if (wishes.waits || reviews || transfer_->report().faultCount != 0) check();
     if (!wishes.waits) callsSinceReview_ = reviews ? 0 : *callsSinceReview_ + 1;
     if (reviews && slab_) slab_->forget();
+    // Reproducible totals are added up from the terms, as not every call can tally them on the device.
+    wishes.terms |= wishes.totals && device().traits().reproducible;
 
     const bool frees = wishes.chargesOnDevice && potential_.chargeBound == 0;
     if (frees || (wishes.potentials && !potential_.listsAllAtoms)) {

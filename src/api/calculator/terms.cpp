@@ -61,7 +61,7 @@ bool Terms::compute(Transfer& transfer, const Cell& cell, const Wishes& wishes)
         if (charges_) sources.add(charges_->moments());
         ledger_.emplace(context_.device, std::move(sources), /*interval=*/1000);
     }
-    if (wishes.totals && transfer.isDirect() && !tally_) tally_.emplace(context_.device, context_.forces);
+    if (wishes.totals && talliesFor(transfer) && !tally_) tally_.emplace(context_.device, context_.forces);
     if (context_.device.traits().reproducible && std::exchange(hasOverflowed_, false)) recharge(cell.box);
     Status status = attempt(transfer, cell, wishes);
     const bool overflows =
@@ -161,6 +161,12 @@ void Terms::run(const Wishes& wishes, ForceWork work)
     if (usesLedger(wishes)) ledger_->enter(particles_.status, /*isReadAtOnce=*/true);
 }
 
+/// A tally adds in another order than the host does.
+bool Terms::talliesFor(const Transfer& transfer) const
+{
+    return transfer.isDirect() && !context_.device.traits().reproducible;
+}
+
 bool Terms::usesLedger(const Wishes& wishes) const
 {
     return ledger_ && wishes.waits && (wishes.terms || wishes.chargesOnDevice);
@@ -185,7 +191,7 @@ ResultSources Terms::sourcesOf(const Cell& cell, const Wishes& wishes) const
                           .forces = particles_.forces.handle(),
                           .potentials = wishes.potentials ? charges_->potentials().handle() : nullptr,
                           .status = particles_.status.handle()};
-    if (wishes.totals) tally_->describe(cell, sources);
+    if (wishes.totals && tally_) tally_->describe(cell, sources);
     return sources;
 }
 
@@ -205,9 +211,9 @@ Status Terms::finish(Transfer& transfer, const Cell& cell, const Wishes& wishes)
 
 void Terms::deliver(Transfer& transfer, const Cell& cell, const Wishes& wishes)
 {
+    if (wishes.totals && !talliesFor(transfer)) transfer.deliverTotals(totalsOf(energies(), cell));
     if (transfer.isDirect()) return;
     if (wishes.forces) transfer.deliverForces(particles_, cell);
-    if (wishes.totals) transfer.deliverTotals(totalsOf(energies(), cell));
     if (!wishes.potentials) return;
     std::vector<Int64> sums = charges_->potentials().read();
     domain_.ranks().sum(sums);

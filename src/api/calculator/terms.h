@@ -44,6 +44,7 @@ private:
     void load(Transfer& transfer, const Cell& cell, bool wraps);
     /// All that can be replayed.
     void run(const Wishes& wishes, ForceWork work);
+    [[nodiscard]] bool talliesFor(const Transfer& transfer) const;
     [[nodiscard]] bool usesLedger(const Wishes& wishes) const;
     [[nodiscard]] Readings readings() const;
     [[nodiscard]] std::string keyOf(const Wishes& wishes) const;
@@ -63,7 +64,7 @@ private:
     Domain& domain_ = context_.domain;
     Particles& particles_ = context_.particles;
     std::optional<LiveCharges> charges_;
-    std::optional<Tally> tally_;    ///< from the first direct call with totals on
+    std::optional<Tally> tally_;    ///< from the first call with totals that it `talliesFor` on
     std::optional<Ledger> ledger_;  ///< for direct calls on CUDA, which then wait only once
     std::vector<Int64> ledgerRows_; ///< if the last `compute` has used that
     Recordings recordings_{context_.device}, submissions_{context_.device, /*branches=*/true};

@@ -21,16 +21,16 @@ STRUCT(GroupTask)
     int sumsBulk; ///< whether to sum the bulk group's pairs with itself, or else all the others
 };
 
-/// The slot of the Coulomb energy of i-atoms in one group with j-atoms in another. That of LJ follows.
-FUNCTION int groupSlot(int iGroup, int jGroup, int groupCount)
+/// The slot of the Coulomb energy between two groups, whichever lists the other. That of LJ follows.
+FUNCTION int groupSlot(int one, int other, int groupCount)
 {
-    return 2 * (iGroup * groupCount + jGroup);
+    return 2 * (min(one, other) * groupCount + max(one, other));
 }
 
 /// The slot of the sum of the magnitudes of all the Coulomb energies. That of LJ follows.
 FUNCTION int grossSlot(int groupCount)
 {
-    return groupSlot(groupCount, 0, groupCount);
+    return 2 * groupCount * groupCount;
 }
 
 /// The group of an atom by its global number. The blocks and the entries are those of Repeats, and a block is
