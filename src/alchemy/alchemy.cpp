@@ -105,6 +105,7 @@ public:
         program_.launch(NAMED(takePerturbedSums), task_.atomCount, task_.atomCount, task_.perturbedCount,
                         threadCount_, list_.placeOfAtom(), sums_, call.sums != nullptr,
                         call.sums != nullptr ? *call.sums : noSums_, call.particles.forces);
+        if (call.sums != nullptr) domain_.returnForces(call.particles);
     }
 
     [[nodiscard]] std::optional<VirialPart> sums() const override

@@ -114,11 +114,9 @@ Domain::Domain(Device& device, const RunInput& input, const Decomposition& decom
     : whole_(input.topology), baths_(input.settings.thermostat.groupOfAtom), ranks_(decomposition.ranks),
       balances_(decomposition.balances), grid_(shapeFor(decomposition, input))
 {
-    if (device.traits().reproducible && hasListedForces(whole_))
-        sums_ =
-            std::make_unique<Sums>(Sums{Program(device, "domdec/kernels/force_sums.h"),
-                                        Buffer<ForceSum>(device, ranks_.isAlone() ? whole_.atomCount() : 0)});
     if (ranks_.isAlone()) return;
+    if (device.traits().reproducible && hasListedForces(whole_))
+        sums_ = std::make_unique<Sums>(Sums{{device, "domdec/kernels/force_sums.h"}, {device, 0}});
     shared_ = std::make_unique<Shared>(input, sums_ != nullptr, ranks_);
     if (shared_->local.links().anyMayBeCopied()) {
         using enum AtomCopies::Cargo;

@@ -62,8 +62,10 @@ public:
         if (call.work.energies) totals_.zero();
         program_.launch(NAMED(correctLooseExclusions), static_cast<int>(atoms_.size()), beta_, cutoff2_,
                         settings_.split.has_value(), call.work.energies, particles.box, atoms_, starts_,
-                        partners_, particles.positions, particles.forces, call.sums != nullptr,
-                        call.sums != nullptr ? *call.sums : noSums_, totals_.buffer(), particles.status);
+                        partners_, particles.positions, particles.forces, device_.traits().reproducible,
+                        call.sums != nullptr, call.sums != nullptr ? *call.sums : noSums_, totals_.buffer(),
+                        particles.status);
+        if (call.sums != nullptr) domain_.returnForces(particles);
     }
 
     void addPotentials(const Particles& particles, const PotentialSums& potentials) override

@@ -5,6 +5,20 @@
 #include "gpu_utils/host_device.h"
 
 namespace quadrille {
+namespace {
+
+/// In a reproducible run the forces are added in the order of their providers. So once one has passed up the
+/// offer of the pairs, it is closed to those that follow.
+void arrange(ForceProvider& provider, ForceCall& call)
+{
+    const auto claims = [&] { return std::tuple(call.beside.byAtom, call.beside.bySlot, call.beside.sums); };
+    const auto before = claims();
+    const bool mustClaim = call.offersToAdd && call.particles.forces.device().traits().reproducible;
+    provider.arrange(call);
+    if (mustClaim && claims() == before) call.offersToAdd = false;
+}
+
+} // namespace
 
 ForceSet::ForceSet(const ForceSetup& setup, const ForceKinds& kinds)
     : settings_(setup.input.settings), domain_(setup.domain), blank_(blankEnergy(setup.input, kinds))
@@ -73,7 +87,7 @@ void ForceSet::add(Particles& particles, const ForceWork& work)
     for (const auto& provider : providers_) {
         // The pairs must not take slow forces along.
         const bool withholdsOffer = isSlow(provider) && std::exchange(call.offersToAdd, false);
-        provider->arrange(call);
+        arrange(*provider, call);
         call.offersToAdd |= withholdsOffer;
     }
     // Those that take longest are added last, and so are started first.
@@ -89,7 +103,6 @@ void ForceSet::add(Particles& particles, const ForceWork& work)
         if (isSlow(provider)) std::swap(particles.forces, slow_->forces);
     }
     if (hasSlowForces(work.slow)) addSlow(particles, 1);
-    if (call.sums != nullptr) domain_.returnForces(particles);
 }
 
 bool ForceSet::hasSlowForces(SlowWork work) const

@@ -92,6 +92,7 @@ public:
             device_.join(Stream::Bonded);
             if (call.sums == nullptr) addSlots();
         }
+        if (call.sums != nullptr) domain_.returnForces(call.particles);
         if (copies_ == nullptr) return;
         device_.onStream(Stream::Bonded, [&] { copies_->finishReturn(); });
         device_.join(Stream::Bonded);
@@ -124,7 +125,8 @@ private:
                        chains.parameters, mapPoints, chains.atoms, call.particles.positions,
                        call.particles.box, chains.forces.places(), chains.forces.slots(), call.work.energies,
                        totals_.buffer(), splinePieces_, asymmetrySlot_, call.particles.status);
-        if (call.beside.byAtom == &byAtom_ || copies_ != nullptr) chains.forces.writeTo(byAtom_);
+        if (call.beside.byAtom == &byAtom_ || copies_ != nullptr)
+            chains.forces.writeTo(byAtom_, call.particles.status);
     }
 
     AtomCopies* copies_ = domain_.copiesOfBonds();

@@ -32,17 +32,18 @@ ForceSlots::ForceSlots(Device& device, std::span<const int> owners)
 
 void ForceSlots::addTo(Particles& particles, Buffer<ForceSum>* sums) const
 {
-    const auto count = static_cast<int>(atoms_.size());
-    if (sums != nullptr)
-        program_.launch(NAMED(sumForceSlots), count, atoms_, starts_, slots_, *sums, particles.status);
-    else
-        program_.launch(NAMED(addForceSlots), count, atoms_, starts_, slots_, false, particles.forces);
+    if (sums == nullptr) return add(particles.forces, false, particles.status);
+    program_.launch(NAMED(sumForceSlots), static_cast<int>(atoms_.size()), atoms_, starts_, slots_, *sums,
+                    particles.status);
 }
 
-void ForceSlots::writeTo(Buffer<Float4>& forces) const
+void ForceSlots::add(Buffer<Float4>& forces, bool overwrites, Buffer<Status>& status) const
 {
-    program_.launch(NAMED(addForceSlots), static_cast<int>(atoms_.size()), atoms_, starts_, slots_, true,
-                    forces);
+    const auto count = static_cast<int>(atoms_.size());
+    if (slots_.device().traits().reproducible)
+        program_.launch(NAMED(addRoundedSlots), count, atoms_, starts_, slots_, overwrites, forces, status);
+    else
+        program_.launch(NAMED(addForceSlots), count, atoms_, starts_, slots_, overwrites, forces);
 }
 
 } // namespace quadrille

@@ -21,13 +21,16 @@ public:
     /// Whether some atom has more than one contribution.
     [[nodiscard]] bool atomsAreShared() const { return slots_.size() > atoms_.size(); }
 
-    /// To the particles' forces, or to `sums` if there are any: see Domain::forceSums.
+    /// To the particles' forces, or to `sums` if there are any: see Domain::forceSums. A reproducible device
+    /// sums the slots in fixed point either way.
     void addTo(Particles& particles, Buffer<ForceSum>* sums) const;
     /// Writes the sum of each atom that has slots. `forces` holds at least `atomLimit()` of them.
-    void writeTo(Buffer<Float4>& forces) const;
+    void writeTo(Buffer<Float4>& forces, Buffer<Status>& status) const { add(forces, true, status); }
     [[nodiscard]] size_t atomLimit() const { return atomLimit_; }
 
 private:
+    void add(Buffer<Float4>& forces, bool overwrites, Buffer<Status>& status) const;
+
     Program program_;
     size_t atomLimit_ = 0;
     Buffer<int> places_, atoms_, starts_;

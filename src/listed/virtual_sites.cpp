@@ -33,9 +33,9 @@ public:
         for (std::vector<ListedChain>& level : sitesByLevel(domain_.topology()))
             if (levels_.emplace_back(device_, std::move(level)).chains && !program_)
                 program_.emplace(device_, "listed/kernels/virtual_sites.h");
-        levelCount_ = static_cast<int>(levels_.size());
-        if (domain_.forceSums() != nullptr)
-            levelCount_ = static_cast<int>(domain_.ranks().maximumOf(levelCount_));
+        if (domain_.forceSums() == nullptr) return;
+        meanLevelCount_ = levelsUpToLastWith(&Level::means);
+        chainLevelCount_ = levelsUpToLastWith(&Level::chains);
     }
 
     void place(Particles& particles) override
@@ -57,11 +57,14 @@ public:
     void spread(const ForceCall& call) override
     {
         if (call.work.energies) totals_.zero();
-        for (int level = levelCount_ - 1; level >= 0; --level) {
-            if (level < std::ssize(levels_)) spreadLevel(levels_[level], call);
+        for (size_t level = std::max({levels_.size(), meanLevelCount_, chainLevelCount_}); level-- > 0;) {
+            const bool isHere = level < levels_.size();
+            if (isHere && levels_[level].means) levels_[level].means->spread(call.particles, call.sums);
             // In a reproducible run, parts of a force would be rounded apart, so each site waits for the
             // whole.
-            if (call.sums != nullptr) domain_.returnForces(call.particles);
+            if (level < meanLevelCount_) domain_.returnForces(call.particles);
+            if (isHere && levels_[level].chains) spreadChains(*levels_[level].chains, call);
+            if (level < chainLevelCount_) domain_.returnForces(call.particles);
         }
     }
 
@@ -72,25 +75,33 @@ public:
     }
 
 private:
-    void spreadLevel(Level& level, const ForceCall& call)
+    /// Over all ranks.
+    [[nodiscard]] size_t levelsUpToLastWith(auto Level::*sites) const
+    {
+        int count = static_cast<int>(levels_.size());
+        while (count > 0 && !(levels_[count - 1].*sites))
+            --count;
+        return static_cast<size_t>(domain_.ranks().maximumOf(count));
+    }
+
+    void spreadChains(ChainBatches& chains, const ForceCall& call)
     {
         Particles& particles = call.particles;
-        auto& [chains, means] = level;
-        if (means) means->spread(particles, call.sums);
-        if (!chains) return;
-        const bool direct = call.sums == nullptr && !chains->forces.atomsAreShared();
-        program_->launch(NAMED(spreadSiteForces), chains->itemCount(), chains->batches, chains->terms,
-                         chains->parameters, chains->atoms, particles.positions, particles.box,
-                         chains->forces.places(), chains->forces.slots(), direct, particles.forces,
-                         call.work.energies, totals_.buffer());
-        if (!direct) chains->forces.addTo(particles, call.sums);
+        const SpreadTarget target = call.sums != nullptr || chains.forces.atomsAreShared() ? toSlots
+                                    : device_.traits().reproducible                        ? toForcesRounded
+                                                                                           : toForces;
+        program_->launch(NAMED(spreadSiteForces), chains.itemCount(), chains.batches, chains.terms,
+                         chains.parameters, chains.atoms, particles.positions, particles.box,
+                         chains.forces.places(), chains.forces.slots(), target, particles.forces,
+                         call.work.energies, totals_.buffer(), particles.status);
+        if (target == toSlots) chains.forces.addTo(particles, call.sums);
     }
 
     Totals totals_{device_, symmetricTensorSlots, "the virial of the virtual sites"};
     /// A site's level is the same on every rank, but a rank may lack the higher ones.
     std::vector<Level> levels_;
-    int levelCount_ = 0;             ///< in a reproducible run, over all ranks
-    std::optional<Program> program_; ///< if any level has chains
+    size_t meanLevelCount_ = 0, chainLevelCount_ = 0; ///< those after which ranks return sums of forces
+    std::optional<Program> program_;                  ///< if any level has chains
 };
 
 } // namespace

@@ -1,7 +1,7 @@
 #include "cli/results.h"
 #include "core/slab_cell.h"
 #include "forces/kinds.h"
-#include "support/some_forces.h"
+#include "support/force_bits.h"
 
 #include <gmock/gmock.h>
 
@@ -97,6 +97,16 @@ TEST_P(Slab, WallsHaveTheForcesAndTheVirialOfTheirEnergy)
         input.start.positions[1].z = -0.1;
         expectSlopesOfEnergy(device(), input, wallForces, LambdaKind::Vdw);
     }
+}
+
+TEST_P(Slab, WallsAndAFieldHaveTheBitsOfTheCpuIfReproducible)
+{
+    RunInput input = threeAtoms(WallKind::TenFour);
+    input.settings.slab->linearBelow = 0.3;
+    input.settings.electricField = {{{2}, {1.2, 90, 7}, {3, 150, 0.1, 0.25}}};
+    input.start.forces = {{0.1, 0.2, 0.3}, {-7.7, 30.1, 5.3}, {100.1, -0.9, 11.3}};
+    expectBitsOfCpu(GetParam(), input, wallForces);
+    expectBitsOfCpu(GetParam(), input, electricField);
 }
 
 TEST_P(Slab, AnAtomBeyondAWallOrNearAnImageIsAFault)

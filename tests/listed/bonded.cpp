@@ -518,6 +518,40 @@ TEST_P(BondedTerms, TakeTwoLaunchesOrNone)
     EXPECT_EQ(launchCount(device()), 2);
 }
 
+TEST_P(BondedTerms, HaveTheBitsOfTheCpuIfReproducible)
+{
+    std::vector kinds(allKinds.begin(), allKinds.end());
+    kinds.insert(kinds.end(), rareKinds.begin(), rareKinds.end());
+    kinds.insert(kinds.end(), {AngleRestraintZ, DihedralRestraint});
+    System system = randomSystem(kinds, 60, 13);
+    Topology& topology = system.topology;
+    topology.correctionMaps = {mapOf(0, 24)};
+    Dice dice(13);
+    for (int i = 0; i + 4 < 60; ++i) {
+        const auto [x, y, z] = dice.vector(1);
+        addInteraction(topology, Cmap, {i, i + 1, i + 2, i + 3, i + 4}, {0});
+        addInteraction(topology, i % 2 == 0 ? PositionRestraint : FlatBottomedRestraint, {i},
+                       {x, y, z, z, x, y, dice.between(-1.2, 1.2), 5, 1.0 + i % 7});
+    }
+    // The CPU has another way to sum forces above 1.3e8 kJ/mol/nm.
+    addInteraction(topology, Bond, {7, 8}, {0, 1e10});
+    test::expectBitsOfCpu(GetParam(), {topology, {.nonbonded = system.settings}, system.frame}, listedForces);
+}
+
+TEST_P(BondedTerms, TakeNoMoreLaunchesIfReproducibleAndRefuseAForceThatNoSumHolds)
+{
+    const auto exact = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true);
+    for (const auto& [stiffness, fault] : {std::pair{8e9, noFault}, {9e9, forceFault}}) {
+        // The rare form makes this the kernel of the last test.
+        const System system = single(CubicBond, {0, stiffness / 2, 0}, {{}, {1, 0, 0}});
+        test::SomeForces bonded(*exact, {system.topology, {}, system.frame}, {&listedForces});
+        exact->kernelTimes().reset();
+        bonded.set.compute(bonded.particles, {});
+        EXPECT_EQ(launchCount(*exact), 2);
+        EXPECT_EQ(bonded.particles.status.read()[0].fault, fault);
+    }
+}
+
 TEST(BondedTermsOnThreads, GiveTheSameBits)
 {
     const System system = randomSystem(allKinds, 500, 9);

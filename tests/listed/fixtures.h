@@ -3,8 +3,7 @@
 
 #include "gpu_utils/host_device.h"
 #include "gpu_utils/particles.h"
-#include "support/on_every_backend.h"
-#include "support/some_forces.h"
+#include "support/force_bits.h"
 
 #include <numbers>
 #include <random>

@@ -91,7 +91,7 @@ TEST_P(NmrRestraints, CountARepeatedStepOnce)
     EXPECT_NEAR(own.set.save().at(distanceHistoryName).at(0), std::exp(-0.2), 1e-6);
 }
 
-TEST_P(NmrRestraints, OfOrientationsHaveTheForcesAndVirialOfTheirEnergy)
+RunInput restrainedOrientations()
 {
     RunInput input = polymerOf(20);
     input.settings.orientationRestraints.forceConstant = 3;
@@ -103,6 +103,26 @@ TEST_P(NmrRestraints, OfOrientationsHaveTheForcesAndVirialOfTheirEnergy)
         pairs.parameterSets.push_back(
             {2.0 * (n % 2), 3.0 * (n % 2), 0.1, dice.between(-5, 5), dice.between(1, 2)});
     }
+    return input;
+}
+
+TEST_P(NmrRestraints, HaveTheBitsOfTheCpuIfReproducible)
+{
+    RunInput distances = restrainedDistances(), orientations = restrainedOrientations();
+    distances.settings.distanceRestraints.mixesViolations = true;
+    orientations.settings.orientationRestraints.fitAtoms = {0, 3, 7, 19};
+    for (const double memory : {0.0, 0.02}) {
+        distances.settings.distanceRestraints.memory = memory;
+        orientations.settings.orientationRestraints.memory = memory;
+        test::expectBitsOfCpu(GetParam(), distances, distanceRestraints);
+        test::expectBitsOfCpu(GetParam(), orientations, orientationRestraints);
+    }
+}
+
+TEST_P(NmrRestraints, OfOrientationsHaveTheForcesAndVirialOfTheirEnergy)
+{
+    const RunInput input = restrainedOrientations();
+    const InteractionList& pairs = input.settings.orientationRestraints.pairs;
     // What is left of an experiment's values once each of the five harmonics has been projected out.
     const auto energyOf = [&](const Frame& frame) {
         double energy = 0;

@@ -209,15 +209,47 @@ TEST_P(Sites, SpreadingConservesForceAndTorque)
 
 TEST_P(Sites, TakeFewLaunches)
 {
-    const auto launchesFor = [&](const System& system) {
-        device().kernelTimes().reset();
-        test::SomeForces sites(device(), {system.topology(), {}, system.frame}, {&virtualSites});
-        sites.set.compute(sites.particles, {});
-        return launchCount(device());
-    };
-    EXPECT_EQ(launchesFor(sitesOnPolymer({}, 20, 1)), 0);
-    EXPECT_EQ(launchesFor(sitesOnPolymer(std::array{VirtualSite3}, 20, 4)), 2);
-    EXPECT_EQ(launchesFor(sitesOnPolymer(allKinds, 20, 1)), 3);
+    const auto exact = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true);
+    for (Device* own : {&device(), exact.get()}) {
+        const auto launchesFor = [&](const System& system) {
+            own->kernelTimes().reset();
+            test::SomeForces sites(*own, {system.topology(), {}, system.frame}, {&virtualSites});
+            sites.set.compute(sites.particles, {});
+            return launchCount(*own);
+        };
+        EXPECT_EQ(launchesFor(sitesOnPolymer({}, 20, 1)), 0);
+        EXPECT_EQ(launchesFor(sitesOnPolymer(std::array{VirtualSite3}, 20, 4)), 2);
+        EXPECT_EQ(launchesFor(sitesOnPolymer(allKinds, 20, 1)), 3);
+    }
+}
+
+TEST_P(Sites, HaveTheBitsOfTheCpuIfReproducible)
+{
+    const System nested = nestedSites(24);
+    Topology topology = nested.topology();
+    Frame frame = nested.frame;
+    for (const int atom : {2, 9, 30})
+        addInteraction(topology, VirtualSiteN, {topology.atomCount(), atom}, {atom / 41.0, 3});
+    topology.atoms.emplace_back();
+    frame.positions.emplace_back();
+    frame.forces.push_back({0.1, -20, 300});
+    test::expectBitsOfCpu(GetParam(), {topology, {}, frame}, virtualSites);
+}
+
+// Ranks always go through slots, and a lone one only if sites share atoms.
+TEST_P(Sites, RoundAlikeWithAndWithoutSlotsIfReproducible)
+{
+    const auto exact = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true);
+    System system = sitesOnPolymer(std::array{VirtualSite4fdn}, 200, 4);
+    for (Vec3& force : system.frame.forces)
+        force = 1e-3 * force;
+    const std::vector<Vec3> direct = constructAndSpread(*exact, system).forces;
+    Dice dice(3);
+    system.addSite(VirtualSite2, {0, 1}, dice);
+    system.frame.forces.back() = {};
+    std::vector<Vec3> throughSlots = constructAndSpread(*exact, system).forces;
+    throughSlots.pop_back();
+    EXPECT_EQ(direct, throughSlots);
 }
 
 TEST(SitesOnThreads, GiveTheSameBits)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "alchemy/kernels/layout.h"
-#include "gpu_utils/kernels/fixed_sums.h"
+#include "forces/kernels/deliver_sum.h"
 
 BEGIN_KERNELS
 
@@ -72,11 +72,7 @@ KERNEL void takePerturbedSums(Items items, int atomCount, int perturbedCount, in
             sums[own] = noForceSum();
         }
         sums[place] = noForceSum();
-        if ((sum.x | sum.y | sum.z) == 0) continue;
-        if (usesOthers)
-            others[atom] = addForceSums(others[atom], sum);
-        else
-            forces[atom] = forces[atom] + withW(forceOfSum(sum), 0);
+        deliverSum(sum, atom, usesOthers, others, forces);
     }
 }
 

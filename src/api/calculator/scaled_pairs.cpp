@@ -58,6 +58,7 @@ public:
                         particles.box, atoms_, starts_, partners_, charges_, particles.positions,
                         particles.forces, call.sums != nullptr, call.sums != nullptr ? *call.sums : noSums_,
                         totals_.buffer(), particles.status);
+        if (call.sums != nullptr) domain_.returnForces(particles);
     }
 
     void addPotentials(const Particles& particles, const PotentialSums& potentials) override

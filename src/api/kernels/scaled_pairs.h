@@ -2,8 +2,8 @@
 // is listed from both its ends.
 #pragma once
 
+#include "forces/kernels/deliver_sum.h"
 #include "forces/kernels/potential_sums.h"
-#include "gpu_utils/kernels/fixed_sums.h"
 #include "gpu_utils/kernels/nearest_image.h"
 #include "nbnxm/kernels/scalar_potential.h"
 
@@ -55,10 +55,7 @@ KERNEL void addScaledPairs(Items items, int wantEnergies, GLOBAL const PeriodicB
             coulombEnergy += fixedTerm(totals, coulomb.energy);
             virial = addTensorTerm(totals, virial, addOuter(zeroTensor(), d, force));
         }
-        if (usesSums)
-            sums[atom] = addForceSums(sums[atom], sum);
-        else
-            forces[atom] = forces[atom] + withW(forceOfSum(sum), 0);
+        deliverSum(sum, atom, usesSums, sums, forces);
         if (!wantEnergies) continue;
         addFixedToTotal(totals, scaledLjSlot, ljEnergy);
         addFixedToTotal(totals, scaledCoulombSlot, coulombEnergy);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ewald/kernels/far_exclusion.h"
+#include "forces/kernels/deliver_sum.h"
 #include "forces/kernels/potential_sums.h"
-#include "gpu_utils/kernels/fixed_sums.h"
 #include "gpu_utils/kernels/nearest_image.h"
 
 BEGIN_KERNELS
@@ -26,17 +26,18 @@ FUNCTION int looseEnergySlot(int groupPair)
 }
 
 /// Takes back what the mesh gives excluded pairs beyond the cut-offs. Each pair is listed from both its ends.
-/// The forces go to `sums` if it `usesSums`.
+/// If it `isReproducible`, an atom's forces are summed in fixed point, and go to `sums` if it `usesSums`.
 KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int isPolynomial,
                                    int wantEnergies, GLOBAL const PeriodicBox* RESTRICT box,
                                    GLOBAL const int* RESTRICT atoms, GLOBAL const int* RESTRICT starts,
                                    GLOBAL const LoosePartner* RESTRICT partners,
                                    GLOBAL const Float4* RESTRICT positions, GLOBAL Float4* RESTRICT forces,
-                                   int usesSums, GLOBAL ForceSum* RESTRICT sums,
+                                   int isReproducible, int usesSums, GLOBAL ForceSum* RESTRICT sums,
                                    GLOBAL Int64* RESTRICT totals, GLOBAL Status* status)
 {
     FOR_EACH_ITEM (item) {
         const int atom = atoms[item];
+        ForceSum sum = {0, 0, 0};
         for (int n = starts[item]; n < starts[item + 1]; ++n) {
             const LoosePartner partner = partners[n];
             const Float3 d = nearestSeparation(*box, xyz(positions[partner.atom]), xyz(positions[atom]));
@@ -44,8 +45,8 @@ KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int
             const FarExclusion far = farExclusion(beta, cutoff2, isPolynomial, partner.qq, partner.c6, r2);
             if (far.coulomb == 0 && far.dispersion == 0) continue;
             const Float3 force = (far.coulombTimesR + far.dispersionTimesR) / r2 * d;
-            if (usesSums)
-                sums[atom] = addForceTerm(sums[atom], force, atom, status);
+            if (isReproducible)
+                sum = addForceTerm(sum, force, atom, status);
             else
                 forces[atom] = forces[atom] + withW(force, 0);
             if (!wantEnergies || partner.energySlot == uncountedEnd) continue;
@@ -54,6 +55,7 @@ KERNEL void correctLooseExclusions(Items items, Float2 beta, Float2 cutoff2, int
             if (isPolynomial) addToTotal(totals, looseExcessSlot, far.excess);
             addTensorToTotal(totals, looseVirialSlot, addOuter(zeroTensor(), d, force));
         }
+        deliverSum(sum, atom, usesSums, sums, forces);
     }
 }
 

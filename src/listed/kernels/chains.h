@@ -142,6 +142,17 @@ FUNCTION void loadChains(ChainLanes* chains, Share share, GLOBAL const int* atom
     }
 }
 
+/// Writes the force on this atom of each chain.
+FUNCTION void findAtomForces(const ChainLanes* chains, Share share, int atom, VectorLanes* forces)
+{
+    FOR_EACH_LANE (lane) {
+        // An atom ends one link and starts the next.
+        const Float3 ending = vectorIn(&chains->forces[atom], lane);
+        const Float3 starting = vectorIn(&chains->forces[(atom + 1) % longestChain], lane);
+        setVector(forces, lane, atom + 1 < share.atomCount ? ending - starting : ending);
+    }
+}
+
 /// As storeVectors, for the force on each atom of each chain. `places` is laid out as the atoms are.
 FUNCTION void storeForces(const ChainLanes* chains, Share share, GLOBAL const int* places,
                           GLOBAL Float4* targets, int add)
@@ -150,12 +161,7 @@ FUNCTION void storeForces(const ChainLanes* chains, Share share, GLOBAL const in
     for (int atom = 0; atom < longestChain; ++atom) {
         if (atom >= share.atomCount) continue;
         VectorLanes forces;
-        FOR_EACH_LANE (lane) {
-            // An atom ends one link and starts the next.
-            const Float3 ending = vectorIn(&chains->forces[atom], lane);
-            const Float3 starting = vectorIn(&chains->forces[(atom + 1) % longestChain], lane);
-            setVector(&forces, lane, atom + 1 < share.atomCount ? ending - starting : ending);
-        }
+        findAtomForces(chains, share, atom, &forces);
         storeVectors(&forces, share, places + rowStart(share, atom), targets, add);
     }
 }

@@ -41,13 +41,37 @@ KERNEL void constructSites(Items items, GLOBAL const Batch* RESTRICT batches,
     }
 }
 
-/// If `direct`, no two sites share an atom, and their forces are added to `forces` rather than put in slots.
+/// Adds each atom's force as a ForceSum of that one term would.
+FUNCTION void addRoundedForces(const ChainLanes* chains, Share share, GLOBAL const int* atoms,
+                               GLOBAL Float4* forces, GLOBAL Status* status)
+{
+    UNROLL
+    for (int atom = 0; atom < longestChain; ++atom) {
+        if (atom >= share.atomCount) continue;
+        VectorLanes own;
+        findAtomForces(chains, share, atom, &own);
+        int fits[lanesPerItem];
+        FOR_EACH_LANE (lane) {
+            const Float3 force = vectorIn(&own, lane), units = TOTAL_SCALE * force;
+            fits[lane] = dot(force, force) < LARGEST_TERM * LARGEST_TERM ? 1 : 0;
+            setVector(&own, lane,
+                      (1 / TOTAL_SCALE) * makeFloat3(rint(units.x), rint(units.y), rint(units.z)));
+        }
+        storeVectors(&own, share, atoms + rowStart(share, atom), forces, 1);
+        for (int lane = 0; lane < share.size; ++lane)
+            if (!fits[lane]) raiseFault(status, forceFault, atoms[rowStart(share, atom) + lane]);
+    }
+}
+
+/// The slots can be left out only if no two sites share an atom.
+enum SpreadTarget { toSlots, toForces, toForcesRounded };
+
 KERNEL void spreadSiteForces(Items items, GLOBAL const Batch* RESTRICT batches,
                              GLOBAL const BatchTerm* RESTRICT terms, GLOBAL const float* RESTRICT parameters,
                              GLOBAL const int* RESTRICT atoms, GLOBAL const Float4* RESTRICT positions,
                              GLOBAL const PeriodicBox* RESTRICT box, GLOBAL const int* RESTRICT places,
-                             GLOBAL Float4* RESTRICT slots, int direct, GLOBAL Float4* RESTRICT forces,
-                             int wantVirial, GLOBAL Int64* RESTRICT totals)
+                             GLOBAL Float4* RESTRICT slots, int target, GLOBAL Float4* RESTRICT forces,
+                             int wantVirial, GLOBAL Int64* RESTRICT totals, GLOBAL Status* status)
 {
     FOR_EACH_ITEM (item) {
         const Share share = shareOfItem(batches, item);
@@ -63,7 +87,9 @@ KERNEL void spreadSiteForces(Items items, GLOBAL const Batch* RESTRICT batches,
         UNROLL
         for (int lane = 0; lane < share.size; ++lane)
             forces[sites[lane]] = makeFloat4(0, 0, 0, 0);
-        if (direct)
+        if (target == toForcesRounded)
+            addRoundedForces(&chains, share, atoms, forces, status);
+        else if (target == toForces)
             storeForces(&chains, share, atoms, forces, 1);
         else
             storeForces(&chains, share, places, slots, 0);

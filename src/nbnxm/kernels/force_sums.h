@@ -128,6 +128,16 @@ FUNCTION Float3 takeForceSum(GLOBAL ForceSum* sums, int atom, int atomCount)
     return forceOfSum(sum);
 }
 
+/// A reproducible run adds them one by one, in the order in which their providers would.
+FUNCTION Float4 wholeForce(Float3 pairs, Float4 mesh, Float4 bonded, Float3 perturbed)
+{
+#ifdef REPRODUCIBLE
+    return withW(pairs + xyz(bonded) + perturbed + xyz(mesh), 0);
+#else
+    return withW(pairs + (xyz(bonded) + perturbed) + xyz(mesh), 0);
+#endif
+}
+
 /// Writes every atom's force, and clears the sums. There is an item for each home slot and each atom. The
 /// first `besideCount` atoms also get their forces in `beside`, and if it `hasBySlot` each slot gets its own.
 /// If it `hasSums`, those are added and cleared too.
@@ -147,10 +157,10 @@ KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isC
             const Float4 ofSlot = hasBySlot ? bySlot[item] : none;
             const FixedForce sum = readSum(small, large, item, isChecked);
             if (atom >= 0) {
-                Float4 other = atom < besideCount ? beside[atom] : none;
-                if (hasSums) other = other + withW(takeForceSum(sums, atom, atomCount), 0);
+                const Float4 ofAtom = atom < besideCount ? beside[atom] : none;
+                const Float3 ofSums = hasSums ? takeForceSum(sums, atom, atomCount) : xyz(none);
                 const Float3 pairs = (1 / FORCE_SCALE) * makeFloat3((float)sum.x, (float)sum.y, (float)sum.z);
-                forces[atom] = withW(pairs + xyz(other) + xyz(ofSlot), 0);
+                forces[atom] = wholeForce(pairs, ofSlot, ofAtom, ofSums);
                 if (sum.x == FAULTY_SUM) raiseFault(status, forceFault, atom);
             }
             clearSum(small, large, item);
