@@ -154,24 +154,38 @@ TEST_P(Dynamics, LincsOrderAndIterationsSetTheAccuracy)
     EXPECT_GT(errorWith(8, 0), 50 * errorWith(8, 1));
 }
 
-/// A GPU cuts the first chain into overlapping pieces. No piece can hold the reach of the second's
-/// iterations.
-TEST_P(Dynamics, ALongChainOfConstraintsMovesAsOnTheHost)
+/// A GPU cuts the chain into overlapping pieces, which under sd solve twice in one launch. No piece can hold
+/// the reach of the last case's iterations.
+TEST_P(Dynamics, EveryKindOfConstraintHasTheHostsBitsIfReproducible)
 {
-    for (const auto& [order, iterations] : {std::pair{4, 1}, {40, 8}}) {
+    using enum IntegratorKind;
+    const auto outcomeOn = [](Device& device, const RunInput& input) {
+        Motion motion(device, input);
+        RandomStream random(3, 0, 0);
+        for (int step = 0; step < 3; ++step) {
+            std::vector<Vec3> forces(input.topology.atomCount());
+            std::ranges::generate(forces, [&] { return 600 * randomVector(random); });
+            motion.particles.forces.write(toFloat4s(forces));
+            motion.advance();
+        }
+        EXPECT_EQ(motion.status().faultCount, 0);
+        const KineticEnergies sums = motion.integrator->coupling().report(2).kinetic;
+        return std::tuple(motion.x(), motion.v(), sums.byGroup, sums.constraintVirial,
+                          sums.squaredDeviations);
+    };
+    const auto exact = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true),
+               host = makeHostDevice(1, /*reproducible=*/true);
+    for (const auto& [integrator, order, iterations] :
+         {std::tuple{LeapFrog, 4, 1}, {Stochastic, 2, 1}, {LeapFrog, 40, 8}}) {
         Menagerie system;
         system.addChain(1500);
-        system.input.settings.lincsOrder = order;
-        system.input.settings.lincsIterations = iterations;
-        const std::unique_ptr<Device> host = makeHostDevice(1);
-        Motion motion(device(), system.input), expected(*host, system.input);
-        motion.advance(3);
-        expected.advance(3);
-        EXPECT_LT(worstDifference(motion.x(), expected.x()), 10 * lengthTolerance);
-        const auto virialOf = [](const Motion& m) {
-            return m.integrator->coupling().report(2).kinetic.constraintVirial.trace();
-        };
-        EXPECT_NEAR(virialOf(motion) / virialOf(expected), 1, 1e-3);
+        system.input.topology.hasBondConstraints = true;
+        RunSettings& settings = system.input.settings;
+        settings.integrator = integrator;
+        settings.thermostat.groups = {{"System", 1, 300, 0.1}};
+        settings.lincsOrder = order;
+        settings.lincsIterations = iterations;
+        EXPECT_TRUE(outcomeOn(*exact, system.input) == outcomeOn(*host, system.input)) << "order " << order;
     }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dynamics/kernels/atom_traits.h"
+#include "dynamics/kernels/fused_vectors.h"
 #include "dynamics/kernels/philox.h"
 #include "gpu_utils/kernels/forecast.h"
 
@@ -24,16 +25,15 @@ FUNCTION Float4 meanOverImpulse(Impulses all, int atom, Float4 before)
 {
     const int traits = all.traits[atom];
     const Float2 bath = all.forecast[forecastRow(all.step, 1) * all.bathCount + bathOf(traits)];
-    const Float3 impulse =
-        (bath.y * sqrt(before.w)) * normalVector(all.seed, all.step, all.globalNumbers[atom]) -
-        bath.x * xyz(before);
-    return withW(xyz(before) + 0.5F * freePart(frozenAxesOf(traits), impulse), before.w);
+    const Float3 impulse = plusScaled(-bath.x * xyz(before), bath.y * sqrt(before.w),
+                                      normalVector(all.seed, all.step, all.globalNumbers[atom]));
+    return withW(plusScaled(xyz(before), 0.5F, freePart(frozenAxesOf(traits), impulse)), before.w);
 }
 
 /// From the mean, once that has been constrained.
 FUNCTION Float4 afterImpulse(Float4 mean, Float4 before)
 {
-    return withW(2.0F * xyz(mean) - xyz(before), mean.w);
+    return withW(plusScaled(-xyz(before), 2, xyz(mean)), mean.w);
 }
 
 END_KERNELS

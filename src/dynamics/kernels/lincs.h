@@ -28,8 +28,8 @@ FUNCTION float lincsCoupling(float reducedMassOfI, float sharedInverseMass)
 /// is made as short as it can be, and the next step may finish the job.
 FUNCTION float lincsShortfall(int pass, float length, Float3 direction, Float3 bond)
 {
-    return pass == 0 ? length - dot(direction, bond)
-                     : sqrt(max(2 * length * length - dot(bond, bond), 0.0F)) - length;
+    return pass == 0 ? length - fusedDot(direction, bond)
+                     : sqrt(max(mulAdd(2 * length, length, -fusedDot(bond, bond)), 0.0F)) - length;
 }
 
 enum { starArms = 3 };
@@ -51,21 +51,22 @@ FUNCTION int lincsStar(StarShape shape, TimeStep step, const Float4* velocities,
     float reducedMasses[starArms];
     UNROLL
     for (int i = 0; i < starArms; ++i) {
-        directions[i] = (shape.lengths[i] > 0 ? inverseSqrt(dot(before[i], before[i])) : 0) * before[i];
+        directions[i] = (shape.lengths[i] > 0 ? inverseSqrt(fusedDot(before[i], before[i])) : 0) * before[i];
         reducedMasses[i] = reducedMass(centreInverseMass, velocities[1 + i].w);
         corrections[i] = makeFloat3(0, 0, 0);
     }
     // Entry i is u_j.u_k of the other two arms.
-    const float cosines[starArms] = {dot(directions[1], directions[2]), dot(directions[2], directions[0]),
-                                     dot(directions[0], directions[1])};
+    const float cosines[starArms] = {fusedDot(directions[1], directions[2]),
+                                     fusedDot(directions[2], directions[0]),
+                                     fusedDot(directions[0], directions[1])};
 
     for (int pass = 0; pass <= step.lincsIterations; ++pass) {
-        const Float3 centreShift = -centreInverseMass * (corrections[0] + corrections[1] + corrections[2]);
+        const Float3 recoil = centreInverseMass * (corrections[0] + corrections[1] + corrections[2]);
         float terms[starArms], sums[starArms];
         UNROLL
         for (int i = 0; i < starArms; ++i) {
-            const Float3 tipShift = velocities[1 + i].w * corrections[i] - centreShift;
-            const Float3 bond = after[i] + (shape.lengths[i] > 0 ? 1.0F : 0.0F) * tipShift;
+            const Float3 tipShift = plusScaled(recoil, velocities[1 + i].w, corrections[i]);
+            const Float3 bond = plusScaled(after[i], shape.lengths[i] > 0 ? 1.0F : 0.0F, tipShift);
             terms[i] = reducedMasses[i] * lincsShortfall(pass, shape.lengths[i], directions[i], bond);
             sums[i] = terms[i];
         }
@@ -75,17 +76,17 @@ FUNCTION int lincsStar(StarShape shape, TimeStep step, const Float4* velocities,
             for (int i = 0; i < starArms; ++i) {
                 const int j = (i + 1) % starArms, k = (i + 2) % starArms;
                 terms[i] = lincsCoupling(reducedMasses[i], centreInverseMass) *
-                           (cosines[k] * last[j] + cosines[j] * last[k]);
+                           twoProducts(cosines[k], last[j], cosines[j], last[k]);
                 sums[i] += terms[i];
             }
         }
         UNROLL
         for (int i = 0; i < starArms; ++i)
-            corrections[i] += sums[i] * directions[i];
+            corrections[i] = plusScaled(corrections[i], sums[i], directions[i]);
     }
     // A NaN in any arm has spread to the sum.
     const Float3 total = corrections[0] + corrections[1] + corrections[2];
-    return dot(total, total) >= 0;
+    return fusedDot(total, total) >= 0;
 }
 
 END_KERNELS

@@ -15,8 +15,8 @@ BEGIN_KERNELS
 /// A link's direction before the step, with its length in w.
 FUNCTION Float4 axisOf(Float3 before)
 {
-    const Float3 direction = inverseSqrt(dot(before, before)) * before;
-    return withW(direction, dot(direction, before));
+    const Float3 direction = inverseSqrt(fusedDot(before, before)) * before;
+    return withW(direction, fusedDot(direction, before));
 }
 
 /// The first term of a pass.
@@ -86,8 +86,8 @@ KERNEL void lincsExpand(Items items, int trianglesOnly, GLOBAL const int* RESTRI
         Float3 coupled = makeFloat3(0, 0, 0);
         for (int n = couplingStarts[i]; n < couplingStarts[i + 1]; ++n)
             if (!trianglesOnly || couplings[n].inTriangle)
-                coupled += couplings[n].factor * xyz(lastTerms[couplings[n].other]);
-        const float g = dot(xyz(axes[i]), coupled);
+                coupled = plusScaled(coupled, couplings[n].factor, xyz(lastTerms[couplings[n].other]));
+        const float g = fusedDot(xyz(axes[i]), coupled);
         terms[i] = withW(g * xyz(axes[i]), 0);
         sums[i] += g;
     }

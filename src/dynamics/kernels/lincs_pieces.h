@@ -64,8 +64,8 @@ void lincsInPieces(TimeStep step, int termCount, int homeCount, GLOBAL const Pie
             UNROLL
             for (int n = 0; n < COUPLINGS; ++n)
                 if (link.factors[n] != 0 && (taken >> n & 1) != 0)
-                    coupled += link.factors[n] * xyz(terms[term % 2][link.others[n]]);
-            g = dot(xyz(axis), coupled);
+                    coupled = plusScaled(coupled, link.factors[n], xyz(terms[term % 2][link.others[n]]));
+            g = fusedDot(xyz(axis), coupled);
             sum += g;
         }
         sums[own] = sum;

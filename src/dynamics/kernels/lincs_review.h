@@ -24,14 +24,14 @@ FUNCTION Int64 runningStep(TimeStep step, GLOBAL const Status* status)
 /// Squares that keep their sign spare it a root.
 FUNCTION int hasTurnedTooFar(TimeStep step, Float3 before, Float3 after)
 {
-    const float product = dot(before, after), least2 = step.leastCosine * fabs(step.leastCosine);
-    return product * fabs(product) < least2 * dot(before, before) * dot(after, after);
+    const float product = fusedDot(before, after), least2 = step.leastCosine * fabs(step.leastCosine);
+    return product * fabs(product) < least2 * fusedDot(before, before) * fusedDot(after, after);
 }
 
 FUNCTION int isOverstretched(TimeStep step, float length, Float3 after)
 {
     const float longest = step.topStretch * length;
-    return !(dot(after, after) < longest * longest);
+    return !(fusedDot(after, after) < longest * longest);
 }
 
 /// Records the constraint if it has turned too far from `before` to `after`. False if it is overstretched.
@@ -40,8 +40,8 @@ FUNCTION int reviewConstraint(TimeStep step, TurnRecords records, int from, int 
 {
     if (hasTurnedTooFar(step, before, after) && *records.count < turnCapacity) {
         const int place = atomicAddInt(records.count, 1);
-        const float previous = sqrt(dot(before, before)), current = sqrt(dot(after, after));
-        const float cosine = dot(before, after) / (previous * current);
+        const float previous = sqrt(fusedDot(before, before)), current = sqrt(fusedDot(after, after));
+        const float cosine = fusedDot(before, after) / (previous * current);
         const Turn turn = {runningStep(step, records.status), from, to, cosine, previous, current, length};
         if (place < turnCapacity) records.turns[place] = turn;
     }
@@ -77,7 +77,7 @@ FUNCTION int reviewLink(TimeStep step, TurnRecords records, Link link, Float4 ax
     if (!reviewConstraint(step, records, link.from, link.to, link.length, axis.w * xyz(axis), after))
         return 0;
     const float slack = 0.1F * link.length;
-    return fabs(axis.w - link.length) <= slack || fabs(sqrt(dot(after, after)) - link.length) <= slack ||
+    return fabs(axis.w - link.length) <= slack || fabs(sqrt(fusedDot(after, after)) - link.length) <= slack ||
            runningStep(step, records.status) < step.settledStep;
 }
 

@@ -5,6 +5,7 @@
 // Each velocity's w holds the atom's inverse mass, in 1/u.
 #pragma once
 
+#include "dynamics/kernels/fused_vectors.h"
 #include "dynamics/kernels/tally.h"
 #include "gpu_utils/kernels/status.h"
 
@@ -27,29 +28,30 @@ STRUCT(TimeStep)
 
 FUNCTION Float4 kick(TimeStep step, Float4 velocity, Float4 force)
 {
-    return withW(xyz(velocity) + (step.dt * velocity.w) * xyz(force), velocity.w);
+    return withW(plusScaled(xyz(velocity), step.dt * velocity.w, xyz(force)), velocity.w);
 }
 
 FUNCTION Float4 correct(TimeStep step, Float4 velocity, Float3 correction)
 {
-    return withW(xyz(velocity) + (step.inverseDt * velocity.w) * correction, velocity.w);
+    return withW(plusScaled(xyz(velocity), step.inverseDt * velocity.w, correction), velocity.w);
 }
 
 FUNCTION Float4 drift(TimeStep step, Float3 position, Float4 velocity)
 {
-    return step.staysInPlace ? withW(position, 0) : withW(position + step.dt * xyz(velocity), step.stamp);
+    return step.staysInPlace ? withW(position, 0)
+                             : withW(plusScaled(position, step.dt, xyz(velocity)), step.stamp);
 }
 
 /// What the separation `before` of two atoms becomes if they drift with these velocities.
 FUNCTION Float3 separationAfter(TimeStep step, Float3 before, Float4 from, Float4 to)
 {
-    return before + step.dt * (xyz(to) - xyz(from));
+    return plusScaled(before, step.dt, xyz(to) - xyz(from));
 }
 
 /// False for NaN too.
 FUNCTION int isPlausible(TimeStep step, Float4 velocity)
 {
-    return dot(xyz(velocity), xyz(velocity)) < step.topSpeed2;
+    return fusedDot(xyz(velocity), xyz(velocity)) < step.topSpeed2;
 }
 
 /// What to blame for a kicked velocity that is not plausible.

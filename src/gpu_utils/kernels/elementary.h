@@ -38,8 +38,8 @@ FUNCTION float logarithm(float x)
     const UInt bitsOfRootHalf = 0x3F3504F3U, bits = bitsOfFloat(x) + (0x3F800000U - bitsOfRootHalf);
     const float n = (float)((int)(bits >> 23) - 127), m = floatOfBits((bits & 0x7FFFFFU) + bitsOfRootHalf);
     const float s = (m - 1) / (m + 1), s2 = s * s;
-    const float rest = s * s2 * (2.0F / 3 + s2 * (2.0F / 5 + s2 * (2.0F / 7 + s2 * (2.0F / 9))));
-    return n * LN2_HIGH + (2 * s + (rest + n * LN2_LOW));
+    const float series = mulAdd(mulAdd(mulAdd(2.0F / 9, s2, 2.0F / 7), s2, 2.0F / 5), s2, 2.0F / 3);
+    return mulAdd(n, LN2_HIGH, mulAdd(2, s, mulAdd(s * s2, series, n * LN2_LOW)));
 }
 
 /// The cosine and sine of an angle, in units of 2^-32 turns.
@@ -47,9 +47,9 @@ FUNCTION Float2 pointOnCircle(UInt angle)
 {
     const UInt quarters = (angle + (1U << 29)) >> 30;
     const float x = (6.283185307F * 0x1p-32F) * (float)(int)(angle - (quarters << 30)), x2 = x * x;
-    const float sine =
-        x - x * x2 * (1.0F / 6 - x2 * (1.0F / 120 - x2 * (1.0F / 5040 - x2 * (1.0F / 362880))));
-    const float cosine = 1 - x2 * (0.5F - x2 * (1.0F / 24 - x2 * (1.0F / 720 - x2 * (1.0F / 40320))));
+    const float odd = mulAdd(mulAdd(mulAdd(1.0F / 362880, x2, -1.0F / 5040), x2, 1.0F / 120), x2, -1.0F / 6);
+    const float even = mulAdd(mulAdd(mulAdd(1.0F / 40320, x2, -1.0F / 720), x2, 1.0F / 24), x2, -0.5F);
+    const float sine = mulAdd(x * x2, odd, x), cosine = mulAdd(x2, even, 1);
     // On the bits, as a CPU can't predict a branch on a random angle.
     const UInt c = bitsOfFloat(cosine), s = bitsOfFloat(sine), swap = (c ^ s) & (0U - (quarters & 1));
     return makeFloat2(floatOfBits(c ^ swap ^ ((quarters + 1) & 2) << 30),
