@@ -44,7 +44,13 @@ public:
     using ForceProvider::ForceProvider;
 
     void adopt() override { centres_.adopt(); }
-    void jump(Particles& particles) override { centres_.anchor(particles); }
+
+    /// A GPU has been proved on the input's start, whose troubles are not those of a checkpoint or a rerun.
+    void jump(Particles& particles) override
+    {
+        troubles_.zero();
+        centres_.anchor(particles);
+    }
 
     void prepare(const Steps& steps) override
     {

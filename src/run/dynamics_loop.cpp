@@ -20,6 +20,13 @@ std::int64_t stepOfReset(const RunOptions& options, std::int64_t firstStep, std:
     return stepsBefore > 0 ? firstStep + stepsBefore : never;
 }
 
+/// Every frame of the energy file counts the averages before it, even one that holds only NMR samples.
+bool followsAverages(const Report& report)
+{
+    const NmrSamples& nmr = report.biases.nmr;
+    return report.energies || !nmr.distances.empty() || !nmr.orientations.empty();
+}
+
 } // namespace
 
 DynamicsLoop::DynamicsLoop(const RunSetup& setup, Surroundings& surroundings, RunWatch& watch)
@@ -110,7 +117,7 @@ Interruption DynamicsLoop::runStretch(std::int64_t untilStep)
         progress_->advance(std::min(end - 1, surroundings_.nextDue(step)) + 1, [this] { catchUp(); });
     const std::string checkpoint = state ? surroundings_.writeCheckpoint(std::move(*state)) : "";
     passed_ = report.passedAverages;
-    if (report.energies || isOneStep) catchUp();
+    if (followsAverages(report) || isOneStep) catchUp();
     write(std::move(report));
 
     if (due.stops())

@@ -18,7 +18,8 @@ public:
     virtual ~Observer() = default;
 
     /// Gets the report of every step at which dynamics stops, whoever has asked for the stop, and of every
-    /// frame of a rerun or a minimisation.
+    /// frame of a rerun or a minimisation. A GPU passes the steps whose energies only enter the averages.
+    /// Their reports may follow those of later steps, unless these have energies or NMR samples.
     virtual void observe(const Report& report) = 0;
 
     /// The first step, from `step` on, at which dynamics must stop for it. It is asked again once that step

@@ -171,6 +171,8 @@ std::string Surroundings::writeCheckpoint(Checkpoint checkpoint)
 {
     if (!outputs_) return {};
     const Phase phase(device(), "checkpoint");
+    // What the pair list has learnt depends on the back end, and changes no bit of a reproducible run.
+    if (device().traits().reproducible) checkpoint.state.motion = {};
     setup_.choices.save(checkpoint.state.forces);
     if (plumed_) plumed_->save(checkpoint.state.forces);
     return outputs_->writeCheckpoint(std::move(checkpoint));

@@ -138,7 +138,8 @@ TEST_F(Multidir, RefusesAFolderThatIsMissingOrRepeated)
 
 using MultidirOnEveryBackend = ProgramOnEveryBackend;
 
-/// Where a GPU is shared, each simulation has other streams, memory and lists than it would have alone.
+/// Where a GPU is shared, each simulation has other streams, memory and lists than it would have alone. It
+/// must still have a CPU's bits.
 TEST_P(MultidirOnEveryBackend, ChangesNoBit)
 {
     for (const std::string name : {"a", "b"}) {
@@ -146,7 +147,7 @@ TEST_P(MultidirOnEveryBackend, ChangesNoBit)
         grompp(folder, "argon", {.mdp = "nstxout = 20\n", .output = name + "/topol.tpr"});
     }
     ASSERT_TRUE(succeeded(run({"mdrun", "-reprod", "-multidir", "a", "b"})));
-    ASSERT_TRUE(succeeded(run({"mdrun", "-reprod", "-s", "a/topol"})));
+    ASSERT_TRUE(succeeded(runQuadrille(folder, {"mdrun", "-reprod", "-s", "a/topol", "-nb", "cpu"})));
     for (const std::string name : {"a", "b"})
         EXPECT_TRUE(readFile(folder / name / "traj.trr") == readFile(folder / "traj.trr")) << name;
 }

@@ -1,6 +1,8 @@
 // mdrun -reprod writes the same files however a run is shared out, and wherever it is broken off.
 #include "cli/program.h"
 #include "cli/results.h"
+#include "fileio/cpt.h"
+#include "fileio/tpr.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -209,14 +211,35 @@ using ReproducibleGpus = ProgramOnEveryBackend;
 INSTANTIATE_TEST_SUITE_P(, ReproducibleGpus, testing::Values(Backend::OpenCL, Backend::Cuda),
                          OnEveryBackend::nameOf);
 
-TEST_P(ReproducibleGpus, WithEitherClusterSizeAndAcrossARestart)
+/// A GPU reports averages late, and neither the rows of the field nor the frames of NMR samples may show
+/// that.
+TEST_P(ReproducibleGpus, TakeARunFromACpuAndHandItBackWithEitherClusterSize)
 {
-    grompp(folder, "mixture", {.mdp = constantPressure + "nsteps = 60\n"});
-    const Words mdrun{"mdrun", "-reprod", "-s", "topol", "-deffnm"};
-    ASSERT_TRUE(succeeded(run(mdrun + Words{"whole", "-cluster-size", "8"})));
-    ASSERT_TRUE(succeeded(run(mdrun + Words{"chain", "-cluster-size", "4", "-nsteps", "31"})));
-    ASSERT_TRUE(succeeded(run(mdrun + Words{"chain", "-cluster-size", "8", "-cpi"})));
-    expectSameFiles(folder, "chain");
+    grompp(folder, "mixture",
+           {.mdp = constantPressure + "init-step = 960\nnsteps = 80\nelectric-field-x = 0.5 0 0 0\n" +
+                   "disre = simple\nnstdisreout = 9\ndefine = -DDISRE\n"});
+    const auto job = [](const std::string& name) {
+        return Words{"mdrun", "-reprod", "-s", "topol", "-deffnm", name, "-field", name + ".xvg", "-cpi"};
+    };
+    const Words onCpu{"-nb", "cpu", "-nt", "1", "-pin", "off"};
+    ASSERT_TRUE(succeeded(runQuadrille(folder, job("whole") + onCpu)));
+    ASSERT_TRUE(succeeded(runQuadrille(folder, job("chain") + onCpu + Words{"-nsteps", "13"})));
+    // It is as if a list had gone stale, which only a GPU notes.
+    const RunInput input = readTpr(folder / "topol.tpr");
+    Checkpoint handed = readCheckpoint(folder / "chain.cpt", input);
+    handed.state.motion.staleStep = 970;
+    writeFile(folder / "chain.cpt", encodeCheckpoint(handed, input, "0.2.0"));
+    ASSERT_TRUE(succeeded(run(job("chain") + Words{"-cluster-size", "4", "-nsteps", "31"})));
+    ASSERT_TRUE(succeeded(run(job("chain") + Words{"-cluster-size", "8", "-nsteps", "25"})));
+
+    const auto stateOf = [&](const std::string& name) {
+        const Checkpoint saved = readCheckpoint(folder / (name + ".cpt"), input);
+        return encodeCheckpoint({.state = saved.state, .energies = saved.energies}, input, "");
+    };
+    ASSERT_TRUE(succeeded(runQuadrille(folder, job("part") + onCpu + Words{"-nsteps", "69"})));
+    EXPECT_TRUE(stateOf("chain") == stateOf("part"));
+    ASSERT_TRUE(succeeded(runQuadrille(folder, job("chain") + onCpu)));
+    expectSameFiles(folder, "chain", "whole", {".trr", ".xtc", ".edr", ".gro", ".xvg"});
 }
 
 } // namespace

@@ -249,6 +249,18 @@ TEST_P(Pulling, FindsTheCentreOfAWideGroupFromThatOfTheStepBefore)
                 testing::ElementsAre(HasSubstr("Warning: at step 0, 0.5% of the mass of pull group 7")));
 }
 
+/// A GPU computes the forces of the input's start even if the run goes on from a checkpoint.
+TEST_P(Pulling, ForgetsTheTroublesOfAtomsThatHaveBeenReplaced)
+{
+    const RunInput input = pointsAt({{}, {1.97, 0, 0}}, {umbrella(Distance, {1, 2})});
+    SomeForces pull(device(), input, {&pullForces});
+    compute(pull);
+    pull.particles.overwrite({.box = input.start.box, .positions = {{}, {1, 0, 0}}});
+    pull.set.jump(pull.particles);
+    compute(pull);
+    EXPECT_NO_THROW(std::ignore = pull.set.digest({0, 1}, {}));
+}
+
 TEST_P(Pulling, NamesWhatCannotBeMeasured)
 {
     const std::vector<Vec3> far{{}, {1.97, 0, 0}};

@@ -220,7 +220,7 @@ TEST_P(Runs, MakeRoomForAListThatFillsUpWhileTheyRunAhead)
 }
 
 /// The plan expects thermal motion, but one weakly charged water is a projectile. A run that resumes searches
-/// at once.
+/// at once, and a CPU gives the bits that every back end must have.
 TEST_P(Runs, MissNoPairUnderReprodHoweverWrongThePlanIs)
 {
     const auto exact = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true);
@@ -232,7 +232,8 @@ TEST_P(Runs, MissNoPairUnderReprodHoweverWrongThePlanIs)
         input.topology.atoms[atom].type = input.topology.atoms[1].type;
     }
 
-    Simulation searchesAlways(*exact, input);
+    const auto host = makeHostDevice(1, /*reproducible=*/true);
+    Simulation searchesAlways(*host, input);
     Report expected = searchesAlways.advance(1);
     while (!searchesAlways.finished()) {
         searchesAlways.resume(searchesAlways.state());

@@ -13,7 +13,8 @@ FUNCTION float applyPotential(GLOBAL const CoordinatePlan* plan, float value, fl
 {
     const int type = plan->type;
     if (type == constraintPull || type == externalPull) return 0;
-    float deviation = value - reference;
+    // Adding zero turns -0 into +0. Back ends disagree on which of the two `max` and `min` give.
+    float deviation = value - reference + 0.0F;
     if (plan->geometry == dihedralGeometry) deviation -= 2 * HALF_TURN * rint(deviation / (2 * HALF_TURN));
     if (type == flatBottomPull) deviation = max(deviation, 0.0F);
     if (type == flatBottomHighPull) deviation = min(deviation, 0.0F);

@@ -28,6 +28,7 @@ public:
     void observe(const Report& report) override
     {
         if (isRerun_) return file_.write(rowAt(report.frame.value().time));
+        if (report.step < nextStep_) return; // averages that a GPU has passed
         std::string rows;
         for (std::int64_t step = nextStep_.value_or(report.step); step <= report.step; ++step)
             rows += rowAt(settings_.timeAt(step));
