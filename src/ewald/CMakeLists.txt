@@ -1,7 +1,5 @@
 quadrille_layer(ewald EXCEPT fft/cufft.cpp fft/vkfft.cpp LINKS quadrille_nbnxm PkgConfig::fftw)
 quadrille_group_kernels(ewald kernels/convolution.h kernels/gathering.h kernels/mesh_passes.h kernels/spreading.h)
-# It passes wide vectors only to functions that are inlined, whose ABI does not matter.
-set_source_files_properties(fft/own_on_host.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 
 if(QUADRILLE_HAS_CUDA)
     target_sources(quadrille_ewald PRIVATE fft/cufft.cpp)

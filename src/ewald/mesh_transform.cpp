@@ -1,7 +1,7 @@
 #include "ewald/mesh_transform.h"
 
 #include "ewald/kernels/mesh_mail.h"
-#include "ewald/kernels/points.h"
+#include "ewald/kernels/wave_tally.h"
 
 namespace quadrille {
 namespace {
@@ -75,6 +75,7 @@ MeshTransform::MeshTransform(Device& device, Int4 mesh, const MeshOwners& owners
     } else {
         inSlab_ = makeFft(device, slab);
         if (isCut) alongX_ = makeFft(device, rows);
+        if (device.traits().reproducible && inSlab_) tally_.emplace(device, "ewald/kernels/wave_tally.h");
     }
     if (ranks.isAlone()) return;
     slab_.reset(slab.pointCount());
@@ -111,10 +112,10 @@ void MeshTransform::convolve(const MeshTerm& term, Particles& particles, const I
     if (convolution_)
         return convolution_->solve(term, particles.box, tables, energies, totals, spectrum_, ofSecond);
     if (alongX_) alongX_->run(FftWay::ToSpectrum, slab_, spectrum_);
-    if (energies && slab_.device().traits().reproducible) {
-        program_.launch(
-            NAMED(tallyWaves), std::min<int>(mesh_.x, threadsOfLine) * mesh_.y * (mesh_.z / 2 + 1), mesh_,
-            term.smooth, particles.box, tables.sharpening, tables.cubics, spectrum_, totals.buffer());
+    if (energies && tally_) {
+        tally_->launch(NAMED(tallyWaves), std::min<int>(mesh_.x, threadsOfLine) * mesh_.y * (mesh_.z / 2 + 1),
+                       mesh_, term.smooth, particles.box, tables.sharpening, tables.cubics, spectrum_,
+                       totals.buffer());
         energies = false;
     }
     // Each item adds to the totals, so then there should be few.

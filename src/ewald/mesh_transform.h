@@ -54,6 +54,7 @@ private:
     Program program_;
     std::optional<Convolution> convolution_; ///< on a GPU, in place of the next two
     std::unique_ptr<Fft> inSlab_, alongX_;
+    std::optional<Program> tally_; ///< with those two, on a reproducible device
     Buffer<Float2> spectrum_;
 
     // For several ranks.

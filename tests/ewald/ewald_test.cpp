@@ -362,7 +362,8 @@ TEST(Alone, NvrtcCompilesTheKernels)
                 file, {{"ORDER", order}, {"HAS_CHANGES", order - 5}, {"IS_LEANING", order - 5}}));
     for (const Int4 size : {Int4{224, 17, 200, 0}, {32, 36, 30, 0}})
         EXPECT_NO_THROW(compileForCuda(convolutionFile, convolutionDefines(size, size.x, size.y).value()));
-    EXPECT_NO_THROW(compileForCuda("ewald/kernels/mesh_passes.h", {{reproducibleDefine, 1}}));
+    for (const char* file : {"ewald/kernels/mesh_passes.h", "ewald/kernels/wave_tally.h"})
+        EXPECT_NO_THROW(compileForCuda(file, {{reproducibleDefine, 1}}));
     const DeviceTraits gpu{Backend::Cuda, "", 8, 32, LaneExchange::CudaIntrinsics};
     for (const PairVariant variant : {PairVariant{true, false, ljCutOff, ljLorentzBerthelot, 12, 0},
                                       {true, true, ljCutOff, ljTabulated, 24, 12}})

@@ -15,7 +15,15 @@ BEGIN_KERNELS
 #if ON_HOST
 #define LOCAL
 using OfEachLine [[gnu::vector_size(linesInTile * sizeof(float))]] = float;
-struct alignas(sizeof(OfEachLine)) Complex { OfEachLine x, y; };
+/// GCC would copy a plain struct through memory in small pieces, which takes longer than all the arithmetic.
+struct alignas(sizeof(OfEachLine)) Complex {
+    Complex() = default;
+    FUNCTION Complex(const OfEachLine& x, const OfEachLine& y) : x(x), y(y) {}
+    FUNCTION Complex(const Complex& other) : x(other.x), y(other.y) {}
+    FUNCTION Complex& operator=(const Complex& other) { x = other.x; y = other.y; return *this; }
+
+    OfEachLine x, y;
+};
 FUNCTION Complex makeComplex(const OfEachLine& x, const OfEachLine& y) { return {x, y}; }
 FUNCTION Complex complexZero() { return {OfEachLine{}, OfEachLine{}}; }
 #else
@@ -90,23 +98,25 @@ FUNCTION Complex twiddled(Butterfly b, int r, GLOBAL const Float2* roots, Comple
 FUNCTION void wholeButterfly(Butterfly b, GLOBAL const Float2* RESTRICT roots, LOCAL const Complex* from,
                              LOCAL Complex* to)
 {
-    Complex sums[largestRadix / 2 + 1], differences[largestRadix / 2 + 1];
-    Complex total = sums[0] = from[inputOf(b, 0)];
+    Complex v[largestRadix];
+    UNROLL
+    for (int r = 0; r < b.radix; ++r)
+        v[r] = twiddled(b, r, roots, from[inputOf(b, r)]);
+    Complex total = v[0];
     UNROLL
     for (int r = 1; 2 * r <= b.radix; ++r) {
-        const Complex low = twiddled(b, r, roots, from[inputOf(b, r)]),
-                      high = twiddled(b, b.radix - r, roots, from[inputOf(b, b.radix - r)]);
-        sums[r] = 2 * r == b.radix ? low : plus(low, high);
-        differences[r] = minus(low, high);
-        total = plus(total, sums[r]);
+        const Complex low = v[r], high = v[b.radix - r];
+        v[b.radix - r] = minus(low, high);
+        v[r] = 2 * r == b.radix ? low : plus(low, high);
+        total = plus(total, v[r]);
     }
     to[outputOf(b, 0)] = total;
     UNROLL
     for (int k = 1; 2 * k <= b.radix; ++k) {
-        Halves h = {sums[0], complexZero()};
+        Halves h = {v[0], complexZero()};
         UNROLL
         for (int r = 1; 2 * r <= b.radix; ++r)
-            h = addInputs(h, b.radix, r * k % b.radix, roots, b.count, sums[r], differences[r]);
+            h = addInputs(h, b.radix, r * k % b.radix, roots, b.count, v[r], v[b.radix - r]);
         const Mirrored outputs = outputsOf(h);
         to[outputOf(b, k)] = outputs.own;
         if (2 * k < b.radix) to[outputOf(b, b.radix - k)] = outputs.mirrored;

@@ -115,12 +115,14 @@ void returnPlane(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* RESTR
 
 #else
 
-FUNCTION Items rowsOfGroup(void)
+FUNCTION int firstRowInRun(void)
 {
-    const int run = ny % 2 == 0 ? 0 : groupNumber() / tilesInRun,
-              first = (groupNumber() - run * tilesInRun) * rowsInTile;
-    const Items rows = {run * rowsInRun + first, run * rowsInRun + min(first + rowsInTile, (int)rowsInRun)};
-    return rows;
+    return (ny % 2 == 0 ? groupNumber() : groupNumber() % tilesInRun) * rowsInTile;
+}
+
+FUNCTION int firstRowOfGroup(void)
+{
+    return (ny % 2 == 0 ? 0 : groupNumber() / tilesInRun * rowsInRun) + firstRowInRun();
 }
 
 GROUP_KERNEL(lineThreads)
@@ -129,7 +131,7 @@ void transformAlongZ(float unit, GLOBAL const Float2* RESTRICT roots, GLOBAL int
                      GLOBAL Status* status)
 {
     SHARED Float2 tiles[2][nz * linePitch];
-    const int firstRow = rowsOfGroup().begin, rowCount = rowsOfGroup().end - firstRow;
+    const int firstRow = firstRowOfGroup(), rowCount = min((int)rowsInTile, rowsInRun - firstRowInRun());
     takeRows(fewLines(), firstRow, rowCount, unit, sums, density, tiles[0], status);
     LOCAL const Float2* tile = transformLines(fewLines(), Z_RADICES, roots + nx + ny, tiles[0], tiles[1]);
     for (int item = placeInGroup(); item < rowCount * wavesInRow; item += lineThreads)
@@ -163,7 +165,7 @@ void returnAlongZ(GLOBAL const Float2* RESTRICT roots, GLOBAL const Float2* REST
                   GLOBAL float* RESTRICT potential)
 {
     SHARED Float2 tiles[2][nz * linePitch];
-    const int firstRow = rowsOfGroup().begin, rowCount = rowsOfGroup().end - firstRow;
+    const int firstRow = firstRowOfGroup(), rowCount = min((int)rowsInTile, rowsInRun - firstRowInRun());
     UNROLL
     for (int first = 0; first < linesInTile * wavesInRow; first += lineThreads) {
         const int item = first + placeInGroup(), line = item / wavesInRow, k = item % wavesInRow,

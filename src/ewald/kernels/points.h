@@ -2,10 +2,10 @@
 #pragma once
 
 #include "ewald/kernels/influence.h"
-#include "ewald/kernels/line_tile.h"
 #include "ewald/kernels/mesh_piece.h"
 #include "ewald/kernels/window.h"
-#include "gpu_utils/kernels/fixed_sums.h"
+#include "gpu_utils/kernels/status.h"
+#include "gpu_utils/kernels/totals.h"
 
 BEGIN_KERNELS
 
@@ -95,32 +95,6 @@ FUNCTION void addWaveSums(GLOBAL Int64* totals, int form, WaveSums sums)
 {
     addToTotal(totals, energySlotOf(form), sums.energy);
     addTensorToTotal(totals, meshVirialSlot, virialOfWaves(sums));
-}
-
-/// Adds the energy and the virial of a whole spectrum to `totals`, with the roundings of `solveAlongX` in
-/// convolution.h. So an item sums the waves that one of its threads does. Its arguments are as below.
-KERNEL void tallyWaves(Items items, Int4 mesh, SmoothTerm term, GLOBAL const PeriodicBox* RESTRICT boxes,
-                       GLOBAL const float* RESTRICT sharpening, GLOBAL const Float4* RESTRICT cubics,
-                       GLOBAL const Float2* RESTRICT spectrum, GLOBAL Int64* RESTRICT totals)
-{
-    const PeriodicBox box = *boxes;
-    const int rowLength = mesh.z / 2 + 1, lineCount = mesh.y * rowLength;
-    Int64 energy = 0;
-    FixedTensor virial = zeroFixedTensor();
-    FOR_EACH_ITEM (item) {
-        const int line = item % lineCount, y = line / rowLength, z = line % rowLength;
-        const float ofSheet = factorOfSheet(term, box, sharpening[mesh.x + y]);
-        WaveSums sums = {0, 0, zeroTensor()};
-        for (int x = item / lineCount; x < mesh.x; x += threadsOfLine) {
-            const Wave wave = {x, y, z, ofSheet * sharpening[x] * sharpening[mesh.x + mesh.y + z],
-                               spectrum[x * lineCount + line]};
-            solveWave(wave, mesh, box, term, cubics, 1, &sums);
-        }
-        energy += fixedTerm(totals, sums.energy);
-        virial = addTensorTerm(totals, virial, virialOfWaves(sums));
-    }
-    addFixedToTotal(totals, energySlotOf(term.form), energy);
-    addFixedTensorToTotal(totals, meshVirialSlot, virial);
 }
 
 /// One item's share of a row of waves along z.
