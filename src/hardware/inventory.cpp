@@ -60,9 +60,16 @@ Inventory takeInventory(const Environment& environment, int clusterSize)
 {
     Inventory inventory{Cpu().describe()};
     detectGpus(inventory, environment, std::nullopt, clusterSize);
-    const GpuOptions options{.clusterSize = clusterSize, .cacheFolder = environment.kernelCacheFolder};
-    for (ListedGpu& gpu : inventory.gpus)
-        if (gpu.verdict.usable()) openAndProbe(gpu.description, options, gpu.verdict);
+    for (ListedGpu& gpu : inventory.gpus) {
+        GpuOptions options{.clusterSize = clusterSize, .cacheFolder = environment.kernelCacheFolder};
+        if (!gpu.verdict.usable() || !openAndProbe(gpu.description, options, gpu.verdict)) continue;
+        options.reproducible = true;
+        Verdict again;
+        gpu.verdict.inexactness =
+            openAndProbe(gpu.description, options, again)
+                ? again.inexactness
+                : fmt::format("Under -reprod it is {}. {}", nameOf(again.status), again.reason);
+    }
     return inventory;
 }
 

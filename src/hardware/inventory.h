@@ -32,7 +32,7 @@ std::string hostName();
 void detectGpus(Inventory& inventory, const Environment& environment, std::optional<Backend> wanted,
                 int clusterSize);
 
-/// Everything, with each usable device probed: what `quadrille devices` shows.
+/// Everything, with each usable device probed in both modes: what `quadrille devices` shows.
 Inventory takeInventory(const Environment& environment, int clusterSize = 0);
 
 } // namespace quadrille

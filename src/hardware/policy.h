@@ -22,6 +22,7 @@ std::string_view nameOf(GpuStatus status);
 struct Verdict {
     GpuStatus status = GpuStatus::Compatible;
     std::string reason, remedy; ///< sentences. A compatible device has a reason only if a veto was lifted
+    std::string inexactness;    ///< see arithmetic.h; known once the device has been opened as reproducible
 
     [[nodiscard]] bool usable() const { return status == GpuStatus::Compatible; }
 };

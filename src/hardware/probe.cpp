@@ -1,6 +1,7 @@
 #include "hardware/probe.h"
 
 #include "gpu_utils/program.h"
+#include "hardware/arithmetic.h"
 #include "hardware/kernels/probe.h"
 
 namespace quadrille {
@@ -36,6 +37,7 @@ std::unique_ptr<Device> openAndProbe(const GpuDescription& gpu, const GpuOptions
     try {
         std::unique_ptr<Device> device = openGpu(gpu, options);
         runProbe(*device);
+        if (options.reproducible) verdict.inexactness = findInexactness(*device, gpu);
         device->kernelTimes().reset();
         return device;
     } catch (const DeviceUnavailableError& error) {

@@ -41,7 +41,8 @@ std::string asText(const Inventory& inventory)
         heading = gpu.backend;
         text += fmt::format("  #{}: name: {}, vendor: {}, device version: {}, status: {}\n", id, gpu.name,
                             gpu.vendorName, gpu.version, nameOf(verdict.status));
-        text += detail("reason", verdict.reason) + detail("remedy", verdict.remedy);
+        text += detail("reason", verdict.reason) + detail("remedy", verdict.remedy) +
+                detail("bits", verdict.inexactness);
     }
     for (const Note& note : inventory.notes)
         text += fmt::format("{}: {}\n", note.isWarning ? "Warning" : "Note", note.text);
@@ -72,7 +73,8 @@ std::string asJson(const Inventory& inventory)
                                      {"memory_bytes", gpu.memoryBytes},
                                      {"status", nameOf(verdict.status)},
                                      {"reason", verdict.reason},
-                                     {"remedy", verdict.remedy}});
+                                     {"remedy", verdict.remedy},
+                                     {"other_bits", verdict.inexactness}});
     for (const Note& note : inventory.notes)
         report["notes"].push_back(note.text);
     // Drivers and variables may hold bytes that are not UTF-8.

@@ -4,6 +4,7 @@
 #include "gpu_utils/forks.h"
 #include "gpu_utils/gpu_commons.h"
 #include "gpu_utils/host_device.h"
+#include "hardware/arithmetic.h"
 #include "hardware/candidates.h"
 #include "hardware/probe.h"
 #include "hardware/report.h"
@@ -63,6 +64,7 @@ Selection openBestGpu(Inventory& inventory, const DeviceRequest& request, const 
                                               nameOf(gpu.description.backend));
             return {.device = std::move(device),
                     .summary = std::move(summary),
+                    .inexactness = gpu.verdict.inexactness,
                     .offeredGpuIds = offeredGpuIds(inventory, request, environment, id),
                     .gpuId = id,
                     .gpu = gpu.description};
@@ -113,10 +115,13 @@ Selection openCpu(const Cpu& cpu, Inventory& inventory, const DeviceRequest& req
         warn(fmt::format("-cluster-size has no effect on the CPU, which always uses {}.",
                          host->traits().clusterSize));
 
+    // A program that uses the library may have told the processor to flush subnormal numbers.
+    std::string inexactness = request.reproducible ? findInexactness(*host) : "";
     return {.device = std::move(host),
             .summary =
                 fmt::format("Running on the CPU with {} {}thread{}{}.", threadCount, pinned ? "pinned " : "",
-                            threadCount == 1 ? "" : "s", whyNoGpu(inventory, request, environment))};
+                            threadCount == 1 ? "" : "s", whyNoGpu(inventory, request, environment)),
+            .inexactness = std::move(inexactness)};
 }
 
 /// Ranks that the launcher has bound apart keep what it gave them.
@@ -245,6 +250,7 @@ Selection Seats::open(int seat)
         selection.memory = &memories_.at(selection.gpuId);
 
     selection.processors = whole_;
+    if (!selection.inexactness.empty()) selection.summary += ' ' + selection.inexactness;
     selection.report = asText(inventory) + selection.summary + '\n';
     for (const Note& note : inventory.notes)
         if (note.isWarning) selection.warnings.push_back("Warning: " + note.text);

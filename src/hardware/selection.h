@@ -31,8 +31,9 @@ struct DeviceRequest {
 struct Selection {
     std::unique_ptr<Device> device;
     std::string report;  ///< for the head of the log: the hardware, the notes, then `summary`; whole lines
-    std::string summary; ///< one sentence, without a newline: what runs the simulation, and why if not a GPU
+    std::string summary; ///< one line: what runs the simulation, why if not a GPU, and any `inexactness`
     std::vector<std::string> warnings; ///< those of the report's notes that the terminal should show too
+    std::string inexactness;           ///< see arithmetic.h; empty unless the request is reproducible
     std::vector<int> offeredGpuIds; ///< the GPU in use, and others of its kind that the request would allow
     int gpuId = -1;                 ///< of that in use
     std::optional<GpuDescription> gpu;

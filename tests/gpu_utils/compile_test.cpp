@@ -149,6 +149,14 @@ TEST_F(Nvrtc, MakesPtxForANewerCardAndRefusesAnOlderOne)
                 testing::ThrowsMessage<DeviceError>(HasSubstr("compute capability 2.0")));
 }
 
+TEST_F(Nvrtc, RoundsCorrectlyAndKeepsSubnormalsUnderReprod)
+{
+    const std::string ptx = compileForCuda("hardware/kernels/probe.h", {{reproducibleDefine, 1}}, 990);
+    for (const char* operation : {"div.rn.f32", "sqrt.rn.f32", "fma.rn.f32", "mul.rn.f32", "add.rn.f32"})
+        EXPECT_THAT(ptx, HasSubstr(operation));
+    EXPECT_THAT(ptx, Not(testing::AnyOf(HasSubstr(".ftz"), HasSubstr(".approx"))));
+}
+
 TEST_F(Nvrtc, TakesDefinitionsAndReportsTheFileAtFault)
 {
     EXPECT_THAT(

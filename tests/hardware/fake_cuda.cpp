@@ -35,7 +35,9 @@ struct CUevent_st {
     CUstream stream = nullptr;
 };
 struct CUmod_st {};
-struct CUfunc_st {};
+struct CUfunc_st {
+    bool isArithmetic;
+};
 
 FakeCuda& quadrille::fakeCuda()
 {
@@ -286,19 +288,26 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image)
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name)
 {
-    static CUfunc_st theProbe;
+    static CUfunc_st theProbe{false}, arithmetic{true};
+    if (name == std::string_view("probeArithmetic")) return answer(function, &arithmetic);
     return name == std::string_view("probe") ? answer(function, &theProbe) : CUDA_ERROR_NOT_FOUND;
 }
 
-CUresult cuLaunchKernel(CUfunction /*function*/, unsigned gridX, unsigned gridY, unsigned gridZ,
-                        unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
-                        CUstream stream, void** arguments, void** extra)
+CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX,
+                        unsigned blockY, unsigned blockZ, unsigned sharedBytes, CUstream stream,
+                        void** arguments, void** extra)
 {
     if (gridX == 0 || gridY * gridZ * blockY * blockZ != 1 || sharedBytes != 0 || extra != nullptr)
         return CUDA_ERROR_INVALID_VALUE;
     if (current->card.fault == CardFault::SkipsKernels) return CUDA_SUCCESS;
     auto items = argument<Items>(arguments[0]);
     items.end = std::min<int>(items.end, items.begin + gridX * blockX);
+    if (function->isArithmetic)
+        return enqueue(stream,
+                       [items, operands = static_cast<Float4*>(at(argument<CUdeviceptr>(arguments[1]))),
+                        results = static_cast<Operations*>(at(argument<CUdeviceptr>(arguments[2])))] {
+                           probeArithmetic(items, operands, results);
+                       });
     return enqueue(stream, [items, vectors = static_cast<Float4*>(at(argument<CUdeviceptr>(arguments[1]))),
                             sum = static_cast<Int64*>(at(argument<CUdeviceptr>(arguments[2]))),
                             scale = argument<float>(arguments[3])] { probe(items, vectors, sum, scale); });

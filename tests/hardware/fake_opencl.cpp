@@ -12,6 +12,7 @@ namespace {
 
 cl_icd_dispatch below, layer;
 DriverFault fault = DriverFault::None; ///< of the device that was opened last
+std::pair<std::string, std::string> edit;
 
 cl_int answer(const void* bytes, size_t count, size_t room, void* value, size_t* size)
 {
@@ -87,6 +88,12 @@ cl_int getDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void
     case CL_DEVICE_WAVEFRONT_WIDTH_AMD: return number(gpu.wavefrontWidth, gpu.wavefrontWidth > 0);
     case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: return number(gpu.capability / 10, gpu.capability > 0);
     case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: return number(gpu.capability % 10, gpu.capability > 0);
+    case CL_DEVICE_SINGLE_FP_CONFIG: {
+        const cl_device_fp_config offered =
+            (CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_DENORM | CL_FP_ROUND_TO_NEAREST) &
+            ~gpu.lackedArithmetic;
+        return answer(&offered, sizeof offered, room, value, size);
+    }
     default: return below.clGetDeviceInfo(pocl(), what, room, value, size);
     }
 }
@@ -96,6 +103,7 @@ cl_context createContext(const cl_context_properties* properties, cl_uint /*coun
                          void* data, cl_int* status)
 {
     fault = fakeOpenCL().posing ? reinterpret_cast<FakeGpu*>(devices[0])->fault : DriverFault::None;
+    edit = fakeOpenCL().posing ? reinterpret_cast<FakeGpu*>(devices[0])->edit : decltype(edit)();
     cl_device_id real = pocl();
     if (fault != DriverFault::HeldByAnother)
         return below.clCreateContext(properties, 1, &real, notify, data, status);
@@ -110,6 +118,8 @@ cl_program createProgram(cl_context context, cl_uint /*count*/, const char** tex
     std::string source = texts[0];
     if (fault == DriverFault::BuildFails) source += "#error the fake compiler is broken\n";
     if (fault == DriverFault::Miscompiles) source.insert(0, "#undef atom_add\n#define atom_add atom_sub\n");
+    if (const size_t at = source.find(edit.first); at != std::string::npos)
+        source.replace(at, edit.first.size(), edit.second);
     const char* text = source.c_str();
     return below.clCreateProgramWithSource(context, 1, &text, nullptr, status);
 }

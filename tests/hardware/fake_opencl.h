@@ -25,6 +25,8 @@ struct FakeGpu {
     unsigned computeUnits = 8;
     unsigned capability = 0, wavefrontWidth = 0; ///< the query fails if 0
     DriverFault fault = DriverFault::None;
+    unsigned lackedArithmetic = 0;            ///< bits of CL_DEVICE_SINGLE_FP_CONFIG
+    std::pair<std::string, std::string> edit; ///< its compiler reads the first as the second
 };
 
 struct FakePlatform {

@@ -7,6 +7,8 @@
 #include <gmock/gmock.h>
 #include <sched.h>
 
+#include <cfenv>
+
 namespace quadrille {
 namespace {
 
@@ -162,6 +164,27 @@ TEST_F(Affinity, StaysWithinALaunchersBinding)
     EXPECT_TRUE(CPU_EQUAL(&after, &one));
     EXPECT_THAT(selectDevice({.processor = Processor::Cpu, .threadCount = 2}, {}).warnings,
                 ElementsAre(HasSubstr("2 threads must share 1")));
+}
+
+TEST(HostArithmetic, IsExactUnlessTheProcessHasChangedIt)
+{
+    const DeviceRequest request{
+        .processor = Processor::Cpu, .threadCount = 1, .pinning = Pinning::Off, .reproducible = true};
+    EXPECT_EQ(selectDevice(request, {}).inexactness, "");
+    for (const int direction : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+        std::fesetround(direction);
+        const std::string inexactness = selectDevice(request, {}).inexactness;
+        std::fesetround(FE_TONEAREST);
+        EXPECT_THAT(inexactness, testing::EndsWith("to the nearest."));
+    }
+#ifdef __x86_64__
+    constexpr unsigned flushToZero = 0x8000;
+    const unsigned usual = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(usual | flushToZero);
+    const std::string summary = selectDevice(request, {}).summary;
+    __builtin_ia32_ldmxcsr(usual);
+    EXPECT_THAT(summary, testing::EndsWith("because it does not keep subnormal numbers."));
+#endif
 }
 
 } // namespace

@@ -2,6 +2,8 @@
 #include "hardware/fake_machine.h"
 #include "support/gromacs.h"
 
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
 #include <nlohmann/json.hpp>
 
 namespace quadrille {
@@ -65,6 +67,51 @@ TEST_F(OpenCLDrivers, MustPassTheProbeEvenWithTheCheckOff)
                 AllOf(HasSubstr("the fake compiler is broken"), HasSubstr("CL_INVALID_WORK_GROUP_SIZE"),
                       HasSubstr("reported success, but gave 0"), HasSubstr("reported success, but gave -")));
     EXPECT_EQ(chosen(), "Good");
+}
+
+TEST_F(OpenCLDrivers, SayIfTheyDoNotOfferExactArithmeticAndStillRun)
+{
+    FakeGpu gpu = radeon();
+    fakeOpenCL().platforms = {{"All", {gpu}}};
+    EXPECT_EQ(selectDevice({.reproducible = true}, {}).inexactness, "");
+    for (const auto& [lacked, words] :
+         {std::pair{CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, "correctly rounded division and square roots."},
+          {CL_FP_DENORM, "subnormal numbers."},
+          {CL_FP_ROUND_TO_NEAREST, "rounding to the nearest."}}) {
+        gpu.lackedArithmetic = lacked;
+        fakeOpenCL().platforms = {{"All", {gpu}}};
+        const std::string why =
+            std::string("Under -reprod its bits are not those of other back ends, because "
+                        "its driver does not offer ") +
+            words;
+        EXPECT_THAT(statuses(), ElementsAre("Radeon: compatible"));
+        EXPECT_THAT(report, HasSubstr("compatible\n      bits: " + why));
+        EXPECT_EQ(selectDevice({.reproducible = true}, {}).summary,
+                  "Running on GPU #0, Radeon, under OpenCL. " + why);
+        EXPECT_EQ(chosen(), "Radeon");
+        EXPECT_THAT(report, Not(HasSubstr("bits")));
+    }
+    EXPECT_THAT(nlohmann::json::parse(asJson(takeInventory({})))["devices"][0].value("other_bits", ""),
+                HasSubstr("to the nearest"));
+}
+
+TEST_F(OpenCLDrivers, AreCaughtIfTheyOnlyClaimExactArithmetic)
+{
+    const std::array<const char*, 3> lies[] = {
+        {"a.x / a.y", "a.x * (1.0F / a.y)", "it does not round division correctly"},
+        {"sqrt(a.x)", "a.x * inverseSqrt(a.x)", "it does not round square roots correctly"},
+        {"return fma(a, b, c)", "return a * b + c", "it does not round fused multiply-adds correctly"},
+        {"FP_CONTRACT OFF", "FP_CONTRACT ON", "it fuses products and sums that are written apart"},
+        {"a.x * a.w", "isnormal(a.x) ? a.x * a.w : 0", "it does not keep subnormal numbers"},
+        {"a.x + a.z", "convert_float_rtz((double)a.x + a.z)",
+         "it does not round sums and products to the nearest"}};
+    for (const auto& [right, wrong, words] : lies) {
+        FakeGpu gpu = radeon();
+        gpu.edit = {right, wrong};
+        fakeOpenCL().platforms = {{"All", {gpu}}};
+        EXPECT_THAT(selectDevice({.reproducible = true}, {}).inexactness,
+                    testing::EndsWith(fmt::format("back ends, because {}.", words)));
+    }
 }
 
 TEST_F(OpenCLDrivers, GetTheirOwnClusterSizeAndLanes)

@@ -1,6 +1,8 @@
 #include "api/exports/handles.h"
 #include "hardware/inventory.h"
 
+#include <fmt/ranges.h>
+
 using namespace quadrille;
 using namespace quadrille::api;
 
@@ -30,10 +32,13 @@ int qdr_devices_create(qdr_devices** devices, int* count)
         const Inventory inventory = takeInventory(callersEnvironment());
         qdr_devices list{
             {{-1, Backend::Host, true, inventory.cpu.model, std::string(nameOf(GpuStatus::Compatible))}}};
-        for (const auto& [id, gpu, verdict] : inventory.gpus)
+        for (const auto& [id, gpu, verdict] : inventory.gpus) {
+            std::vector sentences{verdict.reason, verdict.remedy, verdict.inexactness};
+            std::erase(sentences, "");
             list.entries.push_back({id, gpu.backend, verdict.usable(), gpu.name,
                                     std::string(nameOf(verdict.status)),
-                                    verdict.reason + (verdict.remedy.empty() ? "" : " ") + verdict.remedy});
+                                    fmt::to_string(fmt::join(sentences, " "))});
+        }
         made = new qdr_devices(std::move(list));
         *count = static_cast<int>(made->entries.size());
     });

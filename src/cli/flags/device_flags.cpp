@@ -19,7 +19,8 @@ void DeviceFlags::addTo(Options& options)
     options.integer("nt", threadCount_, "CPU threads of all ranks together; 0 chooses (0)", 0, mostThreads);
     options.integer("ntomp", openMpThreadCount_, "CPU threads of each rank; 0 chooses (0)", 0, mostThreads);
     options.choice("pin", pinning_, {"auto", "on", "inherit", "off"}, "Pin threads to cores");
-    options.flag("reprod", reproducible_, "The same bits on any threads and ranks, and across restarts");
+    options.flag("reprod", reproducible_,
+                 "The same bits on any device, threads and ranks, and across restarts");
 }
 
 void DeviceFlags::addThreadLayoutTo(Options& options)
@@ -71,10 +72,15 @@ void announceDevice(const Selection& selection, const Communicator& ranks, const
     const DeviceTraits& traits = selection.device->traits();
     requireAgreement(ranks, {{"The back end (-nb, -backend)", std::string(nameOf(traits.backend))},
                              {"-cluster-size", fmt::format("{}", traits.clusterSize)}});
+    const std::string inexact = selection.inexactness.empty() ? "" : selection.summary;
+    const ByRank<char> inexactRanks = ranks.gather(std::vector(inexact.begin(), inexact.end()));
     if (!ranks.isFirst()) return;
     for (const std::string& warning : selection.warnings)
         console.tell(warning);
     console.tell(selection.summary);
+    if (const auto other = inexactRanks.upper_bound(0); other != inexactRanks.end() && inexact.empty())
+        console.tell(fmt::format("Rank {}: {}", other->first,
+                                 std::string_view(other->second.data(), other->second.size())));
 }
 
 } // namespace quadrille::cli

@@ -68,10 +68,10 @@ void addNotes(const Inventory& inventory, std::optional<Backend> backend, std::v
 
 Finding refusalOf(const ListedGpu& gpu, bool isAskedFor = false)
 {
-    const auto& [status, reason, remedy] = gpu.verdict;
+    const GpuStatus status = gpu.verdict.status;
     const bool byPolicy = status == GpuStatus::Incompatible || status == GpuStatus::IncompatibleNvidiaVolta;
     return about(gpu, byPolicy && !isAskedFor ? Skip : Fail,
-                 fmt::format(", is {}. {} {}", nameOf(status), reason, remedy));
+                 fmt::format(", is {}. {} {}", nameOf(status), gpu.verdict.reason, gpu.verdict.remedy));
 }
 
 } // namespace

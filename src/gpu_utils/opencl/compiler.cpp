@@ -1,21 +1,21 @@
 #include "gpu_utils/opencl/compiler.h"
 
 #include "gpu_utils/kernel_source.h"
+#include "gpu_utils/offered_arithmetic.h"
 
 #include <fmt/ranges.h>
 
 namespace quadrille {
 namespace {
 
-std::string optionsFor(cl_device_id device, const Defines& defines)
+std::string optionsFor(const GpuDescription& gpu, const Defines& defines)
 {
     std::vector<std::string> options = asOptions(defines);
     // Without -w, some drivers print a count of warnings on the user's terminal.
     options.insert(options.end(), {"-w", "-cl-std=CL1.2"});
     if (!defines.contains(reproducibleDefine))
         options.insert(options.end(), {"-cl-denorms-are-zero", "-cl-mad-enable"});
-    if (queryDevice<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
-        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+    if (arithmeticOfferedBy(gpu).roundsDivision)
         options.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
     return fmt::to_string(fmt::join(options, " "));
 }
@@ -53,7 +53,7 @@ OpenCLOwned<cl_program> buildProgram(cl_context context, const GpuDescription& g
 {
     auto* device = static_cast<cl_device_id>(gpu.openclId);
     const std::string source = kernelSource(file, Backend::OpenCL);
-    const std::string options = optionsFor(device, defines);
+    const std::string options = optionsFor(gpu, defines);
     const std::string key =
         fmt::format("{}, {}, driver {}\n{}\n{}", gpu.name, gpu.version, gpu.driverVersion, options, source);
     if (const std::optional<std::string> binary = cache.find(key))

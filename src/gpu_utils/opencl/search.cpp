@@ -1,4 +1,4 @@
-#include "gpu_utils/gpus.h"
+#include "gpu_utils/offered_arithmetic.h"
 #include "gpu_utils/opencl/api.h"
 
 #include <algorithm>
@@ -95,6 +95,16 @@ GpuSearch findOpenCLGpus(bool cpusInstead)
         searchPlatform(platform, cpusInstead ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU, search);
     std::ranges::stable_sort(search.gpus, {}, &GpuDescription::vendor);
     return search;
+}
+
+OfferedArithmetic arithmeticOfferedBy(const GpuDescription& gpu)
+{
+    if (gpu.openclId == nullptr) return {};
+    const auto flags =
+        queryDevice<cl_device_fp_config>(static_cast<cl_device_id>(gpu.openclId), CL_DEVICE_SINGLE_FP_CONFIG);
+    return {.roundsDivision = (flags & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
+            .keepsSubnormals = (flags & CL_FP_DENORM) != 0,
+            .roundsToNearest = (flags & CL_FP_ROUND_TO_NEAREST) != 0};
 }
 
 } // namespace quadrille
