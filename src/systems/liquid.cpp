@@ -11,7 +11,7 @@ LennardJonesTable combineLjTypes(const std::vector<LjType>& types)
     LennardJonesTable table{.typeCount = static_cast<int>(types.size())};
     for (const LjType& a : types) {
         for (const LjType& b : types) {
-            const double sigma6 = std::pow(a.sigma * b.sigma, 3);
+            const double sigma2 = a.sigma * b.sigma, sigma6 = sigma2 * sigma2 * sigma2;
             const double c6 = 4 * std::sqrt(a.epsilon * b.epsilon) * sigma6;
             table.pairs.push_back({c6, c6 * sigma6});
         }

@@ -12,6 +12,11 @@ struct LjType {
     double epsilon = 0; ///< kJ/mol
 };
 
+inline constexpr LjType waterOxygen{0.316557, 0.650194};
+
+/// Of rigid SPC/E molecules. The oxygen's type is 0, and type 1 has no LJ.
+Topology waterTopology(int moleculeCount);
+
 /// With the geometric combination rule.
 LennardJonesTable combineLjTypes(const std::vector<LjType>& types);
 

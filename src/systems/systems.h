@@ -19,4 +19,9 @@ RunInput makePolyCh2(int atomCount);
 /// down to whole molecules.
 RunInput makeWater(int atomCount);
 
+/// Seven short chains in water, with a bit of everything: PME, bonded terms, virtual sites, LINCS and SETTLE,
+/// a thermostat and a barostat. Unlike the others it has a triclinic box, and is far from equilibrium. Its
+/// bits follow from IEEE 754 alone, whatever the compiler and its libraries.
+RunInput makeSolution();
+
 } // namespace quadrille

@@ -12,29 +12,6 @@ constexpr double ohLength = 0.1, hhLength = 0.1633; // nm
 constexpr double hydrogenCharge = 0.4238;           // e
 constexpr double moleculeDensity = 33.342;          // per nm^3
 
-Topology waterTopology(int moleculeCount)
-{
-    Topology topology{.title = "SPC/E water",
-                      .lennardJones = combineLjTypes({{0.316557, 0.650194}, {}}),
-                      .names = {"OW", "HW1", "HW2", "SOL"}};
-    InteractionList settles{.kind = Interaction::Settle, .parameterSets = {{ohLength, hhLength}}};
-    Exclusions& exclusions = topology.exclusions;
-    for (int molecule = 0; molecule < moleculeCount; ++molecule) {
-        const int oxygen = 3 * molecule;
-        addInteraction(settles, {oxygen, oxygen + 1, oxygen + 2});
-        for (int n = 0; n < 3; ++n) {
-            topology.atoms.push_back(n == 0 ? Atom{15.9994, -2 * hydrogenCharge, 0}
-                                            : Atom{1.008, hydrogenCharge, 1});
-            topology.labels.push_back({n, 3, molecule + 1});
-            for (int other = 0; other < 3; ++other)
-                if (other != n) exclusions.partners.push_back(oxygen + other);
-            exclusions.starts.push_back(static_cast<int>(exclusions.partners.size()));
-        }
-    }
-    topology.interactions.push_back(std::move(settles));
-    return topology;
-}
-
 /// Square layers, with their vacancies spread evenly. Each row along x or y is a chain of hydrogen
 /// bonds that points one way or the other at random, so the energy is near the liquid's: random orientations
 /// would heat the system by hundreds of kelvins.
@@ -71,6 +48,29 @@ Frame waterLattice(int moleculeCount)
 }
 
 } // namespace
+
+Topology waterTopology(int moleculeCount)
+{
+    Topology topology{.title = "SPC/E water",
+                      .lennardJones = combineLjTypes({waterOxygen, {}}),
+                      .names = {"OW", "HW1", "HW2", "SOL"}};
+    InteractionList settles{.kind = Interaction::Settle, .parameterSets = {{ohLength, hhLength}}};
+    Exclusions& exclusions = topology.exclusions;
+    for (int molecule = 0; molecule < moleculeCount; ++molecule) {
+        const int oxygen = 3 * molecule;
+        addInteraction(settles, {oxygen, oxygen + 1, oxygen + 2});
+        for (int n = 0; n < 3; ++n) {
+            topology.atoms.push_back(n == 0 ? Atom{15.9994, -2 * hydrogenCharge, 0}
+                                            : Atom{1.008, hydrogenCharge, 1});
+            topology.labels.push_back({n, 3, molecule + 1});
+            for (int other = 0; other < 3; ++other)
+                if (other != n) exclusions.partners.push_back(oxygen + other);
+            exclusions.starts.push_back(static_cast<int>(exclusions.partners.size()));
+        }
+    }
+    topology.interactions.push_back(std::move(settles));
+    return topology;
+}
 
 RunInput makeWater(int atomCount)
 {

@@ -82,16 +82,16 @@ TEST_F(Acceptance, PassesWhatItCanTryAndSkipsTheRestWithAReason)
 {
     run({"-stress", "0", "-junit", "report.xml"}, noGpus);
     ASSERT_TRUE(succeeded(result)) << result.out;
-    for (const char* item : {"accuracy", "timers", "stress"})
+    for (const char* item : {"accuracy", "digests", "timers", "stress"})
         expect("PASS", item, "cpu");
     expect("SKIP", "detection", "cuda", "GMX_DISABLE_GPU_DETECTION");
     expect("SKIP", "accuracy", "opencl", "no working OpenCL device");
     expect("SKIP", "exchange", "cpu", "mpirun");
     expect("SKIP", "speed", "cpu", "ns/day");
     EXPECT_THAT(result.out, HasSubstr("PASS  stress       cpu     2 passes"));
-    EXPECT_THAT(result.out, HasSubstr("\nPASS: 3 passed, 0 failed and 23 skipped"));
+    EXPECT_THAT(result.out, HasSubstr("\nPASS: 4 passed, 0 failed and 25 skipped"));
     EXPECT_THAT(readFile(folder / "report.xml"),
-                HasSubstr(R"(tests="26" failures="0" errors="0" skipped="23")"));
+                HasSubstr(R"(tests="29" failures="0" errors="0" skipped="25")"));
 }
 
 TEST_F(Acceptance, RefusesFlagsThatMakeNoSenseAndTouchesNoFile)
@@ -264,6 +264,20 @@ TEST_F(AcceptanceOnPocl, FindsABrokenCompilerAndWrongForces)
     expect("FAIL", "accuracy", "opencl", "In reaction-field");
 }
 
+TEST_F(AcceptanceOnPocl, HasTheKnownBitsOrSaysWhyNot)
+{
+    const Words digests{"-backend", "opencl", "-only", "digests"};
+    run(digests, pocl);
+    expect("PASS", "digests", "opencl", "100 steps");
+    run(digests, pocl + fault("no-pairs"));
+    expect("FAIL", "digests", "opencl", "at step 0, in the pair forces. The CPU does not");
+    // The launches before the first step are two, unless a list that has gone stale has a step repeated.
+    run(digests, pocl + fault("one-lost-launch"));
+    expect("FAIL", "digests", "opencl", "at step 17, in the summed forces.");
+    run(digests, pocl + fault("approximate-division"));
+    expect("SKIP", "digests", "opencl", "does not offer correctly rounded division");
+}
+
 TEST_F(AcceptanceOnPocl, FindsTimersThatAreWrong)
 {
     const Words timers{"-backend", "opencl", "-only", "timers"};
@@ -289,6 +303,26 @@ TEST_F(AcceptanceOnRanks, FindsDamagedMessages)
     run({"-backend", "cpu", "-only", "ranks"}, fault("damaged-bits", "1"));
     expect("FAIL", "ranks", "cpu", "other bits than one rank");
 }
+
+#ifdef __x86_64__
+TEST_F(AcceptanceOnRanks, SaysWhichRankHasOtherBitsAndSoDoesMdrun)
+{
+    const Words flushing = fault("flushed-subnormals", "1");
+    const std::string why =
+        "Under -reprod its bits are not those of other back ends, because it does not keep "
+        "subnormal numbers.";
+    run({"-backend", "cpu", "-only", "digests"}, flushing);
+    expect("PASS", "digests", "cpu", "Skipped rank 1 on " + hostName() + ": " + why);
+
+    result = runCommand(folder, Words{TEST_LAUNCHER, TEST_MPIRUN, "2", "env"} + flushing +
+                                    Words{programPath(), "mdrun", "-reprod", "-nb", "cpu", "-ntomp", "1",
+                                          "-pin", "off", "-s", dataFile("water-2019.tpr")});
+    ASSERT_TRUE(succeeded(result));
+    const std::string line = ": Running on the CPU with 1 thread. " + why;
+    EXPECT_THAT(result.err, HasSubstr("Rank 1" + line));
+    EXPECT_THAT(readFile(folder / "md.log"), HasSubstr(" atoms" + line));
+}
+#endif
 
 TEST_F(AcceptanceOnRanks, EndsAJobThatHangsAndLeavesAReport)
 {

@@ -33,6 +33,15 @@ bool has(std::string_view fault)
     return variable("FAULT") == fault && (variable("FAULTY_RANK").empty() || variable("FAULTY_RANK") == rank);
 }
 
+#ifdef __x86_64__
+/// As a library does that was linked with -ffast-math.
+[[gnu::constructor]] void flushSubnormals()
+{
+    constexpr unsigned flushToZero = 0x8000;
+    if (has("flushed-subnormals")) __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | flushToZero);
+}
+#endif
+
 } // namespace
 
 void fftwf_execute_dft(fftwf_plan p, fftwf_complex* in, fftwf_complex* out)
@@ -67,6 +76,14 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         return CL_SUCCESS;
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, size, groupSize, waitCount, waits,
                                         event);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void* value, size_t* size)
+{
+    const cl_int status = REAL(clGetDeviceInfo)(device, what, room, value, size);
+    if (has("approximate-division") && what == CL_DEVICE_SINGLE_FP_CONFIG)
+        *static_cast<cl_device_fp_config*>(value) &= ~CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    return status;
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info what, size_t room, void* value, size_t* size)

@@ -1,2 +1,4 @@
 quadrille_test(diagnostics SOURCES inspection_test.cpp LINKS quadrille_diagnostics)
 add_dependencies(test_diagnostics quadrille)
+
+quadrille_test(digests SOURCES digests_test.cpp LINKS quadrille_diagnostics quadrille_minimise)

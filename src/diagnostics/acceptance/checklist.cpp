@@ -1,6 +1,7 @@
 #include "diagnostics/acceptance/checklist.h"
 
 #include "gpu_utils/host_device.h"
+#include "hardware/arithmetic.h"
 #include "hardware/candidates.h"
 #include "hardware/report.h"
 
@@ -151,6 +152,13 @@ Finding Checklist::checkAlone(std::string_view item, const Subject& subject)
                 systems_.emplace_back(std::move(input));
         return checkAccuracy(device, systems_);
     }
+    if (item == "digests") {
+        const std::unique_ptr<Device> exact = reopen(subject, /*reproducible=*/true);
+        const std::string inexactness =
+            findInexactness(*exact, subject.gpu ? subject.gpu->description : GpuDescription());
+        return inexactness.empty() ? checkDigests(*exact, workload, digestsFromText(knownDigests))
+                                   : Finding{Skip, inexactness};
+    }
     double deviceCount = 0;
     for (const auto& [backend, subjects] : subjects_)
         if (wishes_.include(backend)) deviceCount += static_cast<double>(subjects.size());
@@ -160,11 +168,7 @@ Finding Checklist::checkAlone(std::string_view item, const Subject& subject)
 std::vector<Finding> Checklist::checkTogether(std::string_view item, const Subject& subject) const
 {
     // The path may keep a device to some of its cores, so each item opens its own.
-    const bool isReproducible = item == "ranks";
-    const std::unique_ptr<Device> device =
-        subject.gpu ? openGpu(subject.gpu->description,
-                              {.cacheFolder = environment_.kernelCacheFolder, .reproducible = isReproducible})
-                    : makeHostDevice(hostThreadCount(*subject.device), isReproducible);
+    const std::unique_ptr<Device> device = reopen(subject, /*reproducible=*/item == "ranks");
     const Communicator& ranks = job_.ranks();
     const DevicePath path = settleDevicePath(
         *device, ranks,
@@ -173,6 +177,13 @@ std::vector<Finding> Checklist::checkTogether(std::string_view item, const Subje
     if (item == "peers") return checkPeers(*device, ranks, path);
     const std::optional<Finding> finding = checkRanks(*device, workloadOf(subject), ranks);
     return finding ? std::vector{*finding} : std::vector<Finding>();
+}
+
+std::unique_ptr<Device> Checklist::reopen(const Subject& subject, bool reproducible) const
+{
+    if (!subject.gpu) return makeHostDevice(hostThreadCount(*subject.device), reproducible);
+    return openGpu(subject.gpu->description,
+                   {.cacheFolder = environment_.kernelCacheFolder, .reproducible = reproducible});
 }
 
 Communicator Checklist::ranksOnCard(const Subject* first) const

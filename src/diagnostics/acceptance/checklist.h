@@ -9,9 +9,9 @@
 namespace quadrille::acceptance {
 
 /// In the order in which they run. Those in which one rank's error ends the job come last.
-inline constexpr std::array<std::string_view, 11> itemNames = {
-    "detection", "compilation", "accuracy", "timers", "speed", "stress",
-    "mps",       "sharing",     "exchange", "peers",  "ranks"};
+inline constexpr std::array<std::string_view, 12> itemNames = {
+    "detection", "compilation", "accuracy", "digests",  "timers", "speed",
+    "stress",    "mps",         "sharing",  "exchange", "peers",  "ranks"};
 
 struct Wishes {
     std::vector<Backend> backends;  ///< these must work; if empty, whichever are there
@@ -45,6 +45,8 @@ private:
     std::vector<Finding> detectDevices(Backend backend);
     Finding checkAlone(std::string_view item, const Subject& subject);
     std::vector<Finding> checkTogether(std::string_view item, const Subject& subject) const;
+    /// The subject's hardware once more.
+    [[nodiscard]] std::unique_ptr<Device> reopen(const Subject& subject, bool reproducible) const;
     /// The ranks of the node whose first device is the same card.
     [[nodiscard]] Communicator ranksOnCard(const Subject* first) const;
     [[nodiscard]] Workload workloadOf(const Subject& subject) const;

@@ -4,6 +4,7 @@
 
 #include "comm/device_exchange.h"
 #include "comm/device_path.h"
+#include "diagnostics/acceptance/known_run.h"
 #include "diagnostics/acceptance/report.h"
 #include "diagnostics/verification.h"
 
@@ -12,14 +13,19 @@ namespace quadrille::acceptance {
 /// How much a check gives a device to do.
 struct Workload {
     int waterAtoms, stepCount, polymerAtoms;
+    int knownStepCount;
 };
 
-inline constexpr Workload cpuWorkload{3000, 100, 12'000}, gpuWorkload{48'000, 400, 192'000};
+inline constexpr Workload cpuWorkload{3000, 100, 12'000, lastWatchedStep};
+inline constexpr Workload gpuWorkload{48'000, 400, 192'000, lastKnownStep};
 
 /// Builds and runs all the kernels of a step, with the mesh's transforms.
 Finding checkCompilation(Device& device, Workload workload);
 
 Finding checkAccuracy(Device& device, std::span<const Verification> systems);
+
+/// The run of known_run.h, on a reproducible device. A failure names the first step and stage that differ.
+Finding checkDigests(Device& device, Workload workload, const Digests& known);
 
 /// The kernels' timers against the host's clock. Nothing else should be using the card.
 Finding checkTimers(Device& device, Workload workload);
