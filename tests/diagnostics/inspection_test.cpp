@@ -472,6 +472,13 @@ TEST_F(Commands, CompareExitsByWhatItFinds)
     const CommandResult same = run({"compare", "a", "b", "-eps", "0"});
     EXPECT_TRUE(succeeded(same)) << same.out;
     EXPECT_THAT(same.out, HasSubstr("B: b, of step 25"));
+    EXPECT_THAT(run({"compare", "a", "b"}).out, testing::EndsWith("The dumps agree to within 0.001.\n"));
+    Dump rounded = readDump(folder / "b");
+    rounded.lennardJones *= 1 + 1e-7;
+    writeDump(folder / "rounded", rounded, 0);
+    const CommandResult nearly = run({"compare", "a", "rounded"});
+    EXPECT_TRUE(succeeded(nearly));
+    EXPECT_THAT(nearly.out, HasSubstr("Yet some bits differ"));
     const CommandResult different = run({"compare", "-eps", "1e-5", "a", "dump.npz"});
     EXPECT_EQ(different.status, 1);
     EXPECT_THAT(different.out, HasSubstr("lacks the pair"));

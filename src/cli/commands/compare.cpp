@@ -54,6 +54,10 @@ int compare(const CommandLine& line, std::optional<Job>& /*job*/)
     else
         fmt::print("\nThe dumps agree {}.\n",
                    epsilon == 0 ? "bit for bit" : fmt::format("to within {}", epsilon));
+    const auto hasOtherValues = [](const Finding& f) { return f.largestDifference > 0.0; };
+    if (a.reproducible && b.reproducible && agree && std::ranges::any_of(findings, hasOtherValues))
+        fmt::print("Yet some bits differ. With -reprod, equal inputs give equal bits on every device that "
+                   "rounds correctly: see -eps 0, and `quadrille devices`.\n");
     return agree ? 0 : 1;
 }
 

@@ -17,10 +17,11 @@ class Table {
 public:
     explicit Table(std::vector<Verification> systems) : systems_(std::move(systems)) {}
 
-    void check(const std::string& heading, Device& device)
+    void check(const std::string& heading, Device& device, const std::string& inexactness)
     {
         constexpr auto row = "  {:<21} {:<17} {:>9}  {:<17} {:<17} {:<17} {}\n";
         fmt::print("\n{}\n", heading);
+        if (!inexactness.empty()) fmt::print("  {}\n", inexactness);
         fmt::print(row, "System", "Force / limit", "at atom", "LJ / limit", "Coulomb / limit",
                    "Virial / limit", "Result");
         for (const Verification& system : systems_) {
@@ -50,7 +51,9 @@ public:
         fmt::print(
             "\nErrors are in kJ/mol/nm and kJ/mol, and each limit is the most that rounding explains.\n"
             "Checked: the short-range pair forces, energies and virial, with the search and pruning.\n"
-            "Not checked: the PME mesh, bonded terms, constraints, integration and ranks.\n");
+            "Not checked: the PME mesh, bonded terms, constraints, integration and ranks.\n"
+            "`quadrille acceptance -only digests` checks every bit of whole steps on one rank, with "
+            "-reprod.\n");
         for (const Verification& system : systems_)
             if (system.forceSampleSize() < system.topology().atomCount())
                 fmt::print("Sampled: the forces on {} of {} atoms, and the energies and virial of {} atoms "
@@ -126,7 +129,7 @@ int verify(const CommandLine& line, std::optional<Job>& /*job*/)
         const Selection cpu =
             selectDevice({.processor = Processor::Cpu, .pinning = Pinning::Off, .reproducible = reproducible},
                          environment);
-        table.check(inMode("CPU", reproducible), *cpu.device);
+        table.check(inMode("CPU", reproducible), *cpu.device, cpu.inexactness);
     }
     for (auto& [id, gpu, verdict] : inventory.gpus) {
         const std::string name = fmt::format("GPU #{}, {}, under {}", id, gpu.name, nameOf(gpu.backend));
@@ -139,7 +142,7 @@ int verify(const CommandLine& line, std::optional<Job>& /*job*/)
                 table.leaveOut(inMode(name, reproducible), verdict);
                 break;
             }
-            table.check(inMode(name, reproducible), *device);
+            table.check(inMode(name, reproducible), *device, verdict.inexactness);
         }
     }
     return table.conclude();
