@@ -1,6 +1,7 @@
 include(GoogleTest)
 
-# Test files have names in common, and share precompiled headers instead.
+# Like a layer, each test program is compiled as one file. The libraries and the fakes here are not.
+set(programs_are_one_file ${CMAKE_UNITY_BUILD})
 set(CMAKE_UNITY_BUILD OFF)
 
 add_subdirectory(support)
@@ -23,6 +24,7 @@ function(quadrille_test_program name support)
     cmake_parse_arguments(test "" "" "SOURCES;LINKS" ${ARGN})
     add_executable(test_${name} ${test_SOURCES})
     target_link_libraries(test_${name} PRIVATE quadrille_test_options ${support} ${test_LINKS})
+    set_target_properties(test_${name} PROPERTIES UNITY_BUILD ${programs_are_one_file})
     target_precompile_headers(test_${name} REUSE_FROM quadrille_test_headers)
 endfunction()
 

@@ -72,7 +72,7 @@ const std::string twoBaths = "tc-grps = Water non-Water\ntau-t = 0.2 0.1\nref-t 
 const std::string oneBath = "tc-grps = System\ntau-t = 0.5\nref-t = 100\n";
 const std::string piston = "tau-p = 1\nref-p = 1\ncompressibility = 4.5e-5\n";
 const std::string noseHoover = "tcoupl = nose-hoover\nprint-nose-hoover-chain-variables = yes\n";
-const Words oneThread = {"mdrun", "-nt", "1", "-nb", "cpu", "-s", "topol"};
+const Words gmxMdrun = {"mdrun", "-nt", "1", "-nb", "cpu", "-s", "topol"};
 
 using EnergyTerms = CpuProgram;
 
@@ -206,7 +206,7 @@ TEST_F(ContinuedEnergies, PassToGromacsAndBack)
         ASSERT_TRUE(succeeded(ours({"-deffnm", "whole"})));
 
         ASSERT_TRUE(succeeded(ours({"-deffnm", "md", "-nsteps", "10"})));
-        gmx(folder, oneThread + Words{"-deffnm", "md", "-cpi", "-append", "-nsteps", "10"});
+        gmx(folder, gmxMdrun + Words{"-deffnm", "md", "-cpi", "-append", "-nsteps", "10"});
         ASSERT_TRUE(succeeded(ours({"-deffnm", "md", "-cpi", "-append"})));
         expectAsInOneRun("md.edr");
         EXPECT_THAT(readFile(folder / "md.log"), HasSubstr("Statistics over 31 steps using 7 frames"));
@@ -216,7 +216,7 @@ TEST_F(ContinuedEnergies, PassToGromacsAndBack)
     }
 
     ASSERT_TRUE(succeeded(ours({"-deffnm", "md", "-nsteps", "10"})));
-    gmx(folder, oneThread + Words{"-deffnm", "md", "-cpi", "-noappend", "-nsteps", "10"});
+    gmx(folder, gmxMdrun + Words{"-deffnm", "md", "-cpi", "-noappend", "-nsteps", "10"});
     EXPECT_THAT(ours({"-deffnm", "md", "-cpi"}).err, Not(HasSubstr("terms")));
     gmx(folder, {"eneconv", "-f", "md.edr", "md.part0002.edr", "md.part0003.edr", "-o", "joined.edr"});
     expectAsInOneRun("joined.edr");
@@ -226,7 +226,7 @@ TEST_F(ContinuedEnergies, PassToGromacsBeforeTheirFirstFrame)
 {
     grompp(folder, "argon", {.mdp = "nstenergy = 0\n"});
     ASSERT_TRUE(succeeded(ours({"-nsteps", "10"})));
-    gmx(folder, oneThread + Words{"-cpi", "-append"});
+    gmx(folder, gmxMdrun + Words{"-cpi", "-append"});
     EXPECT_EQ(energyTerm(folder, "ener.edr", "Potential").size(), 1U);
 }
 
@@ -239,7 +239,7 @@ TEST_F(ContinuedEnergies, AreRefusedIfTermsAreGainedOrLost)
     grompp(folder, "water", {.mdp = plain + "tc-grps = Water\n", .output = "as-many.tpr"});
     for (const bool byGromacs : {true, false}) {
         if (byGromacs)
-            gmx(folder, oneThread + Words{"-nsteps", "10"});
+            gmx(folder, gmxMdrun + Words{"-nsteps", "10"});
         else
             ASSERT_TRUE(succeeded(ours({"-nsteps", "10"})));
         expectRefusal({"-cpi", "-s", "more"},
@@ -259,7 +259,7 @@ TEST_F(ContinuedEnergies, AreTakenOverWithAnUncoupledGroup)
     grompp(folder, "mixture",
            {.mdp = twoBaths + noseHoover + "tau-t = 0.2 -1\nnsttcouple = 5\ndefine = -DNO_ONE_ATOM_SITE\n"});
     ASSERT_TRUE(succeeded(ours({"-deffnm", "whole"})));
-    gmx(folder, oneThread + Words{"-nsteps", "10"});
+    gmx(folder, gmxMdrun + Words{"-nsteps", "10"});
     ASSERT_TRUE(succeeded(ours({"-cpi", "-nsteps", "5"})));
     ASSERT_TRUE(succeeded(ours({"-cpi"})));
     const EnergyFile continued(folder, "ener.edr"), whole(folder, "whole.edr");

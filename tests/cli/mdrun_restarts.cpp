@@ -19,15 +19,16 @@ using testing::Not;
 const std::string oddOutputs = "nstxout = 7\nnstvout = 7\nnstxout-compressed = 11\nnstcalcenergy = 3\n"
                                "nstenergy = 27\nnstlog = 0\nnstcomm = 3\ngen-vel = yes\ngen-seed = 1\n";
 
-std::string coupled(const std::string& thermostat, const std::string& barostat)
+std::string couplingBy(const std::string& thermostat, const std::string& barostat)
 {
     return "tcoupl = " + thermostat + "\ntc-grps = System\ntau-t = 0.2\nref-t = 300\nnsttcouple = 3\n" +
            "pcoupl = " + barostat + "\ntau-p = 1\nref-p = 1\ncompressibility = 4.5e-5\nnstpcouple = 3\n";
 }
 
-const std::vector<std::string> couplings = {
-    coupled("v-rescale", "c-rescale"), coupled("nose-hoover", "parrinello-rahman"),
-    coupled("no", "no") + "integrator = sd\n", "", coupled("berendsen", "berendsen") + "coulombtype = pme\n"};
+const std::vector<std::string> couplings = {couplingBy("v-rescale", "c-rescale"),
+                                            couplingBy("nose-hoover", "parrinello-rahman"),
+                                            couplingBy("no", "no") + "integrator = sd\n", "",
+                                            couplingBy("berendsen", "berendsen") + "coulombtype = pme\n"};
 
 void expectSameOutputs(const ScratchFolder& folder, const std::string& one, const std::string& other)
 {
@@ -129,7 +130,7 @@ protected:
 TEST_F(Restarts, PassBetweenGromacsAndUs)
 {
     const Words gromacs = {"mdrun", "-nt", "1", "-nb", "cpu", "-s", "topol"};
-    for (const std::string& coupling : {coupled("berendsen", "berendsen"), couplings[1]}) {
+    for (const std::string& coupling : {couplingBy("berendsen", "berendsen"), couplings[1]}) {
         SCOPED_TRACE(coupling);
         grompp(folder, "water", {.mdp = oddOutputs + coupling + "nsteps = 54\n"});
         gmx(folder, gromacs + Words{"-deffnm", "whole"});

@@ -34,6 +34,8 @@ if(QUADRILLE_HAS_CUDA)
 
     if(QUADRILLE_HAS_OPENCL)
         target_sources(test_drivers PRIVATE cuda_test.cpp)
+        # The faults of the two fake drivers have the same names.
+        set_source_files_properties(cuda_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
         target_link_libraries(test_drivers PRIVATE fake_cuda)
         # An RPATH, unlike a RUNPATH, wins over a real driver on LD_LIBRARY_PATH.
         target_link_options(test_drivers PRIVATE -Wl,--disable-new-dtags)
