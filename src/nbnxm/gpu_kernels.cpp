@@ -10,6 +10,10 @@
 namespace quadrille {
 namespace {
 
+/// With fewer rows than the first, a GPU has cores to spare. From the second on, a watched list is pruned
+/// faster by a kernel of its own than by the force kernel.
+constexpr int fewRows = 3700, manyRows = 20000;
+
 class GpuKernels final : public PairKernels {
 public:
     GpuKernels(Device& device, const PairModel& model, int deviceCount)
@@ -18,7 +22,7 @@ public:
                     device.traits().sharerCount),
           narrowing_(model.narrowing), chargeScale_(static_cast<float>(model.chargeScale)),
           ljTable_(device, model.ljTable),
-          prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0))
+          prune_(device, pruneFile, pruneDefines(device.traits(), model.narrowing > 0, rowCount_))
     {
     }
 
@@ -39,14 +43,13 @@ public:
             clusters.shifts, list.rows, list.clusterPairs, list.entries, packedRows_, packedSize_, status);
         if (keepsRoom) return;
         const Int64 needed = clusters.withReserve(packedSize_.read().front()) + spare;
-        if (!isRoomy(packedEntries_.size(), needed)) packedEntries_.reset(withHeadroom(needed));
+        if (!isRoomy(packedEntries_.size(), needed)) packedEntries_.reset(clusters.withHeadroom(needed));
     }
 
-    void prune(const Clusters& clusters, PairList& list, Rows rows, PruningRadii radii,
-               const Buffer<int>& isDue) override
+    void prune(const Clusters& clusters, PairList& list, Rows rows, const Pruning& pruning) override
     {
-        prune_.launch(prunePairs, clusters.range(rows), radii, clusters.fillerSlot(), isDue,
-                      clusters.positionsAndCharges, clusters.shifts, list.entries, packedRows_, list.rows,
+        prune_.launch(prunePairs, clusters.range(rows), pruning.radii, clusters.fillerSlot(), pruning.isDue,
+                      pruning.positions, clusters.shifts, list.entries, packedRows_, list.rows,
                       packedEntries_);
     }
 
@@ -55,15 +58,19 @@ public:
         return joinPackedRows(list, packedRows_.read(), packedEntries_.read());
     }
 
-    void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
+    void compute(const Clusters& clusters, PairList& list, Rows rows, PairOutputs outputs,
                  Particles& /*particles*/, Totals& totals) override
     {
-        isChecked_ = static_cast<int>(outputs != PairOutputs::Forces);
-        forceProgram(outputs).launch(
-            pairForces, clusters.range(rows), constants_, variant_.typeCount, list.rows, list.entries,
-            packedRows_, packedEntries_, clusters.positionsForForces(), clusters.ljParameters, clusters.types,
-            ljTable_, clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer(),
-            potentials_ != nullptr ? *potentials_ : packedSize_, chargeScale_);
+        launchForces(clusters, list, rows, outputs, {clusters.positionsAndCharges, {}, never_}, totals);
+    }
+
+    void pruneAndCompute(const Clusters& clusters, PairList& list, const Pruning& pruning,
+                         PairOutputs outputs, Particles& particles, Totals& totals) override
+    {
+        if (prunesItself(outputs))
+            launchForces(clusters, list, Rows::Home, outputs, pruning, totals);
+        else
+            PairKernels::pruneAndCompute(clusters, list, pruning, outputs, particles, totals);
     }
 
     bool sumsPotentialsIn(Buffer<Int64>& sums) override
@@ -88,7 +95,8 @@ public:
                      largeForces_);
     }
 
-    void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) override
+    void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside,
+                 Buffer<int>* wasDue) override
     {
         const int slots = clusters.firstHaloSlot();
         const auto [byAtom, bySlot, sums] = beside;
@@ -98,7 +106,8 @@ public:
             isChecked_, byAtom != nullptr ? static_cast<int>(byAtom->size()) : 0,
             byAtom != nullptr ? *byAtom : unread, bySlot != nullptr, bySlot != nullptr ? *bySlot : unread,
             sums != nullptr, sums != nullptr ? *sums : noSums_, clusters.atomInSlot, clusters.slotOfAtom,
-            smallForces_, largeForces_, particles.forces, particles.status);
+            smallForces_, largeForces_, particles.forces, wasDue != nullptr ? *wasDue : never_,
+            particles.status);
     }
 
 private:
@@ -111,14 +120,36 @@ private:
         return std::clamp(mostTeams / std::max(rowCount_, 1), 1, 4);
     }
 
+    /// Whether the force kernel can prune. Only reproducible runs are sure to have a use for that.
+    [[nodiscard]] bool prunesItself(PairOutputs outputs) const
+    {
+        const DeviceTraits& traits = device_.traits();
+        return traits.reproducible && traits.laneExchange != LaneExchange::LocalMemory &&
+               outputs == PairOutputs::Forces && teamsPerRow(outputs) == 1 && rowCount_ < manyRows;
+    }
+
+    void launchForces(const Clusters& clusters, PairList& list, Rows rows, PairOutputs outputs,
+                      const Pruning& pruning, Totals& totals)
+    {
+        isChecked_ = static_cast<int>(outputs != PairOutputs::Forces);
+        forceProgram(outputs).launch(
+            pairForces, clusters.range(rows), constants_, variant_.typeCount, list.rows, list.entries,
+            packedRows_, packedEntries_, clusters.positionsForForces(), clusters.ljParameters, clusters.types,
+            ljTable_, clusters.shiftsForForces(), smallForces_, largeForces_, totals.buffer(),
+            potentials_ != nullptr ? *potentials_ : packedSize_, chargeScale_, pruning.radii,
+            clusters.fillerSlot(), pruning.isDue, pruning.positions, clusters.shifts);
+    }
+
     /// Each variant is compiled when it is first used.
     const TeamProgram& forceProgram(PairOutputs outputs)
     {
         std::optional<TeamProgram>& program = forces_[static_cast<int>(outputs)];
-        if (!program)
-            program.emplace(device_, pairForceFile,
-                            pairForceDefines(device_.traits(), variant_, outputs, teamsPerRow(outputs)));
-        return *program;
+        if (program) return *program;
+        Defines defines = pairForceDefines(device_.traits(), variant_, outputs, teamsPerRow(outputs));
+        if (prunesItself(outputs))
+            defines.insert(
+                {{"PRUNES", 1}, {"NARROWS", narrowing_ > 0}, {"TURNS_AT_ONCE", rowCount_ < fewRows ? 3 : 2}});
+        return program.emplace(device_, pairForceFile, defines);
     }
 
     Device& device_;
@@ -135,6 +166,7 @@ private:
     Buffer<PackedRow> packedRows_{device_, 0};
     Buffer<UInt> packedEntries_{device_, 0};
     Buffer<Int64> packedSize_{device_, 1};
+    Buffer<int> never_{device_, 1};
     TeamProgram prune_;
     Program collect_{device_, "nbnxm/kernels/force_sums.h"};
     Program halo_{device_, "nbnxm/kernels/force_sums.h", {}, {.isLight = true}};
@@ -143,10 +175,12 @@ private:
 
 } // namespace
 
-Defines pruneDefines(const DeviceTraits& device, bool narrows)
+Defines pruneDefines(const DeviceTraits& device, bool narrows, int rowCount)
 {
     Defines defines = teamDefines(device);
     defines["NARROWS"] = narrows;
+    // A watched list's pruning is launched at every step, and a GPU takes time to start even idle groups.
+    if (device.reproducible && rowCount >= manyRows && defines["TEAMS"] > 1) defines["TEAMS"] = 8;
     return defines;
 }
 

@@ -134,7 +134,7 @@ void Nonbonded::arrange(ForceCall& call)
     if (renews) {
         const auto searchInRoom = [&] { search(call.particles, {.keepsRoom = true}); };
         watch_->renew(call.particles, input_.settings.nonbonded.mesh.correctsSlab, searchInRoom, [&] {
-            pruneAhead({}, always_);
+            kernels_->prune(grid_.clusters(), list_, Rows::Home, pruningAhead({}, always_));
             watch_->notePruning(grid_.clusters(), watch_->ahead(), innerRadius(), always_);
         });
         call.work.isNeedKnown = true;
@@ -173,8 +173,7 @@ WatchedAtoms Nonbonded::watchedAtoms(const Particles& particles)
 /// had started.
 bool Nonbonded::followsFirst(const ForceCall& call) const
 {
-    return halo_ || call.work.searchesIfDue ||
-           (call.particles.count() >= manyAtoms && isLoneGpu() && !device_.traits().reproducible);
+    return halo_ || call.work.searchesIfDue || (call.particles.count() >= manyAtoms && isLoneGpu());
 }
 
 /// It is rounded up, so that searches seldom have to be recorded anew.
@@ -248,19 +247,28 @@ void Nonbonded::prune(Rows rows, const ForceWork& work)
     list_.prunedRadius = innerRadius();
     if (rows == Rows::Halo) grid_.followHalo();
     const Clusters& clusters = grid_.clusters();
-    kernels_->prune(clusters, list_, rows, pruningRadii(widensFor(work)), always_);
+    kernels_->prune(clusters, list_, rows,
+                    {clusters.positionsAndCharges, pruningRadii(widensFor(work)), always_});
     if (watch_ && rows != Rows::Halo)
         watch_->notePruning(clusters, clusters.positionsAndCharges, innerRadius(), always_);
 }
 
-/// The same at the positions that the atoms are heading for.
-void Nonbonded::pruneAhead(const ForceWork& work, const Buffer<int>& isDue)
+/// A pruning at the positions that the atoms are heading for.
+Pruning Nonbonded::pruningAhead(const ForceWork& work, const Buffer<int>& isDue)
 {
     list_.prunedRadius = innerRadius();
-    Clusters& clusters = grid_.clusters();
-    std::swap(clusters.positionsAndCharges, watch_->ahead());
-    kernels_->prune(clusters, list_, Rows::Home, pruningRadii(widensFor(work)), isDue);
-    std::swap(clusters.positionsAndCharges, watch_->ahead());
+    return {watch_->ahead(), pruningRadii(widensFor(work)), isDue};
+}
+
+/// Without a halo its stream is free, so the watch catches up there beside the forces.
+void Nonbonded::computeAhead(const ForceCall& call, PairOutputs outputs)
+{
+    const Buffer<int>& isDue = call.work.lists != ListNeed::Nothing ? always_ : watch_->pruningIsDue();
+    device_.fork(Stream::Halo);
+    kernels_->pruneAndCompute(grid_.clusters(), list_, pruningAhead(call.work, isDue), outputs,
+                              call.particles, totals_);
+    device_.onStream(Stream::Halo,
+                     [&] { watch_->notePruning(grid_.clusters(), watch_->ahead(), innerRadius(), isDue); });
 }
 
 void Nonbonded::start(const ForceCall& call)
@@ -275,23 +283,13 @@ void Nonbonded::start(const ForceCall& call)
     // Peers learn of full lists with the positions, and other providers may have searched since those were
     // sent.
     if (halo_ && (call.work.energies || call.work.keepsRoom)) device_.fork(Stream::Halo);
-    if (anticipates(call.work)) {
-        const Buffer<int>& isDue = prunes ? always_ : watch_->pruningIsDue();
-        pruneAhead(call.work, isDue);
-        // Without a halo its stream is free, and the forces need not wait for this.
-        device_.fork(Stream::Halo);
-        device_.onStream(Stream::Halo, [&] {
-            watch_->notePruning(grid_.clusters(), watch_->ahead(), innerRadius(), isDue);
-            watch_->clearNeeds();
-        });
-    } else if (prunes) {
-        prune(Rows::Home, call.work);
-    }
     if (call.work.energies && hasChargesOnDevice()) potentials_->addSelfEnergies(grid_.clusters(), totals_);
 
     const PairOutputs outputs = call.work.potentials ? potentials_->outputs()
                                 : call.work.energies ? withEnergies_
                                                      : PairOutputs::Forces;
+    if (anticipates(call.work)) return computeAhead(call, outputs);
+    if (prunes) prune(Rows::Home, call.work);
     const auto addRows = [&](Rows rows) {
         if (rows == Rows::Halo && prunes) prune(rows, call.work);
         kernels_->compute(grid_.clusters(), list_, rows, outputs, particles, totals_);
@@ -313,7 +311,8 @@ void Nonbonded::add(const ForceCall& call)
     if (call.beside.byAtom != nullptr) device_.join(Stream::Bonded);
     if (call.beside.bySlot != nullptr) device_.join(Stream::Mesh);
     if (call.beside.sums != nullptr) device_.join(Stream::Perturbed);
-    kernels_->collect(grid_.clusters(), call.particles, call.beside);
+    kernels_->collect(grid_.clusters(), call.particles, call.beside,
+                      anticipates(call.work) ? &watch_->pruningIsDue() : nullptr);
 }
 
 void Nonbonded::addPotentials(const Particles& /*particles*/, const PotentialSums& potentials)

@@ -120,7 +120,8 @@ private:
     {
         return watch_ && !halo_ && !work.isNeedKnown;
     }
-    void pruneAhead(const ForceWork& work, const Buffer<int>& isDue);
+    [[nodiscard]] Pruning pruningAhead(const ForceWork& work, const Buffer<int>& isDue);
+    void computeAhead(const ForceCall& call, PairOutputs outputs);
     [[nodiscard]] bool hasChargesOnDevice() const { return input_.settings.nonbonded.chargeBound > 0; }
 
     /// A GPU that is alone is given many steps at once, so the host can't ask it at each.

@@ -65,6 +65,13 @@ struct Clusters {
     {
         return keepsReserve ? listSize + listSize / 2 : listSize;
     }
+    /// The size to give a list, so that a liquid's fluctuations seldom ask for more. A reproducible run
+    /// varies its radius too, and a small system on a GPU would be slowed by recording all its steps anew.
+    [[nodiscard]] Int64 withHeadroom(Int64 listSize) const
+    {
+        const bool varies = isFixed && device.traits().backend != Backend::Host;
+        return listSize + listSize / 16 + 4096 + (varies ? std::min<Int64>(listSize / 3, 1 << 23) : 0);
+    }
 };
 
 /// See kernels/list_layout.h.
@@ -76,17 +83,18 @@ struct PairList {
     float prunedRadius = 0; ///< of the last pruning, nm
 };
 
-/// The size to give a list, so that a liquid's fluctuations seldom ask for more.
-inline Int64 withHeadroom(Int64 size)
-{
-    return size + size / 16 + 4096;
-}
-
 /// Whether a buffer will still do for the searches that can't grow it, which may need a little more.
 inline bool isRoomy(size_t room, Int64 needed)
 {
     return std::cmp_greater_equal(room, needed + needed / 40);
 }
+
+/// It does nothing unless `isDue`.
+struct Pruning {
+    const Buffer<Float4>& positions; ///< by slot
+    PruningRadii radii;
+    const Buffer<int>& isDue;
+};
 
 /// A search may change `Clusters::capacity`, and move any buffer.
 class PairKernels {
@@ -97,18 +105,24 @@ public:
     virtual void prepare(const Clusters& clusters, PairList& list, bool keepsRoom,
                          Buffer<Status>& status) = 0;
 
-    /// Fills the inner list with the j-atoms within their radius of any i-atom, in the outer list's order. It
-    /// does nothing unless `isDue`.
-    virtual void prune(const Clusters& clusters, PairList& list, Rows rows, PruningRadii radii,
-                       const Buffer<int>& isDue) = 0;
+    /// Fills the inner list with the j-atoms within their radius of any i-atom, in the outer list's order.
+    virtual void prune(const Clusters& clusters, PairList& list, Rows rows, const Pruning& pruning) = 0;
 
     /// The inner list as `compute` sees it, row after row: masks | masked j-atoms | other j-atoms.
     [[nodiscard]] virtual std::vector<UInt> readInnerList(const PairList& list) const = 0;
 
     /// Adds to the sums of the forces, and the other outputs to `totals`. Home and halo rows may run at
     /// once.
-    virtual void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
+    virtual void compute(const Clusters& clusters, PairList& list, Rows rows, PairOutputs outputs,
                          Particles& particles, Totals& totals) = 0;
+
+    /// Both, for the home rows.
+    virtual void pruneAndCompute(const Clusters& clusters, PairList& list, const Pruning& pruning,
+                                 PairOutputs outputs, Particles& particles, Totals& totals)
+    {
+        prune(clusters, list, Rows::Home, pruning);
+        compute(clusters, list, Rows::Home, outputs, particles, totals);
+    }
 
     /// Whether `compute` can give PairOutputs::Potentials. If so, it will add them to these sums by slot.
     virtual bool sumsPotentialsIn(Buffer<Int64>& /*sums*/) { return false; }
@@ -121,8 +135,10 @@ public:
     virtual void addReturnedForces(const Clusters& clusters, HaloEnd& home, const DeviceExchange& exchange,
                                    Particles& particles) = 0;
 
-    /// Overwrites every atom's force with its sum, and clears that. A GPU adds any forces that are `beside`.
-    virtual void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside) = 0;
+    /// Overwrites every atom's force with its sum, and clears that. A GPU adds any forces that are `beside`,
+    /// and clears the flag of a pruning that `wasDue`, unless that is null.
+    virtual void collect(const Clusters& clusters, Particles& particles, ForcesBeside beside,
+                         Buffer<int>* wasDue) = 0;
 };
 
 std::unique_ptr<PairKernels> makeSimdKernels(Device& host, const PairModel& model);

@@ -100,6 +100,7 @@ StepWork Schedule::workAt(std::int64_t step) const
             .repartitions = repartitions,
             .stops = frame || due.energies || due.log || due.exchange || (due.averages && !passesAverages_),
             .checkHeat = plan_.needsGuard() && (isFirst || isMultiple(step, heatInterval)),
+            .looksFirst = keepsRoom && plan_.missesNoPair,
             .checkLeans = boxMayShear(settings_) && (isFirst || isMultiple(step, foldInterval))};
 }
 

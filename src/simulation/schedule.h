@@ -17,7 +17,8 @@ struct StepWork {
     bool repartitions = false; ///< the host plans the lists first, and may share out the atoms anew
     bool stops = false;        ///< for a report
     bool checkHeat = false;    ///< against the plan of the pair list
-    bool checkLeans = false;   ///< the host folds a box that shears, if it must
+    bool looksFirst = false; ///< the host makes sure that no list has gone stale, and then replays the search
+    bool checkLeans = false; ///< the host folds a box that shears, if it must
 
     [[nodiscard]] bool searches() const { return forces.lists == ListNeed::Search; }
     /// Whether the host has to wait for the device within the step, which rules out replaying it.

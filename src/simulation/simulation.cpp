@@ -179,7 +179,8 @@ void Simulation::runBatches()
     // No kernel must wait for a peer whose host is still writing a file.
     if (!context_.pairs.needsHost()) context_.domain.ranks().barrier();
     for (bool goesOn = true; goesOn;) {
-        if (schedule_.workAt(nextStep_).needsHost()) checkDevice();
+        if (const StepWork work = schedule_.workAt(nextStep_); work.needsHost() || work.looksFirst)
+            checkDevice();
         if (schedule_.workAt(nextStep_).checkLeans) foldBox();
         const std::vector<StepWork> batch = nextBatch();
         const std::int64_t end = nextStep_ + std::ssize(batch);
@@ -226,10 +227,14 @@ std::vector<StepWork> Simulation::nextBatch() const
     std::vector<StepWork> batch{schedule_.workAt(nextStep_)};
     // After each migration all is recorded anew, which is quickest for the few kinds of single step.
     // External forces say only step by step whether they act.
-    const int length = context_.domain.ranks().isAlone() && externals_ == nullptr ? longestBatch : 1;
+    // And a batch that starts where a list went stale would hardly ever come back.
+    const bool isRare = begunStep_ && *begunStep_ / longestBatch == nextStep_ / longestBatch;
+    const int length =
+        context_.domain.ranks().isAlone() && externals_ == nullptr && !isRare ? longestBatch : 1;
+    const auto isAlone = [](const StepWork& work) { return work.needsHost() || work.looksFirst; };
     for (std::int64_t step = nextStep_ + 1; step < untilStep_ && step % length != 0; ++step) {
         const StepWork work = schedule_.workAt(step);
-        if (batch.back().needsHost() || batch.back().stops || work.needsHost()) break;
+        if (isAlone(batch.back()) || batch.back().stops || isAlone(work)) break;
         batch.push_back(work);
     }
     return batch;

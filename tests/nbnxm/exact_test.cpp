@@ -148,7 +148,9 @@ TEST(ExactPairs, CompileForCuda)
     defines[reproducibleDefine] = 1;
     EXPECT_NO_THROW(compileForCuda(pairForceFile, defines));
     defines.merge(pruneDefines(gpu, true));
-    for (const std::string_view file : {pruneFile, teamSearchFile})
+    defines["WANT_ENERGIES"] = defines["WANT_SHIFT_FORCES"] = 0;
+    defines["PRUNES"] = 1;
+    for (const std::string_view file : {pairForceFile, pruneFile, teamSearchFile})
         EXPECT_NO_THROW(compileForCuda(file, defines));
 }
 

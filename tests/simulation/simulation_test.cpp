@@ -248,7 +248,8 @@ TEST_P(Runs, MissNoPairUnderReprodHoweverWrongThePlanIs)
     while (!simulation.finished())
         last = simulation.advance();
     expectSameBits(last, expected);
-    EXPECT_NE(simulation.plan().outerRadius, first.outerRadius);
+    // Only a GPU pays for a stale list, and so plans anew. This box has no room for just a wider buffer.
+    EXPECT_EQ(simulation.plan().outerRadius != first.outerRadius, GetParam() != Backend::Host);
 }
 
 TEST_P(Runs, ShareADevice)

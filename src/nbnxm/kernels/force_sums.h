@@ -147,10 +147,11 @@ KERNEL void collectPairForces(Items items, int slotCount, int atomCount, int isC
                               GLOBAL ForceSum* RESTRICT sums, GLOBAL const int* RESTRICT atomInSlot,
                               GLOBAL const int* RESTRICT slotOfAtom, GLOBAL SumBlock* RESTRICT small,
                               GLOBAL Int64* RESTRICT large, GLOBAL Float4* RESTRICT forces,
-                              GLOBAL Status* status)
+                              GLOBAL int* RESTRICT pruningWasDue, GLOBAL Status* status)
 {
     const Float4 none = makeFloat4(0, 0, 0, 0);
     FOR_EACH_ITEM (item) {
+        if (item == 0) *pruningWasDue = 0;
         const int ownSlot = item < atomCount ? slotOfAtom[item] : 0;
         if (item < slotCount) {
             const int atom = atomInSlot[item];

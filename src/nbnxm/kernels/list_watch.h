@@ -6,7 +6,7 @@
 // pruning.
 //
 // The proof holds for a list that was made from any positions at all. So a pruning may be given those that
-// the atoms are heading for, as far ahead as it can bear, and then lasts nearly twice as long.
+// the atoms are heading for, as far ahead as it can bear, and then lasts about half as long again.
 #pragma once
 
 #include "gpu_utils/kernels/status.h"
@@ -95,10 +95,11 @@ STRUCT(SlotPast)
     Float4 move; ///< the last, if w is 1
 };
 
-/// Where the atom will be in three steps, if its acceleration stays the same.
+/// To the middle of the atom's path in the next four steps, if its acceleration stays the same. Looking
+/// further ahead fails for the fastest atoms, which vibrate.
 FUNCTION Float3 leadOf(Float3 move, Float4 lastMove, float longestLead)
 {
-    const Float3 lead = 3.0F * move + (6.0F * lastMove.w) * (move - xyz(lastMove));
+    const Float3 lead = 2.0F * move + (5.0F * lastMove.w) * (move - xyz(lastMove));
     const float length = sqrt(dot(lead, lead));
     if (!(dot(move, move) > 0)) return makeFloat3(0, 0, 0);
     return length <= longestLead ? lead : (longestLead / length) * lead;

@@ -6,10 +6,16 @@
 // SPLIT_TERMS, KEPT_TYPES, CHECKS_DISTANCES, ALWAYS_CHECKS, WANT_ENERGIES, WANT_SHIFT_FORCES, and
 // WANT_POTENTIALS or REPRODUCIBLE. In a system too small to fill a GPU, TEAMS_PER_ROW teams take the turns of
 // each row in rotation.
+//
+// With PRUNES, a team first prunes its row if that is due, which saves a watched list a launch at every step.
 #pragma once
 
 #include "nbnxm/kernels/packed_row.h"
 #include "nbnxm/kernels/team_memory.h"
+
+#ifdef PRUNES
+#include "nbnxm/kernels/prune_row.h"
+#endif
 
 #ifdef REPRODUCIBLE
 #include "nbnxm/kernels/exact_lanes.h"
@@ -35,21 +41,30 @@ FUNCTION void walkTo(int end, int masked, int ljAtoms, const PairConstants* c, L
 }
 
 TEAM_KERNEL(WARPS_PER_CORE / TEAMS)
-void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL const Row* RESTRICT rows,
+void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL Row* RESTRICT rows,
                 GLOBAL const UInt* RESTRICT entries, GLOBAL const PackedRow* RESTRICT packedRows,
-                GLOBAL const UInt* RESTRICT packedEntries, GLOBAL const Float4* RESTRICT positionsAndCharges,
+                GLOBAL UInt* RESTRICT packedEntries, GLOBAL const Float4* RESTRICT positionsAndCharges,
                 GLOBAL const Float2* RESTRICT ljParameters, GLOBAL const int* RESTRICT types,
                 GLOBAL const Float2* RESTRICT ljTable, GLOBAL const Float4* RESTRICT shifts,
                 GLOBAL SumBlock* RESTRICT small, GLOBAL Int64* RESTRICT large, GLOBAL Int64* RESTRICT totals,
-                GLOBAL Int64* RESTRICT potentials, float chargeScale)
+                GLOBAL Int64* RESTRICT potentials, float chargeScale, PruningRadii radii, int fillerSlot,
+                GLOBAL const int* RESTRICT isDue, GLOBAL const Float4* RESTRICT pruningPositions,
+                GLOBAL const Float4* RESTRICT pruningShifts)
 {
     SHARED TeamMemory teams[TEAMS];
     const int own = placeInGroup() % LANES, number = sameInTeam(threadNumber() / LANES);
     const int cluster = firstRow + number / TEAMS_PER_ROW, first = number % TEAMS_PER_ROW * LANES;
     const Lane lane = {own, cluster, ljTable, small, large, totals, potentials, chargeScale};
     LOCAL TeamMemory* team = teams + number % TEAMS;
-    const Row row = rows[cluster];
+    Row row = rows[cluster];
     GLOBAL const UInt* jAtoms = packedEntries + packedRows[cluster].begin + own;
+#ifdef PRUNES
+    if (*isDue != 0) {
+        row = pruneRow(cluster, row, packedRows[cluster], radii, fillerSlot, pruningPositions, pruningShifts,
+                       entries, rows, packedEntries, own, (LOCAL int*)team->lines);
+        syncLanes();
+    }
+#endif
     if (own < CLUSTER_SIZE) {
         const int ownSlot = cluster * CLUSTER_SIZE + own;
         team->positionsAndCharges[own] =

@@ -27,9 +27,9 @@ public:
 
     /// What `follow` found. The first waits for the device.
     [[nodiscard]] ListNeed need() const;
-    [[nodiscard]] const Buffer<int>& pruningIsDue() const { return needs_; }
+    [[nodiscard]] Buffer<int>& pruningIsDue() { return needs_; }
     /// By slot: the positions that the home atoms are heading for.
-    [[nodiscard]] Buffer<Float4>& ahead() { return ahead_; }
+    [[nodiscard]] const Buffer<Float4>& ahead() const { return ahead_; }
     /// The greatest share of an outer list's leeway that was used up since this was last asked. It is at
     /// least a half, and 1 if a list went stale. Waits for the device.
     [[nodiscard]] double takeUsedLeeway();

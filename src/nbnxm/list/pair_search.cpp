@@ -45,9 +45,9 @@ Int64 PairSearch::run(const ClusterGrid& grid, const Buffer<PeriodicBox>& box, f
         const Int64 pairs = clusters.withReserve(needed.clusterPairs),
                     entries = clusters.withReserve(needed.entries);
         if (!isRoomy(list.clusterPairs.size(), pairs))
-            list.clusterPairs.reset(withHeadroom(pairs));
+            list.clusterPairs.reset(clusters.withHeadroom(pairs));
         else if (!isRoomy(list.entries.size(), entries))
-            list.entries.reset(withHeadroom(entries));
+            list.entries.reset(clusters.withHeadroom(entries));
         else
             return needed.clusterPairs * clusters.clusterSize;
     }

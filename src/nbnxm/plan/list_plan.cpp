@@ -24,7 +24,10 @@ struct Costs {
 // Only the ratios within a row matter. They are those of an H200, and of one Zen 4 core.
 constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 4e3, 3e3}, .search{1.3, 40e3, 130e3}};
 constexpr Costs cpuCosts{.forces{200}, .prune{120}, .search{600}};
-constexpr double exactForceCost = 1.5; ///< over the default's
+
+// On a reproducible device the forces cost more, and most of a GPU's wait for a pruning is hidden.
+constexpr Costs exactGpuCosts{.forces{0.75}, .prune{0.27, 1e3}, .search = gpuCosts.search};
+constexpr Costs exactCpuCosts{.forces{300}, .prune = cpuCosts.prune, .search = cpuCosts.search};
 
 /// Of the lists. They leave the rest of 2 kB for the state, and on the host for the input and the outputs
 /// too. Watched lists may take twice as much.
@@ -185,7 +188,7 @@ private:
         // On a reproducible device the outer radius is only a first guess: see ListPlanner::followMoves.
         const double outerMargin = isExact_ ? 0 : 1.1;
         // A rank that is alone prunes at the positions that the atoms are heading for.
-        const double innerShare = workers_.rankCount == 1 ? 0.6 : 1;
+        const double innerShare = workers_.rankCount == 1 ? 0.8 : 1;
         const auto buffer = [&](int interval, double margin) {
             // In a liquid, flight turns into diffusion. In a gas it does not, and stale lists then widen the
             // buffer.
@@ -239,11 +242,11 @@ private:
             return pass.fixed +
                    (pass.oneRow + pass.perAtom * missed_.activeAtomCount() / workers_.deviceCount) * length;
         };
-        const Costs& costs = onGpu_ ? gpuCosts : cpuCosts;
+        const Costs& costs =
+            isExact_ ? (onGpu_ ? exactGpuCosts : exactCpuCosts) : (onGpu_ ? gpuCosts : cpuCosts);
         // An estimate of the waits and messages that a search takes between ranks.
         const double haloSetUp = workers_.rankCount > 1 ? 2e5 : 0;
-        return (isExact_ ? exactForceCost : 1) *
-                   cost(costs.forces, inner_, plan.innerRadius - inner_.narrowing / 2, 1.02) +
+        return cost(costs.forces, inner_, plan.innerRadius - inner_.narrowing / 2, 1.02) +
                cost(costs.prune, outer_, plan.outerRadius, 1.15) / plan.pruneInterval +
                (cost(costs.search, searched_, plan.outerRadius, 1.15) + haloSetUp) / plan.searchInterval;
     }
@@ -261,7 +264,7 @@ private:
 };
 
 /// A wait leaves a GPU idle for a fraction of a millisecond, so there should be tens of them between two.
-int waitIntervalFor(const ListPlan& plan, const RunInput& input, Workers workers)
+int waitIntervalFor(const ListPlan& plan, const RunInput& input, const DeviceTraits& device, Workers workers)
 {
     constexpr double leastAtomSteps = 4e7;
     // The halo is planned for as far as atoms may stray in between. Replicas all wait at once, and have
@@ -270,9 +273,11 @@ int waitIntervalFor(const ListPlan& plan, const RunInput& input, Workers workers
     // A barostat must not bring the box down to the list's radius unseen.
     const bool fitsEasily = input.settings.barostat.kind == BarostatKind::None ||
                             plan.outerRadius < 0.8 * input.start.box.smallestHeight();
+    const bool runsAhead =
+        plan.needsGuard() || (device.reproducible && workers.rankCount == 1 && plan.searchInterval > 1);
     int wait = plan.searchInterval;
     for (const int interval : intervals)
-        if (plan.needsGuard() && fitsEasily && interval % plan.searchInterval == 0 && interval <= mostSteps &&
+        if (runsAhead && fitsEasily && interval % plan.searchInterval == 0 && interval <= mostSteps &&
             1.0 * wait * input.topology.atomCount() < leastAtomSteps * workers.rankCount)
             wait = interval;
     return wait;
@@ -285,7 +290,7 @@ ListPlan planPairList(const RunInput& input, const DeviceTraits& device, Workers
 {
     input.start.box.check(input.settings.nonbonded.cutoff());
     ListPlan plan = Planner(input, device, workers, seen).cheapest();
-    plan.waitInterval = waitIntervalFor(plan, input, workers);
+    plan.waitInterval = waitIntervalFor(plan, input, device, workers);
     plan.temperature = std::max(expectedTemperature(input), seen.temperature);
     return plan;
 }

@@ -95,22 +95,30 @@ void ListPlanner::followBox(const Box& box, std::int64_t step)
 
 void ListPlanner::followMoves(double usedLeeway, const Box& box, std::int64_t step)
 {
-    // The furthest move varies by about 5% from list to list, so one in twenty goes stale, near its end.
-    constexpr double margin = 1.13, growth = 1.08, weight = 0.25, mostOverPlan = 2;
+    // The furthest move varies from list to list, with Gumbel's distribution and this scale. With the margin,
+    // one list in twenty-five goes stale, near its end.
+    constexpr double scale = 0.05, margin = 1.13, growth = 1.08, memory = 0.875, mostOverPlan = 2;
     const double cutoff = input_.settings.nonbonded.cutoff(), planned = unwidened_.outerRadius - cutoff;
-    const bool hasLivedOut = step - std::exchange(searchedStep_, step) == plan_.searchInterval;
+    const double lists =
+        std::floor(static_cast<double>(step - std::exchange(searchedStep_, step)) / plan_.searchInterval);
     if (neededBuffer_ == 0)
         neededBuffer_ = planned / margin;
     else if (usedLeeway >= 1)
         neededBuffer_ = std::min(growth * neededBuffer_, mostOverPlan * planned / margin);
-    else if (hasLivedOut)
-        neededBuffer_ += weight * (usedLeeway * lastBuffer_ - neededBuffer_);
+    else if (lists >= 1)
+        neededBuffer_ = std::lerp(usedLeeway * lastBuffer_ / (1 + scale * std::log(lists)), neededBuffer_,
+                                  std::max(std::pow(memory, lists), 0.6));
 
     // A box that is collapsing has been given its own allowance.
     if (plan_.shrinkage == 0) {
-        const double longest = std::min(cutoff + mostOverPlan * planned,
-                                        std::max(0.98 * box.smallestHeight(), unwidened_.outerRadius));
-        plan_.outerRadius = std::max(std::min(cutoff + margin * neededBuffer_, longest), plan_.innerRadius);
+        // A search is recorded anew for each radius, so there are only a few.
+        constexpr double grain = 1.03;
+        const double grains = std::round(std::log(margin * neededBuffer_ / planned) / std::log(grain));
+        const double longest =
+            std::clamp(unwidened_.outerRadius, 0.8 * box.smallestHeight(), box.smallestHeight());
+        plan_.outerRadius =
+            std::max(std::min(cutoff + planned * std::min(std::pow(grain, grains), mostOverPlan), longest),
+                     plan_.innerRadius);
     }
     lastBuffer_ = plan_.outerRadius - cutoff;
 }

@@ -35,8 +35,8 @@ public:
     /// Whether the outer radius is fitted to the moves that the watch has seen. Checkpoints don't hold those,
     /// so it takes a reproducible device, whose results do not depend on the lists.
     [[nodiscard]] bool followsMoves() const { return device_.reproducible && plan_.searchInterval > 1; }
-    /// If so, last of all before each search, with the share of the lists' leeway that was used since the
-    /// last.
+    /// If so, last of all before each search that the host plans, with the share of the lists' leeway that
+    /// was used since the last.
     void followMoves(double usedLeeway, const Box& box, std::int64_t step);
 
     /// After a `staleListFault` in this step, which is to be run again.

@@ -144,11 +144,11 @@ void Patch::adopt(const Clusters& clusters, const PairList& list, Items share)
     }
 }
 
-void Patch::follow(const Clusters& clusters)
+void Patch::follow(const Clusters& clusters, const Buffer<Float4>& positions)
 {
     std::fill_n(positionsAndCharges.begin(), blockSize, Float4{-FAR_AWAY, -FAR_AWAY, -FAR_AWAY, 0});
     for (size_t block = 1; block < blocks.size(); ++block) {
-        const Float4* from = clusters.positionsAndCharges.handle() + slotOf(blocks[block]);
+        const Float4* from = positions.handle() + slotOf(blocks[block]);
         copyShifted(from, slotsInBlock(clusters, blocks[block]),
                     clusters.shifts.handle()[shiftOf(blocks[block])],
                     &positionsAndCharges[block * blockSize]);

@@ -54,9 +54,9 @@ struct alignas(64) Patch {
     /// Finds the blocks that these rows meet, in a list fresh from the search.
     void adopt(const Clusters& clusters, const PairList& list, Items share);
 
-    /// Takes in the present positions.
-    void follow(const Clusters& clusters);
-    /// Takes them in as fixed coordinates.
+    /// Takes in these positions, which are by slot.
+    void follow(const Clusters& clusters, const Buffer<Float4>& positions);
+    /// Takes in the present ones as fixed coordinates.
     void followExactly(const Clusters& clusters);
 
     /// The slot and shift that a place stands for.

@@ -79,13 +79,12 @@ public:
         sums_.prepare(clusters, patches_);
     }
 
-    void prune(const Clusters& clusters, PairList& list, Rows rows, PruningRadii radii,
-               const Buffer<int>& isDue) override
+    void prune(const Clusters& clusters, PairList& list, Rows rows, const Pruning& pruning) override
     {
-        if (*isDue.handle() == 0) return;
+        if (*pruning.isDue.handle() == 0) return;
         forEachPatch(rows, "prunePairs", [&](Patch& patch) {
-            patch.follow(clusters);
-            pruneRows(patch, list, radii, variant_.hasCharges);
+            patch.follow(clusters, pruning.positions);
+            pruneRows(patch, list, pruning.radii, variant_.hasCharges);
         });
     }
 
@@ -102,7 +101,7 @@ public:
         return words;
     }
 
-    void compute(const Clusters& clusters, const PairList& list, Rows rows, PairOutputs outputs,
+    void compute(const Clusters& clusters, PairList& list, Rows rows, PairOutputs outputs,
                  Particles& particles, Totals& totals) override
     {
         const ForceTask task = {.variant = variant_,
@@ -122,7 +121,7 @@ public:
                 patch.followExactly(clusters);
                 computeRowsExactly(patch, task);
             } else {
-                patch.follow(clusters);
+                patch.follow(clusters, clusters.positionsAndCharges);
                 computeRows(patch, task);
             }
             if (outputs == PairOutputs::ShiftForces) addShiftForces(patch, task.totals);
@@ -167,7 +166,8 @@ public:
         }
     }
 
-    void collect(const Clusters& clusters, Particles& particles, ForcesBeside /*beside*/) override
+    void collect(const Clusters& clusters, Particles& particles, ForcesBeside /*beside*/,
+                 Buffer<int>* /*wasDue*/) override
     {
         onEveryThread(host_, "collectPairForces",
                       [&](int thread) { sums_.collect(clusters, particles, thread, threadCount_); });
