@@ -15,6 +15,8 @@ struct Mask {
     Ints lanes;
 };
 
+/// Only a copy of its lanes may be indexed. GCC would otherwise keep it in memory, with any struct that holds
+/// it, and copy it in halves, which stalls the next load.
 struct Real {
     Real() = default;
     /// As an integer, since GCC would fill the lanes with a float one at a time.
@@ -29,11 +31,12 @@ struct Real {
 /// Rounded once, as on a GPU. Vectors have no such operator, but the compiler makes one instruction of this.
 FUNCTION Real mulAdd(Real a, Real b, Real c)
 {
-    Real sum;
+    const Floats x = a.lanes, y = b.lanes, z = c.lanes;
+    Floats sum;
 #pragma omp simd
     for (int lane = 0; lane < packSize; ++lane)
-        sum.lanes[lane] = std::fma(a.lanes[lane], b.lanes[lane], c.lanes[lane]);
-    return sum;
+        sum[lane] = std::fma(x[lane], y[lane], z[lane]);
+    return Real(sum);
 }
 
 // clang-format off
@@ -61,9 +64,9 @@ FUNCTION Real bitsLessSixthOf(UInt bits, Real x)
     const Floats sixth = __builtin_convertvector((Ints)x.lanes, Floats) * (1.0F / 6);
     return Real((Floats)((int)bits - __builtin_convertvector(sixth, Ints)));
 }
-FUNCTION Real loadLanes(const float* first) { Real x; __builtin_memcpy(&x.lanes, first, sizeof x); return x; }
+FUNCTION Real loadLanes(const float* first) { Floats x; __builtin_memcpy(&x, first, sizeof x); return Real(x); }
 FUNCTION Real joinLanes(const float* values) { return loadLanes(values); }
-FUNCTION float inLane(const Real& x, int lane) { return x.lanes[lane]; }
+FUNCTION float inLane(Real x, int lane) { const Floats lanes = x.lanes; return lanes[lane]; }
 // clang-format on
 
 #include "nbnxm/kernels/pair_potential.h"

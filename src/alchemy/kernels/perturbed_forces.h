@@ -20,15 +20,19 @@ FUNCTION PerturbedForm formOf(const PerturbedTask* task)
 #endif
 }
 
-/// Those of an item that follows the terms. There are none if it has nothing in reach.
-FUNCTION PackPairs pairsOfItemAt(const PerturbedTask* task, int item, GLOBAL const PairPack* packs,
-                                 int foundCount, PeriodicBox box, GLOBAL const Float4* positions)
+/// Whether the list has filled the pack of an item that follows the terms.
+FUNCTION int hasPack(const PerturbedTask* task, int item, int foundCount)
 {
-    const int pack = item / itemsOfPack;
+    return item / itemsOfPack < task->fixedPackCount + foundCount;
+}
+
+/// Those of an item that has a pack. There are none if it has nothing in reach.
+FUNCTION PackPairs pairsOfItemAt(const PerturbedTask* task, int item, GLOBAL const PairPack* packs,
+                                 PeriodicBox box, GLOBAL const Float4* positions)
+{
     const float reach2 = max(task->constants.coulombCutoff2, task->constants.ljCutoff2);
-    PackPairs pairs = {packs, 0, 0};
-    if (pack >= task->fixedPackCount + foundCount) return pairs;
-    pairs = measurePairs(packs + pack, item % itemsOfPack * pairsOfItem, reach2, box, positions);
+    PackPairs pairs =
+        measurePairs(packs + item / itemsOfPack, item % itemsOfPack * pairsOfItem, reach2, box, positions);
     if (!areInReach(pairs, reach2)) pairs.count = 0;
     return pairs;
 }
@@ -117,8 +121,8 @@ KERNEL void perturbedForces(Items items, PerturbedTask task, GLOBAL const StepLa
             applyTerm(&task, terms + item, lambdas, box, positions, splinePieces, sums, totals, status);
             continue;
         }
-        const PackPairs pairs =
-            pairsOfItemAt(&task, item - task.termCount, packs, *foundCount, box, positions);
+        if (!hasPack(&task, item - task.termCount, *foundCount)) continue;
+        const PackPairs pairs = pairsOfItemAt(&task, item - task.termCount, packs, box, positions);
         if (pairs.count <= 0) continue;
         // Apart, so that the compiler can leave out the energies.
         applyPairs(&task, pairs, pairsAt(&task, formOf(&task), pairs, lambdas).forceOverR, sums, totals,
@@ -162,7 +166,8 @@ KERNEL void foreignEnergies(Items items, PerturbedTask task, int shareCount, int
     FOR_EACH_ITEM (any) {
         const int item = any % itemCount, isTerm = item < task.termCount;
         PackPairs pairs = {packs, 0, 0};
-        if (!isTerm) pairs = pairsOfItemAt(&task, item - task.termCount, packs, *foundCount, box, positions);
+        if (!isTerm && hasPack(&task, item - task.termCount, *foundCount))
+            pairs = pairsOfItemAt(&task, item - task.termCount, packs, box, positions);
         if (!isTerm && pairs.count <= 0) continue;
         for (int state = any / itemCount; state <= stateCount; state += shareCount) {
             const StepLambdas lambdas = state == 0 ? lambdasNow(ring, status) : states[state - 1];
