@@ -67,9 +67,9 @@ public:
     [[nodiscard]] AtomCopies* copiesOfBonds();
 
     /// A float sum of an atom's forces would depend on which of them its own rank has computed. So in a
-    /// reproducible run, whatever may act on a copy adds to these sums instead. `returnForces` sends them
-    /// home, adds them to the forces there, and clears them. Null in other runs, and if there are no such
-    /// forces.
+    /// reproducible run, a provider that may act on a copy adds to these sums, and then calls `returnForces`,
+    /// which sends them home, adds them to the forces there, and clears them. Null in other runs, if there
+    /// are no such forces, and on a lone rank, where the provider adds each atom's sum to its force itself.
     [[nodiscard]] Buffer<ForceSum>* forceSums();
 
     /// Gives the copies in constraint networks their values from home, so that each rank can solve for its
