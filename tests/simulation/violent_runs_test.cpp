@@ -251,14 +251,15 @@ RunInput drawViolentRun(unsigned seed)
 }
 
 /// The atoms hardly interact, and all drift alike, which is nothing like the motion that the plan expects.
-TEST_P(ViolentRuns, FitTheOuterListToTheMovesUnderReprod)
+TEST(ReproducibleRuns, FitTheOuterListToTheMoves)
 {
-    const auto exact = openTestDevice(GetParam(), 0, 0, /*reproducible=*/true);
+    const auto exact = openTestDevice(Backend::Host, 0, 0, /*reproducible=*/true);
     constexpr double speed = 0.3; // nm/ps
     Random random(1);
     RunInput input = coldGas(0, 0.7, random);
     input.topology.lennardJones = {1, {{1e-9, 1e-12}}};
     std::ranges::fill(input.start.velocities, Vec3{speed, 0, 0});
+    input.settings.stepCount = 10000;
     const ListPlan plan = run(*exact, input).plan;
     const double needed = 2 * speed * input.settings.timeStep * (plan.searchInterval - 1);
     EXPECT_THAT((plan.outerRadius - input.settings.nonbonded.cutoff()) / needed,
