@@ -625,6 +625,39 @@ void expectSameOnCuda(quadrille::Device& caller, const qdr::Options& options)
                 ThrowsMessage<qdr::ArgumentError>(HasSubstr("positions needs")));
 }
 
+/// The atoms fly straight on, so the GPU has to prune and to search by itself.
+TEST(CudaArrays, MissNoPairInCallsThatDoNotWait)
+{
+    const auto caller = quadrille::openTestDevice(decltype(quadrille::DeviceTraits::backend)::Cuda);
+    if (!caller) GTEST_SKIP() << "no CUDA device";
+    RunInput input = uniformSystem({.atomCount = 200, .box = cube(4)}, {0, 0}, 0.5);
+    const Arrays arrays(input.topology);
+    const auto on = [](const qdr::Execution& execution) {
+        return qdr::Options{.cutoff = 0.8, .coulomb = qdr::Coulomb::ReactionField, .execution = execution};
+    };
+    qdr::Calculator onHost(arrays.system(), on(onCpu)),
+        onCuda(arrays.system(), on({.backend = qdr::Backend::Cuda, .device = 0}));
+    quadrille::Buffer<float> positions(*caller, 600), forces(*caller, 600);
+    Random random(7);
+    std::vector<Vec3> moves(200);
+    std::ranges::generate(moves, [&] { return random.inCube(0.004); });
+    for (int call = 0; call < 100; ++call) {
+        std::ranges::transform(input.start.positions, moves, input.start.positions.begin(), std::plus());
+        const std::vector<double> exact = flat(input.start.positions);
+        std::vector<float> values(exact.begin(), exact.end()), expected(600);
+        onHost.computeForces(values, flat(input.start.box), expected);
+        positions.write(values);
+        onCuda.computeForces(std::span(positions.handle(), 600), flat(input.start.box),
+                             std::span(forces.handle(), 600),
+                             {.cuda = true, .stream = caller->nativeQueue(), .waits = false});
+        const std::vector<float> found = forces.read();
+        for (size_t n = 0; n < found.size(); ++n)
+            ASSERT_NEAR(found[n], expected[n], 0.1 + 1e-3 * std::abs(expected[n])) << "call " << call;
+    }
+    onCuda.check();
+    EXPECT_GT(onCuda.searchCount(), 2);
+}
+
 TEST(CudaArrays, GiveWhatHostArraysDo)
 {
     const auto caller = quadrille::openTestDevice(decltype(quadrille::DeviceTraits::backend)::Cuda);
