@@ -25,8 +25,9 @@ struct Costs {
 constexpr Costs gpuCosts{.forces{0.5}, .prune{0.32, 4e3, 3e3}, .search{1.3, 40e3, 130e3}};
 constexpr Costs cpuCosts{.forces{200}, .prune{120}, .search{600}};
 
-// On a reproducible device the forces cost more, and most of a GPU's wait for a pruning is hidden.
-constexpr Costs exactGpuCosts{.forces{0.75}, .prune{0.27, 1e3}, .search = gpuCosts.search};
+// On a reproducible device the forces cost more. Most of a GPU's wait for a pruning is hidden, and its
+// searches also bear the cost of the lists that go stale.
+constexpr Costs exactGpuCosts{.forces{0.75}, .prune{0.27, 1e3}, .search{2.4, 40e3, 100e3}};
 constexpr Costs exactCpuCosts{.forces{300}, .prune = cpuCosts.prune, .search = cpuCosts.search};
 
 /// Of the lists. They leave the rest of 2 kB for the state, and on the host for the input and the outputs
