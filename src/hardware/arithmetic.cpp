@@ -48,7 +48,8 @@ std::vector<std::string> faultsInTrial(Device& device)
     device.kernelTimes().reset();
 
     std::vector<Operations> known(count);
-    std::transform(operands.begin(), operands.begin() + count, known.begin(), operateOn);
+    std::transform(operands.begin(), operands.begin() + count, known.begin(),
+                   [](Float4 a) { return operateOn(a); });
     const auto differs = [&](float Operations::*result) {
         for (int n = 0; n < count; ++n)
             if (bitsOfFloat(found[n].*result) != bitsOfFloat(known[n].*result)) return true;

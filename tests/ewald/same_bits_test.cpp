@@ -101,7 +101,7 @@ TEST_P(SameBits, GivesTheForcesEnergiesAndVirialOfTheHost)
         input.settings.nonbonded.mesh.size = size;
         input.settings.alchemy = {.isSeparate = {{true, true, true, true}}, .start = 0.3};
         for (int n = 0; n < 5; ++n) {
-            Atom& atom = input.topology.atoms[20 * n];
+            Atom& atom = input.topology.atoms[size_t{20} * n];
             input.topology.perturbations.push_back(
                 {{atom.mass, atom.mass}, {atom.charge, 0.2}, {atom.type, 0}});
             atom.perturbation = n;

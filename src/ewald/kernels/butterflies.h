@@ -11,6 +11,8 @@
 
 BEGIN_KERNELS
 
+// NOLINTBEGIN(performance-unnecessary-value-param,performance-no-automatic-move): OpenCL C reads this too
+
 // clang-format off
 #if ON_HOST
 #define LOCAL
@@ -157,5 +159,7 @@ FUNCTION Mirrored pointsOfLine(Complex a, Complex b, int isReal)
     const Mirrored points = {makeComplex(a.y + b.x, a.x - b.y), makeComplex(b.x - a.y, a.x + b.y)};
     return isReal ? ofReal : points;
 }
+
+// NOLINTEND(performance-unnecessary-value-param,performance-no-automatic-move)
 
 END_KERNELS

@@ -65,10 +65,11 @@ void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL Row* RESTRI
         syncLanes();
     }
 #endif
+    const int firstSlot = cluster * CLUSTER_SIZE;
     if (own < CLUSTER_SIZE) {
-        const int ownSlot = cluster * CLUSTER_SIZE + own;
+        const int ownSlot = firstSlot + own;
         team->positionsAndCharges[own] =
-            placeOfIAtom(positionsAndCharges + cluster * CLUSTER_SIZE, own, shifts, row.ljAtoms);
+            placeOfIAtom(positionsAndCharges + firstSlot, own, shifts, row.ljAtoms);
         if (LJ_RULE == ljTabulated) team->tableRows[own] = types[ownSlot] * typeCount;
         if (usesLjParameters) team->lj[own] = scaledLj(ljParameters[ownSlot], LJ_RULE == ljGeometric);
     }
@@ -89,7 +90,7 @@ void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL Row* RESTRI
     syncLanes();
     if (KEPT_TYPES > 0) keepTableRows(team, &lane, typeCount);
 
-    LaneSums sums = startRow(positionsAndCharges + cluster * CLUSTER_SIZE, shifts);
+    LaneSums sums = startRow(positionsAndCharges + firstSlot, shifts);
     // In water, most clusters have no more than `few` atoms with LJ.
     const int whole = CLUSTER_SIZE, some = CLUSTER_SIZE / 2, few = 3 * CLUSTER_SIZE / 8;
     const int ljAtoms = HAS_CHARGES ? row.ljAtoms : whole;
