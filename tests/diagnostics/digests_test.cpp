@@ -196,9 +196,6 @@ TEST_P(KnownBits, OfTheMainMethods)
 
 TEST_P(KnownBits, OfOtherPairPotentials)
 {
-    const bool isPocl = GetParam() == Backend::OpenCL && findOpenCLGpus().gpus.empty();
-    if (isPocl && !GTEST_FLAG_GET(also_run_disabled_tests))
-        GTEST_SKIP() << "PoCL takes minutes for these, and runs them with --gtest_also_run_disabled_tests";
     expectKnownLines(GetParam(), otherPairPotentials());
 }
 
