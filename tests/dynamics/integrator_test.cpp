@@ -154,6 +154,27 @@ TEST_P(Dynamics, LincsOrderAndIterationsSetTheAccuracy)
     EXPECT_GT(errorWith(8, 0), 50 * errorWith(8, 1));
 }
 
+/// A GPU cuts the first chain into overlapping pieces. No piece can hold the reach of the second's
+/// iterations.
+TEST_P(Dynamics, ALongChainOfConstraintsMovesAsOnTheHost)
+{
+    for (const auto& [order, iterations] : {std::pair{4, 1}, {40, 8}}) {
+        Menagerie system;
+        system.addChain(1500);
+        system.input.settings.lincsOrder = order;
+        system.input.settings.lincsIterations = iterations;
+        const std::unique_ptr<Device> host = makeHostDevice(1);
+        Motion motion(device(), system.input), expected(*host, system.input);
+        motion.advance(3);
+        expected.advance(3);
+        EXPECT_LT(worstDifference(motion.x(), expected.x()), 10 * lengthTolerance);
+        const auto virialOf = [](const Motion& m) {
+            return m.integrator->coupling().report(2).kinetic.constraintVirial.trace();
+        };
+        EXPECT_NEAR(virialOf(motion) / virialOf(expected), 1, 1e-3);
+    }
+}
+
 /// A GPU cuts the chain into overlapping pieces, which under sd solve twice in one launch. No piece can hold
 /// the reach of the last case's iterations.
 TEST_P(Dynamics, EveryKindOfConstraintHasTheHostsBitsIfReproducible)
