@@ -5,7 +5,6 @@
 #include "ewald/tuning.h"
 #include "fileio/digest.h"
 #include "fileio/tpr.h"
-#include "gpu_utils/gpus.h"
 #include "minimise/minimiser.h"
 #include "support/gromacs.h"
 #include "support/on_every_backend.h"

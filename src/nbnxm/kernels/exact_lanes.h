@@ -1,5 +1,5 @@
 // The pair kernel's arithmetic on a reproducible device: each pair is rounded to fixed point by itself, so
-// nothing depends on the lane, the row or the rank that meets it. simd/exact_rows.cpp does the same on a CPU.
+// nothing depends on the lane, the row or the rank that meets it. simd/exact_tiles.h does the same on a CPU.
 #pragma once
 
 #include "nbnxm/kernels/fixed_coordinates.h"

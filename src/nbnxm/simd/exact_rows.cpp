@@ -1,4 +1,5 @@
 // The forces of a patch's rows on a reproducible device. The compiler is told to fuse nothing here.
+#include "gpu_utils/kernels/fixed_sums.h"
 #include "nbnxm/kernels/fixed_coordinates.h"
 #include "nbnxm/simd/hot_loops.h"
 #include "nbnxm/simd/levels.h"

@@ -189,20 +189,15 @@ private:
             std::array<float, laneCount> terms;
             hn::StoreU(totals.bySlot[slot].lanes, Floats(), terms.data());
             for (const float term : terms)
-                addFixedTerm(task, slot, roundToInt64(term));
+                addFixedToTotal(task.totals, slot, roundToInt64(term));
         }
-    }
-
-    FUNCTION static void addFixedTerm(const ForceTask& task, int slot, Int64 term)
-    {
-        atomicAddInt64(task.totals + totalIndex(slot, threadNumber() % totalStripes), term);
     }
 
     FUNCTION void handInTerms() const
     {
         for (int slot = 0; slot < shiftForceSlot && form.withEnergies; ++slot)
-            addFixedTerm(task_, slot,
-                         static_cast<Int64>(hn::GetLane(hn::SumOfLanes(Doubles(), terms_[slot]))));
+            addFixedToTotal(task_.totals, slot,
+                            static_cast<Int64>(hn::GetLane(hn::SumOfLanes(Doubles(), terms_[slot]))));
     }
 
     FUNCTION void handInSums() const
