@@ -10,8 +10,7 @@
 namespace quadrille {
 namespace {
 
-/// With fewer rows than the first, a GPU has cores to spare. From the second on, a watched list is pruned
-/// faster by a kernel of its own than by the force kernel.
+/// With fewer rows than the first, a GPU has cores to spare. From the second on, it takes long to start them.
 constexpr int fewRows = 3700, manyRows = 20000;
 
 class GpuKernels final : public PairKernels {
@@ -120,12 +119,14 @@ private:
         return std::clamp(mostTeams / std::max(rowCount_, 1), 1, 4);
     }
 
-    /// Whether the force kernel can prune. Only reproducible runs are sure to have a use for that.
+    /// Whether the force kernel can prune. Only reproducible runs are sure to have a use for that. It saves a
+    /// launch, but takes room in the instruction cache, of which the loops of an Ewald sum leave little.
     [[nodiscard]] bool prunesItself(PairOutputs outputs) const
     {
         const DeviceTraits& traits = device_.traits();
         return traits.reproducible && traits.laneExchange != LaneExchange::LocalMemory &&
-               outputs == PairOutputs::Forces && teamsPerRow(outputs) == 1 && rowCount_ < manyRows;
+               outputs == PairOutputs::Forces && teamsPerRow(outputs) == 1 &&
+               rowCount_ < (variant_.coulombTerms > 0 ? fewRows : manyRows);
     }
 
     void launchForces(const Clusters& clusters, PairList& list, Rows rows, PairOutputs outputs,
@@ -146,9 +147,8 @@ private:
         std::optional<TeamProgram>& program = forces_[static_cast<int>(outputs)];
         if (program) return *program;
         Defines defines = pairForceDefines(device_.traits(), variant_, outputs, teamsPerRow(outputs));
-        if (prunesItself(outputs))
-            defines.insert(
-                {{"PRUNES", 1}, {"NARROWS", narrowing_ > 0}, {"TURNS_AT_ONCE", rowCount_ < fewRows ? 3 : 2}});
+        if (device_.traits().reproducible && rowCount_ < fewRows) defines["FEW_ROWS"] = 1;
+        if (prunesItself(outputs)) defines.insert({{"PRUNES", 1}, {"NARROWS", narrowing_ > 0}});
         return program.emplace(device_, pairForceFile, defines);
     }
 

@@ -19,7 +19,7 @@
 
 #ifdef REPRODUCIBLE
 #include "nbnxm/kernels/exact_lanes.h"
-#define WARPS_PER_CORE (WANT_ENERGIES ? 16 : 28)
+#define WARPS_PER_CORE (WANT_ENERGIES ? 16 : FEW_ROWS ? 28 : 32)
 #else
 #include "nbnxm/kernels/float_lanes.h"
 #define WARPS_PER_CORE (WANT_POTENTIALS ? 20 : WANT_ENERGIES ? 24 : 32)
@@ -91,15 +91,17 @@ void pairForces(int firstRow, PairConstants c, int typeCount, GLOBAL Row* RESTRI
     if (KEPT_TYPES > 0) keepTableRows(team, &lane, typeCount);
 
     LaneSums sums = startRow(positionsAndCharges + firstSlot, shifts);
-    // In water, most clusters have no more than `few` atoms with LJ.
+    // In water, most clusters have no more than `few` atoms with LJ. But a loop for each case pays only while
+    // they all fit in the instruction cache together.
     const int whole = CLUSTER_SIZE, some = CLUSTER_SIZE / 2, few = 3 * CLUSTER_SIZE / 8;
+    const int areLoopsShort = COULOMB_TERMS == 0 && !WANT_ENERGIES;
     const int ljAtoms = HAS_CHARGES ? row.ljAtoms : whole;
-    walkTo(ljAtoms > some ? row.maskedCount : 0, 1, whole, &c, team, &lane, &w, &sums);
+    walkTo(ljAtoms > some || !areLoopsShort ? row.maskedCount : 0, 1, whole, &c, team, &lane, &w, &sums);
     walkTo(ljAtoms > some ? ljEnd : 0, 0, whole, &c, team, &lane, &w, &sums);
     if (HAS_CHARGES) {
-        walkTo(row.maskedCount, 1, some, &c, team, &lane, &w, &sums);
-        walkTo(ljAtoms > (WANT_ENERGIES ? 0 : few) ? ljEnd : 0, 0, some, &c, team, &lane, &w, &sums);
-        if (!WANT_ENERGIES) walkTo(ljAtoms > 0 ? ljEnd : 0, 0, few, &c, team, &lane, &w, &sums);
+        if (areLoopsShort) walkTo(row.maskedCount, 1, some, &c, team, &lane, &w, &sums);
+        walkTo(ljAtoms > (areLoopsShort ? few : 0) ? ljEnd : 0, 0, some, &c, team, &lane, &w, &sums);
+        if (areLoopsShort) walkTo(ljAtoms > 0 ? ljEnd : 0, 0, few, &c, team, &lane, &w, &sums);
         walkTo(end, 0, 0, &c, team, &lane, &w, &sums);
     }
     reviewRow(&c, team, &lane, &w, first, &sums);

@@ -9,10 +9,7 @@
 // Shrinking the squares outweighs the rounding, however wide the cluster is.
 #define SHRINK (1 - 2e-6F)
 
-#ifndef TURNS_AT_ONCE
-#define TURNS_AT_ONCE 2
-#endif
-enum { turnsAtOnce = TURNS_AT_ONCE };
+enum { turnsAtOnce = FEW_ROWS ? 3 : 2 };
 
 STRUCT(Surroundings)
 {

@@ -13,6 +13,11 @@
 
 #include "gpu_utils/kernels/dialect.h"
 
+/// Whether the GPU has cores to spare, so that a team may take more registers and wait less.
+#ifndef FEW_ROWS
+#define FEW_ROWS 0
+#endif
+
 STRUCT(Votes)
 {
     int below; ///< among the lanes before this one
