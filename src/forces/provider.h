@@ -69,10 +69,9 @@ struct PulledCoordinates {
 struct ForceCall {
     Particles& particles;
     ForceWork work;
-    Buffer<ForceSum>*
-        sums;        ///< unless it is null, forces that may act on a copy go here: see Domain::forceSums
-    AtomOrder order; ///< as the pair forces arrange it
-    double listRadius = 0; ///< nm: at a search, pairs this near are all that can matter until the next
+    Buffer<ForceSum>* sums; ///< if any, for forces that may act on a copy: see Domain::forceSums
+    AtomOrder order;        ///< as the pair forces arrange it
+    double listRadius = 0;  ///< nm: at a search, pairs this near are all that can matter until the next
 
     /// On a GPU the pair forces take others along as they are collected, which saves a pass over the atoms.
     /// If that is offered in `arrange`, a provider may claim a part of `beside` that is still free.

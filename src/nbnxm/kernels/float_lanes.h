@@ -94,15 +94,14 @@ FUNCTION void reviewRow(const PairConstants* c, LOCAL const TeamMemory* team, co
     const FixedForce faulty = {FAULTY_SUM, 0, 0};
     NO_UNROLL
     for (int first = w->first - w->stride; first >= 0; first -= w->stride) {
-        const int n = first + lane->number;
-        const UInt entry = w->jAtoms[first], mask = n < w->maskedCount ? w->masks[n] : ~0U;
-        const Float4 j = placeOfJAtom(sums, w->positionsAndCharges[slotOf(entry)], w->shifts[shiftOf(entry)]);
+        const JAtom j = loadJAtom(w, w->jAtoms[first], first + lane->number, 1, 0);
+        const Float4 to = placeOfJAtom(sums, j.positionAndCharge, w->shifts[j.shift]);
         NO_UNROLL
         for (int i = 0; i < CLUSTER_SIZE; ++i) {
-            const Float3 d = xyz(team->positionsAndCharges[i]) - xyz(j);
-            if (dot(d, d) < LEAST_DISTANCE * LEAST_DISTANCE && (mask & 1 << i) != 0 &&
-                team->positionsAndCharges[i].w * j.w != 0)
-                addLargeForce(lane->small, lane->large, slotOf(entry), faulty);
+            const Float3 d = xyz(team->positionsAndCharges[i]) - xyz(to);
+            if (dot(d, d) < LEAST_DISTANCE * LEAST_DISTANCE && (j.mask & 1 << i) != 0 &&
+                team->positionsAndCharges[i].w * to.w != 0)
+                addLargeForce(lane->small, lane->large, j.slot, faulty);
         }
     }
 }

@@ -76,9 +76,8 @@ private:
     Box plannedBox_ = input_.start.box, lastBox_ = plannedBox_;
     std::int64_t lastStep_ = input_.settings.firstStep; ///< that had `lastBox_`
     double shrinkPerStep_ = 0; ///< relative, of the side that shrank most on the way there
-    double neededBuffer_ =
-        0; ///< nm: a running mean over the outer lists of this plan, or zero before the first
-    double lastBuffer_ = 0; ///< nm, of the list that was made at `searchedStep_`
+    double neededBuffer_ = 0;  ///< nm: a running mean over this plan's outer lists, or zero at first
+    double lastBuffer_ = 0;    ///< nm, of the list that was made at `searchedStep_`
     std::int64_t searchedStep_ = 0;
     std::string note_;
     bool hasNoted_ = false;
