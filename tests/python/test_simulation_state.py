@@ -197,17 +197,29 @@ def test_awh_runs_and_keeps_its_lambda(tmp_path):
         simulation.set_lambda(0)
 
 
+def test_velocities_without_a_seed_are_new_each_time(tpr):
+    simulation = quadrille.Simulation(tpr)
+    simulation.draw_velocities(100)
+    first = simulation.velocities.copy()
+    simulation.draw_velocities(100)
+    assert not np.array_equal(simulation.velocities, first)
+
+
 def test_in_a_set_each_fails_by_itself(tpr):
     def fail(call):
         raise KeyError(call.step)
 
     alone = quadrille.Simulation(tpr, reproducible=True)
     alone.run()
+    cold = quadrille.Simulation(tpr, reproducible=True)
+    cold.draw_velocities(100, seed=2)
+    cold.run()
     several = quadrille.SimulationSet([tpr] * 3, reproducible=True)
     several[0].add_force("Failing", fail)
-    several[1].draw_velocities(100)
+    several[1].draw_velocities(100, seed=2)
     with pytest.raises(KeyError):
         several.run()
     assert [one.finished for one in several] == [False, True, True]
     assert np.array_equal(several[2].positions, alone.positions)
+    assert np.array_equal(several[1].positions, cold.positions)
     assert several[1].energies["Temperature"] < 200
