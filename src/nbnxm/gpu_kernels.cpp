@@ -124,9 +124,9 @@ private:
     [[nodiscard]] bool prunesItself(PairOutputs outputs) const
     {
         const DeviceTraits& traits = device_.traits();
+        const int mostRows = variant_.coulombTerms > 0 ? 6000 : manyRows;
         return traits.reproducible && traits.laneExchange != LaneExchange::LocalMemory &&
-               outputs == PairOutputs::Forces && teamsPerRow(outputs) == 1 &&
-               rowCount_ < (variant_.coulombTerms > 0 ? fewRows : manyRows);
+               outputs == PairOutputs::Forces && teamsPerRow(outputs) == 1 && rowCount_ < mostRows;
     }
 
     void launchForces(const Clusters& clusters, PairList& list, Rows rows, PairOutputs outputs,
