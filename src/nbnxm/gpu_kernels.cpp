@@ -10,8 +10,12 @@
 namespace quadrille {
 namespace {
 
-/// With fewer rows than the first, a GPU has cores to spare. From the second on, it takes long to start them.
-constexpr int fewRows = 3700, manyRows = 20000;
+/// With fewer rows, a GPU has cores to spare.
+constexpr int fewRows = 3700;
+
+/// From so many on, a watched list is pruned faster by a kernel of its own than by the force kernel. The
+/// loops of an Ewald sum leave less room for pruning in the instruction cache.
+constexpr int manyRows = 20000, manyEwaldRows = 6000;
 
 class GpuKernels final : public PairKernels {
 public:
@@ -119,12 +123,11 @@ private:
         return std::clamp(mostTeams / std::max(rowCount_, 1), 1, 4);
     }
 
-    /// Whether the force kernel can prune. Only reproducible runs are sure to have a use for that. It saves a
-    /// launch, but takes room in the instruction cache, of which the loops of an Ewald sum leave little.
+    /// Whether the force kernel can prune. Only reproducible runs are sure to have a use for that.
     [[nodiscard]] bool prunesItself(PairOutputs outputs) const
     {
         const DeviceTraits& traits = device_.traits();
-        const int mostRows = variant_.coulombTerms > 0 ? 6000 : manyRows;
+        const int mostRows = variant_.coulombTerms > 0 ? manyEwaldRows : manyRows;
         return traits.reproducible && traits.laneExchange != LaneExchange::LocalMemory &&
                outputs == PairOutputs::Forces && teamsPerRow(outputs) == 1 && rowCount_ < mostRows;
     }
